@@ -1,0 +1,49 @@
+# shellcheck shell=bash
+# Installs what the other scripts need. They source it from the repository's root.
+
+BUILD_PACKAGES=(build-essential pkg-config clang libclang-dev libasound2-dev
+  libavcodec-dev libavformat-dev libavutil-dev libswresample-dev libswscale-dev)
+# Opened at run time by the window and by --headless.
+DISPLAY_PACKAGES=(libgl1 libglx-mesa0 libgl1-mesa-dri libegl1 libegl-mesa0
+  libx11-xcb1 libxcursor1 libxi6 libxrandr2 libxkbcommon-x11-0 libwayland-client0 libwayland-egl1)
+TEST_PACKAGES=(ffmpeg xvfb xdotool weston)
+PYTHON_TOOLS=${CARGO_TARGET_DIR:-target}/python-tools/bin
+
+# Installs the Debian packages that are missing. Elsewhere it names them and carries on.
+need_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "lumaplay needs your system's equivalents of these Debian packages: $*" >&2
+    return
+  fi
+  local package
+  local -a missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+need_build_tools() {
+  if ! command -v cargo >/dev/null; then
+    echo "lumaplay is built with Rust, which is not installed: see https://rustup.rs" >&2
+    exit 2
+  fi
+  need_packages "${BUILD_PACKAGES[@]}" "${DISPLAY_PACKAGES[@]}" "$@"
+}
+
+need_test_tools() {
+  need_build_tools "${TEST_PACKAGES[@]}"
+}
+
+# Puts scripts/requirements.txt into a virtual environment, whose programs are in $PYTHON_TOOLS.
+need_python_tools() {
+  cmp -s scripts/requirements.txt "$PYTHON_TOOLS/../requirements.txt" && return
+  need_packages python3-venv
+  python3 -m venv "${PYTHON_TOOLS%/bin}"
+  "$PYTHON_TOOLS/python" -m pip install --quiet --disable-pip-version-check -r scripts/requirements.txt
+  cp scripts/requirements.txt "$PYTHON_TOOLS/.."
+}

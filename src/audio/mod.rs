@@ -1,0 +1,1 @@
+//! Sound: decoded beside the picture, and the clock that the picture follows.

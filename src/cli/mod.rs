@@ -1,0 +1,1 @@
+//! Arguments and all printing, a file for each command.

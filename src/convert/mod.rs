@@ -1,0 +1,1 @@
+//! YUV to RGB, the same bytes from CUDA and from the CPU.

@@ -1,0 +1,1 @@
+//! Fields to frames, the same bytes from CUDA and from the CPU.

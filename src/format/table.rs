@@ -1,0 +1,255 @@
+//! Every pixel format. A new format is a new row.
+
+use super::Word::{U8, U16Be, U16Le, U32Le};
+use super::{Component, Model, Packing, PixelFormat, Word};
+
+const S444: [u8; 2] = [0, 0];
+const S440: [u8; 2] = [0, 1];
+const S422: [u8; 2] = [1, 0];
+const S420: [u8; 2] = [1, 1];
+const S411: [u8; 2] = [2, 0];
+const S410: [u8; 2] = [2, 2];
+
+/// A component by its plane, and its offset and step counted in words.
+const fn at(word: Word, plane: u8, offset: u8, step: u8) -> Component {
+    let bytes = word.bytes() as u8;
+    Component { plane, offset: offset * bytes, step: step * bytes, shift: 0 }
+}
+
+const fn planar(name: &'static str, word: Word, depth: u8, chroma_shift: [u8; 2]) -> PixelFormat {
+    let components = [at(word, 0, 0, 1), at(word, 1, 0, 1), at(word, 2, 0, 1)];
+    let (model, packing) = (Model::Yuv, Packing::Regular);
+    PixelFormat { name, model, word, packing, depth, chroma_shift, components, alpha: None }
+}
+
+const fn planar_alpha(name: &'static str, word: Word, depth: u8, chroma_shift: [u8; 2]) -> PixelFormat {
+    PixelFormat { alpha: Some(at(word, 3, 0, 1)), ..planar(name, word, depth, chroma_shift) }
+}
+
+const fn planar_rgb(name: &'static str, word: Word, depth: u8, chroma_shift: [u8; 2]) -> PixelFormat {
+    PixelFormat { model: Model::Rgb, ..planar(name, word, depth, chroma_shift) }
+}
+
+const fn planar_rgba(name: &'static str, word: Word, depth: u8, chroma_shift: [u8; 2]) -> PixelFormat {
+    PixelFormat { model: Model::Rgb, ..planar_alpha(name, word, depth, chroma_shift) }
+}
+
+const fn gray(name: &'static str, word: Word, depth: u8, chroma_shift: [u8; 2]) -> PixelFormat {
+    let components = [at(word, 0, 0, 1); 3];
+    PixelFormat { model: Model::Gray, components, ..planar(name, word, depth, chroma_shift) }
+}
+
+const fn semi_planar(name: &'static str, word: Word, depth: u8, chroma_shift: [u8; 2]) -> PixelFormat {
+    let components = [at(word, 0, 0, 1), at(word, 1, 0, 2), at(word, 1, 1, 2)];
+    high_bits(PixelFormat { components, ..planar(name, word, depth, chroma_shift) })
+}
+
+/// Two pixels in four words; `offsets` are those of the first Y, U and V.
+const fn packed_422(name: &'static str, word: Word, depth: u8, offsets: [u8; 3]) -> PixelFormat {
+    let components = [at(word, 0, offsets[0], 2), at(word, 0, offsets[1], 4), at(word, 0, offsets[2], 4)];
+    high_bits(PixelFormat { components, ..planar(name, word, depth, S422) })
+}
+
+/// A pixel in `step` words; `offsets` are those of Y, U and V. A fourth word is alpha or padding.
+const fn packed_444(name: &'static str, word: Word, depth: u8, step: u8, offsets: [u8; 3]) -> PixelFormat {
+    let [y, u, v] = offsets;
+    let components = [at(word, 0, y, step), at(word, 0, u, step), at(word, 0, v, step)];
+    let alpha = if step == 4 { Some(at(word, 0, 6 - y - u - v, step)) } else { None };
+    high_bits(PixelFormat { components, alpha, ..planar(name, word, depth, S444) })
+}
+
+const fn packed_rgb(name: &'static str, word: Word, step: u8, [r, g, b]: [u8; 3]) -> PixelFormat {
+    PixelFormat { model: Model::Rgb, ..packed_444(name, word, word.bytes() as u8 * 8, step, [g, b, r]) }
+}
+
+/// Three 10-bit samples in one 32-bit word, at these bits.
+const fn packed_word(name: &'static str, model: Model, shifts: [u8; 3]) -> PixelFormat {
+    let word = at(U32Le, 0, 0, 1);
+    let components = [
+        Component { shift: shifts[0], ..word },
+        Component { shift: shifts[1], ..word },
+        Component { shift: shifts[2], ..word },
+    ];
+    PixelFormat { model, components, ..planar(name, U32Le, 10, S444) }
+}
+
+const fn high_bits(format: PixelFormat) -> PixelFormat {
+    let shift = format.word.bytes() as u8 * 8 - format.depth;
+    let [y, u, v] = format.components;
+    let components = [Component { shift, ..y }, Component { shift, ..u }, Component { shift, ..v }];
+    PixelFormat { components, ..format }
+}
+
+const fn v_first(name: &'static str, format: PixelFormat) -> PixelFormat {
+    let [y, u, v] = format.components;
+    PixelFormat { name, components: [y, v, u], ..format }
+}
+
+/// A planar format at 8 bits, and at each greater depth in both byte orders.
+macro_rules! every_depth {
+    ($row:ident, $stem:literal, $shift:expr) => {
+        every_depth!($row, $stem, $shift, 9 10 12 14 16)
+    };
+    ($row:ident, $stem:literal, $shift:expr, $($depth:literal)*) => {
+        &[$row($stem, U8, 8, $shift), $(
+            $row(concat!($stem, $depth, "le"), U16Le, $depth, $shift),
+            $row(concat!($stem, $depth, "be"), U16Be, $depth, $shift),
+        )*]
+    };
+}
+
+/// The P010 family for one subsampling.
+macro_rules! deep_semi_planar {
+    ($stem:literal, $shift:expr, $($depth:literal)*) => {
+        &[$(
+            semi_planar(concat!($stem, $depth, "le"), U16Le, $depth, $shift),
+            semi_planar(concat!($stem, $depth, "be"), U16Be, $depth, $shift),
+        )*]
+    };
+}
+
+impl PixelFormat {
+    /// 8-bit planar 4:2:0, also called I420.
+    pub const YUV420P: Self = planar("yuv420p", U8, 8, S420);
+    /// 8-bit planar 4:4:4.
+    pub const YUV444P: Self = planar("yuv444p", U8, 8, S444);
+    /// 8-bit 4:2:0 with a plane of Y and a plane of U, V pairs: what NVDEC gives for 8-bit video.
+    pub const NV12: Self = semi_planar("nv12", U8, 8, S420);
+    /// NV12 in 16-bit words with the 10 high bits in use: what NVDEC gives for 10-bit video.
+    pub const P010: Self = semi_planar("p010le", U16Le, 10, S420);
+    pub(crate) const RGB24: Self = packed_rgb("rgb24", U8, 3, [0, 1, 2]);
+}
+
+const FAMILIES: &[&[PixelFormat]] = &[
+    every_depth!(planar, "yuv420p", S420),
+    every_depth!(planar, "yuv422p", S422),
+    every_depth!(planar, "yuv444p", S444),
+    every_depth!(planar, "yuv440p", S440),
+    every_depth!(planar, "yuv411p", S411),
+    every_depth!(planar, "yuv410p", S410),
+    every_depth!(gray, "gray", S444),
+    every_depth!(planar_alpha, "yuva420p", S420),
+    every_depth!(planar_alpha, "yuva422p", S422),
+    every_depth!(planar_alpha, "yuva444p", S444),
+    every_depth!(planar_rgb, "gbrp", S444),
+    every_depth!(planar_rgba, "gbrap", S444),
+    deep_semi_planar!("p0", S420, 10 12 16),
+    deep_semi_planar!("p2", S422, 10 12 16),
+    deep_semi_planar!("p4", S444, 10 12 16),
+    &[
+        planar("yuvj420p", U8, 8, S420),
+        planar("yuvj422p", U8, 8, S422),
+        planar("yuvj444p", U8, 8, S444),
+        planar("yuvj440p", U8, 8, S440),
+        planar("yuvj411p", U8, 8, S411),
+        high_bits(planar("yuv444p10msble", U16Le, 10, S444)),
+        high_bits(planar("yuv444p12msble", U16Le, 12, S444)),
+        v_first("yv12", PixelFormat::YUV420P),
+        v_first("yv16", planar("", U8, 8, S422)),
+        v_first("yv24", PixelFormat::YUV444P),
+        v_first("yvu9", planar("", U8, 8, S410)),
+        PixelFormat::NV12,
+        v_first("nv21", PixelFormat::NV12),
+        semi_planar("nv16", U8, 8, S422),
+        v_first("nv61", semi_planar("", U8, 8, S422)),
+        semi_planar("nv24", U8, 8, S444),
+        v_first("nv42", semi_planar("", U8, 8, S444)),
+        packed_422("yuyv422", U8, 8, [0, 1, 3]),
+        packed_422("yvyu422", U8, 8, [0, 3, 1]),
+        packed_422("uyvy422", U8, 8, [1, 0, 2]),
+        packed_422("vyuy422", U8, 8, [1, 2, 0]),
+        packed_422("y210le", U16Le, 10, [0, 1, 3]),
+        packed_422("y210be", U16Be, 10, [0, 1, 3]),
+        packed_422("y212le", U16Le, 12, [0, 1, 3]),
+        packed_422("y216le", U16Le, 16, [0, 1, 3]),
+        PixelFormat {
+            packing: Packing::V210,
+            components: packed_422("", U8, 8, [1, 0, 2]).components,
+            ..planar("v210", U32Le, 10, S422)
+        },
+        packed_444("ayuv", U8, 8, 4, [1, 2, 3]),
+        packed_444("vuya", U8, 8, 4, [2, 1, 0]),
+        packed_444("vuyx", U8, 8, 4, [2, 1, 0]),
+        packed_444("uyva", U8, 8, 4, [1, 0, 2]),
+        packed_444("ayuv64le", U16Le, 16, 4, [1, 2, 3]),
+        packed_444("xv36le", U16Le, 12, 4, [1, 0, 2]),
+        packed_444("xv48le", U16Le, 16, 4, [1, 0, 2]),
+        packed_word("xv30le", Model::Yuv, [10, 0, 20]),
+        PixelFormat::RGB24,
+        packed_rgb("bgr24", U8, 3, [2, 1, 0]),
+        packed_rgb("rgba", U8, 4, [0, 1, 2]),
+        packed_rgb("bgra", U8, 4, [2, 1, 0]),
+        packed_rgb("argb", U8, 4, [1, 2, 3]),
+        packed_rgb("abgr", U8, 4, [3, 2, 1]),
+        packed_rgb("rgb0", U8, 4, [0, 1, 2]),
+        packed_rgb("bgr0", U8, 4, [2, 1, 0]),
+        packed_rgb("0rgb", U8, 4, [1, 2, 3]),
+        packed_rgb("0bgr", U8, 4, [3, 2, 1]),
+        packed_rgb("rgb48le", U16Le, 3, [0, 1, 2]),
+        packed_rgb("rgb48be", U16Be, 3, [0, 1, 2]),
+        packed_rgb("bgr48le", U16Le, 3, [2, 1, 0]),
+        packed_rgb("bgr48be", U16Be, 3, [2, 1, 0]),
+        packed_rgb("rgba64le", U16Le, 4, [0, 1, 2]),
+        packed_rgb("rgba64be", U16Be, 4, [0, 1, 2]),
+        packed_rgb("bgra64le", U16Le, 4, [2, 1, 0]),
+        packed_rgb("bgra64be", U16Be, 4, [2, 1, 0]),
+        packed_word("x2rgb10le", Model::Rgb, [10, 0, 20]),
+        packed_word("x2bgr10le", Model::Rgb, [10, 20, 0]),
+    ],
+];
+
+/// Fourccs and other names in common use, each with the row it means.
+const ALIASES: &[(&str, &[&str])] = &[
+    ("yuv420p", &["i420", "iyuv", "yu12", "yuv420"]),
+    ("yuv422p", &["i422", "y42b", "422p", "yuv422"]),
+    ("yuv444p", &["i444", "y444", "yuv444"]),
+    ("yuv440p", &["i440"]),
+    ("yuv411p", &["i411", "y41b"]),
+    ("yuv410p", &["i410", "yuv9"]),
+    ("yuv420p10le", &["i010"]),
+    ("yuv422p10le", &["i210"]),
+    ("gray", &["grey", "gray8", "y8", "y800", "i400", "yuv400p", "mono"]),
+    ("gray10le", &["y10"]),
+    ("gray12le", &["y12"]),
+    ("gray16le", &["y16"]),
+    ("yuyv422", &["yuyv", "yuy2", "yunv"]),
+    ("yvyu422", &["yvyu"]),
+    ("uyvy422", &["uyvy", "2vuy", "hdyc", "y422"]),
+    ("vyuy422", &["vyuy"]),
+    ("xv30le", &["y410"]),
+    ("xv36le", &["y412"]),
+    ("xv48le", &["y416"]),
+    ("uyva", &["v408"]),
+    ("rgb24", &["rgb", "rgb888"]),
+    ("bgr24", &["bgr", "bgr888"]),
+    ("rgb0", &["rgbx"]),
+    ("bgr0", &["bgrx"]),
+    ("0rgb", &["xrgb"]),
+    ("0bgr", &["xbgr"]),
+];
+
+pub(super) fn rows() -> impl Iterator<Item = PixelFormat> {
+    FAMILIES.iter().flat_map(|family| family.iter().copied())
+}
+
+pub(super) fn find(name: &str) -> Option<PixelFormat> {
+    let name = name.to_ascii_lowercase();
+    let name = ALIASES.iter().find(|(_, others)| others.contains(&&*name)).map_or(&*name, |(row, _)| row);
+    rows().find(|format| format.name == name || format.name.strip_suffix("le") == Some(name))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_name_finds_its_own_row() {
+        for format in rows() {
+            assert_eq!(find(&format.name.to_uppercase()), Some(format));
+        }
+        for (row, others) in ALIASES {
+            assert!(others.iter().all(|other| find(other).unwrap().name == *row), "{row}");
+        }
+        assert_eq!(find("P010"), Some(PixelFormat::P010));
+    }
+}

@@ -1,0 +1,126 @@
+//! Making frames in GPU memory, and bringing them back.
+
+use std::sync::Arc;
+
+use super::{DevicePixels, DeviceView, Frame, FrameInfo, Pixels};
+use crate::error::Result;
+use crate::format::{Layout, PixelFormat, Size};
+use crate::pool::Pool;
+use crate::sys::cuda::{DeviceBuffer, PinnedBuffer, Stream};
+
+/// Rows start on this boundary, so that kernels can use their widest loads.
+const ROW_ALIGNMENT: usize = 128;
+
+/// Makes GPU frames for one context, reusing the memory of those that are gone. Clones share that memory.
+#[derive(Clone, Default)]
+pub struct DeviceFrames {
+    buffers: Pool<DeviceBuffer>,
+    staging: Pool<PinnedBuffer>,
+}
+
+impl DeviceFrames {
+    /// A new frame with aligned rows, whose samples `queue` writes by work on `stream`.
+    pub fn write(
+        &self,
+        stream: &Stream,
+        format: PixelFormat,
+        size: Size,
+        info: FrameInfo,
+        queue: impl FnOnce(DeviceView<'_>) -> Result<()>,
+    ) -> Result<Frame> {
+        let layout = Layout::aligned(format, size, ROW_ALIGNMENT);
+        self.make(stream, layout, info, |buffer| queue(DeviceView::contiguous(&layout, buffer)))
+    }
+
+    /// Our own copy of a picture that is already on the GPU, such as a decoder's surface.
+    pub fn copy(&self, stream: &Stream, from: DeviceView<'_>, info: FrameInfo) -> Result<Frame> {
+        let (format, size) = (from.format(), from.size());
+        self.write(stream, format, size, info, |to| {
+            (0..format.plane_count()).try_for_each(|plane| {
+                let (row_bytes, rows) = (format.row_bytes(plane, size), format.rows(plane, size));
+                // SAFETY: both views have this format and size.
+                unsafe { stream.copy_rows(from.plane(plane), to.plane(plane), row_bytes, rows) }
+            })
+        })
+    }
+
+    /// A frame whose bytes `fill` writes straight into pinned memory, from where they are uploaded.
+    pub fn upload_with(
+        &self,
+        stream: &Stream,
+        layout: Layout,
+        info: FrameInfo,
+        fill: impl FnOnce(&mut [u8]) -> Result<()>,
+    ) -> Result<Frame> {
+        stream.release_finished();
+        let bytes = layout.frame_bytes();
+        let mut pinned = self.staging.take(bytes, || PinnedBuffer::new(stream.context(), bytes))?;
+        fill(pinned.as_mut())?;
+        self.make(stream, layout, info, |buffer| stream.upload_pixels(pinned, buffer))
+    }
+
+    /// The frame in GPU memory: itself if it is there already.
+    pub fn upload(&self, stream: &Stream, frame: &Frame) -> Result<Frame> {
+        let Some(view) = frame.host() else { return Ok(frame.clone()) };
+        let layout = Layout::aligned(frame.format, frame.size, ROW_ALIGNMENT);
+        self.upload_with(stream, layout, frame.info, |bytes| {
+            view.copy_into(&layout, bytes);
+            Ok(())
+        })
+    }
+
+    fn make(
+        &self,
+        stream: &Stream,
+        layout: Layout,
+        info: FrameInfo,
+        queue: impl FnOnce(&DeviceBuffer) -> Result<()>,
+    ) -> Result<Frame> {
+        let bytes = layout.frame_bytes();
+        let buffer = self.buffers.take(bytes, || DeviceBuffer::new(stream.context(), bytes))?;
+        queue(&buffer)?;
+        let pixels = Arc::new(DevicePixels { layout, buffer, written: stream.record()? });
+        stream.keep_until_done(pixels.clone())?;
+        Ok(Frame { info, format: layout.format(), size: layout.size(), pixels: Pixels::Device(pixels) })
+    }
+}
+
+impl Frame {
+    /// The frame in host memory: itself if it is there already.
+    pub fn download(&self, stream: &Stream) -> Result<Self> {
+        if !self.is_on_device() {
+            return Ok(self.clone());
+        }
+        let (format, size) = (self.format, self.size);
+        let layout = Layout::tight(format, size);
+        let mut bytes = vec![0; layout.frame_bytes()];
+        self.read_on(stream, |view| {
+            layout.pitches().iter().enumerate().try_for_each(|(plane, &pitch)| {
+                let (to, rows) = (&mut bytes[layout.plane(plane)], format.rows(plane, size));
+                // SAFETY: the view has this format and size, and a tight pitch is a row's length.
+                unsafe { stream.download_pixels(view.plane(plane), to, pitch, pitch, rows) }
+            })
+        })?;
+        Self::from_bytes(layout, bytes, self.info)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sys::cuda::test_stream;
+
+    #[test]
+    #[ignore = "needs an NVIDIA GPU"]
+    fn gpu_frames_survive_upload_copy_and_download() {
+        let (stream, frames) = (test_stream(), DeviceFrames::default());
+        let value = |index: usize, x: usize, y: usize| (index * 300 + x * 7 + y * 3) as u16;
+        let host = Frame::from_fn(PixelFormat::P010, Size::new(33, 17).unwrap(), value);
+        let uploaded = frames.upload(&stream, &host).unwrap();
+        let copied = uploaded.read_on(&stream, |view| frames.copy(&stream, view, host.info)).unwrap();
+        let back = copied.download(&stream).unwrap();
+        assert_eq!(back.host().unwrap().sample(0, 32, 16), value(0, 32, 16));
+        assert_eq!(back.host().unwrap().sample(2, 16, 8), value(2, 16, 8));
+        assert_eq!(stream.context().pixel_bytes_to_host(), 33 * 17 * 2 + 17 * 9 * 4);
+    }
+}

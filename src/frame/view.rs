@@ -1,0 +1,141 @@
+//! Borrowed planes whose bounds are proved, which is what lets loops and kernels index them freely.
+
+use std::marker::PhantomData;
+
+use crate::error::{Error, Result};
+use crate::format::{Layout, MAX_PLANES, PixelFormat, Size};
+use crate::sys::cuda::{DeviceBuffer, Rows};
+
+/// Checks that there is one pitch for each plane, and that each leaves room for a row.
+fn check_pitches(format: PixelFormat, size: Size, pitches: impl ExactSizeIterator<Item = usize>) -> Result<()> {
+    if pitches.len() != format.plane_count() {
+        let (needed, given) = (format.plane_count(), pitches.len());
+        return Err(Error::Invalid(format!("{format} has {needed} plane(s), but {given} were given")));
+    }
+    Layout::padded(format, size, &pitches.collect::<Vec<_>>(), None).map(drop)
+}
+
+/// A picture in host memory.
+#[derive(Clone, Copy)]
+pub struct HostView<'a> {
+    format: PixelFormat,
+    size: Size,
+    planes: [(&'a [u8], usize); MAX_PLANES],
+    row_bytes: [usize; MAX_PLANES],
+}
+
+impl<'a> HostView<'a> {
+    /// From each plane's bytes and pitch. The last row need not be padded.
+    pub fn new(format: PixelFormat, size: Size, given: &[(&'a [u8], usize)]) -> Result<Self> {
+        check_pitches(format, size, given.iter().map(|plane| plane.1))?;
+        let mut view = Self { format, size, planes: [(&[], 0); MAX_PLANES], row_bytes: [0; MAX_PLANES] };
+        for (plane, &(bytes, pitch)) in given.iter().enumerate() {
+            view.planes[plane] = (bytes, pitch);
+            view.row_bytes[plane] = format.row_bytes(plane, size);
+            let (needed, given) = ((format.rows(plane, size) - 1) * pitch + view.row_bytes[plane], bytes.len());
+            if given < needed {
+                return Err(Error::Invalid(format!(
+                    "plane {plane} of {size} {format} needs {needed} bytes, but has {given}"
+                )));
+            }
+        }
+        Ok(view)
+    }
+
+    pub fn contiguous(layout: &Layout, bytes: &'a [u8]) -> Result<Self> {
+        let rest = |plane| bytes.get(layout.plane(plane)).unwrap_or_default();
+        let planes: Vec<_> = layout.pitches().iter().enumerate().map(|(plane, &pitch)| (rest(plane), pitch)).collect();
+        Self::new(layout.format(), layout.size(), &planes)
+    }
+
+    pub fn format(&self) -> PixelFormat {
+        self.format
+    }
+
+    pub fn size(&self) -> Size {
+        self.size
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.planes.iter().map(|plane| plane.0.len()).sum()
+    }
+
+    /// One row of one plane, without padding.
+    #[inline]
+    pub fn row(&self, plane: usize, y: usize) -> &'a [u8] {
+        let (bytes, pitch) = self.planes[plane];
+        &bytes[y * pitch..][..self.row_bytes[plane]]
+    }
+
+    /// One sample of component `index`, in that component's own coordinates.
+    #[inline]
+    pub fn sample(&self, index: usize, x: usize, y: usize) -> u16 {
+        self.format.read(self.row(self.format.plane_of(index), y), index, x)
+    }
+
+    /// Copies every row into `bytes`, which is laid out by `layout` for the same format and size.
+    pub fn copy_into(&self, layout: &Layout, bytes: &mut [u8]) {
+        for plane in 0..self.format.plane_count() {
+            for y in 0..self.format.rows(plane, self.size) {
+                bytes[layout.row(plane, y)].copy_from_slice(self.row(plane, y));
+            }
+        }
+    }
+}
+
+/// A picture in GPU memory. Neither addresses nor pitches need be aligned.
+#[derive(Clone, Copy, Debug)]
+pub struct DeviceView<'a> {
+    format: PixelFormat,
+    size: Size,
+    planes: [Rows; MAX_PLANES],
+    memory: PhantomData<&'a DeviceBuffer>,
+}
+
+impl<'a> DeviceView<'a> {
+    /// From memory that someone else owns.
+    ///
+    /// # Safety
+    /// Each plane must hold its rows until the work queued on them is done.
+    pub unsafe fn new(format: PixelFormat, size: Size, given: &[Rows]) -> Result<Self> {
+        check_pitches(format, size, given.iter().map(|plane| plane.pitch))?;
+        let planes = std::array::from_fn(|plane| given.get(plane).copied().unwrap_or_default());
+        Ok(Self { format, size, planes, memory: PhantomData })
+    }
+
+    pub fn contiguous(layout: &Layout, buffer: &'a DeviceBuffer) -> Self {
+        assert!(layout.frame_bytes() <= buffer.len());
+        let planes = std::array::from_fn(|plane| Rows {
+            address: buffer.address() + layout.plane(plane).start as u64,
+            pitch: layout.pitches().get(plane).copied().unwrap_or(0),
+        });
+        Self { format: layout.format(), size: layout.size(), planes, memory: PhantomData }
+    }
+
+    pub fn format(&self) -> PixelFormat {
+        self.format
+    }
+
+    pub fn size(&self) -> Size {
+        self.size
+    }
+
+    pub fn plane(&self, plane: usize) -> Rows {
+        self.planes[plane]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn planes_that_are_too_small_are_refused() {
+        let (size, bytes) = (Size::new(5, 3).unwrap(), [0; 32]);
+        let view = |planes: &[(&[u8], usize)]| HostView::new(PixelFormat::NV12, size, planes).map(drop);
+        assert!(view(&[(&bytes[..21], 8), (&bytes[..12], 6)]).is_ok());
+        assert!(view(&[(&bytes[..20], 8), (&bytes[..12], 6)]).is_err());
+        assert!(view(&[(&bytes, 8), (&bytes, 5)]).is_err());
+        assert!(view(&[(&bytes, 8)]).is_err());
+    }
+}

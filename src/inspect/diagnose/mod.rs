@@ -1,0 +1,1 @@
+//! Working out how an RGB picture was made from its YUV source.

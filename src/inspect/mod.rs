@@ -1,0 +1,5 @@
+//! Measuring pictures and explaining what is wrong with them.
+
+pub mod diagnose;
+pub mod metrics;
+pub mod scopes;

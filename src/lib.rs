@@ -1,0 +1,23 @@
+//! A real-time GPU video player and YUV inspector.
+#![allow(dead_code, unused_imports)]
+
+mod audio;
+mod cli;
+mod color;
+mod convert;
+mod deinterlace;
+mod error;
+mod format;
+mod frame;
+mod inspect;
+mod library;
+mod pool;
+mod source;
+mod sys;
+mod time;
+mod verify;
+
+pub use color::{ChromaFilter, Matrix, Primaries, Range, Siting, Transfer};
+pub use error::{Error, Result};
+pub use format::{PixelFormat, Size};
+pub use library::*;

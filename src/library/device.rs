@@ -1,0 +1,1 @@
+//! Converting a frame that is already on the GPU.

@@ -1,0 +1,5 @@
+//! The entry points for other programs.
+
+mod device;
+
+pub use device::*;

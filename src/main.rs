@@ -1,0 +1,3 @@
+//! The `lumaplay` command.
+
+fn main() {}

@@ -1,0 +1,4 @@
+//! Where frames come from.
+
+pub mod pattern;
+pub mod raw;

@@ -1,0 +1,1 @@
+//! Built-in pictures whose right values are known.

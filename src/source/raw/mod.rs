@@ -1,0 +1,1 @@
+//! Uncompressed video: raw files, Y4M and pipes.

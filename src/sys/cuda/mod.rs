@@ -1,0 +1,37 @@
+//! The CUDA driver API. Every call enters its context and leaves it again, so that the calling thread's own
+//! context, such as the runtime API's, is as it was.
+
+mod context;
+mod kernel;
+mod memory;
+mod stream;
+
+use cudarc::driver::sys::CUresult;
+
+pub use context::{Context, DeviceInfo, Waiting, devices, driver_version};
+pub use kernel::{Kernel, Module};
+pub use memory::{DeviceBuffer, PinnedBuffer};
+pub use stream::{Event, Rows, Stream};
+
+use crate::error::{Error, Result};
+
+/// Turns the driver's answer to an attempt to `action` into a message with the cure, where one is known.
+fn check(action: &str, result: CUresult) -> Result<()> {
+    use CUresult::*;
+    let advice = match result {
+        CUDA_SUCCESS => return Ok(()),
+        CUDA_ERROR_NO_DEVICE => ": no NVIDIA GPU is visible; check CUDA_VISIBLE_DEVICES and nvidia-smi",
+        CUDA_ERROR_OUT_OF_MEMORY => ": the GPU's memory is full; close other GPU programs or lower --cache",
+        CUDA_ERROR_SYSTEM_DRIVER_MISMATCH => ": the driver was updated while running; restart the machine",
+        CUDA_ERROR_UNSUPPORTED_PTX_VERSION => ": the NVIDIA driver is too old; install version 520 or later",
+        CUDA_ERROR_STUB_LIBRARY => ": libcuda is the toolkit's stub; take its folder out of LD_LIBRARY_PATH",
+        _ => "",
+    };
+    Err(Error::Gpu(format!("CUDA could not {action} ({result:?}){advice}")))
+}
+
+/// A stream on the first GPU, for tests that are ignored where there is none.
+#[cfg(test)]
+pub fn test_stream() -> Stream {
+    Stream::new(&Context::open(0, Waiting::Unchanged).expect("this test needs an NVIDIA GPU")).unwrap()
+}

@@ -1,0 +1,175 @@
+//! Reading packets out of a local file.
+
+use std::ffi::{CString, c_int};
+use std::fs::File;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{io, ptr};
+
+use ffmpeg_next::format::context::Input;
+use ffmpeg_next::{Dictionary, ffi};
+
+use super::{Packet, Track, check, text};
+use crate::error::{Error, Result};
+use crate::time::{Ratio, Time};
+
+/// Where [`Demuxer::stamps_may_jump`], a longer gap between timestamps is a splice rather than a pause.
+pub const LONGEST_GAP: Duration = Duration::from_secs(10);
+
+/// Containers whose header lists every stream and its codec.
+const SELF_DESCRIBING: [&str; 3] = ["mov", "matroska", "ivf"];
+
+/// FFmpeg takes text and unknown binary files for these, and would draw them as terminal art.
+const TEXT_ART: [&str; 5] = ["tty", "bin", "xbin", "adf", "idf"];
+
+/// Damage makes a demuxer skip ahead and report an error each time. This many in a row mean it is stuck.
+const MAX_ERRORS_IN_A_ROW: usize = 1000;
+
+/// How hard to look for the streams' parameters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Probe {
+    /// Trust a header that lists them, as probing decodes a few frames of every stream.
+    IfNeeded,
+    Always,
+}
+
+/// An open container, at some position.
+pub struct Demuxer {
+    pub(super) input: Input,
+    path: PathBuf,
+    selected: Option<usize>,
+}
+
+impl Demuxer {
+    pub fn open(path: &Path, probe: Probe) -> Result<Self> {
+        // The system's own error says more than FFmpeg's.
+        File::open(path).map_err(Error::io(path))?;
+        let not_video =
+            || Error::input(path, "not a video that FFmpeg can read; if it is raw, give --size and --format");
+
+        // The prefix stops a name such as "http:x" or "a:b" from being read as a protocol.
+        let url = CString::new([b"file:", path.as_os_str().as_bytes()].concat()).map_err(|_| not_video())?;
+        let mut options = Dictionary::new();
+        // Playlists and references inside a file can then reach nothing but other files.
+        options.set("protocol_whitelist", "file");
+        // A % in an image's name is not a frame number.
+        options.set("pattern_type", "none");
+        let mut raw = ptr::null_mut();
+        // SAFETY: FFmpeg frees the context if it fails, and hands back the options that it did not use.
+        let status = unsafe {
+            let mut options = options.disown();
+            let status = ffi::avformat_open_input(&mut raw, url.as_ptr(), ptr::null(), &mut options);
+            ffi::av_dict_free(&mut options);
+            status
+        };
+        check(status).map_err(|_| not_video())?;
+        // SAFETY: the context is open, and ours.
+        let demuxer = Self { input: unsafe { Input::wrap(raw) }, path: path.to_owned(), selected: None };
+
+        let container = demuxer.container();
+        if TEXT_ART.contains(&&*container) {
+            return Err(not_video());
+        }
+        if probe == Probe::Always || !SELF_DESCRIBING.contains(&&*container) {
+            // SAFETY: the context is open.
+            check(unsafe { ffi::avformat_find_stream_info(raw, ptr::null_mut()) }).map_err(|_| not_video())?;
+        }
+        Ok(demuxer)
+    }
+
+    pub(super) fn raw(&self) -> &ffi::AVFormatContext {
+        // SAFETY: the context is open.
+        unsafe { &*self.input.as_ptr() }
+    }
+
+    pub(super) fn format_flags(&self) -> c_int {
+        // SAFETY: an open context has a format, which is static.
+        unsafe { (*self.raw().iformat).flags }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// FFmpeg's short name for the container, such as `mov` or `mpegts`.
+    pub fn container(&self) -> String {
+        // SAFETY: an open context has a format, whose name is static.
+        let names = unsafe { text((*self.raw().iformat).name) }.unwrap_or_default();
+        names.split(',').next().unwrap_or_default().to_owned()
+    }
+
+    pub fn tracks(&self) -> Vec<Track> {
+        self.input.streams().map(|stream| Track::new(&stream)).collect()
+    }
+
+    /// The container's estimate of its length.
+    pub fn duration(&self) -> Option<Time> {
+        let unit = Ratio::new(1, ffi::AV_TIME_BASE)?;
+        (self.raw().duration > 0).then(|| Time::from_ticks(self.raw().duration, unit))
+    }
+
+    /// Whether timestamps can wrap or start again, as in MPEG transport and program streams.
+    pub fn stamps_may_jump(&self) -> bool {
+        self.format_flags() & ffi::AVFMT_TS_DISCONT != 0
+    }
+
+    /// From now on, reads packets of this track alone.
+    pub fn select(&mut self, track: usize) {
+        self.selected = Some(track);
+        for index in 0..self.input.nb_streams() as usize {
+            let discard =
+                if index == track { ffi::AVDiscard::AVDISCARD_DEFAULT } else { ffi::AVDiscard::AVDISCARD_ALL };
+            // SAFETY: the index is within the context's streams.
+            unsafe { (**self.raw().streams.add(index)).discard = discard };
+        }
+    }
+
+    /// The selected track's next packet, or `None` at the end. Damaged parts of the file are skipped.
+    pub fn read(&mut self) -> Result<Option<Packet>> {
+        let mut errors = 0;
+        while errors < MAX_ERRORS_IN_A_ROW {
+            let mut packet = ffmpeg_next::Packet::empty();
+            match packet.read(&mut self.input) {
+                Ok(()) if self.selected == Some(packet.stream()) && packet.size() > 0 => {
+                    return Ok(Some(Packet(packet)));
+                }
+                Ok(()) => errors = 0,
+                Err(ffmpeg_next::Error::Eof) => break,
+                Err(_) => {
+                    self.check_disk()?;
+                    errors += 1;
+                }
+            }
+        }
+        self.check_disk().map(|()| None)
+    }
+
+    /// Tells a failing disk from a damaged file: demuxers report both alike.
+    fn check_disk(&self) -> Result<()> {
+        // SAFETY: the I/O context is null or lives as long as the demuxer.
+        match unsafe { self.raw().pb.as_ref() }.map(|io| ffmpeg_next::Error::from(io.error)) {
+            Some(ffmpeg_next::Error::Other { errno }) if errno > 0 => {
+                Err(Error::io(&self.path)(io::Error::from_raw_os_error(errno)))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Goes to a keyframe of the selected track at or before `stamp`, as well as the container can.
+    /// False if it cannot.
+    pub fn seek_to_stamp(&mut self, stamp: i64) -> bool {
+        self.seek(stamp, ffi::AVSEEK_FLAG_BACKWARD)
+    }
+
+    /// Goes to a byte of the file. False if the container cannot.
+    pub fn seek_to_byte(&mut self, position: u64) -> bool {
+        i64::try_from(position).is_ok_and(|position| self.seek(position, ffi::AVSEEK_FLAG_BYTE))
+    }
+
+    fn seek(&mut self, target: i64, flags: c_int) -> bool {
+        let track = self.selected.map_or(-1, |track| track as c_int);
+        // SAFETY: the context is open, and the track is one of its own.
+        unsafe { ffi::av_seek_frame(self.input.as_mut_ptr(), track, target, flags) >= 0 }
+    }
+}

@@ -1,0 +1,38 @@
+//! FFmpeg's demuxers and decoders. No FFmpeg type gets past this module.
+
+pub mod audio;
+mod demuxer;
+mod packet;
+mod track;
+
+use std::ffi::{CStr, c_char, c_int};
+
+use ffmpeg_next::ffi;
+
+pub use demuxer::{Demuxer, LONGEST_GAP, Probe};
+pub use packet::Packet;
+pub use track::{Track, TrackKind};
+
+/// Lets FFmpeg print its own complaints, or not. It is a setting of the whole process.
+pub fn set_verbose(is_verbose: bool) {
+    // SAFETY: stores one integer.
+    unsafe { ffi::av_log_set_level(if is_verbose { ffi::AV_LOG_VERBOSE } else { ffi::AV_LOG_QUIET }) }
+}
+
+/// The version of the FFmpeg libraries in use.
+pub fn version() -> String {
+    // SAFETY: the result is a static string.
+    unsafe { text(ffi::av_version_info()) }.unwrap_or_default()
+}
+
+/// Turns a negative status into FFmpeg's error.
+fn check(status: c_int) -> Result<c_int, ffmpeg_next::Error> {
+    if status < 0 { Err(status.into()) } else { Ok(status) }
+}
+
+/// # Safety
+/// `pointer` must be null or a terminated string.
+unsafe fn text(pointer: *const c_char) -> Option<String> {
+    // SAFETY: the caller's promise.
+    (!pointer.is_null()).then(|| unsafe { CStr::from_ptr(pointer) }.to_string_lossy().into_owned())
+}

@@ -1,0 +1,1 @@
+//! Checks of the converters against the reference.
