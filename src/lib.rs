@@ -11,6 +11,7 @@ mod format;
 mod frame;
 mod inspect;
 mod library;
+mod output;
 mod pool;
 mod source;
 mod sys;
