@@ -1,1 +1,18 @@
-//! Uncompressed video: raw files, Y4M and pipes.
+//! Uncompressed video: Y4M, and bare samples whose layout comes from options, the name or the content.
+
+mod claim;
+mod description;
+mod file;
+mod guess;
+mod name;
+mod options;
+mod pipe;
+#[cfg(test)]
+mod tests;
+pub mod y4m;
+
+pub use claim::{claims, is_certainly_raw, might_be_raw};
+pub use description::RawDescription;
+pub use file::RawFile;
+pub use options::RawOptions;
+pub use pipe::RawPipe;

@@ -1,0 +1,47 @@
+//! Which files are read here, and which are FFmpeg's.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use super::name::Hints;
+use super::{RawOptions, y4m};
+use crate::format::PixelFormat;
+
+/// Extensions that mean bare samples, besides the names of pixel formats.
+const RAW: &[&str] = &["yuv", "raw", "y", "yvu", "qcif", "cif", "4cif", "sif", "420", "422", "444", "420p", "444p"];
+
+/// Extensions that say nothing about what is inside.
+const NEUTRAL: &[&str] = &["bin", "dat", "data", "dump", "dmp", "out", "buf", "img", "frame", "fb", "rec", "tmp"];
+
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}
+
+fn has_y4m_magic(path: &Path) -> bool {
+    let mut start = [0; y4m::MAGIC.len()];
+    // Looking into a pipe would take the bytes from its real reader.
+    path.is_file() && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *y4m::MAGIC
+}
+
+/// Whether the file is Y4M, or the user has described it as raw.
+pub fn is_certainly_raw(path: &Path, options: &RawOptions) -> bool {
+    options.size.is_some() || options.format.is_some() || has_y4m_magic(path)
+}
+
+/// Whether the file is certainly raw, or has an extension that says it is.
+pub fn claims(path: &Path, options: &RawOptions) -> bool {
+    let extension = extension(path);
+    RAW.contains(&&*extension) || extension.parse::<PixelFormat>().is_ok() || is_certainly_raw(path, options)
+}
+
+/// Whether a file that FFmpeg cannot read is worth trying as raw: its extension names no other kind of file.
+pub fn might_be_raw(path: &Path) -> bool {
+    let extension = extension(path);
+    // As in `frame.0001`; but `.264` and its kin are elementary streams.
+    let is_counter = extension.bytes().all(|byte| byte.is_ascii_digit())
+        && !matches!(&*extension, "261" | "263" | "264" | "265" | "266");
+    // As in `dump.640x480` or `clip_29.97fps_cif`, where the dot starts no extension at all.
+    let is_description = !Hints::of_word(&extension).sizes.is_empty() || extension.contains(['_', '-', ' ']);
+    is_counter || is_description || NEUTRAL.contains(&&*extension)
+}

@@ -1,0 +1,108 @@
+//! How an uncompressed input is read, and who said so.
+
+use super::RawOptions;
+use super::name::Hints;
+use super::y4m::Header;
+use crate::color::{Origin, Sourced};
+use crate::format::{Layout, PixelFormat, Size};
+use crate::frame::FrameInfo;
+use crate::time::Ratio;
+
+/// Everything known about an uncompressed input but its length.
+#[derive(Clone, Debug)]
+pub struct RawDescription {
+    /// `raw` or `y4m`.
+    pub container: &'static str,
+    pub layout: Layout,
+    pub info: FrameInfo,
+    pub rate: Sourced<Ratio>,
+    pub size_from: Origin,
+    pub format_from: Origin,
+    /// Another reading explains the bytes about as well as this one.
+    pub is_ambiguous: bool,
+    /// The options that reproduce this reading.
+    pub options: RawOptions,
+    /// Other readings worth a try, the likeliest first.
+    pub runners_up: Vec<RawOptions>,
+    pub warnings: Vec<String>,
+}
+
+impl RawDescription {
+    /// Bare samples in a known layout. `options` gives the rest, and then the name.
+    pub(super) fn bare(
+        size: Sourced<Size>,
+        format: Sourced<PixelFormat>,
+        options: &RawOptions,
+        hints: &Hints,
+    ) -> crate::Result<Self> {
+        Ok(Self {
+            container: "raw",
+            layout: options.layout(format.value, size.value)?,
+            info: FrameInfo { tags: hints.tags, scan: hints.scan, ..FrameInfo::plain(format.value) },
+            rate: rate(options, None, hints),
+            size_from: size.from,
+            format_from: format.from,
+            is_ambiguous: false,
+            options: RawOptions {
+                size: Some(size.value),
+                format: Some(format.value),
+                size_hint: None,
+                ..options.clone()
+            },
+            runners_up: Vec::new(),
+            warnings: Vec::new(),
+        })
+    }
+
+    /// Y4M. Options may read its frames in another way, but cannot change how long they are.
+    pub(super) fn y4m(header: &Header, options: &RawOptions, hints: &Hints) -> Self {
+        let stated = Layout::tight(header.format, header.size);
+        let asked = options.layout(options.format.unwrap_or(header.format), options.size.unwrap_or(header.size));
+        let asked = asked.ok().filter(|asked| asked.frame_bytes() == stated.frame_bytes());
+        let layout = asked.unwrap_or(stated);
+        let origin = |is_as_stated| if is_as_stated { Origin::Stream } else { Origin::Option };
+        let mut warnings = header.warnings.clone();
+        let mut used = RawOptions { offset: None, size_hint: None, ..options.clone() };
+        if asked.is_none() {
+            let (size, format, ignored) = (header.size, header.format, RawOptions { rate: None, ..used });
+            warnings.push(format!("the Y4M header says {size} {format}, so {ignored} is ignored"));
+            used = RawOptions { rate: options.rate, ..RawOptions::default() };
+        }
+        Self {
+            container: "y4m",
+            layout,
+            info: FrameInfo {
+                tags: header.tags.or(hints.tags),
+                aspect: header.aspect.unwrap_or(Ratio::ONE),
+                scan: header.scan,
+                ..FrameInfo::plain(layout.format())
+            },
+            rate: rate(options, header.rate, hints),
+            size_from: origin(layout.size() == header.size),
+            format_from: origin(layout.format() == header.format),
+            is_ambiguous: false,
+            options: used,
+            runners_up: Vec::new(),
+            warnings,
+        }
+    }
+
+    /// Why `available` bytes cannot be shown.
+    pub(super) fn too_short(&self, available: u64) -> String {
+        let (size, format, needed) = (self.layout.size(), self.layout.format(), self.layout.frame_bytes());
+        let cure = if self.container == "raw" { "check --size and --format" } else { "the file was cut short" };
+        format!("one frame of {size} {format} takes {needed} bytes, but there are only {available}; {cure}")
+    }
+
+    /// The warning for `left` bytes after the last whole frame.
+    pub(super) fn partial_frame(&self, left: u64) -> String {
+        let needed = self.layout.frame_bytes();
+        format!("the last {left} bytes are left out: a partial frame, where a whole one takes {needed}")
+    }
+}
+
+fn rate(options: &RawOptions, stated: Option<Ratio>, hints: &Hints) -> Sourced<Ratio> {
+    let said = [(Origin::Option, options.rate), (Origin::Stream, stated), (Origin::Name, hints.rate)];
+    let first = said.into_iter().find_map(|(origin, rate)| Some(origin.says(rate?)));
+    first.unwrap_or(Origin::Default.says(Ratio::DEFAULT_RATE))
+}

@@ -1,0 +1,151 @@
+//! Sizes, padding and rates in a name.
+
+use std::sync::LazyLock;
+
+use regex_lite::{Captures, Regex};
+
+use super::{regex, words};
+use crate::format::Size;
+use crate::frame::Scan;
+use crate::time::Ratio;
+
+/// A bare number after the size is a rate only if it is one of these: otherwise it counts frames or takes.
+const USUAL_RATES: [u32; 12] = [15, 20, 24, 25, 30, 48, 50, 60, 90, 100, 120, 240];
+
+/// What may follow a size: a scan letter, a rate and a depth, as in `p_60_10` or `i25`.
+const AFTER_SIZE: &str =
+    r"(?:[_ @-]?(?<rate>(?:23|29|59|119)\.?9\d{1,2}|[1-9]\d{1,2})(?:[_-](?<depth>8|10|12|16))?(?:$|[^a-z0-9]))?";
+
+/// `1920x1080`
+static CROSSED: LazyLock<Regex> =
+    LazyLock::new(|| regex(&format!(r"(?<width>\d+) ?[x×*] ?(?<height>\d+)(?<scan>[pi])?{AFTER_SIZE}")));
+/// `w1920_h1080`, `width=1920,height=1080`, `w[1920]_h[1080]`
+static LABELLED: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r"(?:^|[^a-z])w(?:idth)?[_=\[-]?(?<width>\d+)[^a-z0-9]{0,2}h(?:eight)?[_=\[-]?(?<height>\d+)")
+});
+/// `1920w_1080h`
+static SUFFIXED: LazyLock<Regex> = LazyLock::new(|| regex(r"(?<width>\d+)w[_x-]?(?<height>\d+)h"));
+/// `720p50`
+static LINES: LazyLock<Regex> = LazyLock::new(|| {
+    regex(&format!(r"(?:^|\D)(?<height>240|288|360|480|486|540|576|720|1080|1440|2160|4320)(?<scan>[pi]){AFTER_SIZE}"))
+});
+/// `352_288`, where the first number may be the end of a word.
+static PAIR: LazyLock<Regex> =
+    LazyLock::new(|| regex(&format!(r"^(?<width>[1-9]\d{{1,4}})[_,. -](?<height>[1-9]\d+){AFTER_SIZE}")));
+/// The `i` of `640x480i420` or `640x480input` does not mean interlaced.
+static WORD_AFTER_SIZE: LazyLock<Regex> = LazyLock::new(|| regex(r"\di(?:[a-z]|[024][124][024])"));
+static NUMBER: LazyLock<Regex> = LazyLock::new(|| regex(r"\d+"));
+static RATE: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r"(?:^|\D)(\d{1,3}\.\d{1,3}|\d{1,4})(?:fps|hz)|(?:^|[^a-z])fps[_=-]?(\d{1,3}(?:\.\d+)?)|(\d{1,3})[_ -](?:fps|hz)",
+    )
+});
+static STRIDE: LazyLock<Regex> = LazyLock::new(|| regex(r"(?:stride|pitch)[_=\[-]?(\d+)"));
+static PADDED_HEIGHT: LazyLock<Regex> = LazyLock::new(|| regex(r"(?:scanlines?|slice_?height)[_=\[-]?(\d+)"));
+
+/// A size that a name suggests.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct NamedSize {
+    pub size: Size,
+    /// The name can hardly mean anything else. `1080p` and `12_34` can.
+    pub is_exact: bool,
+}
+
+#[derive(Default)]
+pub struct Geometry {
+    pub sizes: Vec<NamedSize>,
+    pub stride: Option<usize>,
+    pub padded_height: Option<u32>,
+    pub rate: Option<Ratio>,
+    pub depth: Option<u8>,
+    pub scan: Scan,
+    /// The name without its size, whose numbers could pass for a subsampling or a matrix.
+    pub rest: String,
+}
+
+/// `name` is in lower case.
+pub fn read(name: &str) -> Geometry {
+    let mut found = Geometry { rest: name.into(), ..Geometry::default() };
+    for captures in [&CROSSED, &LABELLED, &SUFFIXED].into_iter().flat_map(|pattern| pattern.captures_iter(name)) {
+        if let Some(size) = size_of(&captures) {
+            found.add(size, true, Some(&captures));
+            let (width, height) = (captures.name("width"), captures.name("height"));
+            let span = width.map_or(0, |width| width.start())..height.map_or(0, |height| height.end());
+            found.rest.replace_range(span.clone(), &"_".repeat(span.len()));
+        }
+    }
+    let rest = found.rest.clone();
+    for word in words(&rest).into_iter().filter(|word| !word.ends_with(['p', 'i'])) {
+        // `cif30` is CIF at 30 frames a second.
+        let stem = word.trim_end_matches(|c: char| c.is_ascii_digit());
+        if let Some(size) = Size::named(stem).filter(|_| stem == word || stem.ends_with("cif")) {
+            found.add(size, stem.ends_with("cif") || stem.ends_with("ga"), None);
+            found.rate = found.rate.or(usual_rate(&word[stem.len()..]));
+        }
+    }
+    for captures in LINES.captures_iter(&rest) {
+        let height: u32 = captures["height"].parse().expect("the pattern lists numbers");
+        let wide = (height * 16).div_ceil(18) * 2;
+        let widths = match height {
+            240 | 288 => vec![352, wide, height * 4 / 3],
+            480 | 486 | 576 => vec![720, wide, height * 4 / 3, 704],
+            _ => vec![wide],
+        };
+        for size in widths.into_iter().filter_map(|width| Size::new(width, height).ok()) {
+            found.add(size, false, Some(&captures));
+        }
+    }
+    if !found.sizes.iter().any(|named| named.is_exact) {
+        for captures in NUMBER.find_iter(&rest).filter_map(|number| PAIR.captures(&rest[number.start()..])) {
+            if let Some(size) = size_of(&captures).filter(|&size| could_be_a_picture(size)) {
+                found.add(size, false, Some(&captures));
+            }
+        }
+    }
+    let stated_rate =
+        RATE.captures(&rest).and_then(|captures| rate_of(captures.iter().skip(1).flatten().next()?.as_str()));
+    found.rate = stated_rate.or(found.rate);
+    found.stride = STRIDE.captures(name).and_then(|captures| captures[1].parse().ok());
+    found.padded_height = PADDED_HEIGHT.captures(name).and_then(|captures| captures[1].parse().ok());
+    found
+}
+
+impl Geometry {
+    fn add(&mut self, size: Size, is_exact: bool, captures: Option<&Captures<'_>>) {
+        let part = |name| Some(captures?.name(name)?.as_str());
+        if let Some(rate) = part("rate").and_then(usual_rate).filter(|_| self.rate.is_none()) {
+            self.rate = Some(rate);
+            self.depth = part("depth").and_then(|depth| depth.parse().ok());
+        }
+        if part("scan") == Some("i") && !WORD_AFTER_SIZE.is_match(&self.rest) {
+            // NTSC material alone usually starts with the bottom field.
+            self.scan = if matches!(size.height(), 480 | 486) { Scan::BottomFieldFirst } else { Scan::TopFieldFirst };
+        }
+        if self.sizes.iter().all(|named| named.size != size) {
+            self.sizes.push(NamedSize { size, is_exact });
+        }
+    }
+}
+
+fn size_of(captures: &Captures<'_>) -> Option<Size> {
+    Size::new(captures["width"].parse().ok()?, captures["height"].parse().ok()?).ok()
+}
+
+/// Tells `352_288` from `1080_60` and `2023_12`.
+fn could_be_a_picture(size: Size) -> bool {
+    let (short, long) = (size.width().min(size.height()), size.width().max(size.height()));
+    short >= 32 && long <= short * 4
+}
+
+fn rate_of(text: &str) -> Option<Ratio> {
+    match text {
+        "2397" | "2398" | "23976" => Ratio::new(24000, 1001),
+        "2997" => Ratio::new(30000, 1001),
+        "5994" => Ratio::new(60000, 1001),
+        _ => text.parse().ok(),
+    }
+}
+
+fn usual_rate(text: &str) -> Option<Ratio> {
+    rate_of(text).filter(|rate| rate.denominator() == 1001 || USUAL_RATES.map(f64::from).contains(&rate.value()))
+}

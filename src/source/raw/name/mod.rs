@@ -1,0 +1,100 @@
+//! What the name of a file, and of the folders it is in, says about its frames.
+
+mod color;
+mod geometry;
+mod samples;
+#[cfg(test)]
+mod tests;
+
+use std::path::Path;
+
+use regex_lite::Regex;
+
+pub use geometry::NamedSize;
+pub use samples::NamedSamples;
+
+use crate::color::ColorTags;
+use crate::format::PixelFormat;
+use crate::frame::Scan;
+use crate::time::Ratio;
+
+/// Folders further up than this are about something else.
+const FOLDERS: usize = 2;
+
+/// What a name says. Any of it can be wrong.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Hints {
+    /// The most plainly stated first.
+    pub sizes: Vec<NamedSize>,
+    pub stride: Option<usize>,
+    pub padded_height: Option<u32>,
+    pub samples: NamedSamples,
+    pub rate: Option<Ratio>,
+    pub scan: Scan,
+    pub tags: ColorTags,
+}
+
+impl Hints {
+    /// From the file's name, with the gaps filled from its folders.
+    pub fn of_path(path: &Path) -> Self {
+        let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+        let mut names = path.iter().rev().map(|name| name.to_string_lossy());
+        let own = Self::of_word(&names.next().unwrap_or_default());
+        names.take(FOLDERS).fold(own, |hints, folder| hints.or(Self::of_folder(&folder)))
+    }
+
+    /// From one name.
+    pub fn of_word(name: &str) -> Self {
+        let name = name.to_lowercase();
+        let geometry = geometry::read(&name);
+        let samples = NamedSamples::read(&geometry.rest, geometry.depth);
+        Self {
+            tags: color::read(&geometry.rest, samples.depth.is_some()),
+            samples,
+            sizes: geometry.sizes,
+            stride: geometry.stride,
+            padded_height: geometry.padded_height,
+            rate: geometry.rate,
+            scan: geometry.scan,
+        }
+    }
+
+    /// A folder is shared by files of many kinds, so it is trusted less.
+    fn of_folder(name: &str) -> Self {
+        let mut hints = Self::of_word(name);
+        hints.sizes.iter_mut().for_each(|named| named.is_exact = false);
+        hints.samples.is_firm = false;
+        // On its own, `full` is an everyday word.
+        let is_about_video = !hints.sizes.is_empty() || hints.format().is_some() || hints.tags.matrix.is_some();
+        hints.tags.range = hints.tags.range.filter(|_| is_about_video || name.to_lowercase().contains("range"));
+        hints
+    }
+
+    fn or(self, weaker: Self) -> Self {
+        Self {
+            sizes: if self.sizes.iter().any(|named| named.is_exact) {
+                self.sizes
+            } else {
+                [self.sizes, weaker.sizes].concat()
+            },
+            samples: self.samples.or(weaker.samples),
+            rate: self.rate.or(weaker.rate),
+            tags: self.tags.or(weaker.tags),
+            ..self
+        }
+    }
+
+    /// The likeliest format, if the name says anything about it.
+    pub fn format(&self) -> Option<PixelFormat> {
+        self.samples.formats().first().copied()
+    }
+}
+
+fn regex(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the pattern is valid")
+}
+
+/// The runs of letters and digits.
+fn words(name: &str) -> Vec<&str> {
+    name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect()
+}

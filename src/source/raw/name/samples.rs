@@ -1,0 +1,119 @@
+//! Pixel formats in a name, whole (`nv12`) or in pieces (`420`, `10bit`).
+
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+
+use super::{regex, words};
+use crate::format::{Model, PixelFormat};
+
+/// `10bit`, `8-bit`, `10b`, `10bpc`
+static DEPTH: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"(?:^|\D)(8|9|10|12|14|16)(?:[_ -]?bits?|b|bp[cs])(?:$|[^a-z0-9]|le|be)"));
+/// A whole word such as `420`, `p444`, `yuv422`, `444p10`, `yuv420sp` or `yuv420p8`.
+static SUBSAMPLING: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"^(?:yuv|ycbcr|p|cf)?(400|411|420|422|440|444)(sp|p)?(8|9|10|12|14|16)?(?:le|b|bit)?$"));
+
+/// What a name says about the samples.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct NamedSamples {
+    /// Formats named in full, the last in the name first: `in_nv12_to_rgb24` holds RGB.
+    whole: Vec<PixelFormat>,
+    /// The 8-bit format that a word such as `420` or `rgb` brings to mind. It may mean any of its kin.
+    family: Option<PixelFormat>,
+    pub depth: Option<u8>,
+    /// Said by the file's own name, not by a folder's.
+    pub is_firm: bool,
+}
+
+impl NamedSamples {
+    /// `name` is in lower case. `depth` is one that was found beside the size.
+    pub fn read(name: &str, depth: Option<u8>) -> Self {
+        let stated_depth = DEPTH.captures(name).and_then(|captures| captures[1].parse().ok());
+        let mut found = Self { depth: stated_depth.or(depth), is_firm: true, ..Self::default() };
+        for word in words(name).into_iter().rev() {
+            if let Some(captures) = SUBSAMPLING.captures(word).filter(|_| !is_ffmpeg_name(word)) {
+                let family = match (&captures[1], captures.get(2).map(|kind| kind.as_str())) {
+                    ("400", _) => "gray".into(),
+                    ("420", Some("sp")) => "nv12".into(),
+                    ("422", Some("sp")) => "nv16".into(),
+                    ("444", Some("sp")) => "nv24".into(),
+                    (digits, _) => format!("yuv{digits}p"),
+                };
+                found.family = found.family.or(family.parse().ok());
+                found.depth = found.depth.or(captures.get(3).and_then(|depth| depth.as_str().parse().ok()));
+            } else if matches!(word, "rgb" | "bgr" | "gray" | "grey" | "mono") {
+                found.family = found.family.or(word.parse().ok());
+            } else {
+                found.whole.extend(word.parse().ok().or_else(|| glued_format(word)));
+            }
+        }
+        found
+    }
+
+    pub fn or(self, weaker: Self) -> Self {
+        match (self.whole.is_empty() && self.family.is_none(), self.depth) {
+            (true, None) => weaker,
+            (true, depth) => Self { depth, is_firm: self.is_firm, ..weaker },
+            (false, _) => self,
+        }
+    }
+
+    /// The formats that the name would be right for, the likeliest first. Empty if it names none.
+    pub fn formats(&self) -> Vec<PixelFormat> {
+        let implied = self.family.or(self.depth.filter(|_| self.whole.is_empty()).map(|_| PixelFormat::YUV420P));
+        // A depth beside an 8-bit name deepens it, as in `nv12_10bit`.
+        let deepen = |format: PixelFormat| match self.depth {
+            Some(depth) if format.depth() == 8 => at_depth(format, depth).unwrap_or(format),
+            _ => format,
+        };
+        self.whole.iter().copied().chain(implied).map(deepen).collect()
+    }
+
+    /// Whether the name leaves room for `format`: it says nothing that `format` contradicts.
+    pub fn allows(&self, format: PixelFormat) -> bool {
+        let is_kin = |family: PixelFormat| {
+            let is_semi_planar = |format: PixelFormat| format.plane_count() == 2;
+            (family.model, family.chroma_shift) == (format.model, format.chroma_shift)
+                && (is_semi_planar(format) || !is_semi_planar(family))
+        };
+        // Samples in the high bits of a word are read as 16-bit ones.
+        let has_depth = self.depth.is_none_or(|depth| depth == format.depth() || (depth > 8 && format.depth() == 16));
+        let is_described = self.family.map_or(self.whole.is_empty(), is_kin);
+        (is_described && has_depth) || self.formats().contains(&format)
+    }
+}
+
+/// `yuv420p` and `yuv420p10le` say all; `yuv420` and `422p` leave the depth open.
+fn is_ffmpeg_name(word: &str) -> bool {
+    word.starts_with("yuv") && word.contains('p') && word.parse::<PixelFormat>().is_ok()
+}
+
+/// A format at either end of a longer word, as in `outnv12` or `nv21frame`.
+fn glued_format(word: &str) -> Option<PixelFormat> {
+    let ends = (4..word.len().min(14)).rev().flat_map(|length| {
+        let (head, tail) = (word.split_at(length), word.split_at(word.len() - length));
+        [(!head.1.starts_with(|c: char| c.is_ascii_digit())).then_some(head.0), Some(tail.1)]
+    });
+    // Short names such as `p010` and `y410` turn up by chance in counters and hashes.
+    let is_distinct =
+        |part: &&str| ["nv", "yuv", "yuy", "uyvy", "i420", "yv12", "rgb", "bgr"].iter().any(|s| part.starts_with(s));
+    ends.flatten().filter(is_distinct).find_map(|part| part.parse().ok())
+}
+
+/// The little-endian format that is arranged like the 8-bit `format` and holds samples of `depth` bits.
+pub fn at_depth(format: PixelFormat, depth: u8) -> Option<PixelFormat> {
+    let name = match format.name() {
+        _ if depth == 8 => return Some(format),
+        "nv12" => format!("p0{depth}"),
+        "nv16" => format!("p2{depth}"),
+        "nv24" => format!("p4{depth}"),
+        "yuyv422" => format!("y2{depth}"),
+        "rgb24" | "bgr24" if depth == 16 => format.name().replace("24", "48"),
+        "rgba" | "bgra" if depth == 16 => format!("{format}64"),
+        // Deep RGB test sequences are planar.
+        _ if format.model == Model::Rgb => format!("gbrp{depth}"),
+        _ => format!("{format}{depth}"),
+    };
+    name.parse().ok()
+}

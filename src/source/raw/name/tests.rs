@@ -1,0 +1,96 @@
+use proptest::prelude::*;
+
+use super::*;
+
+/// Size, format and rate, with `-` for what the name does not say.
+fn summary(path: &str) -> String {
+    let hints = Hints::of_path(&Path::new("/").join(path));
+    let parts = [
+        hints.sizes.first().map(|named| named.size.to_string()),
+        hints.format().map(|format| format.to_string()),
+        hints.rate.map(|rate| rate.to_string()),
+    ];
+    parts.map(|part| part.unwrap_or("-".into())).join(" ")
+}
+
+#[test]
+fn names_are_read_as_people_write_them() {
+    let cases = [
+        ("BasketballDrive_1920x1080_50.yuv", "1920x1080 - 50"),
+        ("Tango2_3840x2160_60fps_10bit_420.yuv", "3840x2160 yuv420p10le 60"),
+        ("Beauty_1920x1080_120fps_420_8bit_YUV.yuv", "1920x1080 yuv420p 120"),
+        ("Market3_1920x1080p_50_10b_pq_709_ct2020_420.yuv", "1920x1080 yuv420p10le 50"),
+        ("clip_1920x1080p_60_10.yuv", "1920x1080 yuv420p10le 60"),
+        ("clip_1920x1080_10bit_444.yuv", "1920x1080 yuv444p10le -"),
+        ("clip_1920x1080_0025.yuv", "1920x1080 - -"),
+        ("akiyo_cif.yuv", "352x288 - -"),
+        ("FOREMAN.QCIF", "176x144 - -"),
+        ("crew_4cif30.yuv", "704x576 - 30"),
+        ("park_joy_444_720p50.yuv", "1280x720 yuv444p 50"),
+        ("720p5994_stockholm_ter.yuv", "1280x720 - 60000/1001"),
+        ("clip_352x288_29.97fps.yuv", "352x288 - 30000/1001"),
+        ("clip_352x288_fps12.yuv", "352x288 - 12"),
+        ("Static_152_100.yuv", "152x100 - -"),
+        ("take_12_352_288_30.yuv", "352x288 - 30"),
+        ("CAM_1700000000123_0_320X180_[2]_(0,0,320,190).NV21", "320x180 nv21 -"),
+        ("z0008_320x180_gray16le.yuv", "320x180 gray16le -"),
+        ("320x180_444p_8bit-board_16m16.yuv", "320x180 yuv444p -"),
+        ("puppets-480x270_20230825.nv12.yuv", "480x270 nv12 -"),
+        ("p[Preview]_w[1280]_h[720]_stride[1536].yuv420sp", "1280x720 nv12 -"),
+        ("dump_width=640,height=480.yuy2", "640x480 yuyv422 -"),
+        ("out640x480nv12.bin", "640x480 nv12 -"),
+        ("outnv21_640 × 420.bin", "640x420 nv21 -"),
+        ("nv12_10bit_4k.yuv", "3840x2160 p010le -"),
+        ("from_nv12_64x64.bgra", "64x64 bgra -"),
+        ("theirs.rgb", "- rgb24 -"),
+        ("sets/1280x720_nv12_30fps/take1/frame.raw", "1280x720 nv12 30"),
+        ("1080p/small_cif.yuv", "352x288 - -"),
+        ("buffer_0x7f32aa_2023_12_01.yuv", "- - -"),
+    ];
+    let wrong: Vec<_> = cases.iter().filter(|case| summary(case.0) != case.1).map(|c| (c.0, summary(c.0))).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn colour_comes_only_from_words_that_mean_it() {
+    let colour = |path: &str| {
+        let tags = Hints::of_path(Path::new(path)).tags;
+        let parts = [
+            tags.matrix.map(|said| said.value.to_string()),
+            tags.range.map(|said| said.value.to_string()),
+            tags.transfer.map(|said| said.value.to_string()),
+        ];
+        parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(colour("/Campfire_3840x2160_30fps_bt709_420_videoRange.yuv"), "bt709 limited");
+    assert_eq!(colour("/a_BT.601_full.yuv"), "bt601 full");
+    assert_eq!(colour("/Market3_1920x1080p_50_10b_pq_709_ct2020_420.yuv"), "bt2020 pq");
+    assert_eq!(colour("/bt709_full/a.yuv"), "bt709 full");
+    for plain in ["/frame_709.yuv", "/a_full_hd.yuv", "/full/a.yuv", "/trip_2020.yuv", "/a_709x601_8bit.yuv"] {
+        assert_eq!(colour(plain), "", "{plain}");
+    }
+}
+
+#[test]
+fn only_a_scan_letter_means_interlaced() {
+    assert_eq!(Hints::of_word("mobcal_1080i25.yuv").scan, Scan::TopFieldFirst);
+    assert_eq!(Hints::of_word("a_720x480i_30.yuv").scan, Scan::BottomFieldFirst);
+    for progressive in ["a_640x480i420.yuv", "a_720input.yuv", "a_1080p.yuv"] {
+        assert_eq!(Hints::of_word(progressive).scan, Scan::Progressive, "{progressive}");
+    }
+}
+
+proptest! {
+    #![proptest_config(crate::source::raw::tests::seeded(512))]
+
+    #[test]
+    fn no_name_panics(name in r"([0-9]{1,6}|[x×_.wh /pi-]|fps|cif|nv12|yuv|420|bit|bt|stride|1080|\PC){0,16}") {
+        Hints::of_path(Path::new(&name)).format();
+    }
+
+    #[test]
+    fn a_size_is_found_among_any_words(width in 1..=16384u32, height in 1..=16384u32, word in "[a-z_]{0,9}") {
+        let size = Hints::of_word(&format!("{word}{width}x{height}{word}.yuv")).sizes[0].size;
+        prop_assert_eq!((size.width(), size.height()), (width, height));
+    }
+}

@@ -1,0 +1,95 @@
+//! Uncompressed frames from a stream that can only be read once, in order.
+
+use std::io::{self, BufReader, Cursor, Read};
+use std::path::{Path, PathBuf};
+
+use super::name::Hints;
+use super::y4m::{self, Header, Marker};
+use super::{RawDescription, RawOptions};
+use crate::color::Origin;
+use crate::error::{Error, Result};
+use crate::format::PixelFormat;
+
+/// Y4M, or raw frames that the options describe.
+pub struct RawPipe {
+    reader: BufReader<Box<dyn Read + Send>>,
+    name: PathBuf,
+    description: RawDescription,
+    frames_read: usize,
+    has_ended: bool,
+}
+
+impl RawPipe {
+    /// Waits for the first bytes. `name` is for messages, and says as much as a file's name does.
+    pub fn open(mut reader: Box<dyn Read + Send>, name: &Path, options: &RawOptions) -> Result<Self> {
+        let mut start = Vec::new();
+        reader.by_ref().take(y4m::MAGIC.len() as u64).read_to_end(&mut start).map_err(Error::io(name))?;
+        if start.is_empty() {
+            return Err(Error::input(name, "the input is empty"));
+        }
+        let is_y4m = start == y4m::MAGIC;
+        let mut reader = BufReader::new(Box::new(Cursor::new(start).chain(reader)) as Box<dyn Read + Send>);
+        let hints = Hints::of_word(&name.file_name().unwrap_or_default().to_string_lossy());
+        let description = if is_y4m {
+            let (header, _) = Header::read(&mut reader).map_err(|cause| Error::input(name, cause))?;
+            RawDescription::y4m(&header, options, &hints)
+        } else {
+            let size = (options.size.map(|size| Origin::Option.says(size)))
+                .or(hints.sizes.first().map(|named| Origin::Name.says(named.size)))
+                .or(options.size_hint.map(|size| Origin::Default.says(size)))
+                .ok_or_else(|| Error::input(name, "a pipe must carry Y4M, or raw video with --size and --format"))?;
+            let format = (options.format.map(|format| Origin::Option.says(format)))
+                .or(hints.format().map(|format| Origin::Name.says(format)))
+                .unwrap_or(Origin::Default.says(PixelFormat::YUV420P));
+            let mut header = reader.by_ref().take(options.offset.unwrap_or(0));
+            io::copy(&mut header, &mut io::sink()).map_err(Error::io(name))?;
+            RawDescription::bare(size, format, options, &hints)?
+        };
+        Ok(Self { reader, name: name.to_owned(), description, frames_read: 0, has_ended: false })
+    }
+
+    pub fn description(&self) -> &RawDescription {
+        &self.description
+    }
+
+    /// Fills `into`, which holds the layout's `frame_bytes`, with the next frame. False at the end.
+    /// A stream without one whole frame is an error.
+    pub fn read_next(&mut self, into: &mut [u8]) -> Result<bool> {
+        if self.has_ended {
+            return Ok(false);
+        }
+        self.has_ended = true;
+        if self.description.container == "y4m"
+            && Marker::read(&mut self.reader).map_err(Error::io(&self.name))? == Marker::Damaged
+        {
+            let number = self.frames_read;
+            let cause = format!("frame {number} has no FRAME line: the stream is damaged, or its header is wrong");
+            return Err(Error::input(&self.name, cause));
+        }
+        let into = &mut into[..self.description.layout.frame_bytes()];
+        let filled = fill(&mut self.reader, into).map_err(Error::io(&self.name))?;
+        if filled == into.len() {
+            self.frames_read += 1;
+            self.has_ended = false;
+        } else if self.frames_read == 0 {
+            return Err(Error::input(&self.name, self.description.too_short(filled as u64)));
+        } else if filled > 0 {
+            log::warn!("{}", Error::input(&self.name, self.description.partial_frame(filled as u64)));
+        }
+        Ok(!self.has_ended)
+    }
+}
+
+/// Like `read_exact`, but says how far it got.
+fn fill(reader: &mut impl Read, into: &mut [u8]) -> io::Result<usize> {
+    let mut filled = 0;
+    while filled < into.len() {
+        match reader.read(&mut into[filled..]) {
+            Ok(0) => break,
+            Ok(count) => filled += count,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(filled)
+}

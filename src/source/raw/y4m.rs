@@ -1,0 +1,156 @@
+//! The text lines of YUV4MPEG2: one header, and a marker before each frame.
+
+use std::fmt;
+use std::io::{self, BufRead, Read};
+
+use crate::color::{ColorTags, Origin, Range, Siting};
+use crate::error::printable;
+use crate::format::{PixelFormat, Size};
+use crate::frame::Scan;
+use crate::time::Ratio;
+
+/// How every Y4M stream starts.
+pub const MAGIC: &[u8; 9] = b"YUV4MPEG2";
+
+/// The format sets no limit on a line. This one only stops a damaged file from being read whole.
+const LONGEST_LINE: u64 = 1 << 16;
+
+/// The `C` values of 8-bit 4:2:0, which alone say where chroma sits.
+const SITED: [(&str, Siting); 4] =
+    [("420jpeg", Siting::Center), ("420mpeg2", Siting::Left), ("420paldv", Siting::TopLeft), ("420", Siting::Center)];
+
+/// What the first line says.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Header {
+    pub size: Size,
+    pub format: PixelFormat,
+    pub rate: Option<Ratio>,
+    pub aspect: Option<Ratio>,
+    pub scan: Scan,
+    /// Range and siting: Y4M has no tags for the rest.
+    pub tags: ColorTags,
+    pub warnings: Vec<String>,
+}
+
+impl Header {
+    /// Takes the first line from `reader`, and gives its length too. The error is a cause for the user.
+    pub(super) fn read(reader: impl BufRead) -> Result<(Self, u64), String> {
+        let line = read_line(reader).map_err(|error| error.to_string())?;
+        if !line.ends_with(b"\n") {
+            return Err("the Y4M header has no end; the file is damaged or was cut short".into());
+        }
+        Ok((Self::parse(&String::from_utf8_lossy(&line))?, line.len() as u64))
+    }
+
+    fn parse(line: &str) -> Result<Self, String> {
+        let tag = |key: &str| line.split_ascii_whitespace().skip(1).filter_map(|word| word.strip_prefix(key)).last();
+        let side = |key, meaning| {
+            tag(key).and_then(|digits| digits.parse().ok()).ok_or(format!("the Y4M header gives no valid {meaning}"))
+        };
+        let size = Size::new(side("W", "width")?, side("H", "height")?).map_err(|error| error.to_string())?;
+        let colour_space = tag("C").or(tag("XYSCSS=")).map(str::to_ascii_lowercase);
+        let format = match &colour_space {
+            None => PixelFormat::YUV420P,
+            Some(name) => format_named(name).ok_or_else(|| {
+                let name: String = printable(name).chars().take(40).collect();
+                format!("the Y4M colour space '{name}' is unknown; known are 420, 422, 444, 411, mono and 420p10's kin")
+            })?,
+        };
+        let siting = SITED.iter().find(|row| Some(row.0) == colour_space.as_deref()).map(|row| row.1);
+        let range = tag("XCOLORRANGE=").and_then(|name| name.parse::<Range>().ok());
+        let mut warnings = Vec::new();
+        let scan = match tag("I") {
+            Some("t") => Scan::TopFieldFirst,
+            Some("b") => Scan::BottomFieldFirst,
+            Some("m") => {
+                warnings.push("interlaced and progressive frames are mixed; all are taken as progressive".into());
+                Scan::Progressive
+            }
+            _ => Scan::Progressive,
+        };
+        // `0:0` is how the format writes "unknown".
+        let ratio = |key| tag(key).and_then(|text| text.parse().ok());
+        let tags = ColorTags {
+            range: range.map(|range| Origin::Stream.says(range)),
+            siting: siting.map(|siting| Origin::Stream.says(siting)),
+            ..ColorTags::default()
+        };
+        Ok(Self { size, format, rate: ratio("F"), aspect: ratio("A"), scan, tags, warnings })
+    }
+}
+
+/// The whole line. `format` must be one that Y4M can hold.
+impl fmt::Display for Header {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ratio =
+            |ratio: Option<Ratio>| ratio.map_or("0:0".into(), |r| format!("{}:{}", r.numerator(), r.denominator()));
+        let scan = match self.scan {
+            Scan::Progressive => 'p',
+            Scan::TopFieldFirst => 't',
+            Scan::BottomFieldFirst => 'b',
+        };
+        let (width, height, rate, aspect) =
+            (self.size.width(), self.size.height(), ratio(self.rate), ratio(self.aspect));
+        let colour_space = colour_space(self.format, self.tags.siting.map(|siting| siting.value)).unwrap_or_default();
+        write!(f, "YUV4MPEG2 W{width} H{height} F{rate} I{scan} A{aspect} C{colour_space}")?;
+        if let Some(range) = self.tags.range {
+            write!(f, " XCOLORRANGE={}", range.value.to_string().to_uppercase())?;
+        }
+        writeln!(f)
+    }
+}
+
+fn format_named(colour_space: &str) -> Option<PixelFormat> {
+    let name = match colour_space {
+        sited if SITED.iter().any(|row| row.0 == sited) => "yuv420p".into(),
+        "444alpha" => "yuva444p".into(),
+        "420p8" | "422p8" | "444p8" => format!("yuv{}", &colour_space[..4]),
+        grey if grey.starts_with("mono") => grey.replacen("mono", "gray", 1),
+        deep if deep.contains('p') => format!("yuv{deep}"),
+        plain => format!("yuv{plain}p"),
+    };
+    name.parse().ok()
+}
+
+/// The `C` value for `format`, if Y4M has one that other programs read.
+pub fn colour_space(format: PixelFormat, siting: Option<Siting>) -> Option<String> {
+    let name = format.name().strip_suffix("le").unwrap_or(format.name());
+    match name {
+        "yuv420p" => Some(SITED.iter().find(|row| Some(row.1) == siting).unwrap_or(&SITED[1]).0.into()),
+        "yuv422p" | "yuv444p" | "yuv411p" => Some(name[3..6].into()),
+        "yuva444p" => Some("444alpha".into()),
+        "gray" | "gray9" | "gray10" | "gray12" | "gray16" => Some(name.replacen("gray", "mono", 1)),
+        _ => {
+            let (stem, depth) = name.split_at_checked(7)?;
+            (matches!(stem, "yuv420p" | "yuv422p" | "yuv444p") && depth.parse::<u8>().is_ok()).then(|| name[3..].into())
+        }
+    }
+}
+
+/// What stands where a frame should start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Marker {
+    /// A `FRAME` line of this many bytes.
+    Frame(u64),
+    /// The end of the stream, after this many bytes of an unfinished line.
+    End(u64),
+    Damaged,
+}
+
+impl Marker {
+    pub fn read(reader: impl BufRead) -> io::Result<Self> {
+        let line = read_line(reader)?;
+        let (length, is_tagged) = (line.len() as u64, line.starts_with(b"FRAME "));
+        Ok(match line.last() {
+            Some(b'\n') if is_tagged || line.trim_ascii_end() == b"FRAME" => Self::Frame(length),
+            _ if length < LONGEST_LINE && (is_tagged || b"FRAME".starts_with(&line)) => Self::End(length),
+            _ => Self::Damaged,
+        })
+    }
+}
+
+fn read_line(reader: impl BufRead) -> io::Result<Vec<u8>> {
+    let mut line = Vec::new();
+    reader.take(LONGEST_LINE).read_until(b'\n', &mut line)?;
+    Ok(line)
+}
