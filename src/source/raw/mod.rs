@@ -8,7 +8,7 @@ mod name;
 mod options;
 mod pipe;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 pub mod y4m;
 
 pub use claim::{claims, is_certainly_raw, might_be_raw};
