@@ -1,1 +1,20 @@
-//! YUV to RGB, the same bytes from CUDA and from the CPU.
+//! YUV to RGB. A [`Conversion`] plans it, and a [`Converter`] runs the plan on CUDA or the CPU, with equal bytes.
+
+mod axis;
+mod converter;
+mod cpu;
+mod cuda;
+mod output;
+mod plan;
+mod repack;
+mod samples;
+#[cfg(test)]
+mod tests;
+mod tone;
+mod vector;
+
+pub use converter::Converter;
+pub use cuda::Kernels;
+pub use output::RgbFormat;
+pub use plan::Conversion;
+pub use repack::repack;

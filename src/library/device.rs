@@ -1,1 +1,3 @@
 //! Converting a frame that is already on the GPU.
+
+pub use crate::convert::RgbFormat;

@@ -1,0 +1,99 @@
+//! Everything about a conversion that can be worked out before a sample is read.
+
+use super::RgbFormat;
+use super::axis::Axis;
+use super::tone::ToneMap;
+use super::vector::Matrix3;
+use crate::color::{Color, ColorSettings, Matrix, Range};
+use crate::error::{Error, Result};
+use crate::format::{Model, PixelFormat, Size};
+use crate::frame::{Frame, Scan};
+
+/// How pictures of one format, size and colour become RGB. It is cheap enough to make for every frame.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Conversion {
+    pub(super) format: PixelFormat,
+    pub(super) size: Size,
+    pub(super) output: RgbFormat,
+    pub(super) across: Axis,
+    pub(super) down: Axis,
+    /// The code that stands for zero in each component. Taking it off first keeps greys exactly grey.
+    pub(super) zero: [f32; 3],
+    /// From codes less `zero` to R'G'B' in 0..1, with range and depth folded in.
+    pub(super) matrix: Matrix3,
+    pub(super) tone: Option<ToneMap>,
+}
+
+impl Conversion {
+    pub fn new(format: PixelFormat, size: Size, scan: Scan, color: &Color, output: RgbFormat) -> Self {
+        let (chroma, halves) = (format.component_size(1, size), color.siting.value.halves());
+        let axis = |index: usize, count, is_interlaced| {
+            Axis::new(count, format.chroma_shift[index], halves[index], color.chroma, is_interlaced)
+        };
+        let (zero, span) = levels(format, color);
+        let mix = if format.model == Model::Gray { [[1.0, 0.0, 0.0]; 3] } else { mix(color.matrix.value) };
+        Self {
+            format,
+            size,
+            output,
+            across: axis(0, chroma.width(), false),
+            down: axis(1, chroma.height(), scan != Scan::Progressive),
+            zero: zero.map(|code| code as f32),
+            matrix: mix.map(|row| std::array::from_fn(|index| (row[index] / f64::from(span[index])) as f32)),
+            tone: color.is_tone_mapped().then(|| ToneMap::new(color)),
+        }
+    }
+
+    pub fn for_frame(frame: &Frame, settings: &ColorSettings, output: RgbFormat) -> Self {
+        Self::new(frame.format(), frame.size(), frame.info.scan, &frame.color(settings), output)
+    }
+
+    pub fn size(&self) -> Size {
+        self.size
+    }
+
+    pub fn output(&self) -> RgbFormat {
+        self.output
+    }
+
+    /// Bytes in a row of the output, without padding.
+    pub fn row_bytes(&self) -> usize {
+        self.output.row_bytes(self.size)
+    }
+
+    /// Fails unless the plan was made for such pictures, which is what keeps its reads in bounds.
+    pub(super) fn check_source(&self, format: PixelFormat, size: Size) -> Result<()> {
+        if (format, size) == (self.format, self.size) {
+            return Ok(());
+        }
+        Err(Error::Invalid(format!("a conversion of {} {} was given {size} {format}", self.size, self.format)))
+    }
+}
+
+/// For each component, the code of zero and the number of codes in one unit.
+fn levels(format: PixelFormat, color: &Color) -> ([u32; 3], [u32; 3]) {
+    let (scale, full) = (1 << (format.depth - 8), u32::from(format.max_sample()));
+    let (black, luma, chroma) = match color.range.value {
+        Range::Limited => (16 * scale, 219 * scale, 224 * scale),
+        Range::Full => (0, full, full),
+    };
+    let middle = 128 * scale;
+    match color.matrix.value {
+        Matrix::Rgb => ([black; 3], [luma; 3]),
+        // H.273 makes YCgCo from R, G and B that are already in the range of luma.
+        Matrix::Ycgco => ([black, middle, middle], [luma; 3]),
+        _ => ([black, middle, middle], [luma, chroma, chroma]),
+    }
+}
+
+/// R', G' and B' from the three components.
+fn mix(matrix: Matrix) -> [[f64; 3]; 3] {
+    match (matrix.luma_weights(), matrix) {
+        (Some((red, blue)), _) => {
+            let (from_v, from_u, green) = (2.0 - 2.0 * red, 2.0 - 2.0 * blue, 1.0 - red - blue);
+            [[1.0, 0.0, from_v], [1.0, -from_u * blue / green, -from_v * red / green], [1.0, from_u, 0.0]]
+        }
+        (None, Matrix::Ycgco) => [[1.0, -1.0, 1.0], [1.0, 1.0, 0.0], [1.0, -1.0, -1.0]],
+        (None, _) => [[0.0, 0.0, 1.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]],
+    }
+}
