@@ -47,8 +47,8 @@ impl Event {
         self.wait()?;
         let mut millis = 0.0;
         // SAFETY: both events are alive, and one float is written.
-        self.context
-            .call("time its work", || unsafe { sys::cuEventElapsedTime(&mut millis, earlier.raw, self.raw) })?;
+        let measure = || unsafe { sys::cuEventElapsedTime(&mut millis, earlier.raw, self.raw) };
+        self.context.call("time its work", measure)?;
         Ok(Duration::from_secs_f32(millis.max(0.0) / 1000.0))
     }
 }
