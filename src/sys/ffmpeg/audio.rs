@@ -1,1 +1,0 @@
-//! Decoding and resampling sound.

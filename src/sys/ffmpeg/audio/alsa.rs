@@ -1,0 +1,17 @@
+//! The one call of ALSA's that cpal does not offer.
+
+use std::ffi::{c_char, c_int, c_void};
+
+type Handler = extern "C" fn(*const c_char, c_int, *const c_char, c_int, *const c_char, *mut c_void);
+
+#[link(name = "asound")]
+unsafe extern "C" {
+    fn snd_lib_error_set_local(handler: Handler) -> Option<Handler>;
+}
+
+/// Stops ALSA from printing its own complaints about calls made on this thread.
+pub fn hush() {
+    extern "C" fn ignore(_: *const c_char, _: c_int, _: *const c_char, _: c_int, _: *const c_char, _: *mut c_void) {}
+    // SAFETY: stores a pointer to a function that reads none of its arguments.
+    unsafe { snd_lib_error_set_local(ignore) };
+}

@@ -1,0 +1,11 @@
+//! Decoding and resampling sound.
+
+pub mod alsa;
+mod decoder;
+mod resampler;
+
+pub use decoder::{Decoder, Samples};
+pub use resampler::Resampler;
+
+/// The left and the right sample of one moment.
+pub type Stereo = [f32; 2];
