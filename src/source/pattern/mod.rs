@@ -1,1 +1,75 @@
-//! Built-in pictures whose right values are known.
+//! Built-in pictures whose right colours are known, in any format.
+
+mod designs;
+mod encode;
+#[cfg(test)]
+mod tests;
+
+use super::raw::RawOptions;
+use crate::color::{ColorSettings, ColorTags, Origin, Sourced};
+use crate::error::{Error, Result, printable};
+use crate::format::{PixelFormat, Size};
+use crate::frame::Frame;
+
+/// A test picture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Pattern {
+    Bars,
+    Ramps,
+    Siting,
+    Diagnostic,
+}
+
+impl Pattern {
+    pub const ALL: [Self; 4] = [Self::Bars, Self::Ramps, Self::Siting, Self::Diagnostic];
+
+    /// From what follows `pattern:`, in any case.
+    pub fn named(name: &str) -> Result<Self> {
+        Self::ALL.into_iter().find(|pattern| pattern.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
+            let (name, known) = (printable(name), Self::ALL.map(|pattern| pattern.name()).join(", "));
+            Error::Invalid(format!("there is no pattern '{name}'; the patterns are {known}"))
+        })
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.into()
+    }
+
+    /// One line for a list.
+    pub fn summary(&self) -> &'static str {
+        match self {
+            Self::Bars => "colour bars, at 75% above and 100% below",
+            Self::Ramps => "ramps of every luma code, grey, red, green, blue, Cb and Cr",
+            Self::Siting => "thin lines that are grey only with the right chroma siting and filter",
+            Self::Diagnostic => "a picture on which every fault that diagnose knows looks different",
+        }
+    }
+
+    /// The picture in the size and format of `options` (1280x720 `yuv420p` unless they say otherwise), encoded
+    /// with the matrix, range and siting that `settings` give such a picture. Its tags record them.
+    pub fn render(&self, options: &RawOptions, settings: &ColorSettings) -> Result<Frame> {
+        let size = options.size.or(options.size_hint).map_or_else(|| Size::new(1280, 720), Ok)?;
+        let format = options.format.unwrap_or(PixelFormat::YUV420P);
+        let color = settings.resolve(ColorTags::default(), format, size);
+        let design = match self {
+            Self::Bars => designs::bars,
+            Self::Ramps => designs::ramps,
+            Self::Siting => designs::siting,
+            Self::Diagnostic => designs::diagnostic,
+        };
+        let mut frame = encode::frame(format, size, &color, |position| design(position, size));
+        frame.info.tags = ColorTags {
+            matrix: stated(color.matrix),
+            range: stated(color.range),
+            siting: stated(color.siting),
+            ..ColorTags::default()
+        };
+        Ok(frame)
+    }
+}
+
+/// Once a picture is encoded with a default, that is a fact about it and no longer a guess.
+fn stated<T>(used: Sourced<T>) -> Option<Sourced<T>> {
+    Some(Origin::Stream.says(used.value))
+}
