@@ -1,8 +1,9 @@
-// One pixel a thread and one byte an access: for words at odd addresses.
-#include "conversion.cuh"
+// One pixel a thread and one byte an access: for the inspector's views, and for words at odd addresses.
+#include "views.cuh"
 
 struct PixelParameters {
     Parameters conversion;
+    Shading shading;
     u32 word_bytes;
     u32 is_v210;
 };
@@ -45,6 +46,5 @@ extern "C" __global__ void pixels(PixelParameters q) {
     Taps across = taps(p.across, x), down = taps(p.down, y);
     float3 samples = {centered(INTEGER_BIAS_BITS | load_sample(q, p.components[0], x, y), p.zero[0]),
                       interpolate(q, 1, across, down), interpolate(q, 2, across, down)};
-    float3 color = clip(multiply(p.matrix, samples));
-    store_pixel(p, x, y, p.tone_tables ? tone_map(p, color) : color);
+    store_pixel(p, x, y, shade(p, q.shading, samples));
 }

@@ -3,7 +3,8 @@
 
 use std::sync::Arc;
 
-use super::cpu::CpuConverter;
+use super::cpu::{CpuConverter, not_on_host};
+use super::probe::{Probe, probe};
 use super::{Conversion, Kernels};
 use crate::error::{Error, Result};
 use crate::frame::{DeviceFrames, Frame};
@@ -14,11 +15,10 @@ use crate::sys::cuda::{Context, DeviceBuffer, Rows, Stream};
 const ROW_ALIGNMENT: usize = 32;
 
 /// Runs conversions on CUDA or the CPU. Both give the same bytes.
-pub struct Converter(Backend);
-
-enum Backend {
-    Cpu(CpuConverter),
-    Cuda(Box<CudaConverter>),
+pub struct Converter {
+    /// Beside CUDA it only answers probes.
+    cpu: CpuConverter,
+    cuda: Option<CudaConverter>,
 }
 
 struct CudaConverter {
@@ -33,14 +33,14 @@ struct CudaConverter {
 impl Converter {
     /// Works on rayon's current pool.
     pub fn cpu() -> Self {
-        Self(Backend::Cpu(CpuConverter::default()))
+        Self { cpu: CpuConverter::default(), cuda: None }
     }
 
     pub fn cuda(context: &Arc<Context>) -> Result<Self> {
         let (stream, mut kernels) = (Stream::new(context)?, Kernels::new(context));
         kernels.warm_up()?;
         let (frames, outputs) = Default::default();
-        Ok(Self(Backend::Cuda(Box::new(CudaConverter { stream, kernels, frames, outputs }))))
+        Ok(Self { cuda: Some(CudaConverter { stream, kernels, frames, outputs }), ..Self::cpu() })
     }
 
     /// `cpu` or `cuda`.
@@ -50,10 +50,7 @@ impl Converter {
 
     /// Where the GPU's work is queued; `None` on the CPU.
     pub fn stream(&self) -> Option<&Stream> {
-        match &self.0 {
-            Backend::Cpu(_) => None,
-            Backend::Cuda(cuda) => Some(&cuda.stream),
-        }
+        self.cuda.as_ref().map(|cuda| &cuda.stream)
     }
 
     /// Writes rows `pitch` apart, and never reads `out`, which may be a mapped buffer. The CPU needs a host frame.
@@ -63,24 +60,19 @@ impl Converter {
         let out = out.get_mut(..needed).ok_or_else(|| {
             Error::Invalid(format!("{} {} needs {needed} bytes, but was given {given}", plan.size, plan.output))
         })?;
-        match &mut self.0 {
-            Backend::Cpu(cpu) => {
-                let on_device = || Error::Gpu("a frame in GPU memory was given to the CPU converter".into());
-                cpu.convert(plan, frame.host().ok_or_else(on_device)?, out, pitch);
-                Ok(())
-            }
-            Backend::Cuda(cuda) => {
-                let (row_bytes, rows) = (plan.row_bytes(), plan.size.height() as usize);
-                let device_pitch = row_bytes.next_multiple_of(ROW_ALIGNMENT);
-                let bytes = device_pitch * rows;
-                let buffer = cuda.outputs.take(bytes, || DeviceBuffer::new(cuda.stream.context(), bytes))?;
-                let rgb = Rows { address: buffer.address(), pitch: device_pitch };
-                // SAFETY: the buffer holds these rows, and the download waits for the kernel.
-                unsafe {
-                    cuda.queue(plan, frame, rgb)?;
-                    cuda.stream.download_pixels(rgb, out, pitch, row_bytes, rows)
-                }
-            }
+        let Some(cuda) = &mut self.cuda else {
+            self.cpu.convert(plan, frame.host().ok_or_else(not_on_host)?, out, pitch);
+            return Ok(());
+        };
+        let (row_bytes, rows) = (plan.row_bytes(), plan.size.height() as usize);
+        let device_pitch = row_bytes.next_multiple_of(ROW_ALIGNMENT);
+        let bytes = device_pitch * rows;
+        let buffer = cuda.outputs.take(bytes, || DeviceBuffer::new(cuda.stream.context(), bytes))?;
+        let rgb = Rows { address: buffer.address(), pitch: device_pitch };
+        // SAFETY: the buffer holds these rows, and the download waits for the kernel.
+        unsafe {
+            cuda.queue(plan, frame, rgb)?;
+            cuda.stream.download_pixels(rgb, out, pitch, row_bytes, rows)
         }
     }
 
@@ -96,11 +88,17 @@ impl Converter {
     /// # Safety
     /// `to` must hold the output's rows until the stream has run the conversion.
     pub unsafe fn to_device(&mut self, plan: &Conversion, frame: &Frame, to: Rows) -> Result<()> {
-        match &mut self.0 {
-            Backend::Cpu(_) => Err(Error::Gpu("the CPU converter cannot write to GPU memory".into())),
-            // SAFETY: the caller's promise.
-            Backend::Cuda(cuda) => unsafe { cuda.queue(plan, frame, to) },
-        }
+        let cuda =
+            self.cuda.as_mut().ok_or_else(|| Error::Gpu("the CPU converter cannot write to GPU memory".into()))?;
+        // SAFETY: the caller's promise.
+        unsafe { cuda.queue(plan, frame, to) }
+    }
+
+    /// Explains, row by row, the pixels of a small region (x, y, width, height) that are within the picture.
+    /// From a frame in GPU memory it waits for the samples around the region, and fetches no others.
+    pub fn probe(&mut self, plan: &Conversion, frame: &Frame, region: (u32, u32, u32, u32)) -> Result<Vec<Probe>> {
+        plan.check_source(frame.format(), frame.size())?;
+        probe(&mut self.cpu, self.cuda.as_ref().map(|cuda| &cuda.stream), plan, frame, region)
     }
 }
 

@@ -6,15 +6,21 @@ mod cpu;
 mod cuda;
 mod output;
 mod plan;
+mod probe;
+mod reference;
 mod repack;
 mod samples;
 #[cfg(test)]
 mod tests;
 mod tone;
 mod vector;
+mod view;
 
 pub use converter::Converter;
 pub use cuda::Kernels;
 pub use output::RgbFormat;
 pub use plan::Conversion;
+pub use probe::Probe;
+pub use reference::{Reference, chroma_position, error_bound};
 pub use repack::repack;
+pub use view::View;

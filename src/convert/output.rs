@@ -58,6 +58,14 @@ impl RgbFormat {
         }
     }
 
+    /// The R, G and B codes of pixel `x` of a row.
+    #[inline]
+    pub(crate) fn read(self, row: &[u8], x: usize) -> [u16; 3] {
+        let (pixel, [red, green, blue]) = (&row[x * self.bytes_per_pixel()..], self.offsets());
+        let code = |at: usize| u16::from_le_bytes([pixel[at], if self == Self::Rgb48Le { pixel[at + 1] } else { 0 }]);
+        [code(red), code(green), code(blue)]
+    }
+
     pub(crate) const fn row_bytes(self, size: Size) -> usize {
         size.width() as usize * self.bytes_per_pixel()
     }

@@ -1,10 +1,12 @@
 //! Everything about a conversion that can be worked out before a sample is read.
 
-use super::RgbFormat;
+use std::fmt;
+
 use super::axis::Axis;
 use super::tone::ToneMap;
 use super::vector::Matrix3;
-use crate::color::{Color, ColorSettings, Matrix, Range};
+use super::{Reference, RgbFormat, View};
+use crate::color::{ChromaFilter, Color, ColorSettings, Matrix, Range};
 use crate::error::{Error, Result};
 use crate::format::{Model, PixelFormat, Size};
 use crate::frame::{Frame, Scan};
@@ -14,7 +16,10 @@ use crate::frame::{Frame, Scan};
 pub struct Conversion {
     pub(super) format: PixelFormat,
     pub(super) size: Size,
+    pub(super) scan: Scan,
+    pub(super) color: Color,
     pub(super) output: RgbFormat,
+    pub(super) view: View,
     pub(super) across: Axis,
     pub(super) down: Axis,
     /// The code that stands for zero in each component. Taking it off first keeps greys exactly grey.
@@ -26,18 +31,18 @@ pub struct Conversion {
 
 impl Conversion {
     pub fn new(format: PixelFormat, size: Size, scan: Scan, color: &Color, output: RgbFormat) -> Self {
-        let (chroma, halves) = (format.component_size(1, size), color.siting.value.halves());
-        let axis = |index: usize, count, is_interlaced| {
-            Axis::new(count, format.chroma_shift[index], halves[index], color.chroma, is_interlaced)
-        };
+        let [across, down] = axes(format, size, scan, color, color.chroma);
         let (zero, span) = levels(format, color);
         let mix = if format.model == Model::Gray { [[1.0, 0.0, 0.0]; 3] } else { mix(color.matrix.value) };
         Self {
             format,
             size,
+            scan,
+            color: *color,
             output,
-            across: axis(0, chroma.width(), false),
-            down: axis(1, chroma.height(), scan != Scan::Progressive),
+            view: View::Normal,
+            across,
+            down,
             zero: zero.map(|code| code as f32),
             matrix: mix.map(|row| std::array::from_fn(|index| (row[index] / f64::from(span[index])) as f32)),
             tone: color.is_tone_mapped().then(|| ToneMap::new(color)),
@@ -46,6 +51,23 @@ impl Conversion {
 
     pub fn for_frame(frame: &Frame, settings: &ColorSettings, output: RgbFormat) -> Self {
         Self::new(frame.format(), frame.size(), frame.info.scan, &frame.color(settings), output)
+    }
+
+    /// Shows `view` in place of the picture.
+    pub fn with_view(self, view: View) -> Self {
+        // Interpolation would hide a stored sample that is out of range.
+        let [across, down] =
+            self.axes(if view == View::OutOfRange { ChromaFilter::Nearest } else { self.color.chroma });
+        Self { view, across, down, ..self }
+    }
+
+    /// The real numbers that the normal view stands for.
+    pub fn reference(&self) -> Reference {
+        Reference::new(self.format, self.size, self.scan, &self.color)
+    }
+
+    pub fn is_tone_mapped(&self) -> bool {
+        self.tone.is_some()
     }
 
     pub fn size(&self) -> Size {
@@ -61,6 +83,17 @@ impl Conversion {
         self.output.row_bytes(self.size)
     }
 
+    pub(super) fn axes(&self, filter: ChromaFilter) -> [Axis; 2] {
+        axes(self.format, self.size, self.scan, &self.color, filter)
+    }
+
+    /// Spoils one coefficient, for tests that show that a mistake is caught.
+    #[cfg(test)]
+    pub fn with_wrong_coefficient(mut self, factor: f32) -> Self {
+        self.matrix[0][2] *= factor;
+        self
+    }
+
     /// Fails unless the plan was made for such pictures, which is what keeps its reads in bounds.
     pub(super) fn check_source(&self, format: PixelFormat, size: Size) -> Result<()> {
         if (format, size) == (self.format, self.size) {
@@ -68,6 +101,15 @@ impl Conversion {
         }
         Err(Error::Invalid(format!("a conversion of {} {} was given {size} {format}", self.size, self.format)))
     }
+}
+
+/// Across and down.
+fn axes(format: PixelFormat, size: Size, scan: Scan, color: &Color, filter: ChromaFilter) -> [Axis; 2] {
+    let (chroma, shift, halves) = (format.component_size(1, size), format.chroma_shift, color.siting.value.halves());
+    [
+        Axis::new(chroma.width(), shift[0], halves[0], filter, false),
+        Axis::new(chroma.height(), shift[1], halves[1], filter, scan != Scan::Progressive),
+    ]
 }
 
 /// For each component, the code of zero and the number of codes in one unit.
@@ -95,5 +137,20 @@ fn mix(matrix: Matrix) -> [[f64; 3]; 3] {
         }
         (None, Matrix::Ycgco) => [[1.0, -1.0, 1.0], [1.0, 1.0, 0.0], [1.0, -1.0, -1.0]],
         (None, _) => [[0.0, 0.0, 1.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]],
+    }
+}
+
+impl fmt::Display for Conversion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { size, format, scan, output, color, view, .. } = self;
+        let (matrix, range, siting) = (color.matrix.value, color.range.value, color.siting.value);
+        write!(f, "{size} {format} to {output}, {scan}, {matrix} {range}, {} chroma sited {siting}", color.chroma)?;
+        if self.is_tone_mapped() {
+            write!(f, ", mapped from {} {}", color.transfer.value, color.primaries.value)?;
+        }
+        if *view != View::Normal {
+            write!(f, ", {view} view")?;
+        }
+        Ok(())
     }
 }

@@ -167,7 +167,8 @@ const FAMILIES: &[&[PixelFormat]] = &[
             components: packed_422("", U8, 8, [1, 0, 2]).components,
             ..planar("v210", U32Le, 10, S422)
         },
-        packed_444("ayuv", U8, 8, 4, [1, 2, 3]),
+        // V4L2's name. FFmpeg 7.1 calls this `ayuv`, which as a fourcc has long been Microsoft's name for `vuya`.
+        packed_444("ayuv32", U8, 8, 4, [1, 2, 3]),
         packed_444("vuya", U8, 8, 4, [2, 1, 0]),
         packed_444("vuyx", U8, 8, 4, [2, 1, 0]),
         packed_444("uyva", U8, 8, 4, [1, 0, 2]),
@@ -216,6 +217,7 @@ const ALIASES: &[(&str, &[&str])] = &[
     ("yvyu422", &["yvyu"]),
     ("uyvy422", &["uyvy", "2vuy", "hdyc", "y422"]),
     ("vyuy422", &["vyuy"]),
+    ("vuya", &["ayuv"]),
     ("xv30le", &["y410"]),
     ("xv36le", &["y412"]),
     ("xv48le", &["y416"]),

@@ -6,9 +6,11 @@ mod store;
 
 use rayon::prelude::*;
 
-use super::Conversion;
 use super::tone::{Curve, Tables};
 use super::vector::{clip, multiply};
+use super::view::Shading;
+use super::{Conversion, View};
+use crate::error::Error;
 use crate::frame::HostView;
 use load::Loader;
 
@@ -51,7 +53,18 @@ impl CpuConverter {
 fn convert_row(plan: &Conversion, tables: Option<&Tables>, rows: [&mut [f32]; 3], words: &mut [u32], out: &mut [u8]) {
     let [first, second, third] = rows;
     let matrix = plan.matrix;
-    let Some((tone, tables)) = plan.tone.zip(tables) else {
+    let pixels = first.iter_mut().zip(&mut *second).zip(&mut *third);
+    if plan.view != View::Normal {
+        let shading = Shading::new(plan);
+        for ((first, second), third) in pixels {
+            [*first, *second, *third] = shading.shade(plan, tables, [*first, *second, *third]);
+        }
+    } else if let Some((tone, tables)) = plan.tone.zip(tables) {
+        for ((first, second), third) in pixels {
+            [*first, *second, *third] = tone.apply(tables, clip(multiply(&matrix, [*first, *second, *third])));
+        }
+    } else {
+        // The usual case goes from samples to codes in one pass.
         return store::row(
             plan.output,
             [first, second, third],
@@ -60,9 +73,10 @@ fn convert_row(plan: &Conversion, tables: Option<&Tables>, rows: [&mut [f32]; 3]
             #[inline(always)]
             |samples| clip(multiply(&matrix, samples)),
         );
-    };
-    for ((first, second), third) in first.iter_mut().zip(&mut *second).zip(&mut *third) {
-        [*first, *second, *third] = tone.apply(tables, clip(multiply(&matrix, [*first, *second, *third])));
     }
     store::row(plan.output, [first, second, third], words, out, |color| color);
+}
+
+pub fn not_on_host() -> Error {
+    Error::Gpu("a frame in GPU memory was given to the CPU converter".into())
 }

@@ -29,7 +29,7 @@ impl Kernels {
 
     /// Loads what ordinary video needs, which also shows that the driver can run our PTX.
     pub(super) fn warm_up(&mut self) -> Result<()> {
-        self.load(Ptx::Bytes)
+        self.load(Ptx::Common)
     }
 
     /// Loads all that `plan` can need at any address. Its tables are written by work on `stream`.

@@ -2,6 +2,7 @@
 
 use crate::convert::axis::Axis;
 use crate::convert::vector::Matrix3;
+use crate::convert::view::Shading;
 use crate::convert::{Conversion, RgbFormat};
 use crate::format::{Packing, Word};
 use crate::frame::DeviceView;
@@ -88,6 +89,7 @@ fn pixel_order(output: RgbFormat) -> u32 {
 #[repr(C)]
 pub struct PixelParameters {
     conversion: Parameters,
+    shading: Shading,
     word_bytes: u32,
     is_v210: u32,
 }
@@ -95,6 +97,6 @@ pub struct PixelParameters {
 impl PixelParameters {
     pub fn new(plan: &Conversion, conversion: Parameters) -> Self {
         let (word_bytes, is_v210) = (plan.format.word.bytes() as u32, (plan.format.packing == Packing::V210).into());
-        Self { conversion, word_bytes, is_v210 }
+        Self { conversion, shading: Shading::new(plan), word_bytes, is_v210 }
     }
 }

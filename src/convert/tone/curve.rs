@@ -19,8 +19,8 @@ const PQ_C3: f64 = 2392.0 / 128.0;
 pub struct Curve {
     pub transfer: Transfer,
     /// The source's darkest and brightest light, in cd/m².
-    black: f64,
-    peak: f64,
+    pub black: f64,
+    pub peak: f64,
 }
 
 impl Curve {

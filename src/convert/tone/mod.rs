@@ -5,6 +5,7 @@ mod gamut;
 mod tables;
 
 pub use curve::Curve;
+pub use gamut::chromaticities;
 pub use tables::Tables;
 
 use super::vector::{Matrix3, clip, dot, multiply};

@@ -1,0 +1,134 @@
+//! What the inspector can show in place of the picture. `kernels/views.cuh` is the twin of this file.
+
+use super::Conversion;
+use super::reference::{Equations, error_bound};
+use super::tone::Tables;
+use super::vector::{clip, dot, multiply, quantize};
+use crate::color::{Matrix, Range};
+use crate::format::Model;
+
+/// Rounding a legal colour to 8-bit YUV moves it by up to 0.7% of white, which is not worth a highlight.
+const GAMUT_MARGIN: f32 = 0.01;
+
+/// Highlights are red for too high, blue for too low and magenta for both, on a dim grey picture.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, strum::Display, strum::EnumString, strum::VariantArray)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[repr(u32)]
+pub enum View {
+    #[default]
+    Normal,
+    /// A component as grey, with its largest code as white, whatever the range.
+    Y,
+    U,
+    V,
+    /// A channel of the output as grey.
+    R,
+    G,
+    B,
+    /// Highlights pixels that own a stored sample outside the legal range.
+    OutOfRange,
+    /// Highlights colours that have to be clipped.
+    OutOfGamut,
+    /// The matrix's worst channel against the reference: black is exact, mid-grey half a code, red past the bound.
+    Error,
+}
+
+/// A view with the constants it needs.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Shading {
+    reference: Equations,
+    max_code: f64,
+    bound: f64,
+    /// The legal samples, less their zeros.
+    lowest: [f32; 3],
+    highest: [f32; 3],
+    /// From the component shown to its grey level.
+    scale: f32,
+    offset: f32,
+    view: View,
+}
+
+impl Shading {
+    pub fn new(plan: &Conversion) -> Self {
+        let (max_sample, is_gray) = (f32::from(plan.format.max_sample()), plan.format.model == Model::Gray);
+        let legal = |index: usize| {
+            let is_luma = index == 0 || is_gray || plan.color.matrix.value == Matrix::Rgb;
+            let codes = match plan.color.range.value {
+                Range::Limited => {
+                    [16, if is_luma { 235 } else { 240 }].map(|code| (code << (plan.format.depth - 8)) as f32)
+                }
+                Range::Full => [0.0, max_sample],
+            };
+            codes.map(|code| code - plan.zero[index])
+        };
+        let (scale, offset) = match plan.view {
+            View::U | View::V if is_gray => (0.0, 0.5),
+            View::U | View::V => (max_sample.recip(), plan.zero[1] / max_sample),
+            _ => (max_sample.recip(), plan.zero[0] / max_sample),
+        };
+        Self {
+            reference: Equations::new(plan.format, &plan.color),
+            max_code: plan.output.max_code().into(),
+            bound: error_bound(plan.output),
+            lowest: std::array::from_fn(|index| legal(index)[0]),
+            highest: std::array::from_fn(|index| legal(index)[1]),
+            scale,
+            offset,
+            view: plan.view,
+        }
+    }
+
+    /// The colour, in 0..1, for samples less their zeros. `tables` are the plan's, if it maps tones.
+    #[inline(always)]
+    pub fn shade(&self, plan: &Conversion, tables: Option<&Tables>, samples: [f32; 3]) -> [f32; 3] {
+        let signal = multiply(&plan.matrix, samples);
+        let (clipped, tone) = (clip(signal), plan.tone.as_ref().zip(tables));
+        let color = match tone {
+            Some((tone, tables)) if self.view != View::Error => tone.apply(tables, clipped),
+            _ => clipped,
+        };
+        match self.view {
+            View::Normal => color,
+            View::Y | View::U | View::V => {
+                clip([samples[self.view as usize - View::Y as usize].mul_add(self.scale, self.offset); 3])
+            }
+            View::R | View::G | View::B => [color[self.view as usize - View::R as usize]; 3],
+            View::OutOfRange => {
+                let is_above = (0..3).any(|index| samples[index] > self.highest[index]);
+                highlight(is_above, (0..3).any(|index| samples[index] < self.lowest[index]), color)
+            }
+            View::OutOfGamut => {
+                let light = if let Some((tone, tables)) = tone { tone.light(tables, clipped) } else { clipped };
+                let is_below = smallest(signal) < -GAMUT_MARGIN || smallest(light) < -GAMUT_MARGIN * largest(light);
+                highlight(largest(signal) > 1.0 + GAMUT_MARGIN, is_below, color)
+            }
+            View::Error => {
+                let exact =
+                    self.reference.signal(std::array::from_fn(|index| (samples[index] + plan.zero[index]).into()));
+                let mut worst = 0.0;
+                for (ours, right) in color.into_iter().zip(exact) {
+                    let code = f64::from(quantize(ours, self.max_code as f32) as u16);
+                    worst = (code - right.clamp(0.0, 1.0) * self.max_code).abs().max(worst);
+                }
+                if worst > self.bound { [1.0, 0.0, 0.0] } else { [worst as f32; 3] }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn highlight(is_above: bool, is_below: bool, color: [f32; 3]) -> [f32; 3] {
+    const DIMMED_LUMA: [f32; 3] = [0.125, 0.3125, 0.0625];
+    if is_above || is_below { [is_above.into(), 0.0, is_below.into()] } else { [dot(DIMMED_LUMA, color); 3] }
+}
+
+#[inline(always)]
+fn largest([x, y, z]: [f32; 3]) -> f32 {
+    x.max(y.max(z))
+}
+
+#[inline(always)]
+fn smallest([x, y, z]: [f32; 3]) -> f32 {
+    x.min(y.min(z))
+}
