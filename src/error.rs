@@ -42,6 +42,11 @@ impl Error {
         Self::Input { path: path.to_owned(), cause: cause.to_string() }
     }
 
+    /// Names the file that an otherwise nameless complaint is about.
+    pub(crate) fn about(self, path: &Path) -> Self {
+        if let Self::Invalid(cause) = self { Self::input(path, cause) } else { self }
+    }
+
     /// For `map_err`: attaches the file's name to an I/O error.
     pub(crate) fn io(path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |source| Self::Io { path: path.to_owned(), source }

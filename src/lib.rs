@@ -7,17 +7,23 @@ mod color;
 mod convert;
 mod deinterlace;
 mod error;
+mod extract;
 mod format;
 mod frame;
 mod inspect;
 mod library;
 mod output;
 mod pool;
+mod route;
 mod source;
 mod sys;
 mod time;
+mod timeline;
 mod verify;
+mod watched;
 
+#[doc(hidden)]
+pub use cli::run as run_command_line;
 pub use color::{ChromaFilter, Matrix, Primaries, Range, Siting, Transfer};
 pub use error::{Error, Result};
 pub use format::{PixelFormat, Size};

@@ -1,3 +1,5 @@
 //! The `lumaplay` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    lumaplay::run_command_line()
+}

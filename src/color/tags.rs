@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::{ChromaFilter, Matrix, Primaries, Range, Siting, Transfer};
+use crate::error::{Error, Result};
 use crate::format::{Model, PixelFormat, Size};
 
 /// Who said so.
@@ -32,6 +33,17 @@ pub struct Sourced<T> {
 impl Origin {
     pub fn says<T>(self, value: T) -> Sourced<T> {
         Sourced { value, from: self }
+    }
+
+    /// To print beside a value.
+    pub fn phrase(self) -> &'static str {
+        match self {
+            Self::Option => "set by you",
+            Self::Stream => "from the stream",
+            Self::Name => "from the name",
+            Self::Content => "guessed from the content",
+            Self::Default => "a guess: nothing says",
+        }
     }
 }
 
@@ -131,6 +143,17 @@ pub struct Color {
 }
 
 impl Color {
+    /// What to tell the user if the matrix in use only stands in for the stream's.
+    pub fn unsupported_warning(&self) -> Option<String> {
+        self.unsupported_matrix
+            .map(|name| format!("its matrix is {name}, which is not supported; choose one with --matrix"))
+    }
+
+    /// For output that would be taken as right.
+    pub fn require_supported(&self) -> Result<()> {
+        self.unsupported_warning().map_or(Ok(()), |warning| Err(Error::Invalid(warning)))
+    }
+
     /// Whether light and gamut are mapped after the matrix. Transfer and primaries decide, never the matrix.
     pub fn is_tone_mapped(&self) -> bool {
         let is_hdr = matches!(self.transfer.value, Transfer::Pq | Transfer::Hlg);

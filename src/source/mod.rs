@@ -1,4 +1,184 @@
-//! Where frames come from.
+//! Where frames come from: compressed files, raw files, pipes and patterns behind one front.
 
+mod compressed;
+mod open;
 pub mod pattern;
+mod piped;
 pub mod raw;
+mod reader;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, MutexGuard};
+
+pub use open::SourceOptions;
+use reader::Placement;
+pub use reader::{Decoded, DecoderKind, Decoding, Nvdec, Reader, default_threads};
+
+use self::piped::Piped;
+use self::raw::{RawDescription, RawFile};
+use crate::color::Origin;
+use crate::error::{Error, Result, printable};
+use crate::format::Orientation;
+use crate::frame::Frame;
+use crate::sys::ffmpeg::Track;
+use crate::time::Time;
+use crate::timeline::Timeline;
+use crate::watched::Watched;
+
+#[derive(Clone)]
+enum Kind {
+    Compressed(Arc<compressed::Stream>),
+    Raw(Arc<RawFile>),
+    Pipe(Arc<Piped>, Arc<RawDescription>),
+    Pattern(Frame),
+}
+
+/// An open input with at least one frame. Clones share it.
+#[derive(Clone)]
+pub struct Source {
+    path: PathBuf,
+    kind: Kind,
+    timeline: Arc<Watched<Timeline>>,
+}
+
+impl Source {
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The file's name without its folder, fit to print.
+    pub fn name(&self) -> String {
+        printable(&self.path.file_name().unwrap_or(self.path.as_os_str()).to_string_lossy())
+    }
+
+    /// The frames known so far. Holding this stops the scan.
+    pub fn timeline(&self) -> MutexGuard<'_, Timeline> {
+        self.timeline.lock()
+    }
+
+    /// Says that `frame` will be wanted. Only a pipe needs telling, as it reads no further than it must.
+    pub fn demand(&self, frame: usize) {
+        if let Kind::Pipe(pipe, _) = &self.kind {
+            pipe.demand(frame);
+        }
+    }
+
+    /// Waits until it is known whether there is such a frame.
+    pub fn has_frame(&self, frame: usize) -> Result<bool> {
+        self.demand(frame);
+        let exists =
+            self.timeline.wait_until(|timeline| frame < timeline.len() || timeline.is_complete()).len() > frame;
+        if exists { Ok(true) } else { self.take_failure().map_or(Ok(false), Err) }
+    }
+
+    /// Like [`Self::has_frame`], with an error that says how many there are.
+    pub fn require_frame(&self, frame: usize) -> Result<()> {
+        if self.has_frame(frame)? {
+            return Ok(());
+        }
+        let last = self.timeline().len() - 1;
+        Err(Error::input(&self.path, format!("there is no frame {frame}; its frames are 0 to {last}")))
+    }
+
+    /// Waits for the exact number of frames.
+    pub fn frame_count(&self) -> Result<usize> {
+        self.has_frame(usize::MAX)?;
+        Ok(self.timeline().len())
+    }
+
+    /// Why the timeline ended before the input did.
+    pub fn take_failure(&self) -> Option<Error> {
+        match &self.kind {
+            Kind::Compressed(stream) => stream.take_scan_failure(),
+            Kind::Pipe(pipe, _) => pipe.take_failure(),
+            Kind::Raw(_) | Kind::Pattern(_) => None,
+        }
+    }
+
+    pub fn reader(&self, decoding: &Decoding) -> Result<Box<dyn Reader>> {
+        match &self.kind {
+            Kind::Compressed(stream) => stream.reader(decoding.clone()),
+            _ if decoding.nvdec == Nvdec::Required => Err(Error::input(
+                &self.path,
+                "it is not compressed, so NVDEC has nothing to decode; drop --decoder nvdec",
+            )),
+            kind => Ok(Box::new(UncompressedReader { kind: kind.clone(), placement: Placement::new(decoding)? })),
+        }
+    }
+
+    fn stream(&self) -> Option<&compressed::Stream> {
+        if let Kind::Compressed(stream) = &self.kind { Some(stream) } else { None }
+    }
+
+    /// How an uncompressed file or pipe is being read.
+    pub fn raw(&self) -> Option<&RawDescription> {
+        match &self.kind {
+            Kind::Raw(file) => Some(file.description()),
+            Kind::Pipe(_, description) => Some(description),
+            Kind::Compressed(_) | Kind::Pattern(_) => None,
+        }
+    }
+
+    /// Logs what was guessed about a raw file, and what is odd about it.
+    pub fn log_doubts(&self) {
+        let Some(raw) = self.raw() else { return };
+        if [raw.size_from, raw.format_from].iter().any(|from| matches!(from, Origin::Content | Origin::Default)) {
+            log::info!("{}: guessed {}", self.name(), raw.options);
+        }
+        raw.warnings.iter().for_each(|warning| log::warn!("{}: {warning}", self.name()));
+    }
+
+    /// Whether it can be opened a second time.
+    pub fn is_file(&self) -> bool {
+        matches!(self.kind, Kind::Compressed(_) | Kind::Raw(_))
+    }
+
+    pub fn container(&self) -> &str {
+        self.stream().map(|stream| &*stream.container).or(self.raw().map(|raw| raw.container)).unwrap_or("pattern")
+    }
+
+    /// The stream being read, if the input is compressed.
+    pub fn track(&self) -> Option<&Track> {
+        self.stream().map(|stream| &stream.track)
+    }
+
+    /// Every stream of the container.
+    pub fn tracks(&self) -> &[Track] {
+        self.stream().map_or(&[], |stream| &stream.tracks)
+    }
+
+    pub fn orientation(&self) -> Orientation {
+        self.track().map(|track| track.video.orientation).unwrap_or_default()
+    }
+
+    /// Why NVDEC is not used, once it has said no.
+    pub fn nvdec_refusal(&self) -> Option<&str> {
+        self.stream()?.nvdec_refusal.get().map(String::as_str)
+    }
+
+    /// For finding the sound at `time`: the container's timestamp, and the byte of the keyframe before it.
+    pub fn locate(&self, time: Time) -> Option<(Time, Option<u64>)> {
+        let frame = self.timeline().frame_at(time);
+        Some(self.stream()?.locate(frame, time))
+    }
+}
+
+struct UncompressedReader {
+    kind: Kind,
+    placement: Placement,
+}
+
+impl Reader for UncompressedReader {
+    fn read(&mut self, number: usize, _: &dyn Fn() -> bool) -> Result<Option<Decoded>> {
+        let frame = match &self.kind {
+            Kind::Raw(file) => {
+                let RawDescription { layout, info, .. } = *file.description();
+                self.placement.fill(layout, info, |bytes| file.read_frame(number, bytes))
+            }
+            Kind::Pipe(pipe, _) => self.placement.place(pipe.frame(number)?),
+            Kind::Pattern(frame) => self.placement.place(frame.clone()),
+            Kind::Compressed(_) => unreachable!("it has a reader of its own"),
+        }?;
+        Ok(Some(Decoded { frame, decoder: DecoderKind::Raw }))
+    }
+}

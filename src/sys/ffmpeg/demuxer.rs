@@ -2,15 +2,16 @@
 
 use std::ffi::{CString, c_int};
 use std::fs::File;
+use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::ptr;
 use std::time::Duration;
-use std::{io, ptr};
 
 use ffmpeg_next::format::context::Input;
 use ffmpeg_next::{Dictionary, ffi};
 
-use super::{Packet, Track, check, text};
+use super::{Packet, Track, TrackKind, check, text};
 use crate::error::{Error, Result};
 use crate::time::{Ratio, Time};
 
@@ -18,10 +19,15 @@ use crate::time::{Ratio, Time};
 pub const LONGEST_GAP: Duration = Duration::from_secs(10);
 
 /// Containers whose header lists every stream and its codec.
-const SELF_DESCRIBING: [&str; 3] = ["mov", "matroska", "ivf"];
+const SELF_DESCRIBING: [&str; 2] = ["mov", "matroska"];
 
 /// FFmpeg takes text and unknown binary files for these, and would draw them as terminal art.
 const TEXT_ART: [&str; 5] = ["tty", "bin", "xbin", "adf", "idf"];
+
+/// Formats with signatures so long or so regular that pixels do not pass for them.
+const UNMISTAKABLE: [&str; 12] =
+    ["mov", "matroska", "avi", "mpeg", "ivf", "h264", "hevc", "flv", "ogg", "wav", "png", "mxf"];
+const SIGNATURE_BYTES: u64 = 64 << 10;
 
 /// Damage makes a demuxer skip ahead and report an error each time. This many in a row mean it is stuck.
 const MAX_ERRORS_IN_A_ROW: usize = 1000;
@@ -71,11 +77,31 @@ impl Demuxer {
         if TEXT_ART.contains(&&*container) {
             return Err(not_video());
         }
-        if probe == Probe::Always || !SELF_DESCRIBING.contains(&&*container) {
+        let lacks_rate = |track: &Track| track.kind == TrackKind::Video && track.video.rate.is_none();
+        if probe == Probe::Always || !SELF_DESCRIBING.contains(&&*container) || demuxer.tracks().iter().any(lacks_rate)
+        {
             // SAFETY: the context is open.
             check(unsafe { ffi::avformat_find_stream_info(raw, ptr::null_mut()) }).map_err(|_| not_video())?;
         }
         Ok(demuxer)
+    }
+
+    /// Whether the file starts with something that can only be a container or a bitstream, whatever its name.
+    pub fn is_sure_of(path: &Path) -> bool {
+        let mut start = Vec::new();
+        if File::open(path).and_then(|file| file.take(SIGNATURE_BYTES).read_to_end(&mut start)).is_err() {
+            return false;
+        }
+        let len = start.len();
+        start.resize(len + ffi::AVPROBE_PADDING_SIZE as usize, 0);
+        let (filename, mime_type, mut score) = (c"".as_ptr(), ptr::null(), 0);
+        let data = ffi::AVProbeData { filename, buf: start.as_mut_ptr(), buf_size: len as c_int, mime_type };
+        // SAFETY: the buffer has the zeroed padding that probes may read.
+        let format = unsafe { ffi::av_probe_input_format3(&data, 1, &mut score).as_ref() };
+        // SAFETY: a format's name is static.
+        let name = format.and_then(|format| unsafe { text(format.name) });
+        score > ffi::AVPROBE_SCORE_EXTENSION
+            && name.is_some_and(|name| UNMISTAKABLE.iter().any(|known| name.starts_with(known)))
     }
 
     pub(super) fn raw(&self) -> &ffi::AVFormatContext {
@@ -112,6 +138,17 @@ impl Demuxer {
     /// Whether timestamps can wrap or start again, as in MPEG transport and program streams.
     pub fn stamps_may_jump(&self) -> bool {
         self.format_flags() & ffi::AVFMT_TS_DISCONT != 0
+    }
+
+    /// Whether the file is a bare bitstream, for which FFmpeg makes timestamps up.
+    pub fn lacks_stamps(&self) -> bool {
+        self.format_flags() & ffi::AVFMT_NOTIMESTAMPS != 0
+    }
+
+    /// Whether reading can start at any packet's byte, which is surer than a search by time where there is no index.
+    pub fn prefers_byte_seeks(&self) -> bool {
+        let is_a_stream = ffi::AVFMT_TS_DISCONT | ffi::AVFMT_NOTIMESTAMPS | ffi::AVFMT_GENERIC_INDEX;
+        self.format_flags() & is_a_stream != 0 && self.format_flags() & ffi::AVFMT_NO_BYTE_SEEK == 0
     }
 
     /// From now on, reads packets of this track alone.

@@ -1,17 +1,25 @@
 //! FFmpeg's demuxers and decoders. No FFmpeg type gets past this module.
 
 pub mod audio;
+mod decoder;
 mod demuxer;
+mod nvdec;
 mod packet;
+mod parser;
+mod picture;
+mod tags;
 mod track;
 
 use std::ffi::{CStr, c_char, c_int};
 
 use ffmpeg_next::ffi;
 
+pub use decoder::{Decoder, Engine, Output};
 pub use demuxer::{Demuxer, LONGEST_GAP, Probe};
 pub use packet::Packet;
-pub use track::{Track, TrackKind};
+pub use parser::{Parser, SliceHeader};
+pub use picture::{HostPicture, Picture};
+pub use track::{Track, TrackKind, VideoFacts};
 
 /// Lets FFmpeg print its own complaints, or not. It is a setting of the whole process.
 pub fn set_verbose(is_verbose: bool) {

@@ -1,7 +1,7 @@
 //! One unit of compressed data.
 
 use ffmpeg_next::ffi;
-use ffmpeg_next::packet::Ref as _;
+use ffmpeg_next::packet::{Mut as _, Ref as _};
 
 /// A packet as the demuxer gave it. Timestamps count its track's time base.
 #[derive(Clone)]
@@ -42,5 +42,13 @@ impl Packet {
     pub fn is_hidden(&self) -> bool {
         // SAFETY: the packet is initialised.
         unsafe { (*self.0.as_ptr()).flags & ffi::AV_PKT_FLAG_DISCARD != 0 }
+    }
+
+    /// A copy with `headers` in front of its data.
+    pub fn with_prefix(&self, headers: &[u8]) -> Self {
+        let mut joined = ffmpeg_next::Packet::copy(&[headers, self.data()].concat());
+        // SAFETY: both packets are initialised.
+        unsafe { ffi::av_packet_copy_props(joined.as_mut_ptr(), self.0.as_ptr()) };
+        Self(joined)
     }
 }

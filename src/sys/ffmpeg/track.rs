@@ -1,24 +1,70 @@
 //! What a container says about one of its streams.
 
 use std::ffi::CStr;
-use std::ptr;
+use std::{fmt, ptr, slice};
 
 use ffmpeg_next::codec::Parameters;
-use ffmpeg_next::ffi::{self, AVMediaType};
+use ffmpeg_next::ffi::{self, AVMediaType, AVPacketSideDataType};
 use ffmpeg_next::format::stream::Stream;
 
-use super::text;
+use super::{tags, text};
+use crate::color::Light;
 use crate::error::printable;
+use crate::format::Orientation;
 use crate::time::{Ratio, Time};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
+#[strum(serialize_all = "lowercase")]
 pub enum TrackKind {
     Video,
+    #[strum(to_string = "cover art")]
     CoverArt,
     Audio,
     Other,
+}
+
+/// What the container adds to a video stream's own headers.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct VideoFacts {
+    pub rate: Option<Ratio>,
+    /// A pixel's width over its height, which overrules the bitstream's.
+    pub aspect: Option<Ratio>,
+    pub orientation: Orientation,
+    pub light: Light,
+    /// The coded width and height, or zeros.
+    pub sides: [u32; 2],
+}
+
+impl VideoFacts {
+    fn new(stream: &Stream<'_>, raw: &ffi::AVStream, parameters: &ffi::AVCodecParameters) -> Self {
+        let side_data = |kind: AVPacketSideDataType| {
+            // SAFETY: side data lives as long as its stream.
+            let mut entries = stream.side_data().map(|entry| unsafe { &*entry.as_ptr() });
+            // SAFETY: as above.
+            entries
+                .find(|entry| entry.type_ == kind)
+                .map(|entry| unsafe { slice::from_raw_parts(entry.data, entry.size) })
+        };
+        // A rate this high is a time base that stood in for one.
+        let plausible = |rate: ffi::AVRational| Ratio::new(rate.num, rate.den).filter(|rate| rate.value() < 1000.0);
+        let rate = match (plausible(raw.r_frame_rate), plausible(raw.avg_frame_rate)) {
+            // The base rate is the exact one, unless it counts fields or the common beat of a variable rate.
+            (Some(base), Some(average)) if base.value() > average.value() * 1.1 => Some(average),
+            (base, average) => base.or(average),
+        };
+        let matrix = tags::side_data::<[i32; 5]>(side_data(AVPacketSideDataType::AV_PKT_DATA_DISPLAYMATRIX));
+        Self {
+            rate,
+            aspect: Ratio::new(raw.sample_aspect_ratio.num, raw.sample_aspect_ratio.den),
+            orientation: matrix.map_or_else(Orientation::default, |[a, b, _, c, d]| Orientation::nearest([a, b, c, d])),
+            light: tags::light(
+                side_data(AVPacketSideDataType::AV_PKT_DATA_MASTERING_DISPLAY_METADATA),
+                side_data(AVPacketSideDataType::AV_PKT_DATA_CONTENT_LIGHT_LEVEL),
+            ),
+            sides: [parameters.width, parameters.height].map(|side| side.max(0) as u32),
+        }
+    }
 }
 
 /// A stream of a container. It is a copy, and outlives the demuxer.
@@ -35,6 +81,7 @@ pub struct Track {
     pub time_base: Ratio,
     /// The container's estimate.
     pub duration: Option<Time>,
+    pub video: VideoFacts,
     pub(super) parameters: Parameters,
 }
 
@@ -75,12 +122,40 @@ impl Track {
             is_default: raw.disposition & ffi::AV_DISPOSITION_DEFAULT != 0,
             time_base,
             duration: (raw.duration > 0).then(|| Time::from_ticks(raw.duration, time_base)),
+            video: VideoFacts::new(stream, raw, parameters),
             parameters: stream.parameters().clone(),
         }
+    }
+
+    /// The codec's headers, where the container keeps them outside the packets.
+    pub fn configuration(&self) -> &[u8] {
+        match self.raw().extradata_size {
+            ..=0 => &[],
+            // SAFETY: the parameters own this many bytes.
+            len => unsafe { slice::from_raw_parts(self.raw().extradata, len as usize) },
+        }
+    }
+
+    /// Whether every picture is coded by itself.
+    pub fn is_intra_only(&self) -> bool {
+        // SAFETY: a look-up in a static table.
+        let descriptor = unsafe { ffi::avcodec_descriptor_get(self.raw().codec_id).as_ref() };
+        descriptor.is_some_and(|descriptor| descriptor.props & ffi::AV_CODEC_PROP_INTRA_ONLY != 0)
     }
 
     pub(super) fn raw(&self) -> &ffi::AVCodecParameters {
         // SAFETY: the parameters are our own.
         unsafe { &*self.parameters.as_ptr() }
+    }
+}
+
+/// Such as `audio, aac, eng, Commentary`.
+impl fmt::Display for Track {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}, {}", self.kind, self.codec)?;
+        if let [width @ (1..), height @ (1..)] = self.video.sides {
+            write!(f, ", {width}x{height}")?;
+        }
+        [&self.language, &self.title].into_iter().flatten().try_for_each(|text| write!(f, ", {text}"))
     }
 }

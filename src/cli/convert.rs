@@ -1,0 +1,180 @@
+//! `lumaplay convert`.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+
+use super::Outcome;
+use super::input::{self, InputArguments, one_of};
+use super::report::Report;
+use super::route::RouteArguments;
+use crate::color::ColorSettings;
+use crate::convert::{Conversion, Converter, RgbFormat, repack};
+use crate::error::{Error, Result};
+use crate::extract::{Deinterlace, Extractor};
+use crate::format::{Orientation, PixelFormat};
+use crate::frame::Frame;
+use crate::output::{Container, FrameList, FrameWriter, Picture, y4m_format};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A file, - for standard input, or pattern:NAME
+    file: PathBuf,
+    /// A .png, .y4m or raw file; f%04d.png numbers a file for each frame, and - is standard output
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// Which frames, from 0 and in the order given, such as 7,3,10-20 [default: all]
+    #[arg(long, value_name = "LIST")]
+    frames: Option<FrameList>,
+    /// rgb24, bgr24, rgba, bgra, argb, rgb48le, source, or another layout of the source's samples
+    /// [default: by the extension, else rgb24]
+    #[arg(long, value_name = "NAME", value_parser = Target::parse)]
+    to: Option<Target>,
+    /// Write Y4M whatever the output is called
+    #[arg(long)]
+    y4m: bool,
+    /// Replace files that exist
+    #[arg(long)]
+    force: bool,
+    /// Leave RGB as it is stored, not turned as the container says
+    #[arg(long)]
+    no_rotate: bool,
+    /// Make each frame from its first field
+    #[arg(long, value_name = "WHEN", default_value = "off", value_parser = one_of::<Deinterlace>())]
+    deinterlace: Deinterlace,
+    #[command(flatten)]
+    input: InputArguments,
+    #[command(flatten)]
+    route: RouteArguments,
+}
+
+/// What the frames are written as.
+#[derive(Clone, Copy, Debug)]
+enum Target {
+    Rgb(RgbFormat),
+    /// The decoded samples, in the source's own layout or in this one.
+    Samples(Option<PixelFormat>),
+}
+
+impl Target {
+    fn parse(name: &str) -> Result<Self> {
+        if ["source", "yuv", "y4m"].iter().any(|word| word.eq_ignore_ascii_case(name)) {
+            return Ok(Self::Samples(None));
+        }
+        let format: PixelFormat = name.parse()?;
+        Ok(format.name().parse().map_or(Self::Samples(Some(format)), Self::Rgb))
+    }
+}
+
+impl Arguments {
+    fn container(&self) -> Container {
+        if self.y4m { Container::Y4m } else { Container::of(&self.output) }
+    }
+
+    fn target(&self) -> Result<Target> {
+        let extension = if self.y4m { Some("y4m") } else { self.output.extension().and_then(|name| name.to_str()) };
+        let target = self.to.or_else(|| Target::parse(extension?).ok()).unwrap_or(Target::Rgb(RgbFormat::Rgb24));
+        match (self.container(), target) {
+            (Container::Png, Target::Rgb(RgbFormat::Rgb24 | RgbFormat::Rgba | RgbFormat::Rgb48Le))
+            | (Container::Y4m, Target::Samples(_))
+            | (Container::Raw, _) => Ok(target),
+            (Container::Png, _) => Err(Error::Invalid("a PNG holds --to rgb24, rgba or rgb48le".into())),
+            (Container::Y4m, _) => Err(Error::Invalid("Y4M holds YUV, not RGB; use --to source".into())),
+        }
+    }
+}
+
+pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
+    let (target, mut options) = (arguments.target()?, arguments.input.options());
+    if let Target::Samples(Some(format)) = target
+        && arguments.file.as_os_str().as_encoded_bytes().starts_with(b"pattern:")
+    {
+        options.raw.format = Some(format);
+    }
+    let source = input::open(&arguments.file, &options)?;
+    let list = arguments.frames.clone().unwrap_or_else(FrameList::all);
+    // A pipe cannot be counted without losing its frames.
+    let count = if source.is_file() && list.highest().is_none() { source.frame_count()? } else { usize::MAX };
+    if let Some(highest) = list.highest().filter(|_| source.is_file()) {
+        source.require_frame(highest)?;
+    }
+    let (rate, inputs) = (source.timeline().rate(), [&*arguments.file]);
+    let mut writer = FrameWriter::create_as(arguments.container(), &arguments.output, arguments.force, &inputs, rate)?;
+
+    let setup = arguments.route.set_up()?;
+    let mut extractor = Extractor::new(source.clone(), &setup.decoding)?;
+    let mut encoder = Encoder {
+        converter: setup.converter,
+        settings: options.color,
+        orientation: if arguments.no_rotate { Orientation::default() } else { source.orientation() },
+        container: arguments.container(),
+        target,
+        bytes: Vec::new(),
+    };
+    let progress = report.progress(if source.is_file() { list.frames(count).count() } else { 0 });
+    let (mut written, mut damaged, mut last) = (0, Vec::new(), None);
+    for number in list.frames(count) {
+        if written > 0 && list.highest().is_none() && !source.has_frame(number)? {
+            break;
+        }
+        let frame = extractor.deinterlaced(number, arguments.deinterlace, encoder.converter.stream())?;
+        damaged.extend(frame.info.is_damaged.then_some(number));
+        let picture = encoder.encode(&frame).map_err(|error| error.about(source.path()))?;
+        writer.write(number, &picture)?;
+        (written, last) = (written + 1, Some((picture.size, picture.format)));
+        progress.inc(1);
+    }
+    writer.finish()?;
+    drop(progress);
+
+    if let Some(first) = damaged.first() {
+        log::warn!("{}: {} damaged frame(s), the first of them frame {first}", source.name(), damaged.len());
+    }
+    let (size, format) = last.expect("the writer refuses to finish without a frame");
+    let summary = json!({
+        "frames": written,
+        "width": size.width(),
+        "height": size.height(),
+        "format": format.name(),
+        "decoder": extractor.decoder(),
+        "converter": encoder.converter.name(),
+        "damaged_frames": damaged,
+    });
+    log::info!("wrote {written} frame(s) of {size} {format}");
+    if arguments.output == Path::new("-") { report.result_aside(&summary, "") } else { report.result(&summary, "") }?;
+    Ok(Outcome::Fine)
+}
+
+/// Turns frames into the bytes that are written.
+struct Encoder {
+    converter: Converter,
+    settings: ColorSettings,
+    orientation: Orientation,
+    container: Container,
+    target: Target,
+    bytes: Vec<u8>,
+}
+
+impl Encoder {
+    fn encode(&mut self, frame: &Frame) -> Result<Picture<'_>> {
+        let color = frame.color(&self.settings);
+        let (format, size) = match self.target {
+            Target::Rgb(output) => {
+                color.require_supported()?;
+                let plan = Conversion::for_frame(frame, &self.settings, output);
+                self.bytes.resize(plan.row_bytes() * frame.size().height() as usize, 0);
+                self.converter.to_host(&plan, frame, &mut self.bytes, plan.row_bytes())?;
+                self.bytes = self.orientation.apply(std::mem::take(&mut self.bytes), frame.size());
+                (output.to_string().parse()?, self.orientation.shown_size(frame.size()))
+            }
+            Target::Samples(format) => {
+                let format = format.unwrap_or(frame.info.source_format);
+                let format = y4m_format(format).filter(|_| self.container == Container::Y4m).unwrap_or(format);
+                let frame = self.converter.stream().map_or(Ok(frame.clone()), |stream| frame.download(stream))?;
+                self.bytes = repack(frame.host().expect("it was downloaded"), format)?;
+                (format, frame.size())
+            }
+        };
+        Ok(Picture { format, size, bytes: &self.bytes, info: frame.info, color })
+    }
+}

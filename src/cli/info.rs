@@ -1,0 +1,137 @@
+//! `lumaplay info`.
+
+use std::fmt::Display;
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use super::Outcome;
+use super::input::InputArguments;
+use super::report::{Report, table};
+use crate::color::{Color, Origin, Sourced};
+use crate::error::Result;
+use crate::extract::Extractor;
+use crate::frame::Frame;
+use crate::source::{Decoding, Source};
+use crate::sys::ffmpeg::Track;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A file, - for standard input, or pattern:NAME
+    file: PathBuf,
+    #[command(flatten)]
+    input: InputArguments,
+}
+
+pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
+    let options = arguments.input.options();
+    let source = Source::open(&arguments.file, &options)?;
+    let first = Extractor::new(source.clone(), &Decoding::on_cpu(1))?.frame(0)?;
+    let facts = Facts { frames: source.frame_count()?, color: first.color(&options.color), source, first };
+    report.result(&facts.json(), facts.text())?;
+    Ok(Outcome::Fine)
+}
+
+/// Size, format and colour are those of the first frame.
+struct Facts {
+    source: Source,
+    first: Frame,
+    color: Color,
+    frames: usize,
+}
+
+impl Facts {
+    fn json(&self) -> Value {
+        let Self { source, first, color, frames } = self;
+        let (rate, duration, raw) = {
+            let timeline = source.timeline();
+            (timeline.rate(), timeline.end(), source.raw())
+        };
+        let stream = |track: &Track| json!({ "index": track.index, "kind": track.kind, "codec": track.codec, "language": track.language, "title": track.title });
+        json!({
+            "container": source.container(),
+            "codec": source.track().map_or("rawvideo", |track| &track.codec),
+            "stream": source.track().map(|track| track.index),
+            "width": first.size().width(),
+            "height": first.size().height(),
+            "format": first.info.source_format.name(),
+            "frames": frames,
+            "fps": rate.value(),
+            "duration": duration.seconds(),
+            "pixel_aspect": first.info.aspect.value(),
+            "scan": first.info.scan,
+            "orientation": source.orientation().to_string(),
+            "matrix": color.matrix,
+            "unsupported_matrix": color.unsupported_matrix,
+            "range": color.range,
+            "siting": color.siting,
+            "transfer": color.transfer,
+            "primaries": color.primaries,
+            "tone_mapped": color.is_tone_mapped(),
+            "mastering_peak": color.light.mastering_peak,
+            "content_peak": color.light.content_peak,
+            "ambiguous": raw.is_some_and(|raw| raw.is_ambiguous),
+            "raw": raw.map(|raw| json!({
+                "size_from": raw.size_from,
+                "format_from": raw.format_from,
+                "fps_from": raw.rate.from,
+                "strides": raw.layout.pitches(),
+                "frame_bytes": raw.layout.frame_bytes(),
+                "options": raw.options.to_string(),
+                "runners_up": raw.runners_up.iter().map(ToString::to_string).collect::<Vec<_>>(),
+            })),
+            "warnings": raw.map_or(&[][..], |raw| &raw.warnings),
+            "streams": source.tracks().iter().map(stream).collect::<Vec<_>>(),
+        })
+    }
+
+    fn text(&self) -> String {
+        let Self { source, first, color, frames } = self;
+        let (rate, duration, raw) = {
+            let timeline = source.timeline();
+            (timeline.rate(), timeline.end(), source.raw())
+        };
+        let (size_from, format_from, rate_from) = raw.map_or((Origin::Stream, Origin::Stream, Origin::Stream), |raw| {
+            (raw.size_from, raw.format_from, raw.rate.from)
+        });
+        let codec = source.track().map_or(String::new(), |track| format!(", {}", track.codec));
+        let mut rows = vec![
+            plain("File", source.name()),
+            plain("Kind", format!("{}{codec}", source.container())),
+            sourced("Size", size_from.says(first.size())),
+            sourced("Format", format_from.says(first.info.source_format)),
+            sourced("Rate", rate_from.says(format!("{rate} fps"))),
+            plain("Frames", format!("{frames} in {duration}")),
+            plain(
+                "Picture",
+                format!("{}, {}, pixel aspect {}", first.info.scan, source.orientation(), first.info.aspect),
+            ),
+            sourced("Matrix", color.matrix),
+            sourced("Range", color.range),
+            sourced("Siting", color.siting),
+            sourced("Transfer", color.transfer),
+            sourced("Primaries", color.primaries),
+        ];
+        let peaks = [("Mastering peak", color.light.mastering_peak), ("Content peak", color.light.content_peak)];
+        rows.extend(peaks.into_iter().filter_map(|(name, peak)| Some(plain(name, format!("{} cd/m²", peak?)))));
+        rows.extend(color.is_tone_mapped().then(|| plain("Shown", "mapped to BT.709 SDR; --tonemap off stops that")));
+        rows.extend(color.unsupported_warning().map(|warning| plain("Warning", warning)));
+        if let Some(raw) = raw.filter(|raw| raw.container == "raw") {
+            rows.push(plain(if raw.is_ambiguous { "Best reading" } else { "Read as" }, &raw.options));
+            rows.extend(raw.runners_up.iter().map(|options| plain("Or else", options)));
+        }
+        rows.extend(raw.iter().flat_map(|raw| &raw.warnings).map(|warning| plain("Warning", warning)));
+        if source.tracks().len() > 1 {
+            rows.extend(source.tracks().iter().map(|track| plain(&format!("Stream {}", track.index), track)));
+        }
+        table(&rows)
+    }
+}
+
+fn plain(name: &str, value: impl Display) -> Vec<String> {
+    vec![name.to_owned(), value.to_string()]
+}
+
+fn sourced(name: &str, fact: Sourced<impl Display>) -> Vec<String> {
+    vec![name.to_owned(), fact.value.to_string(), fact.from.phrase().to_owned()]
+}

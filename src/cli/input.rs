@@ -1,0 +1,133 @@
+//! The options that describe an input, and their `--b-` twins for a second one.
+
+use std::path::Path;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use strum::VariantArray;
+
+use crate::color::{ChromaFilter, ColorSettings, ColorTags, Matrix, Origin, Primaries, Range, Siting, Transfer};
+use crate::error::Result;
+use crate::format::{PixelFormat, Size};
+use crate::source::raw::RawOptions;
+use crate::source::{Source, SourceOptions};
+use crate::time::Ratio;
+
+/// Parses any value of an enum by its name, and lists the names in the help.
+pub fn one_of<T: VariantArray + Copy + Into<&'static str> + Send + Sync>() -> impl TypedValueParser<Value = T> {
+    let name = |value: &T| -> &'static str { (*value).into() };
+    PossibleValuesParser::new(T::VARIANTS.iter().map(name)).map(move |given| {
+        *T::VARIANTS.iter().find(|value| name(value).eq_ignore_ascii_case(&given)).expect("clap has checked it")
+    })
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum ToneMap {
+    Auto,
+    Off,
+}
+
+macro_rules! input_arguments {
+    ($name:ident, $prefix:literal, $raw:literal, $colour:literal, $is_twin:literal) => {
+        #[derive(Clone, Debug, clap::Args)]
+        pub struct $name {
+            /// Width and height, or a name such as cif or 720p
+            #[arg(id = concat!($prefix, "size"), long = concat!($prefix, "size"))]
+            #[arg(value_name = "WxH", help_heading = $raw, hide_short_help = $is_twin)]
+            pub size: Option<Size>,
+            /// Pixel format, by FFmpeg's name or a fourcc
+            #[arg(id = concat!($prefix, "format"), long = concat!($prefix, "format"))]
+            #[arg(value_name = "NAME", help_heading = $raw)]
+            pub format: Option<PixelFormat>,
+            /// Frames a second [default: 25]
+            #[arg(id = concat!($prefix, "fps"), long = concat!($prefix, "fps"))]
+            #[arg(value_name = "RATE", help_heading = $raw, hide_short_help = $is_twin)]
+            pub fps: Option<Ratio>,
+            /// Bytes from one row to the next, for the first plane or for each
+            #[arg(id = concat!($prefix, "stride"), long = concat!($prefix, "stride"))]
+            #[arg(value_name = "N[,N,N]", value_delimiter = ',', help_heading = $raw, hide_short_help = $is_twin)]
+            pub stride: Vec<usize>,
+            /// Rows stored in the first plane, padding included
+            #[arg(id = concat!($prefix, "padded-height"), long = concat!($prefix, "padded-height"))]
+            #[arg(value_name = "N", help_heading = $raw, hide_short_help = $is_twin)]
+            pub padded_height: Option<u32>,
+            /// Bytes to skip at the start of the file
+            #[arg(id = concat!($prefix, "offset"), long = concat!($prefix, "offset"))]
+            #[arg(value_name = "BYTES", help_heading = $raw, hide_short_help = $is_twin)]
+            pub offset: Option<u64>,
+
+            /// How Y, U and V mix into R, G and B
+            #[arg(id = concat!($prefix, "matrix"), long = concat!($prefix, "matrix"))]
+            #[arg(value_name = "NAME", value_parser = one_of::<Matrix>())]
+            #[arg(ignore_case = true, help_heading = $colour)]
+            pub matrix: Option<Matrix>,
+            /// Which codes are black and white
+            #[arg(id = concat!($prefix, "range"), long = concat!($prefix, "range"))]
+            #[arg(value_name = "NAME", value_parser = one_of::<Range>())]
+            #[arg(ignore_case = true, help_heading = $colour, hide_short_help = $is_twin)]
+            pub range: Option<Range>,
+            /// Where chroma samples sit
+            #[arg(id = concat!($prefix, "siting"), long = concat!($prefix, "siting"))]
+            #[arg(value_name = "NAME", value_parser = one_of::<Siting>())]
+            #[arg(ignore_case = true, help_heading = $colour, hide_short_help = $is_twin)]
+            pub siting: Option<Siting>,
+            /// How chroma is brought to full size [default: bilinear]
+            #[arg(id = concat!($prefix, "chroma"), long = concat!($prefix, "chroma"))]
+            #[arg(value_name = "NAME", value_parser = one_of::<ChromaFilter>())]
+            #[arg(ignore_case = true, help_heading = $colour, hide_short_help = $is_twin)]
+            pub chroma: Option<ChromaFilter>,
+            /// How values stand for light
+            #[arg(id = concat!($prefix, "transfer"), long = concat!($prefix, "transfer"))]
+            #[arg(value_name = "NAME", value_parser = one_of::<Transfer>())]
+            #[arg(ignore_case = true, help_heading = $colour, hide_short_help = $is_twin)]
+            pub transfer: Option<Transfer>,
+            /// Which red, green and blue the values mix
+            #[arg(id = concat!($prefix, "primaries"), long = concat!($prefix, "primaries"))]
+            #[arg(value_name = "NAME", value_parser = one_of::<Primaries>())]
+            #[arg(ignore_case = true, help_heading = $colour, hide_short_help = $is_twin)]
+            pub primaries: Option<Primaries>,
+            /// Whether HDR and wide gamuts are mapped to BT.709
+            #[arg(id = concat!($prefix, "tonemap"), long = concat!($prefix, "tonemap"))]
+            #[arg(value_name = "WHEN", help_heading = $colour, hide_short_help = $is_twin)]
+            pub tonemap: Option<ToneMap>,
+
+            /// The container's index of the video [default: the first that is not cover art]
+            #[arg(id = concat!($prefix, "stream"), long = concat!($prefix, "stream"))]
+            #[arg(value_name = "N", hide_short_help = $is_twin)]
+            pub stream: Option<usize>,
+        }
+
+        impl $name {
+            pub fn options(&self) -> SourceOptions {
+                let overrides = ColorTags {
+                    matrix: self.matrix.map(|value| Origin::Option.says(value)),
+                    range: self.range.map(|value| Origin::Option.says(value)),
+                    siting: self.siting.map(|value| Origin::Option.says(value)),
+                    transfer: self.transfer.map(|value| Origin::Option.says(value)),
+                    primaries: self.primaries.map(|value| Origin::Option.says(value)),
+                    ..ColorTags::default()
+                };
+                let (chroma, tone_map) = (self.chroma.unwrap_or_default(), self.tonemap != Some(ToneMap::Off));
+                let raw = RawOptions {
+                    size: self.size,
+                    format: self.format,
+                    rate: self.fps,
+                    strides: self.stride.clone(),
+                    padded_height: self.padded_height,
+                    offset: self.offset,
+                    size_hint: None,
+                };
+                SourceOptions { raw, color: ColorSettings { overrides, chroma, tone_map }, stream: self.stream }
+            }
+        }
+    };
+}
+
+input_arguments!(InputArguments, "", "Raw input", "Colour", false);
+input_arguments!(SecondInputArguments, "b-", "Second input", "Second input", true);
+
+/// Opens an input, and logs what the user should know about how it is read.
+pub fn open(path: &Path, options: &SourceOptions) -> Result<Source> {
+    let source = Source::open(path, options)?;
+    source.log_doubts();
+    Ok(source)
+}

@@ -1,0 +1,98 @@
+//! Frames by number, one at a time and on the calling thread: for commands and the library, not for playing.
+
+use std::collections::VecDeque;
+
+use crate::deinterlace::{Deinterlacer, Field};
+use crate::error::{Error, Result};
+use crate::frame::{Frame, Scan};
+use crate::source::{Decoded, DecoderKind, Decoding, Reader, Source};
+use crate::sys::cuda::Stream;
+
+/// When two fields are made into whole pictures.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    serde::Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "lowercase")]
+#[serde(rename_all = "lowercase")]
+pub enum Deinterlace {
+    /// For frames that are marked as interlaced.
+    #[default]
+    Auto,
+    On,
+    Off,
+}
+
+impl Deinterlace {
+    pub fn applies_to(self, frame: &Frame) -> bool {
+        self == Self::On || (self == Self::Auto && frame.info.scan != Scan::Progressive)
+    }
+}
+
+/// A frame and its two neighbours, which is what the deinterlacer asks for again and again.
+const RECENT_FRAMES: usize = 3;
+
+pub struct Extractor {
+    source: Source,
+    reader: Box<dyn Reader>,
+    recent: VecDeque<(usize, Decoded)>,
+    deinterlacer: Deinterlacer,
+}
+
+impl Extractor {
+    pub fn new(source: Source, decoding: &Decoding) -> Result<Self> {
+        Ok(Self {
+            reader: source.reader(decoding)?,
+            source,
+            recent: VecDeque::new(),
+            deinterlacer: Deinterlacer::default(),
+        })
+    }
+
+    pub fn source(&self) -> &Source {
+        &self.source
+    }
+
+    /// What made the last frame.
+    pub fn decoder(&self) -> Option<DecoderKind> {
+        self.recent.back().map(|(_, decoded)| decoded.decoder)
+    }
+
+    /// Frame `number` as the source has it. It waits for the scan to get there.
+    pub fn frame(&mut self, number: usize) -> Result<Frame> {
+        if let Some((_, decoded)) = self.recent.iter().find(|(recent, _)| *recent == number) {
+            return Ok(decoded.frame.clone());
+        }
+        self.source.require_frame(number)?;
+        let decoded = self.reader.read(number, &|| false)?.expect("it was never abandoned");
+        if self.recent.len() == RECENT_FRAMES {
+            self.recent.pop_front();
+        }
+        self.recent.push_back((number, decoded.clone()));
+        Ok(decoded.frame)
+    }
+
+    /// Frame `number` as it is at its first field, if `mode` applies to it. `stream` is for frames on the GPU.
+    pub fn deinterlaced(&mut self, number: usize, mode: Deinterlace, stream: Option<&Stream>) -> Result<Frame> {
+        if mode == Deinterlace::Off {
+            return self.frame(number);
+        }
+        self.source.require_frame(number)?;
+        let previous = number.checked_sub(1).map(|previous| self.frame(previous)).transpose()?;
+        let current = self.frame(number)?;
+        if !mode.applies_to(&current) {
+            return Ok(current);
+        }
+        let next = self.source.has_frame(number + 1)?.then(|| self.frame(number + 1)).transpose()?;
+        self.deinterlacer.field(stream, previous.as_ref(), &current, next.as_ref(), Field::First)
+    }
+}

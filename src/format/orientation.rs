@@ -1,0 +1,87 @@
+//! How stored rows and columns are turned and mirrored for display.
+
+use std::fmt;
+
+use super::Size;
+
+/// One of the eight ways to lay a rectangle down: first the axes may swap, then each may flip.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Orientation {
+    pub swaps_axes: bool,
+    /// Across and down the displayed picture.
+    pub flips: [bool; 2],
+}
+
+impl Orientation {
+    /// The nearest to a display matrix of ISO 14496-12, which shows (x, y) at (a·x + c·y, b·x + d·y).
+    pub fn nearest([a, b, c, d]: [i32; 4]) -> Self {
+        let swaps_axes = b.unsigned_abs() > a.unsigned_abs();
+        Self { swaps_axes, flips: if swaps_axes { [c < 0, b < 0] } else { [a < 0, d < 0] } }
+    }
+
+    pub fn shown_size(self, stored: Size) -> Size {
+        if self.swaps_axes { Size::new(stored.height(), stored.width()).expect("the same sides") } else { stored }
+    }
+
+    /// Where a displayed point is stored. Both run from 0 to 1 across the picture.
+    pub fn to_stored(self, shown: [f64; 2]) -> [f64; 2] {
+        self.swap(self.flip(shown))
+    }
+
+    /// The inverse of [`Self::to_stored`].
+    pub fn to_shown(self, stored: [f64; 2]) -> [f64; 2] {
+        self.flip(self.swap(stored))
+    }
+
+    pub fn swap<T>(self, [x, y]: [T; 2]) -> [T; 2] {
+        if self.swaps_axes { [y, x] } else { [x, y] }
+    }
+
+    fn flip(self, point: [f64; 2]) -> [f64; 2] {
+        [0, 1].map(|axis| if self.flips[axis] { 1.0 - point[axis] } else { point[axis] })
+    }
+
+    /// Tightly packed pixels of `stored` size, as they are displayed.
+    pub fn apply(self, pixels: Vec<u8>, stored: Size) -> Vec<u8> {
+        if self == Self::default() {
+            return pixels;
+        }
+        let (pixel_bytes, shown) = (pixels.len() / stored.pixels(), self.shown_size(stored));
+        let sides = [shown.width() as usize, shown.height() as usize];
+        let mut turned = Vec::with_capacity(pixels.len());
+        for at in (0..sides[1]).flat_map(|y| (0..sides[0]).map(move |x| [x, y])) {
+            let [x, y] =
+                self.swap([0, 1].map(|axis| if self.flips[axis] { sides[axis] - 1 - at[axis] } else { at[axis] }));
+            turned.extend_from_slice(&pixels[(y * stored.width() as usize + x) * pixel_bytes..][..pixel_bytes]);
+        }
+        turned
+    }
+}
+
+impl fmt::Display for Orientation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match (self.swaps_axes, self.flips) {
+            (false, [false, false]) => "upright",
+            (false, [true, false]) => "mirrored left to right",
+            (false, [false, true]) => "mirrored top to bottom",
+            (false, [true, true]) => "turned 180°",
+            (true, [true, false]) => "turned 90° clockwise",
+            (true, [false, true]) => "turned 90° anticlockwise",
+            (true, [false, false]) => "turned 90° clockwise and mirrored",
+            (true, [true, true]) => "turned 90° anticlockwise and mirrored",
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_phone_held_upright_turns_clockwise() {
+        let orientation = Orientation::nearest([0, 65536, -65536, 0]);
+        assert_eq!(orientation.to_shown([0.0, 0.0]), [1.0, 0.0]);
+        assert_eq!(orientation.to_stored([1.0, 0.0]), [0.0, 0.0]);
+        assert_eq!(orientation.apply(vec![1, 2, 3, 4, 5, 6], Size::new(3, 2).unwrap()), [4, 1, 5, 2, 6, 3]);
+    }
+}

@@ -1,0 +1,75 @@
+//! Reads a stream's packets with their ordinals, and goes to any entry point exactly.
+
+use std::path::Path;
+
+use super::index::{Entry, Fingerprinter};
+use crate::error::{Error, Result};
+use crate::sys::ffmpeg::{Demuxer, Packet, Probe};
+
+pub struct Cursor {
+    demuxer: Demuxer,
+    track: usize,
+    fingerprinter: Fingerprinter,
+    next_ordinal: usize,
+    /// The packet that a seek recognised, which is the next to give.
+    found: Option<Packet>,
+}
+
+impl Cursor {
+    pub fn open(path: &Path, track: usize) -> Result<Self> {
+        let mut demuxer = Demuxer::open(path, Probe::IfNeeded)?;
+        demuxer.select(track);
+        let fingerprinter = Fingerprinter::new(&demuxer.container());
+        Ok(Self { demuxer, track, fingerprinter, next_ordinal: 0, found: None })
+    }
+
+    pub fn next_ordinal(&self) -> usize {
+        self.next_ordinal
+    }
+
+    pub fn read(&mut self) -> Result<Option<Packet>> {
+        let packet = self.found.take().map_or_else(|| self.demuxer.read(), |packet| Ok(Some(packet)))?;
+        self.next_ordinal += usize::from(packet.is_some());
+        Ok(packet)
+    }
+
+    /// Makes `target` the next packet. Containers seek only roughly, so this tries each of `aims`, which lie ever
+    /// further before it, and reads on until it sees the target's fingerprint.
+    pub fn seek(&mut self, target: &Entry, aims: &[Entry]) -> Result<()> {
+        if target.ordinal == self.next_ordinal {
+            return Ok(());
+        }
+        for aim in aims {
+            let has_moved = match self.demuxer.prefers_byte_seeks() {
+                true => aim.position.is_some_and(|position| self.demuxer.seek_to_byte(position)),
+                false => aim.stamp.is_some_and(|stamp| self.demuxer.seek_to_stamp(stamp)),
+            };
+            if has_moved && self.read_up_to(target)? {
+                return Ok(());
+            }
+        }
+        log::debug!("no seek reached packet {}: reading from the start", target.ordinal);
+        *self = Self::open(self.demuxer.path(), self.track)?;
+        while self.next_ordinal < target.ordinal {
+            if self.read()?.is_none() {
+                return Err(Error::input(self.demuxer.path(), "the file has become shorter since it was opened"));
+            }
+        }
+        Ok(())
+    }
+
+    /// False if the target is behind us.
+    fn read_up_to(&mut self, target: &Entry) -> Result<bool> {
+        self.fingerprinter.lose_place();
+        while let Some(packet) = self.demuxer.read()? {
+            if self.fingerprinter.of(&packet) == target.fingerprint {
+                (self.found, self.next_ordinal) = (Some(packet), target.ordinal);
+                return Ok(true);
+            }
+            if self.fingerprinter.position() > target.position {
+                break;
+            }
+        }
+        Ok(false)
+    }
+}

@@ -1,0 +1,81 @@
+//! Makes one steadily increasing clock out of timestamps that may be missing, equal or jumping.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use crate::sys::ffmpeg::LONGEST_GAP;
+use crate::time::{Ratio, Time};
+
+/// A packet's duration this short is one tick of a time base, put there for want of anything better.
+const SHORTEST_DURATION: Duration = Duration::from_micros(1001);
+
+/// Times frames, which are given in display order.
+pub struct FrameClock {
+    nominal_duration: Duration,
+    may_jump: bool,
+    last: Option<Range<Time>>,
+    /// The container's timestamps less our clock, in nanoseconds.
+    offset: Option<i64>,
+}
+
+impl FrameClock {
+    pub fn new(rate: Ratio, may_jump: bool) -> Self {
+        let nominal_duration = Time::from_ticks(1, rate.inverse()).since(Time::ZERO);
+        Self { nominal_duration, may_jump, last: None, offset: None }
+    }
+
+    pub fn offset(&self) -> Option<i64> {
+        self.offset
+    }
+
+    /// Whether a frame with `stamp` could follow the last one.
+    pub fn could_follow(&self, stamp: Time) -> bool {
+        self.time_of(stamp).is_some() || self.last.is_none()
+    }
+
+    fn time_of(&self, stamp: Time) -> Option<Time> {
+        let (time, last) = (stamp.offset(self.offset?.saturating_neg()), self.last.as_ref()?.start);
+        // The limit keeps a nonsensical stamp from using up the clock's range.
+        let longest = if self.may_jump { LONGEST_GAP } else { Duration::from_secs(86_400) };
+        (time > last && time.since(last) <= longest).then_some(time)
+    }
+
+    /// When the next frame is shown. One whose stamp makes no sense follows straight on from the last.
+    pub fn next(&mut self, stamp: Option<Time>, duration: Option<Duration>) -> Range<Time> {
+        let start = stamp.and_then(|stamp| self.time_of(stamp)).unwrap_or_else(|| {
+            let start = self.last.as_ref().map_or(Time::ZERO, |last| last.end);
+            self.offset = stamp.map(|stamp| stamp.nanos().saturating_sub(start.nanos())).or(self.offset);
+            start
+        });
+        let duration = duration.filter(|duration| (SHORTEST_DURATION..Duration::from_secs(86_400)).contains(duration));
+        self.last.insert(start..start + duration.unwrap_or(self.nominal_duration)).clone()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn millis(may_jump: bool, stamps: &[Option<i64>]) -> Vec<i64> {
+        let mut clock = FrameClock::new(Ratio::DEFAULT_RATE, may_jump);
+        let stamps = stamps.iter().map(|stamp| stamp.map(|stamp| Time::from_nanos(stamp * 1_000_000)));
+        stamps.map(|stamp| clock.next(stamp, None).start.nanos() / 1_000_000).collect()
+    }
+
+    #[test]
+    fn sound_stamps_are_kept_and_start_at_zero() {
+        assert_eq!(millis(false, &[Some(10_000), Some(10_030), Some(70_000)]), [0, 30, 60_000]);
+    }
+
+    #[test]
+    fn missing_and_equal_stamps_follow_the_nominal_rate() {
+        assert_eq!(millis(false, &[None, Some(500), None, Some(600)]), [0, 40, 80, 140]);
+        assert_eq!(millis(false, &[Some(0), Some(0), Some(0)]), [0, 40, 80]);
+    }
+
+    #[test]
+    fn jumps_in_a_broadcast_are_splices() {
+        let stamps = [Some(5000), Some(5040), Some(100), Some(120), Some(90_000), Some(90_020)];
+        assert_eq!(millis(true, &stamps), [0, 40, 80, 100, 140, 160]);
+    }
+}

@@ -1,0 +1,99 @@
+//! Deciding what kind of input a name stands for.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::os::unix::fs::FileTypeExt;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::pattern::Pattern;
+use super::piped::Piped;
+use super::raw::{self, RawFile, RawOptions, RawPipe};
+use super::{Kind, Source, compressed};
+use crate::color::ColorSettings;
+use crate::error::{Error, Result};
+use crate::sys::ffmpeg::{Demuxer, Probe};
+use crate::time::Ratio;
+use crate::timeline::Timeline;
+use crate::watched::Watched;
+
+/// Everything that the user can say about one input.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct SourceOptions {
+    pub raw: RawOptions,
+    pub color: ColorSettings,
+    /// The container's index of the video stream.
+    pub stream: Option<usize>,
+}
+
+impl Source {
+    /// Opens a file, `-` for standard input, or `pattern:NAME`. It returns once the first frame is known.
+    pub fn open(path: &Path, options: &SourceOptions) -> Result<Self> {
+        if path == Path::new("-") {
+            return Self::from_pipe(Path::new("standard input"), Box::new(io::stdin()), options);
+        }
+        // A file that happens to have such a name comes first.
+        if let Some(name) = path.to_str().and_then(|path| path.strip_prefix("pattern:")).filter(|_| !path.exists()) {
+            let frame = Pattern::named(name)?.render(&options.raw, &options.color)?;
+            return Ok(Self::even(path, Kind::Pattern(frame), options.raw.rate.unwrap_or(Ratio::DEFAULT_RATE), 1));
+        }
+        let metadata = fs::metadata(path).map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => Error::input(path, "no such file; check the name and the folder"),
+            _ => Error::io(path)(error),
+        })?;
+        if metadata.is_dir() {
+            return Err(Error::input(path, "this is a folder; name the files in it"));
+        }
+        if metadata.file_type().is_fifo() {
+            return Self::from_pipe(path, Box::new(File::open(path).map_err(Error::io(path))?), options);
+        }
+        if metadata.len() == 0 {
+            return Err(Error::input(path, "the file is empty"));
+        }
+        Self::from_file(path, options)
+    }
+
+    fn from_file(path: &Path, options: &SourceOptions) -> Result<Self> {
+        if raw::is_certainly_raw(path, &options.raw) {
+            return Self::from_raw_file(path, options);
+        }
+        // A raw name gives way only to a container's signature: FFmpeg's weaker guesses match pixels too.
+        let is_named_raw = raw::claims(path, &options.raw);
+        let opened = match is_named_raw && !Demuxer::is_sure_of(path) {
+            true => return Self::from_raw_file(path, options),
+            false => Demuxer::open(path, Probe::IfNeeded)
+                .and_then(|demuxer| compressed::Stream::open(demuxer, options.stream)),
+        };
+        match opened {
+            Ok(stream) => {
+                Ok(Self { path: path.to_owned(), timeline: stream.timeline.clone(), kind: Kind::Compressed(stream) })
+            }
+            Err(Error::Input { .. }) if raw::might_be_raw(path) && !Demuxer::is_sure_of(path) => {
+                Self::from_raw_file(path, options)
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    fn from_raw_file(path: &Path, options: &SourceOptions) -> Result<Self> {
+        let file = RawFile::open(path, &options.raw)?;
+        let (rate, count) = (file.description().rate.value, file.frame_count());
+        Ok(Self::even(path, Kind::Raw(Arc::new(file)), rate, count))
+    }
+
+    fn even(path: &Path, kind: Kind, rate: Ratio, count: usize) -> Self {
+        let mut timeline = Timeline::even(rate);
+        timeline.extend(count);
+        timeline.complete();
+        Self { path: path.to_owned(), kind, timeline: Arc::new(Watched::new(timeline)) }
+    }
+
+    fn from_pipe(name: &Path, bytes: Box<dyn Read + Send>, options: &SourceOptions) -> Result<Self> {
+        let pipe = RawPipe::open(bytes, name, &options.raw)?;
+        let description = Arc::new(pipe.description().clone());
+        let timeline = Arc::new(Watched::new(Timeline::even(description.rate.value)));
+        let kind = Kind::Pipe(Arc::new(Piped::start(name, pipe, timeline.clone())), description);
+        let source = Self { path: name.to_owned(), kind, timeline };
+        if source.has_frame(0)? { Ok(source) } else { Err(Error::input(name, "it ended before the first frame")) }
+    }
+}

@@ -1,0 +1,98 @@
+//! A pipe made to look like a file, as far back as a bounded number of recent frames allows.
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::thread;
+
+use super::raw::RawPipe;
+use crate::error::{Error, Result};
+use crate::frame::Frame;
+use crate::timeline::Timeline;
+use crate::watched::Watched;
+
+/// How much is kept behind the furthest frame asked for, for stepping back.
+const KEPT_BYTES: usize = 512 << 20;
+/// Frames read before they are asked for. Beyond these the writer is made to wait.
+const READ_AHEAD: usize = 4;
+
+#[derive(Default)]
+struct Recent {
+    frames: VecDeque<Frame>,
+    first: usize,
+    demanded: usize,
+    is_closed: bool,
+    failure: Option<Error>,
+}
+
+pub struct Piped {
+    name: PathBuf,
+    recent: Arc<Watched<Recent>>,
+}
+
+impl Piped {
+    pub fn start(name: &Path, mut pipe: RawPipe, timeline: Arc<Watched<Timeline>>) -> Self {
+        let recent = Arc::new(Watched::<Recent>::default());
+        let shared = recent.clone();
+        thread::spawn(move || {
+            if let Err(error) = read_all(&mut pipe, &shared, &timeline) {
+                shared.lock().failure = Some(error);
+            }
+            timeline.update(Timeline::complete);
+        });
+        Self { name: name.to_owned(), recent }
+    }
+
+    /// Lets reading go on until `frame` is there.
+    pub fn demand(&self, frame: usize) {
+        self.recent.update(|recent| recent.demanded = recent.demanded.max(frame));
+    }
+
+    pub fn frame(&self, number: usize) -> Result<Frame> {
+        self.demand(number);
+        let recent = self.recent.lock();
+        let kept = number.checked_sub(recent.first).and_then(|at| recent.frames.get(at));
+        kept.cloned().ok_or_else(|| {
+            Error::input(
+                &self.name,
+                format!("frame {number} has left the pipe; ask for frames in order, or use a file"),
+            )
+        })
+    }
+
+    pub fn take_failure(&self) -> Option<Error> {
+        self.recent.lock().failure.take()
+    }
+}
+
+impl Drop for Piped {
+    fn drop(&mut self) {
+        self.recent.update(|recent| recent.is_closed = true);
+    }
+}
+
+fn read_all(pipe: &mut RawPipe, recent: &Watched<Recent>, timeline: &Watched<Timeline>) -> Result<()> {
+    let (layout, info) = (pipe.description().layout, pipe.description().info);
+    let kept = (KEPT_BYTES / layout.frame_bytes()).max(4) + READ_AHEAD;
+    let has_room = |recent: &Recent| recent.first + recent.frames.len() <= recent.demanded.saturating_add(READ_AHEAD);
+    while !recent.wait_until(|recent| recent.is_closed || has_room(recent)).is_closed {
+        let mut bytes = vec![0; layout.frame_bytes()];
+        if !pipe.read_next(&mut bytes)? {
+            break;
+        }
+        let frame = Frame::from_bytes(layout, bytes, info)?;
+        let first = recent.update(|recent| {
+            recent.frames.push_back(frame);
+            if recent.frames.len() > kept {
+                recent.frames.pop_front();
+                recent.first += 1;
+            }
+            recent.first
+        });
+        timeline.update(|timeline| {
+            timeline.extend(1);
+            timeline.forget_before(first);
+        });
+    }
+    Ok(())
+}

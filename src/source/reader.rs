@@ -1,0 +1,110 @@
+//! What every kind of source can do: give frame n, in the memory where it is wanted.
+
+use std::sync::Arc;
+use std::thread::available_parallelism;
+
+use crate::error::Result;
+use crate::format::Layout;
+use crate::frame::{DeviceFrames, Frame, FrameInfo};
+use crate::pool::Pool;
+use crate::sys::cuda::{Context, Stream};
+
+/// FFmpeg's decoders gain nothing from more.
+const MAX_DECODER_THREADS: usize = 16;
+
+pub fn default_threads() -> usize {
+    available_parallelism().map_or(1, usize::from).min(MAX_DECODER_THREADS)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Nvdec {
+    Off,
+    /// Software takes over, at the same frame, if NVDEC refuses.
+    IfAble,
+    Required,
+}
+
+/// What made a frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum DecoderKind {
+    Nvdec,
+    Software,
+    Raw,
+}
+
+/// How frames are made, and where they end up.
+#[derive(Clone)]
+pub struct Decoding {
+    pub gpu: Option<(Arc<Context>, DeviceFrames)>,
+    /// It counts only with a GPU, as does `keeps_on_device`.
+    pub nvdec: Nvdec,
+    /// Whether frames are wanted in GPU memory, rather than the host's.
+    pub keeps_on_device: bool,
+    /// For a software decoder.
+    pub threads: usize,
+}
+
+impl Decoding {
+    /// In software, into host memory.
+    pub fn on_cpu(threads: usize) -> Self {
+        Self { gpu: None, nvdec: Nvdec::Off, keeps_on_device: false, threads }
+    }
+}
+
+#[derive(Clone)]
+pub struct Decoded {
+    pub frame: Frame,
+    pub decoder: DecoderKind,
+}
+
+/// One position in a source. It is quickest when asked for frames in order.
+pub trait Reader: Send {
+    /// Frame `number`, which must be on the timeline. `None` once `is_abandoned` says so, which it is asked often.
+    fn read(&mut self, number: usize, is_abandoned: &dyn Fn() -> bool) -> Result<Option<Decoded>>;
+}
+
+/// Puts one reader's frames where they are wanted, by a stream of its own.
+pub struct Placement {
+    gpu: Option<(Arc<Stream>, DeviceFrames)>,
+    keeps_on_device: bool,
+    host_buffers: Pool<Vec<u8>>,
+}
+
+impl Placement {
+    pub fn new(decoding: &Decoding) -> Result<Self> {
+        let gpu = match &decoding.gpu {
+            Some((context, frames)) => Some((Arc::new(Stream::new(context)?), frames.clone())),
+            None => None,
+        };
+        Ok(Self { gpu, keeps_on_device: decoding.keeps_on_device, host_buffers: Pool::default() })
+    }
+
+    pub fn gpu(&self) -> Option<&(Arc<Stream>, DeviceFrames)> {
+        self.gpu.as_ref()
+    }
+
+    pub fn stream(&self) -> Option<&Arc<Stream>> {
+        self.gpu().map(|(stream, _)| stream)
+    }
+
+    pub fn place(&self, frame: Frame) -> Result<Frame> {
+        match self.gpu() {
+            Some((stream, frames)) if self.keeps_on_device => frames.upload(stream, &frame),
+            Some((stream, _)) => frame.download(stream),
+            None => Ok(frame),
+        }
+    }
+
+    /// A frame whose bytes `fill` writes, with no copy on the host between that and the GPU.
+    pub fn fill(&self, layout: Layout, info: FrameInfo, fill: impl FnOnce(&mut [u8]) -> Result<()>) -> Result<Frame> {
+        if let Some((stream, frames)) = self.gpu().filter(|_| self.keeps_on_device) {
+            return frames.upload_with(stream, layout, info, fill);
+        }
+        let len = layout.frame_bytes();
+        let mut bytes = self.host_buffers.take(len, || Result::Ok(vec![0; len]))?;
+        fill(&mut bytes)?;
+        Frame::from_bytes(layout, bytes, info)
+    }
+}

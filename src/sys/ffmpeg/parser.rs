@@ -1,0 +1,70 @@
+//! FFmpeg's header parsers for H.264 and HEVC, which work out a picture's place in the display order.
+
+use std::ptr::{self, NonNull};
+
+use ffmpeg_next::codec::Context;
+use ffmpeg_next::ffi::{self, AVPictureStructure, AVPictureType};
+
+use super::{Packet, Track};
+
+/// What the first slice of a packet says.
+#[derive(Clone, Copy, Debug)]
+pub struct SliceHeader {
+    /// The picture order count, which restarts at each IDR picture.
+    pub order: i32,
+    pub is_intra: bool,
+    /// Marked as a point where decoding can start.
+    pub is_key: bool,
+    /// For one field of a frame, whether it is the top one.
+    pub field_is_top: Option<bool>,
+}
+
+pub struct Parser {
+    raw: NonNull<ffi::AVCodecParserContext>,
+    codec: Context,
+}
+
+// SAFETY: the parser has one owner and no tie to a thread.
+unsafe impl Send for Parser {}
+
+impl Parser {
+    pub fn new(track: &Track) -> Option<Self> {
+        let codec = Context::from_parameters(track.parameters.clone()).ok()?;
+        // SAFETY: a plain constructor, whose result is checked for null before it is used.
+        let raw = unsafe {
+            let mut raw = NonNull::new(ffi::av_parser_init(track.raw().codec_id as i32))?;
+            raw.as_mut().flags |= ffi::PARSER_FLAG_COMPLETE_FRAMES;
+            raw
+        };
+        Some(Self { raw, codec })
+    }
+
+    /// Packets must come in order. `None` if no slice could be read, as when its parameter sets are missing.
+    pub fn parse(&mut self, packet: &Packet) -> Option<SliceHeader> {
+        let (data, none) = (packet.data(), ffi::AV_NOPTS_VALUE);
+        // SAFETY: a packet's data has the padding that parsers need, and the output only points into it.
+        let parser = unsafe {
+            self.raw.as_mut().output_picture_number = i32::MIN;
+            let (parser, codec, out, len) = (self.raw.as_ptr(), self.codec.as_mut_ptr(), &mut ptr::null_mut(), &mut 0);
+            ffi::av_parser_parse2(parser, codec, out, len, data.as_ptr(), data.len() as i32, none, none, -1);
+            self.raw.as_ref()
+        };
+        (parser.output_picture_number != i32::MIN).then_some(SliceHeader {
+            order: parser.output_picture_number,
+            is_intra: parser.pict_type == AVPictureType::AV_PICTURE_TYPE_I as i32,
+            is_key: parser.key_frame == 1,
+            field_is_top: match parser.picture_structure {
+                AVPictureStructure::AV_PICTURE_STRUCTURE_TOP_FIELD => Some(true),
+                AVPictureStructure::AV_PICTURE_STRUCTURE_BOTTOM_FIELD => Some(false),
+                _ => None,
+            },
+        })
+    }
+}
+
+impl Drop for Parser {
+    fn drop(&mut self) {
+        // SAFETY: the parser is ours.
+        unsafe { ffi::av_parser_close(self.raw.as_ptr()) }
+    }
+}

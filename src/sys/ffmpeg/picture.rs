@@ -1,0 +1,205 @@
+//! A decoder's output, in host or GPU memory.
+
+use std::ffi::{CString, c_int};
+use std::slice;
+
+use ffmpeg_next::ffi::{self, AVFrameSideDataType, AVPixelFormat};
+use ffmpeg_next::frame::Video;
+use ffmpeg_next::software::scaling;
+
+use super::{tags, text};
+use crate::color::ColorTags;
+use crate::error::{Error, Result};
+use crate::format::{Component, PixelFormat, Size};
+use crate::sys::cuda::Rows;
+use crate::time::Ratio;
+
+pub struct Picture {
+    frame: Video,
+    /// What a software decoder would have given.
+    software_format: AVPixelFormat,
+    follows_error: bool,
+}
+
+/// A picture whose planes can be read on the host, in a format of our table.
+pub struct HostPicture {
+    frame: Video,
+    pub format: PixelFormat,
+    pub size: Size,
+}
+
+/// Where a picture is in a surface of NVDEC. It is valid while the [`Picture`] lives.
+pub struct Surface {
+    pub format: PixelFormat,
+    pub source_format: PixelFormat,
+    pub size: Size,
+    pub planes: Vec<Rows>,
+}
+
+pub(super) fn format_name(format: c_int) -> String {
+    // SAFETY: the descriptors are a static table, walked by FFmpeg's own iterator.
+    unsafe {
+        std::iter::successors(ffi::av_pix_fmt_desc_next(std::ptr::null()).as_ref(), |row| {
+            ffi::av_pix_fmt_desc_next(*row).as_ref()
+        })
+        .find(|row| ffi::av_pix_fmt_desc_get_id(*row) as c_int == format)
+        .and_then(|row| text(row.name))
+    }
+    .unwrap_or_else(|| "of unknown format".into())
+}
+
+fn our_format(format: c_int) -> Option<PixelFormat> {
+    let name = format_name(format);
+    PixelFormat::all().find(|format| format.name() == name)
+}
+
+impl Picture {
+    pub(super) fn new(frame: Video, software_format: AVPixelFormat, follows_error: bool) -> Self {
+        Self { frame, software_format, follows_error }
+    }
+
+    fn raw(&self) -> &ffi::AVFrame {
+        // SAFETY: the frame is ours.
+        unsafe { &*self.frame.as_ptr() }
+    }
+
+    /// The label of the packet that held it.
+    pub fn label(&self) -> Option<i64> {
+        self.frame.pts()
+    }
+
+    pub fn is_key(&self) -> bool {
+        self.frame.is_key()
+    }
+
+    pub fn is_damaged(&self) -> bool {
+        self.follows_error || self.frame.is_corrupt() || self.raw().decode_error_flags != 0
+    }
+
+    /// For an interlaced picture, whether its top field is the earlier one.
+    pub fn top_field_is_first(&self) -> Option<bool> {
+        self.frame.is_interlaced().then(|| self.frame.is_top_first())
+    }
+
+    pub fn aspect(&self) -> Option<Ratio> {
+        Ratio::new(self.raw().sample_aspect_ratio.num, self.raw().sample_aspect_ratio.den)
+    }
+
+    pub fn tags(&self) -> ColorTags {
+        let side_data = |kind| {
+            // SAFETY: side data lives as long as its frame.
+            unsafe {
+                let found = ffi::av_frame_get_side_data(self.raw(), kind).as_ref()?;
+                Some(slice::from_raw_parts(found.data, found.size))
+            }
+        };
+        let light = tags::light(
+            side_data(AVFrameSideDataType::AV_FRAME_DATA_MASTERING_DISPLAY_METADATA),
+            side_data(AVFrameSideDataType::AV_FRAME_DATA_CONTENT_LIGHT_LEVEL),
+        );
+        ColorTags { light, ..tags::of_frame(self.raw()) }
+    }
+
+    /// The planes of a picture from NVDEC, cropped; `None` for one in host memory.
+    pub fn surface(&self) -> Result<Option<Surface>> {
+        let raw = self.raw();
+        if raw.format != AVPixelFormat::AV_PIX_FMT_CUDA as c_int {
+            return Ok(None);
+        }
+        // SAFETY: a CUDA frame refers to the frames context that describes it.
+        let stored = unsafe { (*(*raw.hw_frames_ctx).data.cast::<ffi::AVHWFramesContext>()).sw_format };
+        let (source_format, format) = our_format(self.software_format as c_int)
+            .and_then(|source| Some((source, surface_format(our_format(stored as c_int)?, source)?)))
+            .ok_or_else(|| {
+                Error::Gpu(format!("NVDEC cannot keep every sample of {}", format_name(self.software_format as c_int)))
+            })?;
+        let size = Size::new(
+            (raw.width as usize).saturating_sub(raw.crop_left + raw.crop_right) as u32,
+            (raw.height as usize).saturating_sub(raw.crop_top + raw.crop_bottom) as u32,
+        )?;
+        let (start, pitch) = (raw.data[0] as usize, raw.linesize[0] as usize);
+        // NVDEC's planes have an even number of rows, which FFmpeg overlooks.
+        let plane_rows = ((raw.data[1] as usize - start) / pitch).next_multiple_of(2);
+        let planes = (0..format.plane_count()).map(|plane| {
+            let [across, down] = if plane == 0 { [0, 0] } else { format.chroma_shift };
+            let row = plane * plane_rows + (raw.crop_top >> down);
+            let column = (raw.crop_left >> across) * usize::from(format.components[plane].step);
+            Rows { address: (start + row * pitch + column) as u64, pitch }
+        });
+        Ok(Some(Surface { format, source_format, size, planes: planes.collect() }))
+    }
+
+    /// A software decoder's picture, repacked if our table lacks its format or its rows run upward.
+    pub fn into_host(self) -> Result<HostPicture> {
+        let size = Size::new(self.frame.width(), self.frame.height())?;
+        if let Some(format) =
+            our_format(self.raw().format).filter(|_| self.raw().linesize.iter().all(|&pitch| pitch >= 0))
+        {
+            return Ok(HostPicture { frame: self.frame, format, size });
+        }
+        let (from, (width, height)) = (self.frame.format(), (size.width(), size.height()));
+        let to = nearest_known_format(from.into());
+        let flags = scaling::Flags::POINT | scaling::Flags::ACCURATE_RND | scaling::Flags::FULL_CHR_H_INT;
+        let mut frame = Video::empty();
+        scaling::Context::get(from, width, height, to.into(), width, height, flags)
+            .and_then(|mut scaler| scaler.run(&self.frame, &mut frame))
+            .ok()
+            .and_then(|()| Some(HostPicture { frame, format: our_format(to as c_int)?, size }))
+            .ok_or_else(|| Error::Invalid(format!("pictures in {} cannot be read", format_name(self.raw().format))))
+    }
+}
+
+/// NVDEC keeps `source`'s samples in the high bits of `stored`, whose own name may claim a greater depth.
+fn surface_format(stored: PixelFormat, source: PixelFormat) -> Option<PixelFormat> {
+    let shift = (stored.word.bytes() as u8 * 8).checked_sub(source.depth)?;
+    let components = stored.components.map(|component| Component { shift, ..component });
+    let wanted = PixelFormat { depth: source.depth, chroma_shift: source.chroma_shift, components, ..stored };
+    PixelFormat::all()
+        .find(|row| *row == PixelFormat { name: row.name, ..wanted })
+        .filter(|_| stored.chroma_shift == source.chroma_shift)
+}
+
+/// The format of our table that loses the least of `from`.
+fn nearest_known_format(from: AVPixelFormat) -> AVPixelFormat {
+    let none = AVPixelFormat::AV_PIX_FMT_NONE;
+    // SAFETY: look-ups in static tables, with terminated names and a list that ends with NONE.
+    unsafe {
+        let known = PixelFormat::all()
+            .filter_map(|format| Some(ffi::av_get_pix_fmt(CString::new(format.name()).ok()?.as_ptr())))
+            .filter(|&format| format != none && ffi::sws_isSupportedOutput(format) != 0);
+        let list: Vec<_> = known.chain([none]).collect();
+        ffi::avcodec_find_best_pix_fmt_of_list(list.as_ptr(), from, 0, std::ptr::null_mut())
+    }
+}
+
+impl HostPicture {
+    /// Each plane's bytes and pitch.
+    pub fn planes(&self) -> Vec<(&[u8], usize)> {
+        // SAFETY: the frame is ours.
+        let raw = unsafe { &*self.frame.as_ptr() };
+        let plane = |plane: usize| {
+            let pitch = raw.linesize[plane] as usize;
+            let len = (self.format.rows(plane, self.size) - 1) * pitch + self.format.row_bytes(plane, self.size);
+            // SAFETY: a frame of this format and size has these rows, and nothing writes to it any more.
+            (unsafe { slice::from_raw_parts(raw.data[plane], len) }, pitch)
+        };
+        (0..self.format.plane_count()).map(plane).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn surfaces_are_read_at_the_depth_of_their_source() {
+        let read_as = |stored: &str, source: &str| {
+            surface_format(stored.parse().unwrap(), source.parse().unwrap()).map(PixelFormat::name)
+        };
+        assert_eq!(read_as("nv12", "yuvj420p"), Some("nv12"));
+        assert_eq!(read_as("p016le", "yuv420p12le"), Some("p012le"));
+        assert_eq!(read_as("yuv444p16le", "yuv444p10le"), Some("yuv444p10msble"));
+        assert_eq!(read_as("yuv444p", "gbrp"), Some("yuv444p"));
+        assert_eq!(read_as("nv12", "yuvj422p"), None);
+    }
+}

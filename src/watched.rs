@@ -1,0 +1,30 @@
+//! A value that one thread grows and others wait on.
+
+use std::sync::{Condvar, Mutex, MutexGuard};
+
+#[derive(Default)]
+pub struct Watched<T> {
+    value: Mutex<T>,
+    changed: Condvar,
+}
+
+impl<T> Watched<T> {
+    pub fn new(value: T) -> Self {
+        Self { value: Mutex::new(value), changed: Condvar::new() }
+    }
+
+    pub fn lock(&self) -> MutexGuard<'_, T> {
+        self.value.lock().expect("no holder panics")
+    }
+
+    /// Changes the value and wakes those who wait.
+    pub fn update<R>(&self, change: impl FnOnce(&mut T) -> R) -> R {
+        let result = change(&mut self.lock());
+        self.changed.notify_all();
+        result
+    }
+
+    pub fn wait_until(&self, is_ready: impl Fn(&T) -> bool) -> MutexGuard<'_, T> {
+        self.changed.wait_while(self.lock(), |value| !is_ready(value)).expect("no holder panics")
+    }
+}
