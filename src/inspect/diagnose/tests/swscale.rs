@@ -1,0 +1,49 @@
+//! Pictures that FFmpeg's own converter made.
+
+use std::process::Command;
+
+use super::*;
+
+/// One frame of `testsrc2` in `format`, and what swscale makes of it with these options of the scale filter.
+fn through_swscale(format: &str, options: &str, output: &str) -> (Frame, Frame) {
+    let frame = |filters: String, format: &str| {
+        let graph = format!("testsrc2=s=192x108,format={filters}");
+        let arguments = ["-v", "error", "-f", "lavfi", "-i", &graph, "-frames:v", "1", "-f", "rawvideo", "-"];
+        let bytes = Command::new("ffmpeg").args(arguments).output().expect("ffmpeg is installed").stdout;
+        let format = format.parse().unwrap();
+        Frame::from_bytes(Layout::tight(format, size("192x108")), bytes, FrameInfo::plain(format)).unwrap()
+    };
+    (frame(format.into(), format), frame(format!("{format},scale={options},format={output}"), output))
+}
+
+#[test]
+fn swscale_is_explained_with_any_flags() {
+    let mut failures = Vec::new();
+    for (format, flags, output) in [
+        ("yuv420p", "bicubic", "rgb24"),
+        ("yuv420p", "bicubic", "bgra"),
+        ("yuv420p", "bicubic+accurate_rnd", "rgb24"),
+        ("yuv420p", "bicubic+accurate_rnd+full_chroma_int", "rgb24"),
+        ("yuv420p", "bilinear+accurate_rnd+full_chroma_int", "gbrp"),
+        ("yuv420p", "lanczos+accurate_rnd+full_chroma_int", "rgb24"),
+        ("yuv420p", "neighbor+accurate_rnd+full_chroma_int", "rgb24"),
+        ("yuv420p", "bicubic+accurate_rnd+full_chroma_int", "rgb48be"),
+        ("yuv420p", "bicubic", "rgb48le"),
+        ("nv12", "bicubic", "rgb24"),
+        ("nv12", "bicubic", "bgra"),
+        ("yuyv422", "bicubic", "rgb24"),
+        ("yuv444p", "bicubic", "rgb24"),
+        ("yuv420p10le", "bicubic", "rgb24"),
+    ] {
+        for (matrix, verdict) in [(Matrix::Bt709, Verdict::Correct), (Matrix::Bt601, Verdict::Wrong)] {
+            let (source, theirs) = through_swscale(format, &format!("flags={flags}:in_color_matrix={matrix}"), output);
+            let found = explain(&source, &theirs);
+
+            let faults = found.findings.iter().filter(|finding| finding.fault).count();
+            if (found.verdict, found.best.matrix, faults) != (verdict, matrix, usize::from(verdict == Verdict::Wrong)) {
+                failures.push(format!("{format} {flags} {output} {matrix}: {found}"));
+            }
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
