@@ -14,6 +14,12 @@ use crate::time::Ratio;
 /// Callbacks a second. Two buffers are queued: enough for a busy machine, too little to hear as lag.
 const CALLBACK_RATE: u32 = 40;
 
+/// PulseAudio reports errors for a moment while a stream starts, so a device has gone only if they last this long.
+const LONGEST_TROUBLE: Duration = Duration::from_secs(1);
+
+/// cpal tries again at once after an error, which without this pause would take a whole core.
+const RETRY: Duration = Duration::from_millis(2);
+
 /// Each error is a reason that completes "no sound: ...".
 pub trait Device {
     /// Samples a second.
@@ -32,6 +38,8 @@ pub struct SystemDevice {
     /// Kept between runs, as finding the best configuration tries all of them.
     found: Option<(cpal::Device, cpal::SupportedStreamConfig)>,
     playing: Option<(cpal::Stream, Receiver<cpal::Error>)>,
+    /// Since when every check has found an error.
+    troubled_since: Option<Instant>,
 }
 
 impl SystemDevice {
@@ -68,14 +76,21 @@ impl Device for SystemDevice {
     }
 
     fn check(&mut self) -> Result<(), String> {
-        let Some(error) = self.playing.as_ref().and_then(|(_, errors)| errors.try_recv().ok()) else { return Ok(()) };
+        let Some(error) = self.playing.as_ref().and_then(|(_, errors)| errors.try_recv().ok()) else {
+            self.troubled_since = None;
+            return Ok(());
+        };
         log::debug!("the sound device failed: {error}");
+        let may_pass = error.kind() != ErrorKind::DeviceNotAvailable;
+        if may_pass && self.troubled_since.get_or_insert_with(Instant::now).elapsed() < LONGEST_TROUBLE {
+            return Ok(());
+        }
         self.found = None;
         Err("the sound device has gone; pause and resume to look for it again".into())
     }
 
     fn stop(&mut self) {
-        self.playing = None;
+        (self.playing, self.troubled_since) = (None, None);
     }
 }
 
@@ -101,6 +116,7 @@ fn play<Sample: SizedSample + FromSample<f32>>(
     let (channels, rate) = (usize::from(config.channels), config.sample_rate);
     let mut queued_until = Instant::now();
     let fill = move |buffer: &mut [Sample], info: &cpal::OutputCallbackInfo| {
+        alsa::hush();
         let (now, count) = (Instant::now(), buffer.len() / channels);
         let latency = info.timestamp().playback.duration_since(info.timestamp().callback);
         let length = Duration::from_secs(count as u64) / rate;
@@ -120,8 +136,9 @@ fn play<Sample: SizedSample + FromSample<f32>>(
     let (failures, errors) = mpsc::sync_channel(1);
     let report = move |error: cpal::Error| {
         if !matches!(error.kind(), ErrorKind::Xrun | ErrorKind::DeviceChanged | ErrorKind::RealtimeDenied) {
-            // The first is enough.
+            // One for each check is enough.
             failures.try_send(error).ok();
+            thread::sleep(RETRY);
         }
     };
     let stream = device.build_output_stream(config, fill, report, None)?;

@@ -82,24 +82,30 @@ fn alsa_is_given_the_samples_in_real_time() {
     assert!(unbroken > 4800 && unbroken + 10 > sounding.len(), "{unbroken} of {}", sounding.len());
 }
 
-fn expect_no_device(path: &Path) {
+fn expect_note(path: &Path, start: &str) {
     let mut sound = Sound::open(path, None);
-    sound.play(cue(path, 0.0), 1.0);
+    sound.play(cue(path, 0.0), 0.5);
     let mut note = None;
     wait_until(|| {
         note = sound.take_note();
         note.is_some()
     });
-    assert_eq!(note.unwrap(), "no sound: there is no usable sound device");
-    assert_eq!(sound.status(Instant::now()), Status::Silent);
+    assert!(note.as_ref().unwrap().starts_with(start), "{note:?}");
+    wait_until(|| sound.status(Instant::now()) == Status::Silent && sleeps().len() == 1);
 }
 
 #[test]
 fn no_device_means_a_note_and_nothing_printed() {
-    in_child("pcm.other { type null }", expect_no_device);
+    for configuration in ["pcm.other { type null }", "pcm.default {{"] {
+        in_child(configuration, |path| expect_note(path, "no sound: there is no usable sound device"));
+    }
 }
 
 #[test]
-fn a_broken_configuration_means_the_same() {
-    in_child("pcm.default {{", expect_no_device);
+fn a_device_is_given_up_only_when_its_errors_last() {
+    in_child(r#"pcm.default { type file; file "/dev/full"; format raw; slave.pcm { type null } }"#, |path| {
+        let started = Instant::now();
+        expect_note(path, "no sound: the sound device has gone");
+        assert!(started.elapsed() > Duration::from_secs(1));
+    });
 }
