@@ -10,13 +10,23 @@ pub fn unpack(format: PixelFormat, row: &[u8], index: usize, samples: &mut [u16]
     let little = |word| u16::from_le_bytes(word) >> shift & mask;
     let byte = |[byte]: [u8; 1]| u16::from(byte);
     let done = match (format.packing, format.word, component.step) {
-        (Packing::V210, ..) => 0,
+        (Packing::V210, ..) => {
+            let words = row.as_chunks().0;
+            for (sample, position) in samples.iter_mut().zip((offset..).step_by(component.step.into())) {
+                *sample = (u32::from_le_bytes(words[position / 3]) >> (position % 3 * 10)) as u16 & mask;
+            }
+            return;
+        }
+        (_, Word::U32Le, _) => {
+            gather::<4, 4>(row, samples, |word| (u32::from_le_bytes(word) >> component.shift) as u16 & mask)
+        }
         (_, Word::U8, 1) => gather::<1, 1>(&row[offset..], samples, byte),
         (_, Word::U8, 2) => gather::<1, 2>(&row[offset..], samples, byte),
         (_, Word::U8, 3) => gather::<1, 3>(&row[offset..], samples, byte),
         (_, Word::U8, 4) => gather::<1, 4>(&row[offset..], samples, byte),
         (_, Word::U16Le, 2) => gather::<2, 2>(&row[offset..], samples, little),
         (_, Word::U16Le, 4) => gather::<2, 4>(&row[offset..], samples, little),
+        (_, Word::U16Le, 6) => gather::<2, 6>(&row[offset..], samples, little),
         (_, Word::U16Le, 8) => gather::<2, 8>(&row[offset..], samples, little),
         (_, Word::U16Be, 2) => gather::<2, 2>(&row[offset..], samples, |word| little([word[1], word[0]])),
         _ => 0,

@@ -20,8 +20,64 @@ pub fn clip([x, y, z]: [f32; 3]) -> [f32; 3] {
     [x.clamp(0.0, 1.0), y.clamp(0.0, 1.0), z.clamp(0.0, 1.0)]
 }
 
+#[inline(always)]
+pub fn largest([x, y, z]: [f32; 3]) -> f32 {
+    x.max(y.max(z))
+}
+
+#[inline(always)]
+pub fn smallest([x, y, z]: [f32; 3]) -> f32 {
+    x.min(y.min(z))
+}
+
 /// The code nearest to a value in 0..1, in the low bits of the result.
 #[inline(always)]
 pub fn quantize(value: f32, max_code: f32) -> u32 {
     value.mul_add(max_code, INTEGER_BIAS).to_bits()
 }
+
+/// Pixels in a block. A stage that does one thing to a whole block can be vectorised, where a pixel's whole way
+/// through tables and branches cannot.
+pub const LANES: usize = 64;
+
+pub type Block = [f32; LANES];
+
+/// A block of pixels, channel by channel.
+#[derive(Clone, Copy)]
+pub struct Colors(pub [Block; 3]);
+
+impl Colors {
+    #[inline(always)]
+    pub fn at(&self, lane: usize) -> [f32; 3] {
+        [self.0[0][lane], self.0[1][lane], self.0[2][lane]]
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, lane: usize, color: [f32; 3]) {
+        [self.0[0][lane], self.0[1][lane], self.0[2][lane]] = color;
+    }
+}
+
+/// The [`Colors`] of an expression in a lane. A closure would not always be inlined, and so not vectorised.
+macro_rules! colors {
+    ($lane:ident => $color:expr) => {{
+        let mut colors = $crate::convert::vector::Colors([[0.0; $crate::convert::vector::LANES]; 3]);
+        for $lane in 0..$crate::convert::vector::LANES {
+            colors.set($lane, $color);
+        }
+        colors
+    }};
+}
+pub(super) use colors;
+
+/// The [`Block`] of an expression in a lane.
+macro_rules! block {
+    ($lane:ident => $value:expr) => {{
+        let mut block = [Default::default(); $crate::convert::vector::LANES];
+        for ($lane, value) in block.iter_mut().enumerate() {
+            *value = $value;
+        }
+        block
+    }};
+}
+pub(super) use block;

@@ -2,8 +2,8 @@
 
 use super::Conversion;
 use super::reference::{Equations, error_bound};
-use super::tone::Tables;
-use super::vector::{clip, dot, multiply, quantize};
+use super::tone::{Tables, ToneMap};
+use super::vector::{Colors, clip, colors, dot, largest, multiply, quantize, smallest};
 use crate::color::{Matrix, Range};
 use crate::format::Model;
 
@@ -79,41 +79,50 @@ impl Shading {
         }
     }
 
-    /// The colour, in 0..1, for samples less their zeros. `tables` are the plan's, if it maps tones.
+    /// The colours, in 0..1, for samples less their zeros. `tables` are the plan's, if it maps tones.
     #[inline(always)]
-    pub fn shade(&self, plan: &Conversion, tables: Option<&Tables>, samples: [f32; 3]) -> [f32; 3] {
-        let signal = multiply(&plan.matrix, samples);
-        let (clipped, tone) = (clip(signal), plan.tone.as_ref().zip(tables));
-        let color = match tone {
-            Some((tone, tables)) if self.view != View::Error => tone.apply(tables, clipped),
-            _ => clipped,
+    pub fn shade(&self, plan: &Conversion, tables: Option<&Tables>, samples: &Colors) -> Colors {
+        if let View::Y | View::U | View::V = self.view {
+            let component = &samples.0[self.view as usize - View::Y as usize];
+            return colors!(lane => clip([component[lane].mul_add(self.scale, self.offset); 3]));
+        }
+        let signal = colors!(lane => multiply(&plan.matrix, samples.at(lane)));
+        let clipped = colors!(lane => clip(signal.at(lane)));
+        if self.view == View::Error {
+            return colors!(lane => self.error(plan, samples.at(lane), clipped.at(lane)));
+        }
+        let (light, color) = match plan.tone.as_ref().zip(tables) {
+            Some((tone, tables)) => {
+                let light = tone.light(tables, &clipped);
+                (light, ToneMap::signal(tables, &light))
+            }
+            None => (clipped, clipped),
         };
         match self.view {
-            View::Normal => color,
-            View::Y | View::U | View::V => {
-                clip([samples[self.view as usize - View::Y as usize].mul_add(self.scale, self.offset); 3])
-            }
-            View::R | View::G | View::B => [color[self.view as usize - View::R as usize]; 3],
-            View::OutOfRange => {
-                let is_above = (0..3).any(|index| samples[index] > self.highest[index]);
-                highlight(is_above, (0..3).any(|index| samples[index] < self.lowest[index]), color)
-            }
-            View::OutOfGamut => {
-                let light = if let Some((tone, tables)) = tone { tone.light(tables, clipped) } else { clipped };
-                let is_below = smallest(signal) < -GAMUT_MARGIN || smallest(light) < -GAMUT_MARGIN * largest(light);
-                highlight(largest(signal) > 1.0 + GAMUT_MARGIN, is_below, color)
-            }
-            View::Error => {
-                let exact =
-                    self.reference.signal(std::array::from_fn(|index| (samples[index] + plan.zero[index]).into()));
-                let mut worst = 0.0;
-                for (ours, right) in color.into_iter().zip(exact) {
-                    let code = f64::from(quantize(ours, self.max_code as f32) as u16);
-                    worst = (code - right.clamp(0.0, 1.0) * self.max_code).abs().max(worst);
-                }
-                if worst > self.bound { [1.0, 0.0, 0.0] } else { [worst as f32; 3] }
-            }
+            View::R | View::G | View::B => Colors([color.0[self.view as usize - View::R as usize]; 3]),
+            View::OutOfRange => colors!(lane => {
+                let ([y, u, v], Self { lowest, highest, .. }) = (samples.at(lane), self);
+                let is_above = (y > highest[0]) | (u > highest[1]) | (v > highest[2]);
+                highlight(is_above, (y < lowest[0]) | (u < lowest[1]) | (v < lowest[2]), color.at(lane))
+            }),
+            View::OutOfGamut => colors!(lane => {
+                let (signal, light) = (signal.at(lane), light.at(lane));
+                let is_below = (smallest(signal) < -GAMUT_MARGIN) | (smallest(light) < -GAMUT_MARGIN * largest(light));
+                highlight(largest(signal) > 1.0 + GAMUT_MARGIN, is_below, color.at(lane))
+            }),
+            _ => color,
         }
+    }
+
+    #[inline(always)]
+    fn error(&self, plan: &Conversion, [y, u, v]: [f32; 3], color: [f32; 3]) -> [f32; 3] {
+        let stored = [(y + plan.zero[0]).into(), (u + plan.zero[1]).into(), (v + plan.zero[2]).into()];
+        let (exact, mut worst) = (self.reference.signal(stored), 0.0);
+        for channel in 0..3 {
+            let code = f64::from(quantize(color[channel], self.max_code as f32) as u16);
+            worst = (code - exact[channel].clamp(0.0, 1.0) * self.max_code).abs().max(worst);
+        }
+        if worst > self.bound { [1.0, 0.0, 0.0] } else { [worst as f32; 3] }
     }
 }
 
@@ -121,14 +130,4 @@ impl Shading {
 fn highlight(is_above: bool, is_below: bool, color: [f32; 3]) -> [f32; 3] {
     const DIMMED_LUMA: [f32; 3] = [0.125, 0.3125, 0.0625];
     if is_above || is_below { [is_above.into(), 0.0, is_below.into()] } else { [dot(DIMMED_LUMA, color); 3] }
-}
-
-#[inline(always)]
-fn largest([x, y, z]: [f32; 3]) -> f32 {
-    x.max(y.max(z))
-}
-
-#[inline(always)]
-fn smallest([x, y, z]: [f32; 3]) -> f32 {
-    x.min(y.min(z))
 }

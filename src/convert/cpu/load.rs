@@ -2,7 +2,7 @@
 
 use crate::convert::Conversion;
 use crate::convert::samples::unpack;
-use crate::convert::vector::dot;
+use crate::convert::vector::{LANES, dot};
 use crate::format::Model;
 use crate::frame::HostView;
 
@@ -13,13 +13,13 @@ pub struct Loader<'a> {
     stored: [Vec<u16>; 2],
     /// One row of chroma at the pixel row's height, with its edge samples repeated once.
     columns: Vec<f32>,
-    /// Padded to whole chroma blocks.
+    /// Padded to whole blocks of lanes.
     rows: [Vec<f32>; 3],
 }
 
 impl<'a> Loader<'a> {
     pub fn new(plan: &'a Conversion, source: HostView<'a>) -> Self {
-        let padded = plan.across.count() << plan.format.chroma_shift[0];
+        let padded = (plan.size.width() as usize).next_multiple_of(LANES);
         Self {
             plan,
             source,
@@ -30,7 +30,7 @@ impl<'a> Loader<'a> {
         }
     }
 
-    /// The caller may overwrite the rows.
+    /// The rows run on past the width, and the caller may overwrite them.
     #[inline(always)]
     pub fn row(&mut self, y: usize) -> [&mut [f32]; 3] {
         let (format, width) = (self.plan.format, self.plan.size.width() as usize);
@@ -49,7 +49,7 @@ impl<'a> Loader<'a> {
             }
         }
         let [first, second, third] = &mut self.rows;
-        [&mut first[..width], &mut second[..width], &mut third[..width]]
+        [first, second, third]
     }
 
     #[inline(always)]
@@ -67,7 +67,7 @@ impl<'a> Loader<'a> {
         (self.columns[0], self.columns[count + 1]) = (self.columns[1], self.columns[count]);
         let row = &mut self.rows[index];
         match format.chroma_shift[0] {
-            0 => row.copy_from_slice(&self.columns[1..=count]),
+            0 => row[..count].copy_from_slice(&self.columns[1..=count]),
             1 => widen::<2>(&self.columns, self.weights, row),
             _ => widen::<4>(&self.columns, self.weights, row),
         }

@@ -49,7 +49,7 @@ impl Equations {
     }
 
     /// Unclipped R'G'B'.
-    #[inline]
+    #[inline(always)]
     pub fn signal(&self, samples: [f64; 3]) -> [f64; 3] {
         let scaled = |index: usize| (samples[index] - self.zero[index]) / self.unit[index];
         let (y, u, v, kr, kb) = (scaled(0), scaled(1), scaled(2), self.kr, self.kb);

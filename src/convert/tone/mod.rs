@@ -8,7 +8,7 @@ pub use curve::Curve;
 pub use gamut::chromaticities;
 pub use tables::Tables;
 
-use super::vector::{Matrix3, clip, dot, multiply};
+use super::vector::{Block, Colors, Matrix3, block, clip, colors, dot, largest, multiply};
 use crate::color::{Color, Transfer};
 
 /// BT.2100's weights for the luminance that HLG's system gamma acts on.
@@ -32,20 +32,25 @@ impl ToneMap {
 
     /// From clipped R'G'B' to light in BT.709's primaries, where 1 is SDR white. It may lie outside 0..1.
     #[inline(always)]
-    pub fn light(&self, tables: &Tables, [red, green, blue]: [f32; 3]) -> [f32; 3] {
-        let mut light = [tables.light(red), tables.light(green), tables.light(blue)];
+    pub fn light(&self, tables: &Tables, Colors([red, green, blue]): &Colors) -> Colors {
+        let mut light = Colors([tables.light(red), tables.light(green), tables.light(blue)]);
         if self.is_hlg() {
-            let gain = tables.hlg_gain(dot(HLG_LUMINANCE, light));
-            light = [light[0] * gain, light[1] * gain, light[2] * gain];
+            light = scaled(&light, &tables.hlg_gain(&block!(lane => dot(HLG_LUMINANCE, light.at(lane)))));
         }
-        multiply(&self.gamut, light)
+        colors!(lane => multiply(&self.gamut, light.at(lane)))
     }
 
-    /// One gain, from the brightest channel, scales all three, so that highlights keep their hue.
+    /// From light to the signal to show. One gain, from the brightest channel, scales all three, so that highlights
+    /// keep their hue.
     #[inline(always)]
-    pub fn apply(&self, tables: &Tables, signal: [f32; 3]) -> [f32; 3] {
-        let [red, green, blue] = self.light(tables, signal);
-        let gain = tables.tone_gain(red.max(green.max(blue)));
-        clip([tables.signal(red * gain), tables.signal(green * gain), tables.signal(blue * gain)])
+    pub fn signal(tables: &Tables, light: &Colors) -> Colors {
+        let Colors([red, green, blue]) = &scaled(light, &tables.tone_gain(&block!(lane => largest(light.at(lane)))));
+        let signal = Colors([tables.signal(red), tables.signal(green), tables.signal(blue)]);
+        colors!(lane => clip(signal.at(lane)))
     }
+}
+
+#[inline(always)]
+fn scaled(Colors([red, green, blue]): &Colors, gain: &Block) -> Colors {
+    colors!(lane => [red[lane] * gain[lane], green[lane] * gain[lane], blue[lane] * gain[lane]])
 }

@@ -1,7 +1,7 @@
 //! The curves as tables. CUDA and the CPU read the same numbers, so neither side's `powf` is involved.
 
 use super::Curve;
-use crate::convert::vector::INTEGER_BIAS;
+use crate::convert::vector::{Block, INTEGER_BIAS, LANES, block};
 
 const LENGTH: usize = 4096;
 /// Tables of light are indexed by a float's own high bits: 64 steps to the octave, from 2^-56 up to 2^8.
@@ -40,27 +40,27 @@ impl Tables {
     }
 
     #[inline(always)]
-    pub fn light(&self, signal: f32) -> f32 {
+    pub fn light(&self, signal: &Block) -> Block {
         let steps = (LENGTH - 1) as f32;
-        let nearest = signal.mul_add(steps, INTEGER_BIAS);
-        let beyond = signal.mul_add(steps, INTEGER_BIAS - nearest);
-        let is_before = beyond < 0.0;
-        let [value, slope] = self.tables[0][nearest.to_bits().wrapping_sub(is_before.into()) as usize % LENGTH];
-        slope.mul_add(if is_before { beyond + 1.0 } else { beyond }, value)
+        let nearest: Block = block!(lane => signal[lane].mul_add(steps, INTEGER_BIAS));
+        let beyond: Block = block!(lane => signal[lane].mul_add(steps, INTEGER_BIAS - nearest[lane]));
+        let indices = block!(lane => nearest[lane].to_bits().wrapping_sub((beyond[lane] < 0.0).into()));
+        let fractions = block!(lane => if beyond[lane] < 0.0 { beyond[lane] + 1.0 } else { beyond[lane] });
+        interpolate(&self.tables[0], &indices, &fractions)
     }
 
     #[inline(always)]
-    pub fn hlg_gain(&self, luminance: f32) -> f32 {
+    pub fn hlg_gain(&self, luminance: &Block) -> Block {
         by_light(&self.tables[1], luminance)
     }
 
     #[inline(always)]
-    pub fn tone_gain(&self, light: f32) -> f32 {
+    pub fn tone_gain(&self, light: &Block) -> Block {
         by_light(&self.tables[2], light)
     }
 
     #[inline(always)]
-    pub fn signal(&self, light: f32) -> f32 {
+    pub fn signal(&self, light: &Block) -> Block {
         by_light(&self.tables[3], light)
     }
 }
@@ -73,8 +73,14 @@ fn sample(width: f64, value: impl Fn(usize) -> f64) -> Table {
 
 /// Negative light reads the first entry.
 #[inline(always)]
-fn by_light(table: &Table, light: f32) -> f32 {
-    let position = (light.to_bits() as i32).max(DARKEST_BITS) - DARKEST_BITS;
-    let [value, slope] = table[(position >> FRACTION_BITS) as usize % LENGTH];
-    slope.mul_add((position & ((1 << FRACTION_BITS) - 1)) as f32, value)
+fn by_light(table: &Table, light: &Block) -> Block {
+    let positions: [i32; LANES] = block!(lane => (light[lane].to_bits() as i32).max(DARKEST_BITS) - DARKEST_BITS);
+    let fractions = block!(lane => (positions[lane] & ((1 << FRACTION_BITS) - 1)) as f32);
+    interpolate(table, &block!(lane => positions[lane] as u32 >> FRACTION_BITS), &fractions)
+}
+
+#[inline(always)]
+fn interpolate(table: &Table, indices: &[u32; LANES], fractions: &Block) -> Block {
+    let entries: [[f32; 2]; LANES] = block!(lane => table[indices[lane] as usize % LENGTH]);
+    block!(lane => entries[lane][1].mul_add(fractions[lane], entries[lane][0]))
 }
