@@ -32,7 +32,7 @@ fn read_by_libavutil(name: &str, layout: &Layout, bytes: &[u8]) -> Option<Vec<Ve
             _ => &[0, 1, 2],
         };
         let read = |&component: &i32| {
-            assert_eq!(described.comp[component as usize].depth, layout.format().depth().into(), "{name:?}");
+            assert_eq!(described.comp[component as usize].depth, i32::from(layout.format().depth()), "{name:?}");
             let shift = if component == 0 { [0; 2] } else { [described.log2_chroma_w, described.log2_chroma_h] };
             let count = size.subsampled(shift);
             let mut samples = vec![0u16; count.pixels()];
