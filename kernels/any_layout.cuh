@@ -9,7 +9,10 @@ struct Row {
     const u8* address;
 
     INLINE Row(const Parameters& p, int index, u32 y)
-        : p(p), component(p.components[index]), address(component.address + (u64)y * component.pitch) {}
+        : p(p), component(p.components[index]), address(component.address + (u64)y * component.pitch) {
+        // Keeps the compiler from taking the sum apart again, which costs two more instructions for each load.
+        asm("" : "+l"(address));
+    }
 
     INLINE u32 load(u32 x) const {
         if (!IS_V210) return __ldg((const Word*)(address + (u64)x * component.step));
@@ -88,5 +91,7 @@ INLINE void convert_any_layout(const Parameters& p) {
     store_strip(p, y, colors);
 }
 
-#define ANY_LAYOUT_KERNEL(name, ...) \
-    extern "C" __global__ void __launch_bounds__(WARP * WARPS) name(Parameters p) { convert_any_layout<__VA_ARGS__>(p); }
+#define ANY_LAYOUT_KERNEL(name, ...)                                                \
+    extern "C" __global__ void __launch_bounds__(WARP * WARPS) name(Parameters p) { \
+        convert_any_layout<__VA_ARGS__>(p);                                         \
+    }

@@ -20,7 +20,8 @@ INLINE u32 load_sample(const PixelParameters& q, const Component& component, u32
 
 INLINE float interpolate(const PixelParameters& q, int index, Taps across, Taps down) {
     auto at = [&](int x, int y) {
-        return centered(INTEGER_BIAS_BITS | load_sample(q, q.conversion.components[index], x, y), q.conversion.zero[index]);
+        u32 sample = load_sample(q, q.conversion.components[index], x, y);
+        return centered(INTEGER_BIAS_BITS | sample, q.conversion.zero[index]);
     };
     auto row = [&](int y) { return blend(at(across.first, y), at(across.second, y), across.weight); };
     return blend(row(down.first), row(down.second), down.weight);

@@ -5,13 +5,13 @@
 
 constexpr int ROWS = 4;
 
-// One access of up to eight bytes.
+// One access of up to eight bytes. Not __ldg, which the compiler would put off until after the first stores.
 template <int BYTES>
 INLINE uint2 load(const u8* address) {
-    if (BYTES == 8) return __ldg((const uint2*)address);
-    if (BYTES == 4) return {__ldg((const u32*)address), 0};
-    if (BYTES == 2) return {__ldg((const u16*)address), 0};
-    return {__ldg(address), 0};
+    if (BYTES == 8) return *(const uint2*)address;
+    if (BYTES == 4) return {*(const u32*)address, 0};
+    if (BYTES == 2) return {*(const u16*)address, 0};
+    return {*address, 0};
 }
 
 // Turns the samples of an access into floats. Samples in the high bits of their words are not shifted down:
@@ -75,7 +75,8 @@ INLINE void convert_yuv420(const Parameters& p) {
         float zero = p.zero[1 + c];
 #pragma unroll
         for (int row = 0; row < 4; row++) {
-            float first = unpack(own[plane][row], place, zero), second = unpack(own[plane][row], place + PER_PLANE, zero);
+            float first = unpack(own[plane][row], place, zero);
+            float second = unpack(own[plane][row], place + PER_PLANE, zero);
             widened[c][row][0] = between(p.across_weights[0], 0, first, unpack(previous[plane][row], place, zero));
             widened[c][row][1] = between(p.across_weights[1], 1, first, second);
             widened[c][row][2] = between(p.across_weights[0], 2, second, first);
@@ -106,5 +107,8 @@ INLINE void convert_yuv420(const Parameters& p) {
     }
 }
 
-#define YUV420_KERNEL(name, ...) \
-    extern "C" __global__ void __launch_bounds__(WARP * WARPS) name(Parameters p) { convert_yuv420<__VA_ARGS__>(p); }
+// Asking for only eight blocks to a multiprocessor leaves a thread the registers to have all its loads under way.
+#define YUV420_KERNEL(name, ...)                                                       \
+    extern "C" __global__ void __launch_bounds__(WARP * WARPS, 8) name(Parameters p) { \
+        convert_yuv420<__VA_ARGS__>(p);                                                \
+    }

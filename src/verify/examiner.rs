@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::frame::DeviceFrames;
 
 /// In 8-bit codes. The tables are good to a millionth of white, but where a channel crosses zero at the edge of the
-/// gamut, the output's gamma is infinitely steep and makes that into a whole code.
+/// gamut, the output's gamma is infinitely steep and makes that into as much as a whole code.
 const TONE_BOUND: f64 = 1.5;
 
 pub struct Examiner<'a> {
