@@ -14,7 +14,7 @@ pub use geometry::NamedSize;
 pub use samples::NamedSamples;
 
 use crate::color::ColorTags;
-use crate::format::PixelFormat;
+use crate::format::{PixelFormat, Size};
 use crate::frame::Scan;
 use crate::time::Ratio;
 
@@ -72,16 +72,17 @@ impl Hints {
 
     fn or(self, weaker: Self) -> Self {
         Self {
-            sizes: if self.sizes.iter().any(|named| named.is_exact) {
-                self.sizes
-            } else {
-                [self.sizes, weaker.sizes].concat()
-            },
+            sizes: if self.exact_size().is_some() { self.sizes } else { [self.sizes, weaker.sizes].concat() },
             samples: self.samples.or(weaker.samples),
             rate: self.rate.or(weaker.rate),
             tags: self.tags.or(weaker.tags),
             ..self
         }
+    }
+
+    /// The first size that is stated beyond doubt.
+    pub fn exact_size(&self) -> Option<Size> {
+        self.sizes.iter().find(|named| named.is_exact).map(|named| named.size)
     }
 
     /// The likeliest format, if the name says anything about it.

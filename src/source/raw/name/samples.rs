@@ -70,6 +70,11 @@ impl NamedSamples {
         self.whole.iter().copied().chain(implied).map(deepen).collect()
     }
 
+    /// Whether the name says how deep the samples are. `420` alone does not.
+    pub fn states_depth(&self) -> bool {
+        !self.whole.is_empty() || self.depth.is_some()
+    }
+
     /// Whether the name leaves room for `format`: it says nothing that `format` contradicts.
     pub fn allows(&self, format: PixelFormat) -> bool {
         let is_kin = |family: PixelFormat| {
@@ -102,7 +107,7 @@ fn glued_format(word: &str) -> Option<PixelFormat> {
 }
 
 /// The little-endian format that is arranged like the 8-bit `format` and holds samples of `depth` bits.
-pub fn at_depth(format: PixelFormat, depth: u8) -> Option<PixelFormat> {
+fn at_depth(format: PixelFormat, depth: u8) -> Option<PixelFormat> {
     let name = match format.name() {
         _ if depth == 8 => return Some(format),
         "nv12" => format!("p0{depth}"),

@@ -1,0 +1,121 @@
+//! The readings that are worth judging.
+
+use std::ops::RangeInclusive;
+
+use super::reading::{Reading, width_of};
+use super::usual;
+use crate::format::{Layout, PixelFormat, Size};
+use crate::source::raw::RawOptions;
+use crate::source::raw::name::Hints;
+
+/// No buffer has more rows of padding.
+const MAX_PADDED_ROWS: u32 = 128;
+/// More spare bytes than this are a partial frame, not a header.
+const MAX_HEADER: u64 = 1 << 14;
+
+/// Collects readings of `length` bytes that have a whole frame and agree with the options.
+pub struct Candidates<'a> {
+    options: &'a RawOptions,
+    length: u64,
+    pub readings: Vec<Reading>,
+}
+
+impl<'a> Candidates<'a> {
+    pub fn new(options: &'a RawOptions, length: u64) -> Self {
+        Self { options, length, readings: Vec::new() }
+    }
+
+    /// The options' strides and padded height replace those given here.
+    fn layout(&self, format: PixelFormat, size: Size, strides: &[usize], padded_height: Option<u32>) -> Option<Layout> {
+        let strides = if self.options.strides.is_empty() { strides } else { &self.options.strides };
+        Layout::padded(format, size, strides, self.options.padded_height.or(padded_height)).ok()
+    }
+
+    /// Adds `layout` even if bytes are left over, which may then be a header too.
+    fn add(&mut self, layout: Option<Layout>) {
+        let Some(layout) = layout.filter(|layout| layout.frame_bytes() as u64 <= self.length) else { return };
+        self.readings.push(Reading { layout, offset: 0 });
+        let spare = self.length % layout.frame_bytes() as u64;
+        if self.options.offset.is_none() && (1..=MAX_HEADER).contains(&spare) {
+            self.readings.push(Reading { layout, offset: spare });
+        }
+    }
+
+    fn add_if_whole(&mut self, layout: Option<Layout>) {
+        self.add(layout.filter(|layout| self.length.is_multiple_of(layout.frame_bytes() as u64)));
+    }
+
+    /// Those of `heights` at which frames with these rows fill the file exactly.
+    fn fitting_heights(&self, rows: &Layout, heights: RangeInclusive<u32>) -> Vec<u32> {
+        let format = rows.format();
+        let pitches = rows.pitches().iter().enumerate();
+        let is_chroma =
+            |plane| plane != format.plane_of(0) && [1, 2].iter().any(|&index| format.plane_of(index) == plane);
+        let chroma: usize = pitches.filter(|&(plane, _)| is_chroma(plane)).map(|(_, pitch)| pitch).sum();
+        let full = rows.pitches().iter().sum::<usize>() - chroma;
+        let bytes = |height: u32| {
+            full as u64 * u64::from(height) + chroma as u64 * u64::from(height.div_ceil(1 << format.chroma_shift[1]))
+        };
+        let within = heights.take_while(|&height| bytes(height) <= self.length);
+        within.filter(|&height| self.length.is_multiple_of(bytes(height))).collect()
+    }
+
+    /// A size that someone has stated: as it is, with the padding that the name states, and with any that fits.
+    pub fn add_stated(&mut self, format: PixelFormat, size: Size, hints: &Hints, pitches: &[usize]) {
+        self.add(self.layout(format, size, hints.stride.as_slice(), hints.padded_height));
+        self.add(self.layout(format, size, &[], None));
+        let aligned = (0..=9).map(|power| Layout::aligned(format, size, 1 << power));
+        let strides = aligned.flat_map(|layout| [layout.pitches().to_vec(), layout.pitches()[..1].to_vec()]);
+        let seen = pitches.iter().filter(|&&pitch| pitch <= 2 * format.row_bytes(0, size)).map(|&pitch| vec![pitch]);
+        let mut layouts: Vec<_> =
+            strides.chain(seen).filter_map(|strides| self.layout(format, size, &strides, None)).collect();
+        layouts.dedup();
+        for rows in layouts {
+            for height in self.fitting_heights(&rows, size.height()..=size.height() + MAX_PADDED_ROWS) {
+                self.add_if_whole(self.layout(format, size, rows.pitches(), Some(height)));
+            }
+        }
+    }
+
+    /// The widest picture in rows of `pitch` bytes, if it fills them.
+    fn with_pitch(&self, format: PixelFormat, pitch: usize, height: u32) -> Option<Layout> {
+        let size = Size::new(width_of(format, pitch), height).ok()?;
+        self.layout(format, size, &[], None).filter(|layout| layout.pitches()[0] == pitch)
+    }
+
+    /// Rows of `pitch` bytes, at every height that fits the file.
+    pub fn add_fitting(&mut self, format: PixelFormat, pitch: usize) {
+        let Some(rows) = self.with_pitch(format, pitch, 1) else { return };
+        let width = rows.size().width();
+        let plausible = (width / 16).max(4)..=(width * 8).min(Size::MAX_SIDE);
+        let heights =
+            self.options.padded_height.map_or_else(|| self.fitting_heights(&rows, plausible), |given| vec![given]);
+        heights.into_iter().for_each(|height| self.add(self.with_pitch(format, pitch, height)));
+    }
+
+    /// Rows of `pitch` bytes with bytes left over: at the heights `seen` in the content, the usual ones, and the
+    /// greatest that leaves one frame.
+    pub fn add_unfitting(&mut self, format: PixelFormat, pitch: usize, seen: &[u32]) {
+        let Some(four_rows) = self.with_pitch(format, pitch, 4) else { return };
+        let greatest = (self.length / (four_rows.frame_bytes() as u64 / 2) * 2).try_into().unwrap_or(0);
+        let usual = usual::sizes().filter(|size| size.width() == four_rows.size().width()).map(Size::height);
+        for height in seen.iter().copied().chain(usual).chain([greatest]) {
+            self.add(self.with_pitch(format, pitch, height));
+        }
+    }
+
+    /// The usual sizes that fit the file, for content that shows no rows.
+    pub fn add_usual(&mut self, format: PixelFormat) {
+        for size in usual::sizes() {
+            self.add_if_whole(self.layout(format, size, &[], None));
+        }
+    }
+
+    /// Any size that has a frame, so that there is something to show and to correct.
+    pub fn add_last_resort(&mut self, format: PixelFormat) {
+        let fits = |size: &Size| Layout::tight(format, *size).frame_bytes() as u64 <= self.length;
+        let small = [64, 16].into_iter().filter_map(|side| Size::new(side, side).ok());
+        let largest = usual::sizes().filter(|size| size.width() <= 1920).chain(small).find(fits);
+        self.add(largest.and_then(|size| self.layout(format, size, &[], None)));
+    }
+}

@@ -1,0 +1,107 @@
+//! The formats and sizes that people usually have. They settle what the content leaves open.
+
+use super::storage::{Storage, Survey};
+use crate::format::{PixelFormat, Size};
+
+/// The penalty from which a format counts as rare.
+pub const RARE: f32 = 0.08;
+
+/// The arrangements that are tried unasked, each by its 8-bit or only format, with a penalty for being rare.
+/// Those that differ in the order of U and V, or of R and B, look equally smooth and are left to [`twin`].
+const ARRANGEMENTS: [(&str, f32); 19] = [
+    ("yuv420p", 0.0),
+    ("nv12", 0.01),
+    ("yuv422p", 0.03),
+    ("yuv444p", 0.03),
+    ("nv16", 0.05),
+    ("nv24", 0.06),
+    ("yuyv422", 0.04),
+    ("uyvy422", 0.04),
+    ("yuv440p", 0.08),
+    ("yuv411p", 0.08),
+    ("yuv410p", 0.08),
+    ("gray", 0.12),
+    ("rgb24", 0.08),
+    ("rgba", 0.09),
+    ("argb", 0.1),
+    ("gbrp", 0.2),
+    ("v210", 0.0),
+    ("xv30le", 0.03),
+    ("x2rgb10le", 0.08),
+];
+
+const TWINS: [[&str; 2]; 12] = [
+    ["yuv420p", "yv12"],
+    ["yuv422p", "yv16"],
+    ["yuv444p", "yv24"],
+    ["nv12", "nv21"],
+    ["nv16", "nv61"],
+    ["nv24", "nv42"],
+    ["yuyv422", "yvyu422"],
+    ["uyvy422", "vyuy422"],
+    ["rgb24", "bgr24"],
+    ["rgba", "bgra"],
+    ["argb", "abgr"],
+    ["rgb48le", "bgr48le"],
+];
+
+#[rustfmt::skip]
+const SIZES: [(u32, u32); 44] = [
+    (128, 96), (160, 120), (176, 144), (320, 180), (320, 240), (352, 240), (352, 288), (416, 240), (426, 240),
+    (480, 270), (512, 512), (640, 360), (640, 480), (704, 480), (704, 576), (720, 480), (720, 486), (720, 576),
+    (800, 600), (832, 480), (854, 480), (960, 540), (1024, 576), (1024, 768), (1280, 720), (1280, 800), (1280, 960),
+    (1280, 1024), (1440, 1080), (1600, 900), (1600, 1200), (1920, 1080), (1920, 1200), (2048, 1080), (2048, 1536),
+    (2560, 1440), (2560, 1600), (2592, 1944), (3264, 2448), (3840, 2160), (4032, 3024), (4096, 2160), (7680, 4320),
+    (8192, 4320),
+];
+
+fn arrangements() -> impl Iterator<Item = (PixelFormat, f32)> {
+    ARRANGEMENTS.into_iter().map(|(name, rarity)| (name.parse().expect("the table has it"), rarity))
+}
+
+/// Whether both hold the same components in the same order, whatever the depth.
+fn is_arranged_like(a: PixelFormat, b: PixelFormat) -> bool {
+    let places = |format: PixelFormat| {
+        let unit = format.word.bytes() as u8;
+        format.stored().map(move |(_, component)| (component.plane, component.offset / unit, component.step / unit))
+    };
+    (a.model, a.chroma_shift, a.packing) == (b.model, b.chroma_shift, b.packing) && places(a).eq(places(b))
+}
+
+/// A format for each arrangement that can be stored as the survey found, with its penalty.
+pub fn formats(survey: &Survey) -> Vec<(PixelFormat, f32)> {
+    let stored: Vec<_> = PixelFormat::all().filter(|&format| Storage::of(format) == survey.storage).collect();
+    let choose = |(like, rarity): (PixelFormat, f32)| {
+        let is_kin = |format: &&PixelFormat| format.word == like.word || like.depth == 8;
+        let kin = stored.iter().filter(is_kin).filter(|&&format| is_arranged_like(format, like));
+        // Planes with samples in the high bits go by the 16-bit name, which every other program knows.
+        let depth = if like.plane_count() == 3 { survey.storage.top.min(16) } else { survey.depth };
+        kin.min_by_key(|format| (format.depth < depth, format.depth.abs_diff(depth))).map(|&format| (format, rarity))
+    };
+    arrangements().filter_map(choose).collect()
+}
+
+/// The format that looks the same but for the order of its colours.
+pub fn twin(format: PixelFormat) -> Option<PixelFormat> {
+    let [first, second] = TWINS.into_iter().find(|pair| pair.contains(&format.name()))?;
+    if first == format.name() { second } else { first }.parse().ok()
+}
+
+/// The largest first, which settles a tie between one CIF frame and four QCIF ones.
+pub fn sizes() -> impl Iterator<Item = Size> {
+    SIZES.into_iter().rev().filter_map(|(width, height)| Size::new(width, height).ok())
+}
+
+pub fn is_usual(size: Size) -> bool {
+    SIZES.contains(&(size.width(), size.height())) || SIZES.contains(&(size.height(), size.width()))
+}
+
+/// The penalty for a size that nobody has stated.
+pub fn rarity(size: Size) -> f32 {
+    let aspect = (size.width() as f32 / size.height() as f32).log2();
+    // From an upright phone to wide cinema.
+    let excess = (aspect - aspect.clamp(-0.85, 1.3)).abs();
+    let odd_sides = (size.width() % 2 + size.height() % 2) as f32;
+    let unusual = if is_usual(size) { 0.0 } else { 0.05 };
+    unusual + 0.015 * odd_sides + 0.02 * (aspect - 0.6).abs() + 0.15 * excess
+}
