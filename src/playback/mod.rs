@@ -1,0 +1,10 @@
+//! What to show when, what to decode for it, and which decoder does so. It reads no clock and starts no thread.
+
+mod clock;
+mod player;
+mod schedule;
+mod want;
+
+pub use player::{Goal, Hearing, Input, Player, Run, SPEEDS, Shown};
+pub use schedule::Schedule;
+pub use want::{Room, Want};

@@ -1,0 +1,122 @@
+//! Which frames should be in the cache, given where the playhead is and where it is going.
+
+use std::ops::Range;
+
+use crate::timeline::Timeline;
+
+/// Frames decoded ahead at normal speed: enough to ride out one slow keyframe.
+pub(super) const AHEAD: usize = 8;
+/// Frames fetched behind a paused playhead, so that a second of held steps back needs no decoding.
+const BEHIND: usize = 32;
+
+/// What the decoders and the cache allow.
+#[derive(Clone, Copy, Debug)]
+pub struct Room {
+    /// Frames that fit in the cache.
+    pub frames: usize,
+    /// Decoders that can work at once without slowing each other.
+    pub decoders: usize,
+    /// The fewest frames that are worth starting another decoder for.
+    pub shortest_run: usize,
+    /// A picture is made from the frames on both sides of it too, as when deinterlacing.
+    pub needs_neighbours: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Want {
+    /// The most urgent first. Together they fit in the cache.
+    pub spans: Vec<Range<usize>>,
+    /// A decoder that stands here will be needed as soon as the playhead moves, so it should stay.
+    pub frontier: Option<usize>,
+    /// Frames worth keeping if they are there already and there is room.
+    pub keep: Range<usize>,
+}
+
+impl Want {
+    pub fn contains(&self, frame: usize) -> bool {
+        self.spans.iter().any(|span| span.contains(&frame))
+    }
+
+    pub fn len(&self) -> usize {
+        self.spans.iter().map(Range::len).sum()
+    }
+}
+
+/// Builds a [`Want`], most urgent part first, and leaves out what does not exist or fit.
+pub(super) struct Wisher<'a> {
+    timeline: &'a Timeline,
+    room: Room,
+    want: Want,
+}
+
+impl<'a> Wisher<'a> {
+    pub fn new(timeline: &'a Timeline, room: Room, playhead: usize) -> Self {
+        let keep = playhead.saturating_sub(BEHIND + AHEAD)..playhead + BEHIND + AHEAD;
+        Self { timeline, room, want: Want { keep, ..Want::default() } }
+    }
+
+    pub fn finish(self) -> Want {
+        self.want
+    }
+
+    /// Keeps no more than the playhead's neighbours, for when nobody will step back.
+    pub fn keep_little(&mut self, playhead: usize) {
+        self.want.keep = playhead.saturating_sub(1)..playhead + 2;
+    }
+
+    fn left(&self) -> usize {
+        self.room.frames.saturating_sub(self.want.len())
+    }
+
+    /// As much of the start of `frames` as fits.
+    pub fn add(&mut self, frames: Range<usize>) {
+        let available = self.timeline.available();
+        let start = frames.start.max(available.start);
+        let span = start..frames.end.min(available.end).min(start.saturating_add(self.left()));
+        self.want.spans.extend((!span.is_empty()).then_some(span));
+    }
+
+    /// The frames that the playhead will reach next going forward.
+    pub fn ahead(&mut self, frames: Range<usize>) {
+        self.add(frames);
+        self.want.frontier = self.want.spans.last().map(|span| span.end);
+    }
+
+    /// How far ahead of `frame` to want so that every decoder has a group of pictures to work on.
+    pub fn reach_for_all_decoders(&self, frame: usize) -> usize {
+        let mut end = frame;
+        for _ in 0..if self.room.decoders > 1 { self.room.decoders + 1 } else { 0 } {
+            let next = (end + self.room.shortest_run).min(self.timeline.len() - 1);
+            end = self.timeline.group_of(next).end;
+        }
+        end.max(frame + 2 * AHEAD)
+    }
+
+    /// A few frames before `frame`.
+    pub fn just_behind(&mut self, frame: usize) {
+        self.add(frame.saturating_sub(BEHIND.min(self.left()))..frame);
+    }
+
+    /// From `frame` backward, in whole blocks: its own, the one before, and more until they hold `at_least` frames.
+    /// Decoding only goes forward, so a block is fetched at once and then used from its end.
+    pub fn backward_from(&mut self, frame: usize, at_least: usize) {
+        let mut end = frame + 1;
+        for blocks in 0.. {
+            if end <= self.timeline.available().start || (blocks >= 2 && frame + 1 - end >= at_least) {
+                break;
+            }
+            let block = self.block_start(end - 1)..end;
+            if block.len() > self.left() {
+                break;
+            }
+            end = block.start;
+            self.add(block);
+        }
+    }
+
+    /// A block is a group of pictures, cut into parts if two would not fit in the cache.
+    fn block_start(&self, frame: usize) -> usize {
+        let (keyframe, longest) = (self.timeline.group_of(frame).start, (self.room.frames / 2).max(1));
+        frame - (frame - keyframe) % longest
+    }
+}
