@@ -1,11 +1,13 @@
 //! A real-time GPU video player and YUV inspector.
 #![allow(dead_code, unused_imports)]
 
+mod app;
 mod audio;
 mod cli;
 mod color;
 mod convert;
 mod deinterlace;
+mod engine;
 mod error;
 mod extract;
 mod format;
@@ -13,7 +15,9 @@ mod frame;
 mod inspect;
 mod library;
 mod output;
+mod playback;
 mod pool;
+mod render;
 mod route;
 mod source;
 mod sys;

@@ -1,5 +1,5 @@
 //! The `lumaplay` command.
 
-fn main() -> std::process::ExitCode {
+fn main() {
     lumaplay::run_command_line()
 }

@@ -8,7 +8,7 @@ use cpal::traits::{DeviceTrait, HostTrait, StreamTrait};
 use cpal::{BufferSize, ErrorKind, FromSample, SampleFormat, SizedSample, SupportedBufferSize};
 
 use super::feed::Feed;
-use crate::sys::ffmpeg::audio::alsa;
+use crate::sys::alsa;
 use crate::time::Ratio;
 
 /// Callbacks a second. Two buffers are queued: enough for a busy machine, too little to hear as lag.

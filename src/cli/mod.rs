@@ -5,22 +5,25 @@ mod convert;
 mod diagnose;
 mod info;
 mod input;
+mod play;
 mod report;
 mod route;
 
 use std::io::{self, Write};
-use std::process::ExitCode;
+use std::time::Instant;
 
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::error::ErrorKind;
+use clap::parser::ValueSource;
+use clap::{Arg, CommandFactory, FromArgMatches, Parser, Subcommand};
 use log::{Level, LevelFilter};
 
 use self::report::Report;
 use crate::error::{Error, Result, printable};
 use crate::output::discard_unfinished;
-use crate::sys::ffmpeg;
+use crate::sys::{self, ffmpeg};
 
 /// What a shell reports for a program that Ctrl+C ended.
-const INTERRUPTED: i32 = 130;
+const INTERRUPTED: u8 = 130;
 
 /// How a command that ran to its end turned out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,9 +44,11 @@ impl Outcome {
 /// Exit status: 0 fine, 1 a check found a difference, 2 trouble.
 #[derive(Parser)]
 #[command(name = "lumaplay", version, max_term_width = 110)]
-struct Arguments {
+struct CommandLine {
     #[command(subcommand)]
     command: Option<Command>,
+    #[command(flatten)]
+    play: play::Arguments,
     /// Print the result as JSON
     #[arg(long, global = true, help_heading = "Printing")]
     json: bool,
@@ -68,13 +73,14 @@ enum Command {
 }
 
 /// Runs the `lumaplay` command with the process's arguments.
-pub fn run() -> ExitCode {
-    let arguments = Arguments::parse();
+pub fn run() -> ! {
+    let launched = Instant::now();
+    let arguments = parse_arguments();
     start_logging(&arguments);
     let report = Report { as_json: arguments.json, is_quiet: arguments.quiet };
     let interrupted = ctrlc::set_handler(|| {
         discard_unfinished();
-        std::process::exit(INTERRUPTED);
+        sys::exit_without_teardown(INTERRUPTED);
     });
     if let Err(error) = interrupted {
         log::debug!("Ctrl+C will not clean up: {error}");
@@ -85,21 +91,33 @@ pub fn run() -> ExitCode {
         Some(Command::Convert(arguments)) => convert::run(&arguments, report),
         Some(Command::Compare(arguments)) => compare::run(&arguments, report),
         Some(Command::Diagnose(arguments)) => diagnose::run(&arguments, report),
-        None => Ok(Outcome::Fine),
+        None => play::run(&arguments.play, report, launched),
     };
-    match outcome {
-        Ok(Outcome::Fine) => ExitCode::SUCCESS,
-        Ok(Outcome::Different) => ExitCode::from(1),
+    sys::exit_without_teardown(match outcome {
+        Ok(Outcome::Fine) => 0,
+        Ok(Outcome::Different) => 1,
         // Whoever was reading has seen enough.
-        Err(Error::Io { source, .. }) if source.kind() == io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(Error::Io { source, .. }) if source.kind() == io::ErrorKind::BrokenPipe => 0,
         Err(error) => {
             log::error!("{error}");
-            ExitCode::from(2)
+            2
         }
-    }
+    })
 }
 
-fn start_logging(arguments: &Arguments) {
+fn parse_arguments() -> CommandLine {
+    let mut command = CommandLine::command();
+    let matches = command.get_matches_mut();
+    // clap would take a player's option before a command, and it would have no effect.
+    let is_given = |option: &&Arg| matches.value_source(option.get_id().as_str()) == Some(ValueSource::CommandLine);
+    let stray = command.get_arguments().filter(|option| !option.is_global_set()).find(is_given).map(Arg::to_string);
+    if let Some((stray, name)) = stray.zip(matches.subcommand_name()) {
+        command.error(ErrorKind::ArgumentConflict, format!("put {stray} after '{name}'")).exit();
+    }
+    CommandLine::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+}
+
+fn start_logging(arguments: &CommandLine) {
     let level = match arguments.verbose {
         _ if arguments.quiet => LevelFilter::Error,
         0 => LevelFilter::Info,

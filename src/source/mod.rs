@@ -18,10 +18,10 @@ use self::piped::Piped;
 use self::raw::{RawDescription, RawFile};
 use crate::color::Origin;
 use crate::error::{Error, Result, printable};
-use crate::format::Orientation;
+use crate::format::{Orientation, Size};
 use crate::frame::Frame;
 use crate::sys::ffmpeg::Track;
-use crate::time::Time;
+use crate::time::{Ratio, Time};
 use crate::timeline::Timeline;
 use crate::watched::Watched;
 
@@ -119,13 +119,19 @@ impl Source {
         }
     }
 
+    /// What was guessed about a raw file, as the options that would say the same.
+    pub fn guess(&self) -> Option<String> {
+        let is_guess = |from| matches!(from, Origin::Content | Origin::Default);
+        let raw = self
+            .raw()
+            .filter(|raw| raw.container == "raw" && (is_guess(raw.size_from) || is_guess(raw.format_from)))?;
+        Some(format!("guessed {}", raw.options))
+    }
+
     /// Logs what was guessed about a raw file, and what is odd about it.
     pub fn log_doubts(&self) {
-        let Some(raw) = self.raw() else { return };
-        if [raw.size_from, raw.format_from].iter().any(|from| matches!(from, Origin::Content | Origin::Default)) {
-            log::info!("{}: guessed {}", self.name(), raw.options);
-        }
-        raw.warnings.iter().for_each(|warning| log::warn!("{}: {warning}", self.name()));
+        self.guess().iter().for_each(|guess| log::info!("{}: {guess}", self.name()));
+        self.raw().iter().flat_map(|raw| &raw.warnings).for_each(|warning| log::warn!("{}: {warning}", self.name()));
     }
 
     /// Whether it can be opened a second time.
@@ -145,6 +151,18 @@ impl Source {
     /// Every stream of the container.
     pub fn tracks(&self) -> &[Track] {
         self.stream().map_or(&[], |stream| &stream.tracks)
+    }
+
+    /// The size and pixel aspect that the headers promise, before any frame is decoded.
+    pub fn declared_shape(&self) -> Option<(Size, Ratio)> {
+        if let Kind::Pattern(frame) = &self.kind {
+            return Some((frame.size(), frame.info.aspect));
+        }
+        self.raw().map(|raw| (raw.layout.size(), raw.info.aspect)).or_else(|| {
+            let video = self.track()?.video;
+            let size = Size::new(video.sides[0], video.sides[1]).ok()?;
+            Some((size, video.aspect.or(video.coded_aspect).unwrap_or(Ratio::ONE)))
+        })
     }
 
     pub fn orientation(&self) -> Orientation {

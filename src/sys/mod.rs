@@ -1,5 +1,15 @@
 //! Safe wrappers over the C libraries.
 #![allow(unsafe_code)]
 
+pub mod alsa;
 pub mod cuda;
 pub mod ffmpeg;
+pub mod gl;
+
+/// Ends the process at once. The GPU drivers' exit handlers would free what decoder threads are still using.
+pub fn exit_without_teardown(status: u8) -> ! {
+    unsafe extern "C" {
+        safe fn _exit(status: std::ffi::c_int) -> !;
+    }
+    _exit(status.into())
+}

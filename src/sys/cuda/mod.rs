@@ -2,15 +2,19 @@
 //! context, such as the runtime API's, is as it was.
 
 mod context;
+mod graphics;
 mod kernel;
 mod memory;
+mod nvdec;
 mod stream;
 
 use cudarc::driver::sys::CUresult;
 
 pub use context::{Context, DeviceInfo, Waiting, devices, driver_version};
+pub use graphics::SharedBuffer;
 pub use kernel::{Kernel, Module};
 pub use memory::{DeviceBuffer, PinnedBuffer};
+pub use nvdec::{Codec as NvdecCodec, Nvcuvid};
 pub use stream::{Event, Rows, Stream};
 
 use crate::error::{Error, Result};

@@ -30,6 +30,8 @@ pub struct VideoFacts {
     pub rate: Option<Ratio>,
     /// A pixel's width over its height, which overrules the bitstream's.
     pub aspect: Option<Ratio>,
+    /// The bitstream's own, if it has been looked at.
+    pub coded_aspect: Option<Ratio>,
     pub orientation: Orientation,
     pub light: Light,
     /// The coded width and height, or zeros.
@@ -57,6 +59,7 @@ impl VideoFacts {
         Self {
             rate,
             aspect: Ratio::new(raw.sample_aspect_ratio.num, raw.sample_aspect_ratio.den),
+            coded_aspect: Ratio::new(parameters.sample_aspect_ratio.num, parameters.sample_aspect_ratio.den),
             orientation: matrix.map_or_else(Orientation::default, |[a, b, _, c, d]| Orientation::nearest([a, b, c, d])),
             light: tags::light(
                 side_data(AVPacketSideDataType::AV_PKT_DATA_MASTERING_DISPLAY_METADATA),

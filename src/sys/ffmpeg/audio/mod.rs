@@ -1,6 +1,5 @@
 //! Decoding and resampling sound.
 
-pub mod alsa;
 mod decoder;
 mod resampler;
 

@@ -1,0 +1,23 @@
+//! Playing files: in a window with keys and panels, or offscreen.
+
+mod actions;
+mod awake;
+mod bindings;
+mod config;
+mod controls;
+mod headless;
+mod options;
+mod overlay;
+mod playlist;
+mod processors;
+mod screen;
+mod session;
+mod snapshot;
+mod statistics;
+mod window;
+
+pub use config::Config;
+pub use headless::play_headless;
+pub use options::PlayOptions;
+pub use statistics::Summary;
+pub use window::play_in_window;

@@ -1,0 +1,110 @@
+//! The bar along the bottom: a seek bar to click or drag, the time, the frame number and the menu.
+
+use std::time::{Duration, Instant};
+
+use egui::{Align, Color32, Layout, Rangef, Rect, RichText, Sense, Shape, Stroke, Ui, pos2, vec2};
+
+use super::help;
+use super::style::{ACCENT, BACKDROP};
+use crate::app::actions::Action;
+use crate::app::bindings::Bindings;
+use crate::app::session::Session;
+use crate::playback::{Goal, Input};
+use crate::time::Time;
+
+/// How often the totals are brought up to date while the index grows.
+const INDEX_REFRESH: Duration = Duration::from_millis(250);
+const TRACK_HEIGHT: f32 = 14.0;
+const KNOB_RADIUS: f32 = 6.0;
+
+pub fn show(context: &egui::Context, session: &mut Session, bindings: &Bindings, actions: &mut Vec<Action>) {
+    let frame = egui::Frame::NONE.fill(BACKDROP).inner_margin(egui::Margin::symmetric(8, 2));
+    egui::TopBottomPanel::bottom("bar").frame(frame).show_separator_line(false).exact_height(42.0).show(
+        context,
+        |ui| {
+            ui.spacing_mut().item_spacing = vec2(12.0, 1.0);
+            if let Some(goal) = track(ui, session) {
+                session.handle(Input::Seek(goal));
+            }
+            ui.horizontal(|ui| {
+                actions.extend(play_button(ui, session.engine.player().is_paused()).clicked().then_some(Action::Pause));
+                ui.label(RichText::new(readout(context, session)).monospace());
+                ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                    ui.menu_button("Menu", |ui| help::menu(ui, bindings, actions));
+                    ui.label(RichText::new(modes(session)).color(ACCENT));
+                });
+            });
+        },
+    );
+}
+
+/// Returns where the user has put the knob.
+fn track(ui: &mut Ui, session: &Session) -> Option<Goal> {
+    let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), TRACK_HEIGHT), Sense::CLICK | Sense::DRAG);
+    let (player, timeline) = (session.engine.player(), session.engine.source().timeline());
+    let (span, length) = (rect.x_range().shrink(KNOB_RADIUS), timeline.estimated_end().seconds());
+    let x_of = |time: Time| egui::remap_clamp((time.seconds() / length) as f32, 0.0..=1.0, span);
+    let time_at = |x: f32| Time::from_seconds(f64::from(egui::remap_clamp(x, span, 0.0..=1.0)) * length);
+
+    let (painter, y) = (ui.painter(), rect.center().y);
+    let knob = x_of(player.position(Instant::now(), &timeline));
+    for (end, color) in
+        [(span.max, Color32::from_gray(60)), (x_of(timeline.end()), Color32::from_gray(110)), (knob, ACCENT)]
+    {
+        painter.rect_filled(Rect::from_x_y_ranges(span.min..=end, Rangef::point(y).expand(2.0)), 2.0, color);
+    }
+    for mark in player.loop_marks().into_iter().flatten() {
+        painter.vline(x_of(timeline.time_of(mark)), rect.y_range(), Stroke::new(2.0, Color32::LIGHT_BLUE));
+    }
+    painter.circle_filled(pos2(knob, y), KNOB_RADIUS, Color32::WHITE);
+
+    if let Some(time) = response.hover_pos().map(|pointer| time_at(pointer.x)).filter(|&time| time <= timeline.end()) {
+        response.clone().on_hover_text_at_pointer(format!("{time}  frame {}", timeline.frame_at(time)));
+    }
+    let has_moved = ui.input(|input| input.pointer.any_pressed() || input.pointer.delta() != egui::Vec2::ZERO);
+    let pointer =
+        response.interact_pointer_pos().filter(|_| has_moved || response.clicked() || response.drag_stopped())?;
+    Some(Goal::Time(time_at(pointer.x)))
+}
+
+fn play_button(ui: &mut Ui, is_paused: bool) -> egui::Response {
+    let (rect, response) = ui.allocate_exact_size(vec2(18.0, 20.0), Sense::CLICK);
+    let (icon, color) = (rect.shrink2(vec2(4.0, 4.0)), if response.hovered() { ACCENT } else { Color32::WHITE });
+    if is_paused {
+        ui.painter().add(Shape::convex_polygon(
+            vec![icon.left_top(), icon.right_center(), icon.left_bottom()],
+            color,
+            Stroke::NONE,
+        ));
+    } else {
+        for x in [icon.left() + 2.0, icon.right() - 2.0] {
+            ui.painter().vline(x, icon.y_range(), Stroke::new(3.0, color));
+        }
+    }
+    response
+}
+
+/// The frame that is on screen. Totals carry a `~` until the index is complete.
+fn readout(context: &egui::Context, session: &Session) -> String {
+    let (timeline, frame) =
+        (session.engine.source().timeline(), session.engine.showing().map_or(0, |showing| showing.number));
+    let about = if timeline.is_complete() { "" } else { "~" };
+    if !timeline.is_complete() && session.engine.source().is_file() {
+        context.request_repaint_after(INDEX_REFRESH);
+    }
+    let (time, end, total) = (timeline.time_of(frame), timeline.estimated_end(), timeline.estimated_len());
+    format!("{time} / {about}{end}   frame {frame} of {about}{total}")
+}
+
+/// Whatever is not as usual.
+fn modes(session: &Session) -> String {
+    let player = session.engine.player();
+    let modes = [
+        player.playhead(&session.engine.source().timeline()).is_none().then(|| "indexing".to_owned()),
+        session.engine.showing().filter(|showing| showing.frame.info.is_damaged).map(|_| "damaged".into()),
+        (player.speed() != 1.0).then(|| format!("{}×", player.speed())),
+        player.loops_file().then(|| "loop".into()),
+        session.options.is_muted.then(|| "muted".into()),
+    ];
+    modes.into_iter().flatten().collect::<Vec<_>>().join("   ")
+}

@@ -1,0 +1,74 @@
+//! The decoder and converter in use, which change when the GPU becomes ready or fails.
+
+use std::sync::mpsc::{self, Receiver, TryRecvError};
+use std::thread;
+
+use crate::engine::Wake;
+use crate::error::{Error, Result};
+use crate::route::{Choices, Setup};
+use crate::source::Nvdec;
+use crate::sys::cuda::{self, Waiting};
+
+pub struct Processors {
+    pub setup: Setup,
+    choices: Choices,
+    starting: Option<Receiver<Result<Setup>>>,
+}
+
+impl Processors {
+    /// Starts CUDA on another thread, as that takes a few hundred milliseconds. Until then the CPU stands in.
+    pub fn start(choices: Choices, wake: Wake) -> Result<Self> {
+        if !choices.may_use_gpu() || cuda::driver_version().is_err() {
+            return Ok(Self { setup: choices.set_up(Waiting::Sleep)?, choices, starting: None });
+        }
+        let (sender, receiver) = mpsc::channel();
+        thread::spawn(move || {
+            sender.send(choices.set_up(Waiting::Sleep)).ok();
+            wake();
+        });
+        // It has one frame to decode, which more threads would only delay.
+        let stand_in = Choices { threads: Some(1), ..choices }.on_cpu(None);
+        Ok(Self { setup: stand_in, choices, starting: Some(receiver) })
+    }
+
+    /// The GPU's answer is still to come.
+    pub fn is_starting(&self) -> bool {
+        self.starting.is_some()
+    }
+
+    /// Whether pictures may be made now: not by a stand-in for a GPU that was asked for by name.
+    pub fn may_work(&self) -> bool {
+        !(self.is_starting() && self.choices.needs_gpu())
+    }
+
+    /// Takes the GPU's answer if it has come, and says so.
+    pub fn poll(&mut self) -> Result<bool> {
+        self.setup = match self.starting.as_ref().map(Receiver::try_recv) {
+            None | Some(Err(TryRecvError::Empty)) => return Ok(false),
+            Some(answer) => {
+                answer.map_err(|_| Error::Gpu("CUDA crashed while starting; try --backend cpu".into()))??
+            }
+        };
+        self.starting = None;
+        Ok(true)
+    }
+
+    /// Leaves the GPU after `error`, or gives the error back if that would not help or is not allowed.
+    pub fn fall_back(&mut self, error: Error) -> Result<()> {
+        match error {
+            Error::Gpu(reason) if self.setup.decoding.gpu.is_some() && !self.choices.needs_gpu() => {
+                self.setup = self.choices.on_cpu(Some(reason));
+                Ok(())
+            }
+            error => Err(error),
+        }
+    }
+
+    /// Whether NVDEC is now on; `None` without a GPU.
+    pub fn toggle_nvdec(&mut self) -> Option<bool> {
+        let decoding = &mut self.setup.decoding;
+        decoding.gpu.as_ref()?;
+        decoding.nvdec = if decoding.nvdec == Nvdec::Off { Nvdec::IfAble } else { Nvdec::Off };
+        Some(decoding.nvdec != Nvdec::Off)
+    }
+}

@@ -1,0 +1,250 @@
+//! The window's event loop. It sleeps until a key, a decoder or the next frame's time wakes it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+use glium::Surface;
+use glutin::surface::WindowSurface;
+use winit::application::ApplicationHandler;
+use winit::dpi::{LogicalSize, PhysicalSize};
+use winit::event::{ElementState, KeyEvent, WindowEvent};
+use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
+use winit::keyboard::ModifiersState;
+use winit::platform::wayland::WindowAttributesExtWayland;
+use winit::window::{Fullscreen, Window, WindowId};
+
+use super::actions::Action;
+use super::awake::Awake;
+use super::bindings::{Bindings, Chord};
+use super::overlay::Overlay;
+use super::screen::Screen;
+use super::session::Session;
+use super::{PlayOptions, Summary, controls, snapshot};
+use crate::error::{Error, Result};
+use crate::format::{Orientation, Size};
+use crate::render::{Framing, plain_texture};
+use crate::sys::gl::Gl;
+
+const SMALLEST_AT_START: LogicalSize<f64> = LogicalSize::new(640.0, 360.0);
+/// Of the monitor, for a video that is larger than it.
+const LARGEST_SHARE: f64 = 0.9;
+
+/// Plays until the user quits.
+pub fn play_in_window(options: PlayOptions, bindings: Bindings) -> Result<Summary> {
+    let events = EventLoop::new();
+    let waker = events.as_ref().ok().map(EventLoop::create_proxy);
+    // A bad file is the first thing to hear about, even with no display.
+    let session = Session::start(options, Arc::new(move || waker.iter().for_each(|waker| _ = waker.send_event(()))))?;
+    let events = events.map_err(|_| {
+        Error::Display(
+            "there is no display to open a window on; set DISPLAY or WAYLAND_DISPLAY, or pass --headless".into(),
+        )
+    })?;
+    let mut app = App { open: None, session, bindings, failure: None };
+    events.run_app(&mut app).map_err(|error| Error::Display(format!("the display was lost ({error})")))?;
+    app.failure.map_or_else(|| Ok(app.session.summary()), Err)
+}
+
+struct App {
+    open: Option<OpenWindow>,
+    session: Session,
+    bindings: Bindings,
+    failure: Option<Error>,
+}
+
+/// GL objects come before the display, and that before the window, so that they are dropped in that order.
+struct OpenWindow {
+    screen: Screen,
+    overlay: Overlay,
+    display: glium::Display<WindowSurface>,
+    window: Window,
+    title: String,
+    modifiers: ModifiersState,
+    dropped: Vec<PathBuf>,
+    awake: Awake,
+    should_quit: bool,
+}
+
+impl App {
+    /// Runs `step` on the open window, and ends the loop if it fails or the user has quit.
+    fn with_window(
+        &mut self,
+        events: &ActiveEventLoop,
+        step: impl FnOnce(&mut OpenWindow, &mut Session) -> Result<()>,
+    ) {
+        let Some(open) = self.open.as_mut().filter(|_| !events.exiting()) else { return };
+        self.failure = step(open, &mut self.session).err();
+        if self.failure.is_some() || open.should_quit {
+            events.exit();
+        }
+    }
+}
+
+impl ApplicationHandler for App {
+    fn resumed(&mut self, events: &ActiveEventLoop) {
+        match OpenWindow::new(events, &self.session, self.bindings.clone()) {
+            Ok(open) => self.open = Some(open),
+            Err(error) => {
+                self.failure = Some(error);
+                events.exit();
+            }
+        }
+    }
+
+    fn window_event(&mut self, events: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+        self.with_window(events, |open, session| open.handle(event, session));
+    }
+
+    fn about_to_wait(&mut self, events: &ActiveEventLoop) {
+        self.with_window(events, |open, session| {
+            events.set_control_flow(open.update(session)?.map_or(ControlFlow::Wait, ControlFlow::WaitUntil));
+            Ok(())
+        });
+    }
+
+    fn exiting(&mut self, _: &ActiveEventLoop) {
+        // GL must be let go of while the connection to the display is still there.
+        self.open = None;
+    }
+}
+
+fn title_of(session: &Session) -> String {
+    format!("{} - lumaplay", session.engine.source().name())
+}
+
+/// One pixel of the screen for each of the video, if that is neither tiny nor larger than the monitor.
+fn starting_size(events: &ActiveEventLoop, session: &Session) -> PhysicalSize<f64> {
+    let (source, monitor) =
+        (session.engine.source(), events.primary_monitor().or_else(|| events.available_monitors().next()));
+    let orientation = if session.options.rotates { source.orientation() } else { Orientation::default() };
+    let natural =
+        source.declared_shape().map_or([0.0; 2], |(size, aspect)| Framing::natural_sides(size, aspect, orientation));
+    let room = monitor.as_ref().map(|monitor| monitor.size().cast::<f64>());
+    let fit = room.map_or(1.0, |room| (room.width / natural[0]).min(room.height / natural[1]));
+    let scale = if fit < 1.0 { fit * LARGEST_SHARE } else { 1.0 };
+    let least: PhysicalSize<f64> = SMALLEST_AT_START.to_physical(monitor.map_or(1.0, |monitor| monitor.scale_factor()));
+    PhysicalSize::new((natural[0] * scale).max(least.width), (natural[1] * scale).max(least.height))
+}
+
+impl OpenWindow {
+    fn new(events: &ActiveEventLoop, session: &Session, bindings: Bindings) -> Result<Self> {
+        let (options, title) = (&session.options, title_of(session));
+        let attributes = Window::default_attributes()
+            .with_title(&title)
+            .with_name("lumaplay", "lumaplay")
+            .with_inner_size(starting_size(events, session))
+            .with_fullscreen(options.is_fullscreen.then_some(Fullscreen::Borderless(None)));
+        let (gl, window, display) = Gl::in_window(events, attributes, !options.is_untimed)?;
+        let (screen, overlay) = (Screen::new(gl, options.route)?, Overlay::new(&display, &window, bindings));
+        let (modifiers, dropped, awake) = Default::default();
+        Ok(Self { screen, overlay, display, window, title, modifiers, dropped, awake, should_quit: false })
+    }
+
+    fn handle(&mut self, event: WindowEvent, session: &mut Session) -> Result<()> {
+        match &event {
+            WindowEvent::RedrawRequested => return self.draw(session),
+            WindowEvent::CloseRequested | WindowEvent::Destroyed => self.should_quit = true,
+            WindowEvent::Resized(size) => self.display.resize((*size).into()),
+            WindowEvent::ModifiersChanged(modifiers) => self.modifiers = modifiers.state(),
+            WindowEvent::DroppedFile(path) => self.dropped.push(path.clone()),
+            // Synthetic presses are keys that were already down when the window got the focus.
+            WindowEvent::KeyboardInput { event, is_synthetic, .. } if !self.overlay.takes_keys() => {
+                if event.state == ElementState::Pressed && !is_synthetic {
+                    self.press(event, session);
+                }
+                return Ok(());
+            }
+            _ => {}
+        }
+        self.overlay.handle(&self.window, &event);
+        Ok(())
+    }
+
+    fn press(&mut self, key: &KeyEvent, session: &mut Session) {
+        let action = self.overlay.bindings().action(&Chord::new(key.logical_key.clone(), self.modifiers));
+        if let Some(action) = action.filter(|action| !key.repeat || action.repeats()) {
+            self.perform(action, session);
+        }
+    }
+
+    /// An action that fails is reported, and playing goes on.
+    fn perform(&mut self, action: Action, session: &mut Session) {
+        if let Err(error) = self.try_perform(action, session) {
+            session.warn(error);
+        }
+        self.window.request_redraw();
+    }
+
+    fn try_perform(&mut self, action: Action, session: &mut Session) -> Result<()> {
+        let is_fullscreen = self.window.fullscreen().is_some();
+        let saved = match action {
+            Action::SaveFrame => snapshot::save_frame(session, &self.screen)?,
+            Action::SaveWindow => {
+                let (width, height) = self.display.get_framebuffer_dimensions();
+                let copy = plain_texture(&self.screen.gl, Size::new(width, height)?)?;
+                self.paint(&mut copy.as_surface(), session)?;
+                snapshot::save_window(session, &copy)?
+            }
+            _ => {
+                match action {
+                    Action::Quit => self.should_quit = true,
+                    Action::Fullscreen if !is_fullscreen => {
+                        self.window.set_fullscreen(Some(Fullscreen::Borderless(None)))
+                    }
+                    Action::Close if self.overlay.close_a_panel() => {}
+                    Action::Fullscreen | Action::Close => self.window.set_fullscreen(None),
+                    _ => self.overlay.perform(action, session),
+                }
+                return controls::perform(session, action);
+            }
+        };
+        log::info!("saved {}", saved.display());
+        session.say(format!("Saved {}", saved.display()));
+        Ok(())
+    }
+
+    /// Moves playing on, and says when to do so again.
+    fn update(&mut self, session: &mut Session) -> Result<Option<Instant>> {
+        if !self.dropped.is_empty()
+            && let Err(error) = session.open(std::mem::take(&mut self.dropped))
+        {
+            session.warn(error);
+        }
+        let now = Instant::now();
+        let tick = session.update(now, &mut self.screen)?;
+        let overlay_deadline = self.overlay.deadline();
+        if tick.has_changed && session.options.is_untimed {
+            // A request could be merged with the next one, and every frame must be drawn.
+            self.draw(session)?;
+        } else if tick.has_changed || self.overlay.is_outdated(now, session) {
+            self.window.request_redraw();
+        }
+        if self.title != title_of(session) {
+            self.title = title_of(session);
+            self.window.set_title(&self.title);
+        }
+        self.awake.set(!session.engine.player().is_paused());
+        self.should_quit |= session.options.quits_at_end && session.has_finished();
+        Ok(tick.deadline.into_iter().chain(overlay_deadline.filter(|&deadline| deadline > now)).min())
+    }
+
+    fn draw(&mut self, session: &mut Session) -> Result<()> {
+        let (started, mut target) = (Instant::now(), self.display.draw());
+        let actions = self.paint(&mut target, session);
+        let drawing = started.elapsed();
+        self.window.pre_present_notify();
+        target.finish().map_err(|error| Error::Display(format!("the window was lost ({error})")))?;
+        session.note_drawn(&self.screen, drawing);
+        actions?.into_iter().for_each(|action| self.perform(action, session));
+        Ok(())
+    }
+
+    /// Draws the picture and the overlay, and returns what was clicked on it.
+    fn paint(&mut self, target: &mut impl Surface, session: &mut Session) -> Result<Vec<Action>> {
+        let actions = self.overlay.run(&self.window, session, &self.screen);
+        self.screen.draw(target)?;
+        self.overlay.paint(&self.display, target);
+        Ok(actions)
+    }
+}

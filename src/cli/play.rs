@@ -1,0 +1,211 @@
+//! `lumaplay [FILE...]`.
+
+use std::fs;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use bytesize::ByteSize;
+
+use super::Outcome;
+use super::input::{InputArguments, one_of};
+use super::report::{Report, table};
+use super::route::RouteArguments;
+use crate::app::{Config, PlayOptions, play_headless, play_in_window};
+use crate::engine::Budget;
+use crate::error::{Error, Result};
+use crate::extract::Deinterlace;
+use crate::playback::{Goal, SPEEDS};
+use crate::render::Route;
+use crate::route::{Backend, Choices};
+use crate::time::Time;
+
+const DEMO: &[u8] = include_bytes!("../../assets/demo.mpg");
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum RouteChoice {
+    Auto,
+    /// The kernel writes into OpenGL's pixel buffer
+    Interop,
+    /// The kernel's output is read back into it
+    Readback,
+    /// The CPU converts into it
+    Upload,
+}
+
+/// The options that only a running player has use for.
+#[derive(clap::Args)]
+pub struct PipelineArguments {
+    /// How RGB reaches OpenGL
+    #[arg(long, value_name = "NAME", default_value = "auto", help_heading = "Route")]
+    route: RouteChoice,
+    /// Decoders at work at once [default: one for each NVDEC engine]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..), help_heading = "Route")]
+    decoders: Option<u8>,
+    /// Memory for decoded frames, such as 512MiB [default: a quarter of the GPU's, up to 8GiB; 1GiB on the CPU]
+    #[arg(long, value_name = "SIZE", help_heading = "Route")]
+    cache: Option<ByteSize>,
+    #[command(flatten)]
+    processors: RouteArguments,
+    #[command(flatten)]
+    input: InputArguments,
+}
+
+impl PipelineArguments {
+    /// For playing `files` from their start, with nothing else asked for.
+    pub fn options(&self, files: Vec<PathBuf>, config: &Config, launched: Instant) -> Result<PlayOptions> {
+        let (defaults, given) = (&config.defaults, self.processors.choices()?);
+        let (route, implied) = match self.route {
+            RouteChoice::Auto => (None, None),
+            RouteChoice::Interop => (Some(Route::Interop), Some(Backend::Cuda)),
+            RouteChoice::Readback => (Some(Route::Readback), Some(Backend::Cuda)),
+            RouteChoice::Upload => (Some(Route::Upload), Some(Backend::Cpu)),
+        };
+        if let Some((route, implied)) =
+            route.zip(implied).filter(|&(_, implied)| ![Backend::Auto, implied].contains(&given.backend))
+        {
+            return Err(Error::Invalid(format!("--route {route} needs --backend {}", <&str>::from(implied))));
+        }
+        Ok(PlayOptions {
+            files,
+            source: self.input.options(),
+            choices: Choices {
+                decoder: self.processors.decoder.or(defaults.decoder).unwrap_or_default(),
+                backend: implied.or(self.processors.backend).or(defaults.backend).unwrap_or_default(),
+                gpu: given.gpu.or(defaults.gpu),
+                ..given
+            },
+            route,
+            budget: Budget {
+                decoders: self.decoders.or(defaults.decoders.map(u8::from)).map(usize::from),
+                cache_bytes: self.cache.or(defaults.cache).map(|size| size.as_u64() as usize),
+            },
+            start: Goal::Frame(0),
+            speed: 1.0,
+            is_paused: defaults.paused,
+            is_untimed: false,
+            loops: defaults.loops,
+            quits_at_end: defaults.quit_at_end,
+            is_fullscreen: defaults.fullscreen,
+            rotates: !defaults.no_rotate,
+            deinterlace: defaults.deinterlace.unwrap_or_default(),
+            plays_sound: !defaults.no_audio,
+            audio_track: None,
+            volume: defaults.volume.unwrap_or(100),
+            is_muted: defaults.mute,
+            snapshot_folder: defaults.save_folder.clone().unwrap_or_default(),
+            launched,
+        })
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Files to play one after another, - for standard input, or pattern:NAME [default: a demo]
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Start at this time: 90, 1:30 or 1:02:03.5
+    #[arg(long, value_name = "TIME", help_heading = "Playing")]
+    start: Option<Time>,
+    /// Start at this frame, from 0
+    #[arg(long, value_name = "N", conflicts_with = "start", help_heading = "Playing")]
+    frame: Option<usize>,
+    /// Start paused
+    #[arg(long, help_heading = "Playing")]
+    paused: bool,
+    /// Start again at the end
+    #[arg(long = "loop", help_heading = "Playing")]
+    loops: bool,
+    /// From 0.0625 to 16; negative plays backward
+    #[arg(long, value_name = "X", default_value = "1", allow_negative_numbers = true, help_heading = "Playing")]
+    #[arg(value_parser = speed)]
+    speed: f64,
+    /// Fill the screen
+    #[arg(long, help_heading = "Playing")]
+    fullscreen: bool,
+    /// Play no sound
+    #[arg(long, help_heading = "Playing")]
+    no_audio: bool,
+    /// The container's index of the sound
+    #[arg(long, value_name = "N", help_heading = "Playing")]
+    audio_stream: Option<usize>,
+    /// From 0 to 100
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(..=100), help_heading = "Playing")]
+    volume: Option<u8>,
+    /// Quit instead of staying on the last frame
+    #[arg(long, help_heading = "Playing")]
+    quit_at_end: bool,
+    /// Draw offscreen at the video's size, and quit at the end
+    #[arg(long, help_heading = "Playing")]
+    headless: bool,
+    /// Show every frame, as fast as possible
+    #[arg(long, help_heading = "Playing")]
+    untimed: bool,
+    /// Leave the picture as it is stored, not turned as the container says
+    #[arg(long, help_heading = "Playing")]
+    no_rotate: bool,
+    /// Show each field as a picture [default: auto]
+    #[arg(long, value_name = "WHEN", value_parser = one_of::<Deinterlace>(), help_heading = "Playing")]
+    deinterlace: Option<Deinterlace>,
+    /// Read this config file, not lumaplay/config.toml in the XDG config folder
+    #[arg(long, value_name = "FILE", help_heading = "Playing")]
+    config: Option<PathBuf>,
+    /// List the actions and their keys
+    #[arg(long, help_heading = "Playing")]
+    list_keys: bool,
+    #[command(flatten)]
+    pipeline: PipelineArguments,
+}
+
+fn speed(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|speed: &f64| SPEEDS.contains(&speed.abs()))
+        .ok_or("it runs from 0.0625 to 16, either sign")
+}
+
+/// The demo as a file, for as long as the folder is kept.
+pub fn unpack_demo() -> Result<(tempfile::TempDir, PathBuf)> {
+    let folder = tempfile::tempdir().map_err(Error::io(&std::env::temp_dir()))?;
+    let path = folder.path().join("demo.mpg");
+    fs::write(&path, DEMO).map_err(Error::io(&path))?;
+    Ok((folder, path))
+}
+
+pub fn run(arguments: &Arguments, report: Report, launched: Instant) -> Result<Outcome> {
+    let mut config = Config::load(arguments.config.as_deref())?;
+    if arguments.list_keys {
+        let rows = config.bindings.listing();
+        return report.result(&rows, table(&rows)).map(|()| Outcome::Fine);
+    }
+    if arguments.headless {
+        // These are habits for a window. Offscreen they would make a script's run show one frame, or never end.
+        (config.defaults.paused, config.defaults.loops) = (false, false);
+    }
+    let demo = arguments.files.is_empty().then(unpack_demo).transpose()?;
+    let files = demo.as_ref().map_or_else(|| arguments.files.clone(), |(_, path)| vec![path.clone()]);
+    let usual = arguments.pipeline.options(files, &config, launched)?;
+    let beginning = if arguments.speed < 0.0 { Goal::LAST } else { usual.start };
+    let options = PlayOptions {
+        start: arguments.frame.map(Goal::Frame).or(arguments.start.map(Goal::Time)).unwrap_or(beginning),
+        speed: arguments.speed,
+        is_paused: usual.is_paused || arguments.paused,
+        is_untimed: arguments.untimed,
+        loops: usual.loops || arguments.loops,
+        quits_at_end: usual.quits_at_end || arguments.quit_at_end,
+        is_fullscreen: usual.is_fullscreen || arguments.fullscreen,
+        rotates: usual.rotates && !arguments.no_rotate,
+        deinterlace: arguments.deinterlace.unwrap_or(usual.deinterlace),
+        plays_sound: usual.plays_sound && !arguments.no_audio,
+        audio_track: arguments.audio_stream,
+        volume: arguments.volume.unwrap_or(usual.volume),
+        ..usual
+    };
+
+    let summary = if arguments.headless { play_headless(options) } else { play_in_window(options, config.bindings) }?;
+    report
+        .result(&summary, if arguments.headless && !report.is_quiet { summary.to_string() } else { String::new() })?;
+    match summary.files_skipped {
+        0 => Ok(Outcome::Fine),
+        count => Err(Error::Invalid(format!("{count} file(s) could not be played"))),
+    }
+}

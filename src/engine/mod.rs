@@ -1,0 +1,152 @@
+//! A player, its decoders, their cache and its sound: playing one source, with no window.
+
+mod cache;
+mod decoders;
+mod limits;
+mod showing;
+mod soundtrack;
+
+use std::time::{Duration, Instant};
+
+use decoders::Decoders;
+pub use decoders::Wake;
+pub use limits::Budget;
+pub use showing::Showing;
+use soundtrack::Soundtrack;
+
+use crate::audio::Sound;
+use crate::error::Result;
+use crate::extract::Deinterlace;
+use crate::playback::{Goal, Hearing, Input, Player};
+use crate::source::{Decoding, Source};
+
+/// The scan does not wake the engine, so while it is waited for it is looked at this often.
+const SCAN_POLL: Duration = Duration::from_millis(4);
+/// Frames asked of a pipe beyond those known, while a seek waits for it.
+const PIPE_STRIDE: usize = 8;
+
+/// What a tick found.
+#[derive(Clone, Copy, Debug)]
+pub struct Tick {
+    /// [`Engine::showing`] is a new picture.
+    pub has_changed: bool,
+    /// When to tick again, unless woken sooner.
+    pub deadline: Option<Instant>,
+}
+
+/// How the decoders are doing.
+#[derive(Clone, Copy, Debug)]
+pub struct Load {
+    pub decoders: usize,
+    pub decode_time: Duration,
+    pub cached_frames: usize,
+    pub cached_bytes: usize,
+}
+
+pub struct Engine {
+    source: Source,
+    player: Player,
+    decoders: Decoders,
+    budget: Budget,
+    wake: Wake,
+    soundtrack: Option<Soundtrack>,
+    showing: Option<Showing>,
+    pub deinterlace: Deinterlace,
+    /// While set, seeks land but nothing plays.
+    pub is_held: bool,
+}
+
+impl Engine {
+    pub fn new(source: Source, player: Player, decoding: &Decoding, budget: Budget, wake: Wake) -> Result<Self> {
+        let decoders = Decoders::new(source.clone(), decoding.clone(), budget.limits(&source, decoding)?, wake.clone());
+        let (soundtrack, showing, deinterlace) = Default::default();
+        Ok(Self { source, player, decoders, budget, wake, soundtrack, showing, deinterlace, is_held: false })
+    }
+
+    /// Plays the file's sound too, if it has any. `track` is the container's index.
+    pub fn open_sound(&mut self, track: Option<usize>) {
+        self.soundtrack = Soundtrack::open(&self.source, track);
+    }
+
+    pub fn sound(&mut self) -> Option<&mut Sound> {
+        self.soundtrack.as_mut().map(|soundtrack| &mut soundtrack.sound)
+    }
+
+    pub fn source(&self) -> &Source {
+        &self.source
+    }
+
+    pub fn player(&self) -> &Player {
+        &self.player
+    }
+
+    /// `None` until the first frame is decoded.
+    pub fn showing(&self) -> Option<&Showing> {
+        self.showing.as_ref()
+    }
+
+    pub fn load(&self) -> Load {
+        let pool = self.decoders.lock();
+        let (decoders, decode_time) = (pool.decoders_started(), pool.decode_time());
+        Load { decoders, decode_time, cached_frames: pool.cache().len(), cached_bytes: pool.cache().bytes() }
+    }
+
+    pub fn handle(&mut self, now: Instant, input: Input) {
+        self.player.handle(now, input, &self.source.timeline());
+    }
+
+    /// Goes on from the same frame with other decoders and an empty cache.
+    pub fn set_decoding(&mut self, now: Instant, decoding: &Decoding) -> Result<()> {
+        let limits = self.budget.limits(&self.source, decoding)?;
+        self.decoders = Decoders::new(self.source.clone(), decoding.clone(), limits, self.wake.clone());
+        self.player.refetch(now, &self.source.timeline());
+        Ok(())
+    }
+
+    /// Moves the playhead on to `now`, and the decoders with it. It never waits for one.
+    pub fn tick(&mut self, now: Instant) -> Result<Tick> {
+        let hearing = self.soundtrack.as_ref().map_or(Hearing::Silent, |soundtrack| soundtrack.hearing(now));
+        let shows_fields = self.showing.as_ref().is_some_and(|showing| showing.field.is_some());
+        let mut pool = self.decoders.lock();
+        if let Some(failure) = pool.take_failure().or_else(|| self.source.take_failure()) {
+            return Err(failure);
+        }
+
+        let (room, timeline, was_seeking) =
+            (pool.room(shows_fields), self.source.timeline(), self.player.goal().is_some());
+        if was_seeking || !self.is_held {
+            self.player.tick(now, &timeline, room, &|frame| pool.cache().has(frame), hearing);
+        }
+        let want = self.player.want(now, &timeline, room);
+        let gathered = self.player.shown().and_then(|shown| Showing::gather(shown, pool.cache(), self.deinterlace));
+        let fresh = gathered.filter(|new| self.showing.as_ref().is_none_or(|old| new.improves_on(old)));
+        let is_beyond_scan = self.player.playhead(&timeline).is_none();
+        let awaits_scan =
+            !timeline.is_complete() && (is_beyond_scan || (!self.player.is_paused() && self.player.run().is_none()));
+        // A new picture or a change of course may let the player go further at once.
+        let deadline = match fresh.is_some() || was_seeking != self.player.goal().is_some() {
+            true => Some(now),
+            false if awaits_scan => Some(now + SCAN_POLL),
+            false => self.player.deadline(now, &timeline, shows_fields),
+        };
+        let known = timeline.len();
+        drop(timeline);
+        // With nowhere to go yet, what is cached may still be shown on the way.
+        let evicted = if is_beyond_scan { Vec::new() } else { pool.pursue(want) };
+        drop(pool);
+        drop(evicted);
+
+        if is_beyond_scan {
+            self.source.demand(match self.player.goal() {
+                Some(Goal::Frame(frame)) => frame,
+                _ => known + PIPE_STRIDE,
+            });
+        }
+        if let Some(soundtrack) = &mut self.soundtrack {
+            soundtrack.follow(self.player.run(), &self.source);
+        }
+        let has_changed = fresh.is_some();
+        self.showing = fresh.or(self.showing.take());
+        Ok(Tick { has_changed, deadline })
+    }
+}

@@ -1,0 +1,36 @@
+//! From a frame to the screen: into a pixel buffer, from there into a texture, and onto a quad.
+
+mod framing;
+mod pixel_buffer;
+mod quad;
+mod texture;
+
+pub use framing::{Framing, Rect};
+pub use quad::Quad;
+pub use texture::{Route, VideoTexture};
+
+use crate::error::{Error, Result};
+use crate::format::Size;
+use crate::sys::gl::Gl;
+
+/// For `map_err`, where OpenGL would not do `action`.
+fn refused<E: std::fmt::Display>(action: &'static str) -> impl FnOnce(E) -> Error {
+    move |error| Error::Display(format!("OpenGL could not {action} ({error})"))
+}
+
+/// An RGBA texture with no mipmaps, whose values pass through unchanged.
+pub fn plain_texture(gl: &Gl, size: Size) -> Result<glium::Texture2d> {
+    use glium::texture::{MipmapsOption, UncompressedFloatFormat};
+    let (format, mipmaps) = (UncompressedFloatFormat::U8U8U8U8, MipmapsOption::NoMipmap);
+    glium::Texture2d::empty_with_format(gl, format, mipmaps, size.width(), size.height()).map_err(|error| {
+        Error::Display(format!(
+            "{} has no room for a picture of {size} ({error}); convert can still read it",
+            gl.renderer()
+        ))
+    })
+}
+
+/// A texture's RGBA bytes, row 0 first.
+pub fn read_texture(texture: &glium::Texture2d) -> Vec<u8> {
+    texture.read::<glium::texture::RawImage2d<'_, u8>>().data.into_owned()
+}

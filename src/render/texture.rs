@@ -1,0 +1,122 @@
+//! The texture that holds the frame on screen, and the three routes into it.
+
+use std::time::{Duration, Instant};
+
+use glium::Texture2d;
+
+use super::pixel_buffer::PixelBuffer;
+use super::plain_texture;
+use crate::convert::{Conversion, Converter};
+use crate::error::{Error, Result};
+use crate::format::Size;
+use crate::frame::Frame;
+use crate::sys::gl::Gl;
+
+/// How RGB gets into the pixel buffer. All three give the same bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Route {
+    /// The kernel writes into the mapped buffer, and no pixel crosses to the host.
+    Interop,
+    /// The kernel writes GPU memory, which is read back into the buffer.
+    Readback,
+    /// The CPU converts into the buffer.
+    Upload,
+}
+
+/// What is made for one size on one route.
+struct Storage {
+    route: Route,
+    size: Size,
+    /// The host fills one while GL may still read the other. A kernel needs only one, as it waits its turn on the GPU.
+    buffers: Vec<PixelBuffer>,
+    texture: Texture2d,
+}
+
+pub struct VideoTexture {
+    gl: Gl,
+    /// `None` takes the best that works.
+    demanded: Option<Route>,
+    storage: Option<Storage>,
+    interop_failure: Option<String>,
+    times: [Duration; 2],
+}
+
+impl VideoTexture {
+    pub fn new(gl: &Gl, demanded: Option<Route>) -> Self {
+        Self { gl: gl.clone(), demanded, storage: None, interop_failure: None, times: Default::default() }
+    }
+
+    /// RGBA, with the picture's top in row 0. `None` before the first frame.
+    pub fn texture(&self) -> Option<&Texture2d> {
+        self.storage.as_ref().map(|storage| &storage.texture)
+    }
+
+    /// The route that the last frame took.
+    pub fn route(&self) -> Option<Route> {
+        self.storage.as_ref().map(|storage| storage.route)
+    }
+
+    /// Why RGB is read back, with the usual cure.
+    pub fn interop_failure(&self) -> Option<&str> {
+        self.interop_failure.as_deref()
+    }
+
+    /// How long this thread spent on the last frame: filling the buffer, and copying it to the texture.
+    pub fn times(&self) -> [Duration; 2] {
+        self.times
+    }
+
+    /// Converts `frame` into the texture. The plan's output must be RGBA.
+    pub fn load(&mut self, converter: &mut Converter, plan: &Conversion, frame: &Frame) -> Result<()> {
+        let route = match converter.stream() {
+            None => Route::Upload,
+            Some(_) if self.demanded == Some(Route::Readback) || self.interop_failure.is_some() => Route::Readback,
+            Some(_) => Route::Interop,
+        };
+        match self.load_by(route, converter, plan, frame) {
+            Err(Error::Gpu(cause)) if route == Route::Interop => {
+                let failure = self.explain_interop(&cause);
+                if self.demanded == Some(Route::Interop) {
+                    return Err(Error::Gpu(failure));
+                }
+                self.load_by(Route::Readback, converter, plan, frame)?;
+                self.interop_failure = Some(failure);
+                Ok(())
+            }
+            result => result,
+        }
+    }
+
+    fn explain_interop(&self, cause: &str) -> String {
+        match self.gl.renderer() {
+            renderer if renderer.contains("NVIDIA") => cause.to_owned(),
+            renderer => format!(
+                "OpenGL runs on {renderer}, not on the NVIDIA GPU; \
+                 set __NV_PRIME_RENDER_OFFLOAD=1 __GLX_VENDOR_LIBRARY_NAME=nvidia"
+            ),
+        }
+    }
+
+    fn load_by(&mut self, route: Route, converter: &mut Converter, plan: &Conversion, frame: &Frame) -> Result<()> {
+        let size = plan.size();
+        let storage = match &mut self.storage {
+            Some(storage) if (storage.route, storage.size) == (route, size) => storage,
+            outdated => {
+                let buffers = match converter.stream().filter(|_| route == Route::Interop) {
+                    Some(stream) => vec![PixelBuffer::for_kernel(&self.gl, size, stream.context())?],
+                    None => vec![PixelBuffer::for_host(&self.gl, size)?, PixelBuffer::for_host(&self.gl, size)?],
+                };
+                outdated.insert(Storage { route, size, buffers, texture: plain_texture(&self.gl, size)? })
+            }
+        };
+        storage.buffers.rotate_left(1);
+        let started = Instant::now();
+        storage.buffers[0].fill(converter, plan, frame)?;
+        let filled = Instant::now();
+        storage.buffers[0].copy_to(&storage.texture);
+        self.times = [filled - started, filled.elapsed()];
+        Ok(())
+    }
+}
