@@ -2,4 +2,6 @@
 
 pub mod diagnose;
 pub mod metrics;
+pub mod pairing;
+mod planes;
 pub mod scopes;

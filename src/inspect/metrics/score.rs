@@ -1,0 +1,118 @@
+//! The scores of one pair of frames, and of many.
+
+/// How one component differs between two frames.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct PlaneScore {
+    /// `y`, `u`, `v`, `r`, `g` or `b`.
+    pub name: &'static str,
+    /// The bits of the codes that errors are counted in.
+    pub depth: u8,
+    pub samples: u64,
+    pub squared_error: u64,
+    pub max_difference: u32,
+    /// `None` for a plane under 8x8, which holds no window.
+    pub ssim: Option<f64>,
+}
+
+impl PlaneScore {
+    pub fn mean_squared_error(&self) -> f64 {
+        self.squared_error as f64 / self.samples as f64
+    }
+
+    /// The mean squared error over the square of the largest code.
+    fn noise(&self) -> f64 {
+        self.mean_squared_error() / f64::from((1u32 << self.depth) - 1).powi(2)
+    }
+
+    /// In dB; infinite for equal planes.
+    pub fn psnr(&self) -> f64 {
+        decibels(self.noise())
+    }
+}
+
+fn decibels(noise: f64) -> f64 {
+    10.0 * noise.recip().log10()
+}
+
+/// How two frames differ: Y, U and V, or Y alone, or R, G and B.
+#[derive(Clone, Debug, PartialEq)]
+pub struct FrameScore {
+    pub planes: Vec<PlaneScore>,
+}
+
+impl FrameScore {
+    pub fn is_identical(&self) -> bool {
+        self.planes.iter().all(|plane| plane.squared_error == 0)
+    }
+}
+
+/// One component over many frames.
+#[derive(Clone, Debug, Default)]
+pub struct PlaneTotals {
+    pub name: &'static str,
+    pub max_difference: u32,
+    /// The lowest PSNR of any frame that differs, and the first frame that has it.
+    pub worst: Option<(f64, usize)>,
+    noise: Mean,
+    ssim: Mean,
+}
+
+impl PlaneTotals {
+    /// Of the mean error, not the mean of each frame's PSNR, which one equal frame would make infinite.
+    pub fn psnr(&self) -> f64 {
+        decibels(self.noise.value().unwrap_or(0.0))
+    }
+
+    pub fn ssim(&self) -> Option<f64> {
+        self.ssim.value()
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Mean {
+    sum: f64,
+    count: usize,
+}
+
+impl Mean {
+    fn add(&mut self, value: f64) {
+        (self.sum, self.count) = (self.sum + value, self.count + 1);
+    }
+
+    fn value(self) -> Option<f64> {
+        (self.count > 0).then(|| self.sum / self.count as f64)
+    }
+}
+
+/// Scores added up over frames, given in any order.
+#[derive(Clone, Debug, Default)]
+pub struct Totals {
+    pub frames: usize,
+    pub differing_frames: usize,
+    pub first_difference: Option<usize>,
+    pub planes: Vec<PlaneTotals>,
+}
+
+impl Totals {
+    pub fn add(&mut self, frame: usize, score: &FrameScore) {
+        self.frames += 1;
+        if !score.is_identical() {
+            self.differing_frames += 1;
+            self.first_difference = Some(self.first_difference.map_or(frame, |first| first.min(frame)));
+        }
+        for plane in &score.planes {
+            // A stream may change its format part way.
+            let index = self.planes.iter().position(|total| total.name == plane.name).unwrap_or_else(|| {
+                self.planes.push(PlaneTotals { name: plane.name, ..PlaneTotals::default() });
+                self.planes.len() - 1
+            });
+            let total = &mut self.planes[index];
+            total.max_difference = total.max_difference.max(plane.max_difference);
+            total.noise.add(plane.noise());
+            plane.ssim.into_iter().for_each(|ssim| total.ssim.add(ssim));
+            if (plane.psnr(), frame) < total.worst.unwrap_or((f64::INFINITY, 0)) {
+                total.worst = Some((plane.psnr(), frame));
+            }
+        }
+    }
+}
