@@ -1,17 +1,51 @@
 //! `lumaplay compare`.
 
-use std::path::PathBuf;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Map, Value, json};
 
 use super::Outcome;
-use super::input::{InputArguments, SecondInputArguments};
-use super::report::Report;
+use super::input::{self, InputArguments, SecondInputArguments, one_of};
+use super::report::{Report, table};
 use super::route::RouteArguments;
 use crate::error::{Error, Result};
+use crate::extract::Extractor;
+use crate::inspect::metrics::{FrameScore, PlaneScore, PlaneTotals, Totals};
+use crate::inspect::pairing::{Comparer, PairBy, Pairing, Partner, caveats};
+use crate::output::{Destination, FrameList};
+use crate::source::Source;
 
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// Video, raw YUV, raw RGB, an image, - for standard input, or pattern:NAME
     a: PathBuf,
+    /// The same; a raw one takes A's size unless told otherwise
     b: PathBuf,
+    /// Which of A's frames, from 0, such as 7,3,10-20 [default: all]
+    #[arg(long, value_name = "LIST")]
+    frames: Option<FrameList>,
+    /// Pair frame n of A with frame n + N of B
+    #[arg(long, value_name = "N", default_value_t = 0, allow_negative_numbers = true)]
+    frame_offset: i32,
+    /// What paired frames share [default: time if both state a rate and the rates differ, else number]
+    #[arg(long, value_name = "WHAT", value_parser = one_of::<PairBy>())]
+    pair_by: Option<PairBy>,
+    /// Compare as RGB even if both are YUV
+    #[arg(long)]
+    rgb: bool,
+    /// Exit with 0 if every plane of every frame reaches this PSNR [default: only if all are identical]
+    #[arg(long, value_name = "DB", value_parser = decibels)]
+    min_psnr: Option<f64>,
+    /// Add each frame's scores to the result
+    #[arg(long)]
+    per_frame: bool,
+    /// Write each frame's scores to a CSV file; - is standard output
+    #[arg(long, value_name = "FILE")]
+    csv: Option<PathBuf>,
+    /// Replace the CSV file if it exists
+    #[arg(long)]
+    force: bool,
     #[command(flatten)]
     input: InputArguments,
     #[command(flatten)]
@@ -20,6 +54,237 @@ pub struct Arguments {
     route: RouteArguments,
 }
 
-pub fn run(_: &Arguments, _: Report) -> Result<Outcome> {
-    Err(Error::Invalid("compare is not built yet".into()))
+fn decibels(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|&value: &f64| value >= 0.0).ok_or("write a number of decibels, such as 40")
+}
+
+/// A frame of A, a frame of B, and their score.
+type Scored = (usize, usize, FrameScore);
+
+/// Everything that was found.
+#[derive(Default)]
+struct Summary {
+    totals: Totals,
+    /// Kept only if they are to be shown.
+    frames: Vec<Scored>,
+    damaged: [Vec<usize>; 2],
+    /// The frames in each input, if one goes on after the other has ended.
+    unequal_lengths: Option<[usize; 2]>,
+    notes: Vec<String>,
+}
+
+pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
+    if [&arguments.a, &arguments.b].iter().all(|path| *path == Path::new("-")) {
+        return Err(Error::Invalid("only one input can come from standard input".into()));
+    }
+    let inputs = [&*arguments.a, &*arguments.b];
+    let csv = arguments.csv.as_deref().map(|path| Destination::create(path, arguments.force, &inputs)).transpose()?;
+    let (summary, pairing) = measure(arguments, report)?;
+    if let Some((mut file, path)) = csv.zip(arguments.csv.as_deref()) {
+        write_csv(&mut file, &summary.frames).map_err(Error::io(path))?;
+        file.commit()?;
+    }
+
+    let worst = summary.totals.planes.iter().filter_map(|plane| plane.worst).map(|(psnr, _)| psnr).reduce(f64::min);
+    let is_close = worst.is_none_or(|worst| arguments.min_psnr.is_some_and(|least| worst >= least));
+    let has_passed = is_close && summary.unequal_lengths.is_none();
+    let (mut json, mut text) = (summary.json(pairing), summary.text());
+    if let Some(least) = arguments.min_psnr {
+        json["passed"] = has_passed.into();
+        text += &format!("{} --min-psnr {least}\n", if has_passed { "Passed" } else { "Failed" });
+    }
+    if arguments.per_frame {
+        json["per_frame"] = summary.frames.iter().map(frame_json).collect();
+        text = format!("{}\n{text}", table(&frame_rows(&summary.frames)));
+    }
+    let is_output_taken = arguments.csv.as_deref() == Some(Path::new("-"));
+    if is_output_taken { report.result_aside(&json, text) } else { report.result(&json, text) }?;
+    Ok(Outcome::fine_if(has_passed))
+}
+
+fn measure(arguments: &Arguments, report: Report) -> Result<(Summary, Pairing)> {
+    let (a_options, mut b_options) = (arguments.input.options(), arguments.second.options());
+    let a = input::open(&arguments.a, &a_options)?;
+    let list = arguments.frames.clone().unwrap_or_else(FrameList::all);
+    let setup = arguments.route.set_up()?;
+    let mut a_frames = Extractor::new(a.clone(), &setup.decoding)?;
+    b_options.raw.size_hint = Some(a_frames.frame(list.frames(1).next().unwrap_or(0))?.size());
+    let b = input::open(&arguments.b, &b_options)?;
+    let mut b_frames = Extractor::new(b.clone(), &setup.decoding)?;
+    let by = arguments.pair_by.unwrap_or_else(|| PairBy::suited_to(&a, &b));
+    let pairing = Pairing { by, offset: arguments.frame_offset as isize };
+
+    let (mut comparer, mut summary) = (Comparer::default(), Summary::default());
+    comparer.always_as_rgb = arguments.rgb;
+    // A pipe cannot be counted without losing its frames.
+    let count = if a.is_file() && list.highest().is_none() { a.frame_count()? } else { usize::MAX };
+    let progress = report.progress(if a.is_file() { list.frames(count).count() } else { 0 });
+    for number in progress.wrap_iter(list.frames(count)) {
+        if list.highest().is_none() && !a.has_frame(number)? {
+            break;
+        }
+        a.require_frame(number)?;
+        let other = match partner(pairing, number, &a, &b)? {
+            Partner::Frame(other) => other,
+            _ if list.highest().is_some() => {
+                return Err(Error::input(
+                    b.path(),
+                    format!("it has no frame to go with frame {number} of {}", a.name()),
+                ));
+            }
+            Partner::Before => continue,
+            _ => break,
+        };
+        let (first, second) = (a_frames.frame(number)?, b_frames.frame(other)?);
+        let sides = [(&first, &a_options.color), (&second, &b_options.color)];
+        let score = comparer.score(setup.converter.stream(), sides[0], sides[1]).map_err(|error| match error {
+            Error::Invalid(cause) => Error::Invalid(format!("{} and {}, frame {number}: {cause}", a.name(), b.name())),
+            other => other,
+        })?;
+        for note in caveats(sides[0], sides[1], arguments.rgb) {
+            if !summary.notes.contains(&note) {
+                summary.notes.push(note);
+            }
+        }
+        for (damaged, (frame, number)) in summary.damaged.iter_mut().zip([(&first, number), (&second, other)]) {
+            damaged.extend((frame.info.is_damaged && damaged.last() != Some(&number)).then_some(number));
+        }
+        summary.totals.add(number, &score);
+        summary.frames.extend((arguments.per_frame || arguments.csv.is_some()).then_some((number, other, score)));
+    }
+    drop(progress);
+    if summary.totals.frames == 0 {
+        return Err(Error::Invalid(format!(
+            "no frames of {} and {} pair up; check --frame-offset",
+            a.name(),
+            b.name()
+        )));
+    }
+    if arguments.frames.is_none() {
+        summary.unequal_lengths = unequal_lengths(pairing, &a, &b)?;
+    }
+    summary.add_notes(pairing, &a, &b);
+    Ok((summary, pairing))
+}
+
+/// Waits until B has been scanned far enough to tell.
+fn partner(pairing: Pairing, frame: usize, a: &Source, b: &Source) -> Result<Partner> {
+    loop {
+        let (partner, known) = {
+            let timeline = b.timeline();
+            (pairing.partner(frame, &a.timeline(), &timeline), timeline.len())
+        };
+        if partner != Partner::NotYetKnown {
+            return b.take_failure().map_or(Ok(partner), Err);
+        }
+        b.has_frame(known)?;
+    }
+}
+
+fn unequal_lengths(pairing: Pairing, a: &Source, b: &Source) -> Result<Option<[usize; 2]>> {
+    let lengths = [a.frame_count()?, b.frame_count()?];
+    Ok((!pairing.ends_together(&a.timeline(), &b.timeline())).then_some(lengths))
+}
+
+impl Summary {
+    fn add_notes(&mut self, pairing: Pairing, a: &Source, b: &Source) {
+        if pairing.by == PairBy::Time {
+            let rates = [a, b].map(|source| source.timeline().rate());
+            self.notes.push(format!("frames are paired by time, at {} and {} a second", rates[0], rates[1]));
+        }
+        if let Some([first, second]) = self.unequal_lengths {
+            self.notes.push(format!(
+                "the lengths differ: {} has {first} frames and {} has {second}",
+                a.name(),
+                b.name()
+            ));
+        }
+        for (source, damaged) in [a, b].into_iter().zip(&self.damaged) {
+            if let Some(first) = damaged.first() {
+                log::warn!("{}: {} damaged frame(s), the first of them frame {first}", source.name(), damaged.len());
+            }
+        }
+    }
+
+    fn is_identical(&self) -> bool {
+        self.totals.first_difference.is_none() && self.unequal_lengths.is_none()
+    }
+
+    fn json(&self, pairing: Pairing) -> Value {
+        let by_plane = |value: fn(&PlaneTotals) -> Value| -> Map<_, _> {
+            self.totals.planes.iter().map(|plane| (plane.name.to_owned(), value(plane))).collect()
+        };
+        json!({
+            "frames": self.totals.frames,
+            "identical": self.is_identical(),
+            "first_difference": self.totals.first_difference,
+            "differing_frames": self.totals.differing_frames,
+            "psnr": by_plane(|plane| plane.psnr().into()),
+            "ssim": by_plane(|plane| plane.ssim().into()),
+            "lowest_psnr": by_plane(|plane| plane.worst.map(|(psnr, _)| psnr).into()),
+            "max_difference": by_plane(|plane| plane.max_difference.into()),
+            "paired_by": pairing.by,
+            "unequal_lengths": self.unequal_lengths,
+            "damaged_frames": { "a": self.damaged[0], "b": self.damaged[1] },
+            "notes": self.notes,
+        })
+    }
+
+    fn text(&self) -> String {
+        let Totals { frames, differing_frames, first_difference, planes } = &self.totals;
+        let notes: String = self.notes.iter().map(|note| format!("Note: {note}\n")).collect();
+        let Some(first) = first_difference else {
+            return format!("All {frames} compared frame(s) are identical\n{notes}");
+        };
+        let mut rows = vec![["Plane", "PSNR (dB)", "SSIM", "Largest difference", "Lowest PSNR"].map(String::from)];
+        rows.extend(planes.iter().map(|plane| {
+            [
+                plane.name.to_uppercase(),
+                format!("{:.3}", plane.psnr()),
+                plane.ssim().map_or(String::new(), |ssim| format!("{ssim:.6}")),
+                plane.max_difference.to_string(),
+                plane.worst.map_or(String::new(), |(psnr, frame)| format!("{psnr:.3} at frame {frame}")),
+            ]
+        }));
+        format!("{differing_frames} of {frames} frame(s) differ, first frame {first}\n{}{notes}", table(&rows))
+    }
+}
+
+fn frame_json((frame, b_frame, score): &Scored) -> Value {
+    let by_plane = |value: fn(&PlaneScore) -> Value| -> Map<_, _> {
+        score.planes.iter().map(|plane| (plane.name.to_owned(), value(plane))).collect()
+    };
+    json!({
+        "frame": frame,
+        "b_frame": b_frame,
+        "psnr": by_plane(|plane| plane.psnr().into()),
+        "ssim": by_plane(|plane| plane.ssim.into()),
+        "max_difference": by_plane(|plane| plane.max_difference.into()),
+    })
+}
+
+/// A heading and a row for each frame. A plane that only some frames have is left empty in the others.
+fn frame_rows(frames: &[Scored]) -> Vec<Vec<String>> {
+    type Column = (&'static str, fn(&PlaneScore) -> Option<String>);
+    let measures: [Column; 3] = [
+        ("psnr", |plane| Some(format!("{:.4}", plane.psnr()))),
+        ("ssim", |plane| plane.ssim.map(|ssim| format!("{ssim:.6}"))),
+        ("max", |plane| Some(plane.max_difference.to_string())),
+    ];
+    let find = |score: &FrameScore, name| score.planes.iter().copied().find(|plane| plane.name == name);
+    let mut names = vec!["y", "u", "v", "r", "g", "b"];
+    names.retain(|name| frames.iter().any(|(.., score)| find(score, *name).is_some()));
+    let columns = || measures.iter().flat_map(|measure| names.iter().map(move |&name| (measure, name)));
+    let headings = columns().map(|((measure, _), name)| format!("{measure}_{name}"));
+    let mut rows = vec![["frame", "b_frame"].map(String::from).into_iter().chain(headings).collect()];
+    rows.extend(frames.iter().map(|(frame, b_frame, score)| {
+        let cells = columns().map(|((_, cell), name)| find(score, name).as_ref().and_then(cell).unwrap_or_default());
+        [frame.to_string(), b_frame.to_string()].into_iter().chain(cells).collect()
+    }));
+    rows
+}
+
+/// No cell holds anything that needs quoting.
+fn write_csv(file: &mut impl io::Write, frames: &[Scored]) -> io::Result<()> {
+    frame_rows(frames).iter().try_for_each(|row| writeln!(file, "{}", row.join(",")))
 }

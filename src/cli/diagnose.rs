@@ -1,17 +1,41 @@
 //! `lumaplay diagnose`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::Outcome;
-use super::input::{InputArguments, SecondInputArguments};
+use super::input::{self, InputArguments, SecondInputArguments, ToneMap};
 use super::report::Report;
 use super::route::RouteArguments;
+use crate::color::Origin;
+use crate::convert::repack;
 use crate::error::{Error, Result};
+use crate::extract::Extractor;
+use crate::format::{Layout, Model, PixelFormat};
+use crate::frame::Frame;
+use crate::inspect::diagnose::{Cause, DIFFERENCE_GAIN, Diagnosis, Theirs, Verdict, diagnose, picture};
+use crate::output::{Destination, write_png};
+use crate::route::Setup;
+use crate::source::{Decoding, Source, SourceOptions, raw};
+use crate::sys::cuda::Waiting;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    a: PathBuf,
-    b: PathBuf,
+    /// What was converted: video, raw YUV, - for standard input, or pattern:NAME
+    source: PathBuf,
+    /// What it was converted to: raw RGB in any layout, PNG or BMP
+    rgb: PathBuf,
+    /// Which frame of the source, from 0
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    frame: usize,
+    /// Which frame of the RGB [default: the same, or its only one]
+    #[arg(long, value_name = "N")]
+    b_frame: Option<usize>,
+    /// Write the expected picture, yours and their difference to a PNG
+    #[arg(short = 'o', long, value_name = "FILE")]
+    picture: Option<PathBuf>,
+    /// Replace the picture if it exists
+    #[arg(long)]
+    force: bool,
     #[command(flatten)]
     input: InputArguments,
     #[command(flatten)]
@@ -20,6 +44,125 @@ pub struct Arguments {
     route: RouteArguments,
 }
 
-pub fn run(_: &Arguments, _: Report) -> Result<Outcome> {
-    Err(Error::Invalid("diagnose is not built yet".into()))
+pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
+    let inputs = [&*arguments.source, &*arguments.rgb];
+    let file =
+        arguments.picture.as_deref().map(|path| Destination::create(path, arguments.force, &inputs)).transpose()?;
+    let mut options = arguments.input.options();
+    options.color.tone_map = arguments.input.tonemap == Some(ToneMap::Auto);
+    let source = input::open(&arguments.source, &options)?;
+    // One frame decodes in less time than CUDA takes to start.
+    let choices = arguments.route.choices()?;
+    let Setup { decoding, .. } =
+        if choices.needs_gpu() { choices.set_up(Waiting::Sleep)? } else { choices.on_cpu(None) };
+    let frame =
+        Extractor::new(source.clone(), &Decoding { keeps_on_device: false, ..decoding })?.frame(arguments.frame)?;
+    let color = frame.color(&options.color);
+    color.require_supported().map_err(|error| error.about(source.path()))?;
+    if frame.info.is_damaged {
+        log::warn!(
+            "{}: frame {} is damaged, so another decoder may give other samples",
+            source.name(),
+            arguments.frame
+        );
+    }
+
+    let mut found: Option<(Diagnosis, Source, Frame)> = None;
+    for reading in readings(&arguments.rgb, arguments.second.options(), &source, &frame)? {
+        let number = match arguments.b_frame {
+            Some(number) => number,
+            None if arguments.frame > 0 && reading.has_frame(1)? => arguments.frame,
+            None => 0,
+        };
+        let attempt = Extractor::new(reading.clone(), &Decoding::on_cpu(1))?.frame(number).and_then(|rgb| {
+            Ok((
+                diagnose(&frame, &color, theirs(&reading, &rgb)).map_err(|error| error.about(reading.path()))?,
+                reading,
+                rgb,
+            ))
+        });
+        match attempt {
+            Ok(attempt) if attempt.0.verdict != Verdict::Unexplained => {
+                found = Some(attempt);
+                break;
+            }
+            // Only the likeliest reading is worth an error, or a report that nothing fits.
+            attempt if found.is_none() => found = Some(attempt?),
+            _ => {}
+        }
+    }
+    let (diagnosis, reading, rgb) = found.expect("there is at least one reading");
+    reading.log_doubts();
+
+    let mut text = diagnosis.to_string();
+    if reading.container() == "raw" {
+        text += &format!("\n{} was read as {} {}.", reading.name(), rgb.size(), rgb.format());
+        let is_layout = |cause| matches!(cause, Cause::Order | Cause::OutputPlanes | Cause::OutputStride);
+        if diagnosis.findings.iter().any(|finding| is_layout(finding.cause)) {
+            text += " If its layout is meant to differ, say so with --b-format or --b-stride.";
+        }
+    }
+    if let Some((mut file, path)) = file.zip(arguments.picture.as_deref()) {
+        let picture = picture(&frame, &color, theirs(&reading, &rgb))?;
+        let pixels = repack(picture.host().expect("it is made on the host"), picture.format())?;
+        write_png(&mut file, picture.size(), picture.format(), &pixels).map_err(Error::io(path))?;
+        file.commit()?;
+        log::info!("wrote {}: expected, yours, and the difference times {DIFFERENCE_GAIN}", path.display());
+    }
+    let is_output_taken = arguments.picture.as_deref() == Some(Path::new("-"));
+    if is_output_taken { report.result_aside(&diagnosis, text) } else { report.result(&diagnosis, text) }?;
+    Ok(Outcome::fine_if(diagnosis.verdict == Verdict::Correct))
+}
+
+fn theirs<'a>(reading: &Source, frame: &'a Frame) -> Theirs<'a> {
+    if reading.container() == "raw" { Theirs::Raw(frame) } else { Theirs::Decoded(frame) }
+}
+
+/// The ways to read their file, the likeliest first: one, unless it is raw and its format was not given.
+fn readings(path: &Path, mut options: SourceOptions, source: &Source, frame: &Frame) -> Result<Vec<Source>> {
+    const MOST_READINGS: usize = 3;
+    options.raw.size_hint = Some(frame.size());
+    let opened = Source::open(path, &options);
+    let is_raw = match &opened {
+        Ok(opened) => opened.container() == "raw",
+        Err(_) => raw::claims(path, &options.raw) || raw::might_be_raw(path),
+    };
+    // With the inputs in the wrong order, the file must stay YUV for the error to say so.
+    let is_open_to_guess = is_raw && options.raw.format.is_none() && frame.format().model != Model::Rgb;
+    let Some(length) = path.metadata().ok().filter(|file| file.is_file() && is_open_to_guess).map(|file| file.len())
+    else {
+        return Ok(vec![opened?]);
+    };
+    let described = opened.as_ref().ok().and_then(Source::raw);
+    let named_size = described.filter(|raw| raw.size_from == Origin::Name).map(|raw| raw.layout.size());
+    let named_format = described.filter(|raw| raw.format_from == Origin::Name).map(|raw| raw.layout.format());
+    let size = *options.raw.size.insert(options.raw.size.or(named_size).unwrap_or(frame.size()));
+
+    let usual =
+        ["rgb24", "rgba", "rgb48le", "rgb48be", "rgba64le"].map(|name| name.parse().expect("it is in the table"));
+    let named = named_format.filter(|format| format.model == Model::Rgb);
+    let formats = named.into_iter().chain(usual.into_iter().filter(|&format| Some(format) != named));
+    let (length, source_frames) =
+        (length.saturating_sub(options.raw.offset.unwrap_or(0)), source.timeline().estimated_len());
+    let mut layouts: Vec<_> = formats.filter_map(|format| options.raw.layout(format, size).ok()).collect();
+    layouts.retain(|layout| layout.frame_bytes() as u64 <= length);
+    // One frame or as many as the source has, then any whole number, then rows that may be padded.
+    layouts.sort_by_key(|layout| {
+        let (frames, left) = (length / layout.frame_bytes() as u64, length % layout.frame_bytes() as u64);
+        (left > 0, left == 0 && frames != 1 && frames != source_frames as u64)
+    });
+    if layouts.is_empty() {
+        let needed = Layout::tight(PixelFormat::RGB24, size).frame_bytes();
+        return Err(Error::input(
+            path,
+            format!(
+                "it has {length} bytes, and one {size} frame of RGB takes at least {needed}; check both files' size"
+            ),
+        ));
+    }
+    let open = |layout: &Layout| {
+        options.raw.format = Some(layout.format());
+        Source::open(path, &options)
+    };
+    layouts.iter().take(MOST_READINGS).map(open).collect()
 }
