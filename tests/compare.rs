@@ -1,15 +1,17 @@
 //! `lumaplay compare`, through the binary.
 
-mod folder;
+mod common;
 
-use folder::Folder;
+use common::Folder;
 use serde_json::{Value, json};
 
 /// Ten frames at 30 a second as `a.y4m`, and whatever the other ffmpeg arguments make of them.
 fn clips(others: &[&str]) -> Folder {
     let folder = Folder::new();
     folder.ffmpeg("-f lavfi -i testsrc2=s=128x96:r=30 -frames:v 10 -pix_fmt yuv420p a.y4m");
-    others.iter().for_each(|arguments| folder.ffmpeg(&format!("-i a.y4m {arguments}")));
+    for arguments in others {
+        folder.ffmpeg(&format!("-i a.y4m {arguments}"));
+    }
     folder
 }
 
@@ -17,7 +19,7 @@ fn clips(others: &[&str]) -> Folder {
 fn the_same_samples_in_another_layout_are_identical() {
     // The raw file states no rate, so its default of 25 must not make the frames pair by time.
     let run = clips(&["-pix_fmt nv12 -f rawvideo b.yuv"]).run("compare a.y4m b.yuv --b-format nv12 --json");
-    let result = run.expect(0).json();
+    let result = run.succeeded().json();
     assert_eq!(
         [&result["frames"], &result["identical"], &result["first_difference"]],
         [&json!(10), &json!(true), &Value::Null]
@@ -29,7 +31,7 @@ fn the_same_samples_in_another_layout_are_identical() {
 #[test]
 fn one_changed_frame_is_found_and_scored() {
     let folder = clips(&["-vf lutyuv=y=val+5:enable='eq(n,4)' b.y4m"]);
-    let result = folder.run("compare a.y4m b.y4m --json --per-frame --csv scores.csv").expect(1).json();
+    let result = folder.run("compare a.y4m b.y4m --json --per-frame --csv scores.csv").ended_with(1).json();
     // An error of 5 everywhere is 20 log10(255 / 5) dB, and 10 dB more over ten frames.
     assert!((result["psnr"]["y"].as_f64().unwrap() - 44.1514).abs() < 1e-3, "{result}");
     assert_eq!([&result["first_difference"], &result["per_frame"][4]["max_difference"]["y"]], [4, 5]);
@@ -38,42 +40,42 @@ fn one_changed_frame_is_found_and_scored() {
         csv.starts_with("frame,b_frame,psnr_y,psnr_u,psnr_v,ssim_y,") && csv.contains("\n4,4,34.1514,inf,inf,"),
         "{csv}"
     );
-    folder.run("compare a.y4m b.y4m --min-psnr 34").expect(0);
-    folder.run("compare a.y4m b.y4m --min-psnr 35").expect(1).says("34.151 at frame 4");
-    folder.run("compare a.y4m b.y4m --frames 0-3,5-").expect(0);
-    folder.run("compare a.y4m b.y4m --csv scores.csv").expect(2).says("--force");
+    folder.run("compare a.y4m b.y4m --min-psnr 34").succeeded();
+    folder.run("compare a.y4m b.y4m --min-psnr 35").ended_with(1).says("34.151 at frame 4");
+    folder.run("compare a.y4m b.y4m --frames 0-3,5-").succeeded();
+    folder.run("compare a.y4m b.y4m --csv scores.csv").ended_with(2).says("--force");
 }
 
 #[test]
 fn frames_pair_by_offset_or_by_time() {
     let folder = clips(&["-vf trim=start_frame=3,setpts=PTS-STARTPTS cut.y4m", "-vf fps=60 fast.y4m"]);
-    assert_eq!(folder.run("compare a.y4m cut.y4m --frame-offset -3 --json").expect(0).json()["frames"], 7);
-    folder.run("compare cut.y4m a.y4m --frame-offset 3").expect(0);
-    folder.run("compare a.y4m cut.y4m --frame-offset 70").expect(2).says("pair up");
-    folder.run("compare a.y4m fast.y4m").expect(0).says("paired by time");
-    folder.run("compare fast.y4m a.y4m").expect(0).says("All 20");
-    folder.run("compare a.y4m fast.y4m --pair-by number").expect(1);
+    assert_eq!(folder.run("compare a.y4m cut.y4m --frame-offset -3 --json").succeeded().json()["frames"], 7);
+    folder.run("compare cut.y4m a.y4m --frame-offset 3").succeeded();
+    folder.run("compare a.y4m cut.y4m --frame-offset 70").ended_with(2).says("pair up");
+    folder.run("compare a.y4m fast.y4m").succeeded().says("paired by time");
+    folder.run("compare fast.y4m a.y4m").succeeded().says("All 20");
+    folder.run("compare a.y4m fast.y4m --pair-by number").ended_with(1);
 }
 
 #[test]
 fn mismatches_are_stated() {
     let folder = clips(&["-frames:v 6 short.y4m", "-s 64x48 small.y4m", "-strict -1 -pix_fmt yuv444p10 deep.y4m"]);
-    folder.run("compare a.y4m short.y4m --min-psnr 30").expect(1).says("a.y4m has 10 frames and short.y4m has 6");
-    assert_eq!(folder.run("compare short.y4m a.y4m --json").expect(1).json()["identical"], false);
-    folder.run("compare a.y4m small.y4m").expect(2).says("128x96 and 64x48");
-    folder.run("compare a.y4m deep.y4m").expect(1).says("8 and 10 bits").says("the subsampling differs");
+    folder.run("compare a.y4m short.y4m --min-psnr 30").ended_with(1).says("a.y4m has 10 frames and short.y4m has 6");
+    assert_eq!(folder.run("compare short.y4m a.y4m --json").ended_with(1).json()["identical"], false);
+    folder.run("compare a.y4m small.y4m").ended_with(2).says("128x96 and 64x48");
+    folder.run("compare a.y4m deep.y4m").ended_with(1).says("8 and 10 bits").says("the subsampling differs");
 }
 
 #[test]
 fn yuv_is_compared_with_rgb_as_rgb() {
     let folder = clips(&[]);
-    folder.run("convert a.y4m --to bgra -o b.bin").expect(0);
-    folder.run("convert a.y4m --frames 3 -o three.png").expect(0);
-    let result = folder.run("compare a.y4m b.bin --b-format bgra --json").expect(0).json();
+    folder.run("convert a.y4m --to bgra -o b.bin").succeeded();
+    folder.run("convert a.y4m --frames 3 -o three.png").succeeded();
+    let result = folder.run("compare a.y4m b.bin --b-format bgra --json").succeeded().json();
     assert_eq!(result["psnr"], json!({ "r": null, "g": null, "b": null }));
-    folder.run("compare a.y4m three.png --frames 3 --frame-offset -3").expect(0);
-    folder.run("compare a.y4m a.y4m --b-matrix bt709").expect(0).says("stored samples do not show");
-    folder.run("compare a.y4m a.y4m --b-matrix bt709 --rgb").expect(1);
+    folder.run("compare a.y4m three.png --frames 3 --frame-offset -3").succeeded();
+    folder.run("compare a.y4m a.y4m --b-matrix bt709").succeeded().says("stored samples do not show");
+    folder.run("compare a.y4m a.y4m --b-matrix bt709 --rgb").ended_with(1);
 }
 
 #[test]
@@ -82,7 +84,7 @@ fn damaged_frames_are_reported() {
     let mut bytes = folder.read("good.m2v");
     let middle = bytes.len() * 45 / 100;
     bytes[middle..middle + 300].fill(0xff);
-    folder.write("bad.m2v", &bytes);
+    folder.write("bad.m2v", bytes);
     let run = folder.run("compare good.m2v bad.m2v --decoder software --json");
-    assert_eq!(run.expect(1).says("damaged frame").json()["damaged_frames"], json!({ "a": [], "b": [4] }));
+    assert_eq!(run.ended_with(1).says("damaged frame").json()["damaged_frames"], json!({ "a": [], "b": [4] }));
 }

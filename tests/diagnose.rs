@@ -1,14 +1,16 @@
 //! `lumaplay diagnose`, through the binary.
 
-mod folder;
+mod common;
 
-use folder::Folder;
+use common::Folder;
 
 /// Three frames of BT.601 as `a.y4m`, and whatever the other ffmpeg arguments make of them.
 fn clips(others: &[&str]) -> Folder {
     let folder = Folder::new();
     folder.ffmpeg("-f lavfi -i testsrc2=s=128x96 -frames:v 3 -pix_fmt yuv420p a.y4m");
-    others.iter().for_each(|arguments| folder.ffmpeg(&format!("-i a.y4m {arguments}")));
+    for arguments in others {
+        folder.ffmpeg(&format!("-i a.y4m {arguments}"));
+    }
     folder
 }
 
@@ -22,11 +24,11 @@ fn bytes_per_pixel_come_from_the_length_and_the_order_from_the_content() {
         ("argb", "0", "argb"),
         ("rgb48le", "0", "rgb"),
     ] {
-        folder.run(&format!("convert a.y4m --to {layout} --frames {frames} --force -o theirs.rgb")).expect(0);
+        folder.run(&format!("convert a.y4m --to {layout} --frames {frames} --force -o theirs.rgb")).succeeded();
         let is_right = order.starts_with("rgb");
-        let result = folder.run("diagnose a.y4m theirs.rgb --json").expect((!is_right).into()).json();
+        let result = folder.run("diagnose a.y4m theirs.rgb --json").ended_with((!is_right).into()).json();
         assert_eq!([&result["verdict"], &result["best"]["order"]], [if is_right { "correct" } else { "wrong" }, order]);
-        folder.run(&format!("diagnose a.y4m theirs.rgb --b-format {layout}")).expect(0);
+        folder.run(&format!("diagnose a.y4m theirs.rgb --b-format {layout}")).succeeded();
     }
 }
 
@@ -34,44 +36,46 @@ fn bytes_per_pixel_come_from_the_length_and_the_order_from_the_content() {
 fn swscales_pictures_are_explained() {
     let folder =
         clips(&["-frames:v 1 right.bmp", "-frames:v 1 -vf scale=in_color_matrix=bt709:in_range=pc,vflip wrong.png"]);
-    let result = folder.run("diagnose a.y4m right.bmp --json").expect(0).json();
+    let result = folder.run("diagnose a.y4m right.bmp --json").succeeded().json();
     assert_eq!([&result["verdict"], &result["best"]["order"], &result["best"]["matrix"]], ["correct", "rgb", "bt601"]);
     assert!(result["max_error"].as_u64().unwrap() > 0);
     let run = folder.run("diagnose a.y4m wrong.png -o difference.png");
-    run.expect(1).says("Wrong: upside down, BT.709 for BT.601, limited range read as full\n").says("1.5960 (V - 128)");
+    run.ended_with(1)
+        .says("Wrong: upside down, BT.709 for BT.601, limited range read as full\n")
+        .says("1.5960 (V - 128)");
     assert_eq!(folder.run("info difference.png --json").json()["width"], 3 * 128 + 16);
-    folder.run("diagnose a.y4m wrong.png -o wrong.png --force").expect(2).says("input");
+    folder.run("diagnose a.y4m wrong.png -o wrong.png --force").ended_with(2).says("input");
 }
 
 #[test]
 fn the_frame_can_be_chosen() {
     let folder = clips(&["-pix_fmt rgb24 -f rawvideo all.bin", "-vf select=eq(n\\,2) -frames:v 1 two.png"]);
-    folder.run("diagnose a.y4m all.bin --frame 2").expect(0);
-    folder.run("diagnose a.y4m two.png --frame 2").expect(0);
-    assert_eq!(folder.run("diagnose a.y4m all.bin --b-frame 2 --json").expect(1).json()["verdict"], "unexplained");
+    folder.run("diagnose a.y4m all.bin --frame 2").succeeded();
+    folder.run("diagnose a.y4m two.png --frame 2").succeeded();
+    assert_eq!(folder.run("diagnose a.y4m all.bin --b-frame 2 --json").ended_with(1).json()["verdict"], "unexplained");
 }
 
 #[test]
 fn padded_rows_are_a_wrong_stride_unless_stated() {
     let folder = clips(&["-frames:v 1 -vf format=rgb24,pad=144:96 -f rawvideo theirs.rgb"]);
-    folder.run("diagnose a.y4m theirs.rgb").expect(1).says("a stride of 432 bytes where a row has 384");
-    folder.run("diagnose a.y4m theirs.rgb --b-stride 432").expect(0);
+    folder.run("diagnose a.y4m theirs.rgb").ended_with(1).says("a stride of 432 bytes where a row has 384");
+    folder.run("diagnose a.y4m theirs.rgb --b-stride 432").succeeded();
 }
 
 #[test]
 fn tone_mapping_is_off_unless_asked_for() {
     let (folder, source) = (Folder::new(), "pattern:diagnostic --size 96x64 --format p010 --transfer pq");
-    folder.run(&format!("convert {source} --tonemap off -o plain.png")).expect(0);
-    folder.run(&format!("diagnose {source} plain.png")).expect(0);
-    folder.run(&format!("diagnose {source} plain.png --tonemap auto")).expect(1).says("no tone mapping");
+    folder.run(&format!("convert {source} --tonemap off -o plain.png")).succeeded();
+    folder.run(&format!("diagnose {source} plain.png")).succeeded();
+    folder.run(&format!("diagnose {source} plain.png --tonemap auto")).ended_with(1).says("no tone mapping");
 }
 
 #[test]
 fn the_patterns_leave_no_doubt_that_they_are_named_for() {
     let folder = Folder::new();
     for pattern in ["pattern:diagnostic", "pattern:siting"] {
-        folder.run(&format!("convert {pattern} --size cif --force -o ours.png")).expect(0);
-        let result = folder.run(&format!("diagnose {pattern} --size cif ours.png --json")).expect(0).json();
+        folder.run(&format!("convert {pattern} --size cif --force -o ours.png")).succeeded();
+        let result = folder.run(&format!("diagnose {pattern} --size cif ours.png --json")).succeeded().json();
         assert!(result["cannot_tell"].as_array().unwrap().iter().all(|doubt| doubt["pattern"] != pattern), "{result}");
     }
 }
@@ -79,9 +83,9 @@ fn the_patterns_leave_no_doubt_that_they_are_named_for() {
 #[test]
 fn wrong_inputs_get_one_line() {
     let folder = clips(&["-frames:v 1 -s 64x48 small.png", "-frames:v 1 right.png"]);
-    folder.write("short.rgb", &[0; 1000]);
-    folder.run("diagnose a.y4m short.rgb").expect(2).says("1000 bytes").says("36864");
-    folder.run("diagnose a.y4m small.png").expect(2).says("128x96").says("64x48");
-    folder.run("diagnose right.png a.y4m").expect(2).says("source first");
-    folder.run("diagnose a.y4m missing.rgb").expect(2).says("no such file");
+    folder.write("short.rgb", [0; 1000]);
+    folder.run("diagnose a.y4m short.rgb").ended_with(2).says("1000 bytes").says("36864");
+    folder.run("diagnose a.y4m small.png").ended_with(2).says("128x96").says("64x48");
+    folder.run("diagnose right.png a.y4m").ended_with(2).says("source first");
+    folder.run("diagnose a.y4m missing.rgb").ended_with(2).says("no such file");
 }
