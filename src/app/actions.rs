@@ -7,6 +7,7 @@ pub enum Group {
     Seek,
     Sound,
     Picture,
+    Zoom,
     Files,
     Window,
 }
@@ -65,10 +66,20 @@ actions! {
         NextAudioTrack ["#"] "Next audio track",
     }
     Picture {
-        Deinterlace ["d"] "Deinterlace: auto, on, off",
+        Deinterlace ["I"] "Deinterlace: auto, on, off",
         NextVideoStream ["_"] "Next video stream",
         Nvdec ["Ctrl+h"] "NVDEC on or off",
         RawPanel ["F"] "Size and format of a raw file",
+    }
+    Zoom {
+        ZoomIn ["+", "="] "Zoom in",
+        ZoomOut ["-"] "Zoom out",
+        ActualSize ["1"] "Actual size, 1:1",
+        Fit ["z"] "Fit the window",
+        PanLeft ["Alt+Left"] "Look left",
+        PanRight ["Alt+Right"] "Look right",
+        PanUp ["Alt+Up"] "Look up",
+        PanDown ["Alt+Down"] "Look down",
     }
     Files {
         Open ["o", "Ctrl+o"] "Open files",
@@ -95,6 +106,7 @@ impl Group {
 impl Action {
     /// Whether holding its key does it again and again. A toggle would only flicker.
     pub fn repeats(self) -> bool {
-        (self.group() == Group::Seek && self != Self::GoTo) || matches!(self, Self::VolumeDown | Self::VolumeUp)
+        (matches!(self.group(), Group::Seek | Group::Zoom) && self != Self::GoTo)
+            || matches!(self, Self::VolumeDown | Self::VolumeUp)
     }
 }

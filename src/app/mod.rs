@@ -8,6 +8,7 @@ mod controls;
 mod headless;
 mod options;
 mod overlay;
+mod pane;
 mod playlist;
 mod processors;
 mod screen;

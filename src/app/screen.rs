@@ -9,7 +9,7 @@ use crate::engine::Showing;
 use crate::error::Result;
 use crate::format::Orientation;
 use crate::frame::Frame;
-use crate::render::{Framing, Quad, Rect, Route, VideoTexture};
+use crate::render::{Framing, Quad, Rect, Route, Shape, VideoTexture};
 use crate::sys::gl::Gl;
 
 pub struct Screen {
@@ -44,22 +44,20 @@ impl Screen {
         self.picture.as_ref()
     }
 
-    /// Draws the picture letterboxed, with its pixels' aspect.
-    pub fn draw(&self, target: &mut impl Surface) -> Result<()> {
-        target.clear_color_srgb(0.0, 0.0, 0.0, 1.0);
-        let Some(((frame, orientation), texture)) = self.picture.as_ref().zip(self.video.texture()) else {
-            return Ok(());
-        };
-        let area = Rect::of_size(target.get_dimensions().0, target.get_dimensions().1);
-        self.quad.draw(target, texture, &Framing::fitted(frame.size(), frame.info.aspect, *orientation, area), area)
+    pub fn shape(&self) -> Option<Shape> {
+        let (frame, orientation) = self.picture.as_ref()?;
+        Some(Shape { size: frame.size(), aspect: frame.info.aspect, orientation: *orientation })
+    }
+
+    /// Draws the part of the picture that is within `clip`, and leaves the rest of `target` as it is.
+    pub fn draw(&self, target: &mut impl Surface, framing: &Framing, clip: Rect) -> Result<()> {
+        self.video.texture().map_or(Ok(()), |texture| self.quad.draw(target, texture, framing, clip))
     }
 
     /// Covers `target`, which has the picture's own size, with one pixel for each of the picture's.
     pub fn draw_unscaled(&self, target: &mut impl Surface) -> Result<()> {
-        let Some(((frame, orientation), texture)) = self.picture.as_ref().zip(self.video.texture()) else {
-            return Ok(());
-        };
+        let Some(Shape { size, orientation, .. }) = self.shape() else { return Ok(()) };
         let rect = Rect::of_size(target.get_dimensions().0, target.get_dimensions().1);
-        self.quad.draw(target, texture, &Framing { size: frame.size(), orientation: *orientation, rect }, rect)
+        self.draw(target, &Framing { size, orientation, rect }, rect)
     }
 }

@@ -13,6 +13,7 @@ use crate::engine::{Engine, Tick, Wake};
 use crate::error::{Error, Result};
 use crate::format::Orientation;
 use crate::playback::{Goal, Input, Player};
+use crate::render::Viewport;
 use crate::source::{DecoderKind, Source, SourceOptions};
 
 /// Something that the user should be told.
@@ -29,6 +30,7 @@ pub struct Session {
     pub processors: Processors,
     pub playlist: Playlist,
     pub statistics: Statistics,
+    pub viewport: Viewport,
     /// For the window to take and show.
     pub notes: Vec<Note>,
     wake: Wake,
@@ -62,6 +64,7 @@ impl Session {
             processors,
             playlist,
             wake,
+            viewport: Viewport::default(),
             notes: Vec::new(),
             needs_loading: false,
             is_over: false,
@@ -171,6 +174,7 @@ impl Session {
         let (playlist, source) = opened?;
         (self.playlist, self.given, self.options.source, self.options.audio_track) =
             (playlist, Default::default(), Default::default(), None);
+        self.viewport = Viewport::default();
         self.begin_file(source)
     }
 

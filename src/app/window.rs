@@ -18,12 +18,13 @@ use super::actions::Action;
 use super::awake::Awake;
 use super::bindings::{Bindings, Chord};
 use super::overlay::Overlay;
+use super::pane::Pane;
 use super::screen::Screen;
 use super::session::Session;
 use super::{PlayOptions, Summary, controls, snapshot};
 use crate::error::{Error, Result};
 use crate::format::{Orientation, Size};
-use crate::render::{Framing, plain_texture};
+use crate::render::{Shape, plain_texture};
 use crate::sys::gl::Gl;
 
 const SMALLEST_AT_START: LogicalSize<f64> = LogicalSize::new(640.0, 360.0);
@@ -119,7 +120,7 @@ fn starting_size(events: &ActiveEventLoop, session: &Session) -> PhysicalSize<f6
         (session.engine.source(), events.primary_monitor().or_else(|| events.available_monitors().next()));
     let orientation = if session.options.rotates { source.orientation() } else { Orientation::default() };
     let natural =
-        source.declared_shape().map_or([0.0; 2], |(size, aspect)| Framing::natural_sides(size, aspect, orientation));
+        source.declared_shape().map_or([0.0; 2], |(size, aspect)| Shape { size, aspect, orientation }.natural_sides());
     let room = monitor.as_ref().map(|monitor| monitor.size().cast::<f64>());
     let fit = room.map_or(1.0, |room| (room.width / natural[0]).min(room.height / natural[1]));
     let scale = if fit < 1.0 { fit * LARGEST_SHARE } else { 1.0 };
@@ -243,7 +244,10 @@ impl OpenWindow {
     /// Draws the picture and the overlay, and returns what was clicked on it.
     fn paint(&mut self, target: &mut impl Surface, session: &mut Session) -> Result<Vec<Action>> {
         let actions = self.overlay.run(&self.window, session, &self.screen);
-        self.screen.draw(target)?;
+        target.clear_color_srgb(0.0, 0.0, 0.0, 1.0);
+        for pane in Pane::arrange(&self.screen, self.overlay.picture_area()) {
+            pane.draw(target, session.viewport)?;
+        }
         self.overlay.paint(&self.display, target);
         Ok(actions)
     }

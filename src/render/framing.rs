@@ -19,10 +19,42 @@ impl Rect {
         [0, 1].map(|axis| self.corner[axis] + self.sides[axis])
     }
 
+    pub fn centre(self) -> [f64; 2] {
+        [0, 1].map(|axis| self.corner[axis] + self.sides[axis] / 2.0)
+    }
+
+    pub fn contains(self, point: [f64; 2]) -> bool {
+        (0..2).all(|axis| (self.corner[axis]..self.far_corner()[axis]).contains(&point[axis]))
+    }
+
     pub fn intersection(self, other: Self) -> Self {
         let corner = [0, 1].map(|axis| self.corner[axis].max(other.corner[axis]));
         let sides = [0, 1].map(|axis| (self.far_corner()[axis].min(other.far_corner()[axis]) - corner[axis]).max(0.0));
         Self { corner, sides }
+    }
+}
+
+/// What decides a picture's outline on screen.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Shape {
+    pub size: Size,
+    /// A stored pixel's width over its height.
+    pub aspect: Ratio,
+    pub orientation: Orientation,
+}
+
+impl Shape {
+    /// The width and height at which it looks right. Pixels that are not square are stretched, never squeezed.
+    pub fn natural_sides(self) -> [f64; 2] {
+        let Self { size, aspect, orientation } = self;
+        let stretch = [aspect.value().max(1.0), aspect.inverse().value().max(1.0)];
+        orientation.swap([f64::from(size.width()) * stretch[0], f64::from(size.height()) * stretch[1]])
+    }
+
+    /// The most that its natural sides can be multiplied by within `area`.
+    pub fn fitting_scale(self, area: Rect) -> f64 {
+        let natural = self.natural_sides();
+        (area.sides[0] / natural[0]).min(area.sides[1] / natural[1])
     }
 }
 
@@ -35,21 +67,6 @@ pub struct Framing {
 }
 
 impl Framing {
-    /// The width and height at which a picture looks right. Pixels that are not square are stretched, never squeezed.
-    pub fn natural_sides(size: Size, aspect: Ratio, orientation: Orientation) -> [f64; 2] {
-        let stretch = [aspect.value().max(1.0), aspect.inverse().value().max(1.0)];
-        orientation.swap([f64::from(size.width()) * stretch[0], f64::from(size.height()) * stretch[1]])
-    }
-
-    /// As large as fits in `area`, centred, on whole pixels.
-    pub fn fitted(size: Size, aspect: Ratio, orientation: Orientation, area: Rect) -> Self {
-        let natural = Self::natural_sides(size, aspect, orientation);
-        let scale = (area.sides[0] / natural[0]).min(area.sides[1] / natural[1]);
-        let sides = natural.map(|side| (side * scale).round().max(1.0));
-        let corner = [0, 1].map(|axis| (area.corner[axis] + (area.sides[axis] - sides[axis]) / 2.0).floor());
-        Self { size, orientation, rect: Rect { corner, sides } }
-    }
-
     fn stored_sides(&self) -> [f64; 2] {
         [self.size.width().into(), self.size.height().into()]
     }
@@ -62,22 +79,21 @@ impl Framing {
         [0, 1].map(|axis| stored[axis] * self.stored_sides()[axis])
     }
 
+    /// The inverse of [`Self::to_picture`].
+    pub fn to_target(self, position: [f64; 2]) -> [f64; 2] {
+        let shown = self.orientation.to_shown([0, 1].map(|axis| position[axis] / self.stored_sides()[axis]));
+        [0, 1].map(|axis| self.rect.corner[axis] + shown[axis] * self.rect.sides[axis])
+    }
+
+    /// The column and row of the stored pixel under a point of the target, if the picture is there.
+    pub fn pixel_at(self, point: [f64; 2]) -> Option<[u32; 2]> {
+        let position = self.to_picture(point);
+        Rect { corner: [0.0; 2], sides: self.stored_sides() }.contains(position).then(|| position.map(|at| at as u32))
+    }
+
     /// Pixels of the target for each of the picture, along the picture's stored axes.
     pub fn scale(&self) -> [f64; 2] {
         let sides = self.orientation.swap(self.rect.sides);
         [0, 1].map(|axis| sides[axis] / self.stored_sides()[axis])
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_widescreen_dvd_is_letterboxed() {
-        let (size, aspect) = (Size::new(720, 576).unwrap(), Ratio::new(64, 45).unwrap());
-        let framing = Framing::fitted(size, aspect, Orientation::default(), Rect::of_size(1024, 768));
-        assert_eq!(framing.rect, Rect { corner: [0.0, 96.0], sides: [1024.0, 576.0] });
-        assert_eq!(framing.to_picture([512.0, 96.0]), [360.0, 0.0]);
     }
 }

@@ -4,10 +4,12 @@ mod framing;
 mod pixel_buffer;
 mod quad;
 mod texture;
+mod viewport;
 
-pub use framing::{Framing, Rect};
+pub use framing::{Framing, Rect, Shape};
 pub use quad::Quad;
 pub use texture::{Route, VideoTexture};
+pub use viewport::Viewport;
 
 use crate::error::{Error, Result};
 use crate::format::Size;

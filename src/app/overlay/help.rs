@@ -7,8 +7,13 @@ use super::style::{self, ACCENT};
 use crate::app::actions::{Action, Group};
 use crate::app::bindings::Bindings;
 
-const MOUSE: [(&str, &str); 3] =
-    [("Double click", "Full screen"), ("Right click", "Menu"), ("Drop files", "Play them")];
+const MOUSE: [(&str, &str); 5] = [
+    ("Wheel", "Zoom at the pointer"),
+    ("Drag", "Pan"),
+    ("Double click", "Full screen"),
+    ("Right click", "Menu"),
+    ("Drop files", "Play them"),
+];
 const COLUMN_WIDTH: f32 = 300.0;
 
 pub fn menu(ui: &mut Ui, bindings: &Bindings, actions: &mut Vec<Action>) {

@@ -7,6 +7,8 @@ mod information;
 mod messages;
 mod raw_panel;
 mod style;
+mod units;
+mod zoom;
 
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -22,10 +24,14 @@ use winit::window::Window;
 use self::go_to::GoTo;
 use self::messages::Messages;
 use self::raw_panel::RawPanel;
+use self::units::Units;
+use self::zoom::Zoom;
 use super::actions::{Action, Group};
 use super::bindings::Bindings;
+use super::pane::Pane;
 use super::screen::Screen;
 use super::session::Session;
+use crate::render::Rect;
 
 /// How long the bar and the pointer stay after the pointer or a seek last moved.
 const LINGER: Duration = Duration::from_millis(1500);
@@ -46,6 +52,7 @@ pub struct Overlay {
     state: State,
 }
 
+#[derive(Default)]
 struct State {
     bindings: Bindings,
     panels: Vec<Panel>,
@@ -53,6 +60,11 @@ struct State {
     stirred: Option<Instant>,
     /// Whether the player was paused when this was last drawn.
     was_paused: bool,
+    /// What the panels left for the picture, in pixels.
+    picture_area: Rect,
+    zoom: Zoom,
+    /// Actions wait here until it is known what is under the pointer.
+    waiting: Vec<Action>,
 }
 
 impl Overlay {
@@ -65,9 +77,11 @@ impl Overlay {
             let mut deadline = requested.lock().expect("no holder panics");
             *deadline = deadline.iter().copied().chain(Instant::now().checked_add(request.delay)).min();
         });
-        let state =
-            State { bindings, panels: Vec::new(), messages: Messages::default(), stirred: None, was_paused: false };
-        Self { egui, deadline, state }
+        Self { egui, deadline, state: State { bindings, ..State::default() } }
+    }
+
+    pub fn picture_area(&self) -> Rect {
+        self.state.picture_area
     }
 
     pub fn bindings(&self) -> &Bindings {
@@ -128,7 +142,7 @@ impl Overlay {
                 dialog.pick_multiple();
                 Panel::Open(Box::new(dialog))
             }
-            _ => return,
+            _ => return self.state.waiting.push(action),
         };
         let panels = &mut self.state.panels;
         match panels.iter().position(|open| std::mem::discriminant(open) == std::mem::discriminant(&panel)) {
@@ -166,6 +180,8 @@ impl State {
         if is_fullscreen && lingers.is_none() && !is_busy && self.panels.is_empty() {
             context.set_cursor_icon(CursorIcon::None);
         }
+        self.picture_area = Units::of(context).rect_in_pixels(context.available_rect());
+        let (panes, waiting) = (Pane::arrange(screen, self.picture_area), std::mem::take(&mut self.waiting));
         self.was_paused = session.engine.player().is_paused();
         if self.was_paused || lingers.is_some() || is_busy {
             bar::show(context, session, &self.bindings, actions);
@@ -174,6 +190,7 @@ impl State {
         egui::CentralPanel::default().frame(egui::Frame::NONE).show(context, |ui| {
             let picture = ui.allocate_response(ui.available_size(), Sense::CLICK | Sense::DRAG);
             actions.extend(picture.double_clicked().then_some(Action::Fullscreen));
+            self.zoom.answer(&picture, &panes, &waiting, session);
             picture.context_menu(|ui| help::menu(ui, &self.bindings, actions));
         });
 
