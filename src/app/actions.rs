@@ -8,6 +8,9 @@ pub enum Group {
     Sound,
     Picture,
     Zoom,
+    Inspect,
+    View,
+    Colour,
     Files,
     Window,
 }
@@ -80,6 +83,35 @@ actions! {
         PanRight ["Alt+Right"] "Look right",
         PanUp ["Alt+Up"] "Look up",
         PanDown ["Alt+Down"] "Look down",
+    }
+    Inspect {
+        Probe ["x"] "Probe a pixel",
+        CopyProbe ["Ctrl+c"] "Copy the pixel's values",
+        Scopes ["w"] "Scopes",
+        BlockGrid ["b"] "Block grid: 8, 16, 64, off",
+    }
+    View {
+        NextView ["v"] "Next view",
+        PreviousView ["Alt+v"] "Previous view",
+        ViewNormal ["P"] "The picture",
+        ViewY ["Y"] "Y alone",
+        ViewU ["U"] "U alone",
+        ViewV ["V"] "V alone",
+        ViewR ["R"] "R alone",
+        ViewG ["G"] "G alone",
+        ViewB ["B"] "B alone",
+        ViewOutOfRange ["O"] "Outside the legal range",
+        ViewOutOfGamut ["A"] "Outside the gamut",
+        ViewError ["E"] "Error against the reference",
+    }
+    Colour {
+        ColorPanel ["k"] "Colour panel",
+        NextMatrix ["Alt+m"] "Next matrix",
+        NextRange ["Alt+r"] "Limited or full range",
+        NextSiting ["Alt+s"] "Next chroma siting",
+        NextChromaFilter ["Alt+c"] "Bilinear or nearest chroma",
+        ToneMapping ["Alt+t"] "Tone mapping",
+        ResetColor ["K"] "Back to the file's colour",
     }
     Files {
         Open ["o", "Ctrl+o"] "Open files",

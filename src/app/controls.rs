@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use super::actions::Action;
+use super::interpretation;
 use super::session::Session;
 use crate::error::Result;
 use crate::extract::Deinterlace;
@@ -70,7 +71,10 @@ pub fn perform(session: &mut Session, action: Action) -> Result<()> {
         },
         Action::PreviousFile if !session.step_file(false)? => "There is no previous file".into(),
         Action::NextFile if !session.step_file(true)? => "There is no next file".into(),
-        _ => return Ok(()),
+        _ => match interpretation::perform(session, action) {
+            Some(answer) => answer,
+            None => return Ok(()),
+        },
     };
     session.say(answer);
     Ok(())

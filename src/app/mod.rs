@@ -6,6 +6,8 @@ mod bindings;
 mod config;
 mod controls;
 mod headless;
+mod interpretation;
+mod monitor;
 mod options;
 mod overlay;
 mod pane;

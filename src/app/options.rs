@@ -28,6 +28,8 @@ pub struct PlayOptions {
     pub loops: bool,
     pub quits_at_end: bool,
     pub is_fullscreen: bool,
+    /// They are computed offscreen too.
+    pub shows_scopes: bool,
     pub rotates: bool,
     pub deinterlace: Deinterlace,
     pub plays_sound: bool,

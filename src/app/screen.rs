@@ -2,14 +2,14 @@
 
 use glium::Surface;
 
-use crate::color::ColorSettings;
-use crate::convert::{Conversion, Converter, RgbFormat};
+use crate::color::{Color, ColorSettings};
+use crate::convert::{Conversion, Converter, Probe, RgbFormat, View};
 use crate::deinterlace::Deinterlacer;
 use crate::engine::Showing;
 use crate::error::Result;
 use crate::format::Orientation;
 use crate::frame::Frame;
-use crate::render::{Framing, Quad, Rect, Route, Shape, VideoTexture};
+use crate::render::{Framing, Quad, Rect, Route, Shape, VideoTexture, read_region};
 use crate::sys::gl::Gl;
 
 pub struct Screen {
@@ -19,12 +19,14 @@ pub struct Screen {
     deinterlacer: Deinterlacer,
     /// What the texture was made from, and how it is turned.
     picture: Option<(Frame, Orientation)>,
+    /// How it was made.
+    plan: Option<Conversion>,
 }
 
 impl Screen {
     pub fn new(gl: Gl, route: Option<Route>) -> Result<Self> {
         let (video, quad) = (VideoTexture::new(&gl, route), Quad::new(&gl)?);
-        Ok(Self { gl, video, quad, deinterlacer: Deinterlacer::default(), picture: None })
+        Ok(Self { gl, video, quad, deinterlacer: Deinterlacer::default(), picture: None, plan: None })
     }
 
     pub fn load(
@@ -32,16 +34,33 @@ impl Screen {
         converter: &mut Converter,
         showing: &Showing,
         color: &ColorSettings,
+        view: View,
         orientation: Orientation,
     ) -> Result<()> {
         let frame = showing.picture(&mut self.deinterlacer, converter.stream())?;
-        self.video.load(converter, &Conversion::for_frame(&frame, color, RgbFormat::Rgba), &frame)?;
-        self.picture = Some((frame, orientation));
+        let plan = Conversion::for_frame(&frame, color, RgbFormat::Rgba).with_view(view);
+        self.video.load(converter, &plan, &frame)?;
+        (self.picture, self.plan) = (Some((frame, orientation)), Some(plan));
         Ok(())
     }
 
     pub fn picture(&self) -> Option<&(Frame, Orientation)> {
         self.picture.as_ref()
+    }
+
+    pub fn color(&self) -> Option<&Color> {
+        self.plan.as_ref().map(Conversion::color)
+    }
+
+    /// Explains the pixels of a small region (x, y, width, height), row by row. None, just after the GPU is lost.
+    pub fn probe(&self, converter: &mut Converter, region: (u32, u32, u32, u32)) -> Vec<Probe> {
+        let probe = |((frame, _), plan): (&(Frame, _), _)| converter.probe(plan, frame, region).ok();
+        self.picture.as_ref().zip(self.plan.as_ref()).and_then(probe).unwrap_or_default()
+    }
+
+    /// The bytes that the texture really holds in a small region of the picture, row by row.
+    pub fn texels(&self, region: (u32, u32, u32, u32)) -> Vec<[u8; 3]> {
+        self.video.texture().map_or_else(Vec::new, |texture| read_region(texture, region))
     }
 
     pub fn shape(&self) -> Option<Shape> {

@@ -5,10 +5,12 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use super::PlayOptions;
+use super::monitor::{Coverage, Monitor};
 use super::playlist::Playlist;
 use super::processors::Processors;
 use super::screen::Screen;
 use super::statistics::{Path, Statistics, Summary};
+use crate::convert::View;
 use crate::engine::{Engine, Tick, Wake};
 use crate::error::{Error, Result};
 use crate::format::Orientation;
@@ -31,6 +33,10 @@ pub struct Session {
     pub playlist: Playlist,
     pub statistics: Statistics,
     pub viewport: Viewport,
+    pub view: View,
+    pub monitor: Monitor,
+    /// Whether frames are now and then held against their tags, even with the scopes closed.
+    pub checks_tags: bool,
     /// For the window to take and show.
     pub notes: Vec<Note>,
     wake: Wake,
@@ -63,8 +69,11 @@ impl Session {
             options,
             processors,
             playlist,
+            monitor: Monitor::new(wake.clone()),
+            checks_tags: false,
             wake,
             viewport: Viewport::default(),
+            view: View::Normal,
             notes: Vec::new(),
             needs_loading: false,
             is_over: false,
@@ -142,6 +151,7 @@ impl Session {
         self.engine =
             Engine::new(source, player, &self.processors.setup.decoding, self.options.budget, self.wake.clone())?;
         (self.earlier, self.needs_loading) = (earlier, false);
+        self.monitor.forget();
         self.prepare_engine(loops_file);
         Ok(())
     }
@@ -188,6 +198,7 @@ impl Session {
     /// Goes on from the same frame with whatever `processors` now holds.
     pub fn restart_decoding(&mut self) -> Result<()> {
         self.needs_loading = false;
+        self.monitor.forget();
         self.engine.set_decoding(Instant::now(), &self.processors.setup.decoding)
     }
 
@@ -226,7 +237,27 @@ impl Session {
         if tick.has_changed {
             self.load(screen)?;
         }
+        self.measure()?;
         Ok(tick)
+    }
+
+    fn measure(&mut self) -> Result<()> {
+        let Some(showing) = self.engine.showing() else { return Ok(()) };
+        let coverage = match (self.options.shows_scopes, self.options.is_untimed) {
+            (true, true) => Coverage::Every,
+            (true, false) => Coverage::Newest,
+            (false, false) if self.checks_tags => Coverage::SpotChecks,
+            (false, _) => Coverage::None,
+        };
+        let gpu = self.processors.setup.decoding.gpu.as_ref().map(|(context, _)| context);
+        if self.monitor.follow(&showing.frame, gpu, coverage)?
+            && let Some(doubt) = self.monitor.latest.as_ref().and_then(|it| it.contradiction(&self.options.source.color))
+            // Its figure changes from frame to frame, so it is not the text that is remembered.
+            && self.warned.insert(format!("{}: range", self.engine.source().name()))
+        {
+            self.warn(doubt);
+        }
+        Ok(())
     }
 
     fn load(&mut self, screen: &mut Screen) -> Result<()> {
@@ -234,7 +265,7 @@ impl Session {
         let (converter, color) = (&mut self.processors.setup.converter, self.options.source.color);
         let orientation =
             if self.options.rotates { self.engine.source().orientation() } else { Orientation::default() };
-        screen.load(converter, &showing, &color, orientation)?;
+        screen.load(converter, &showing, &color, self.view, orientation)?;
 
         let route = screen.video.route().expect("a frame was loaded");
         let path = Path { decoder: showing.decoder, converter: converter.name(), route };
@@ -296,6 +327,8 @@ impl Session {
 
     pub fn summary(&mut self) -> Summary {
         self.note_traffic();
+        self.monitor.finish().ok();
+        self.statistics.summary.frames_measured = self.monitor.count;
         self.statistics.summary.clone()
     }
 }

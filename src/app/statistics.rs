@@ -33,6 +33,8 @@ pub struct Summary {
     pub frames_shown: u64,
     pub frames_dropped: u64,
     pub frames_damaged: u64,
+    /// Those for which the scopes were computed.
+    pub frames_measured: u64,
     pub last_frame: Option<usize>,
     pub fps: f64,
     pub first_frame_ms: Option<f64>,

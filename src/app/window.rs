@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use glium::Surface;
 use glutin::surface::WindowSurface;
@@ -30,13 +30,16 @@ use crate::sys::gl::Gl;
 const SMALLEST_AT_START: LogicalSize<f64> = LogicalSize::new(640.0, 360.0);
 /// Of the monitor, for a video that is larger than it.
 const LARGEST_SHARE: f64 = 0.9;
+const TRACES_WAIT: Duration = Duration::from_millis(50);
 
 /// Plays until the user quits.
 pub fn play_in_window(options: PlayOptions, bindings: Bindings) -> Result<Summary> {
     let events = EventLoop::new();
     let waker = events.as_ref().ok().map(EventLoop::create_proxy);
     // A bad file is the first thing to hear about, even with no display.
-    let session = Session::start(options, Arc::new(move || waker.iter().for_each(|waker| _ = waker.send_event(()))))?;
+    let mut session =
+        Session::start(options, Arc::new(move || waker.iter().for_each(|waker| _ = waker.send_event(()))))?;
+    session.checks_tags = true;
     let events = events.map_err(|_| {
         Error::Display(
             "there is no display to open a window on; set DISPLAY or WAYLAND_DISPLAY, or pass --headless".into(),
@@ -193,7 +196,7 @@ impl OpenWindow {
                     Action::Fullscreen if !is_fullscreen => {
                         self.window.set_fullscreen(Some(Fullscreen::Borderless(None)))
                     }
-                    Action::Close if self.overlay.close_a_panel() => {}
+                    Action::Close if self.overlay.close_a_panel(session) => {}
                     Action::Fullscreen | Action::Close => self.window.set_fullscreen(None),
                     _ => self.overlay.perform(action, session),
                 }
@@ -215,10 +218,12 @@ impl OpenWindow {
         let now = Instant::now();
         let tick = session.update(now, &mut self.screen)?;
         let overlay_deadline = self.overlay.deadline();
+        // Drawing twice for one frame would wait twice for the screen, so traces go with the next if that is near.
+        let has_traces = session.monitor.traces.is_some() && tick.deadline.is_none_or(|next| next > now + TRACES_WAIT);
         if tick.has_changed && session.options.is_untimed {
             // A request could be merged with the next one, and every frame must be drawn.
             self.draw(session)?;
-        } else if tick.has_changed || self.overlay.is_outdated(now, session) {
+        } else if tick.has_changed || has_traces || self.overlay.is_outdated(now, session) {
             self.window.request_redraw();
         }
         if self.title != title_of(session) {

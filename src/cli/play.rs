@@ -86,6 +86,7 @@ impl PipelineArguments {
             loops: defaults.loops,
             quits_at_end: defaults.quit_at_end,
             is_fullscreen: defaults.fullscreen,
+            shows_scopes: false,
             rotates: !defaults.no_rotate,
             deinterlace: defaults.deinterlace.unwrap_or_default(),
             plays_sound: !defaults.no_audio,
@@ -122,6 +123,9 @@ pub struct Arguments {
     /// Fill the screen
     #[arg(long, help_heading = "Playing")]
     fullscreen: bool,
+    /// Open the histogram, waveform and vectorscope; with --headless, compute them
+    #[arg(long, help_heading = "Playing")]
+    scopes: bool,
     /// Play no sound
     #[arg(long, help_heading = "Playing")]
     no_audio: bool,
@@ -193,6 +197,7 @@ pub fn run(arguments: &Arguments, report: Report, launched: Instant) -> Result<O
         loops: usual.loops || arguments.loops,
         quits_at_end: usual.quits_at_end || arguments.quit_at_end,
         is_fullscreen: usual.is_fullscreen || arguments.fullscreen,
+        shows_scopes: arguments.scopes,
         rotates: usual.rotates && !arguments.no_rotate,
         deinterlace: arguments.deinterlace.unwrap_or(usual.deinterlace),
         plays_sound: usual.plays_sound && !arguments.no_audio,

@@ -70,6 +70,10 @@ impl Conversion {
         self.tone.is_some()
     }
 
+    pub fn color(&self) -> &Color {
+        &self.color
+    }
+
     pub fn size(&self) -> Size {
         self.size
     }

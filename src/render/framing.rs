@@ -1,5 +1,7 @@
 //! Where a picture lands on its target.
 
+use std::ops::Range;
+
 use crate::format::{Orientation, Size};
 use crate::time::Ratio;
 
@@ -67,7 +69,7 @@ pub struct Framing {
 }
 
 impl Framing {
-    fn stored_sides(&self) -> [f64; 2] {
+    pub fn stored_sides(&self) -> [f64; 2] {
         [self.size.width().into(), self.size.height().into()]
     }
 
@@ -89,6 +91,27 @@ impl Framing {
     pub fn pixel_at(self, point: [f64; 2]) -> Option<[u32; 2]> {
         let position = self.to_picture(point);
         Rect { corner: [0.0; 2], sides: self.stored_sides() }.contains(position).then(|| position.map(|at| at as u32))
+    }
+
+    /// Where a stored pixel lies on the target.
+    pub fn cell(self, pixel: [u32; 2]) -> Rect {
+        let [one, other] = [0, 1].map(|step| self.to_target(pixel.map(|at| f64::from(at + step))));
+        Rect {
+            corner: [0, 1].map(|axis| one[axis].min(other[axis])),
+            sides: [0, 1].map(|axis| (one[axis] - other[axis]).abs()),
+        }
+    }
+
+    /// The stored columns and rows of which any part is within `clip`.
+    pub fn pixels_within(self, clip: Rect) -> [Range<u32>; 2] {
+        let visible = self.rect.intersection(clip);
+        if visible.sides.contains(&0.0) {
+            return [0..0, 0..0];
+        }
+        let [one, other] = [visible.corner, visible.far_corner()].map(|corner| self.to_picture(corner));
+        [0, 1].map(|axis| {
+            one[axis].min(other[axis]) as u32..one[axis].max(other[axis]).ceil().min(self.stored_sides()[axis]) as u32
+        })
     }
 
     /// Pixels of the target for each of the picture, along the picture's stored axes.

@@ -36,3 +36,11 @@ pub fn plain_texture(gl: &Gl, size: Size) -> Result<glium::Texture2d> {
 pub fn read_texture(texture: &glium::Texture2d) -> Vec<u8> {
     texture.read::<glium::texture::RawImage2d<'_, u8>>().data.into_owned()
 }
+
+/// The R, G and B bytes of a region (x, y, width, height) within a texture, row by row.
+pub fn read_region(texture: &glium::Texture2d, (left, bottom, width, height): (u32, u32, u32, u32)) -> Vec<[u8; 3]> {
+    let image = texture.main_level().first_layer().into_image(None).expect("it is no cube map");
+    // glium cuts what it read into rows as long as the whole texture's.
+    let rows: Vec<Vec<(u8, u8, u8, u8)>> = image.raw_read(&glium::Rect { left, bottom, width, height });
+    rows.into_iter().flatten().map(|(red, green, blue, _)| [red, green, blue]).collect()
+}

@@ -4,10 +4,11 @@ use std::time::{Duration, Instant};
 
 use egui::{Align, Color32, Layout, Rangef, Rect, RichText, Sense, Shape, Stroke, Ui, pos2, vec2};
 
-use super::help;
+use super::menu::Menu;
 use super::style::{ACCENT, BACKDROP};
+use super::zoom;
 use crate::app::actions::Action;
-use crate::app::bindings::Bindings;
+use crate::app::pane::Pane;
 use crate::app::session::Session;
 use crate::playback::{Goal, Input};
 use crate::time::Time;
@@ -16,8 +17,22 @@ use crate::time::Time;
 const INDEX_REFRESH: Duration = Duration::from_millis(250);
 const TRACK_HEIGHT: f32 = 14.0;
 const KNOB_RADIUS: f32 = 6.0;
+/// Panels with a button of their own, in a window at least this wide.
+const SWITCHES: [(&str, Action); 4] = [
+    ("Probe", Action::Probe),
+    ("Scopes", Action::Scopes),
+    ("Colour", Action::ColorPanel),
+    ("Info", Action::Information),
+];
+const ROOM_FOR_SWITCHES: f32 = 860.0;
 
-pub fn show(context: &egui::Context, session: &mut Session, bindings: &Bindings, actions: &mut Vec<Action>) {
+pub fn show(
+    context: &egui::Context,
+    session: &mut Session,
+    pane: &Pane<'_>,
+    menu: &Menu<'_>,
+    actions: &mut Vec<Action>,
+) {
     let frame = egui::Frame::NONE.fill(BACKDROP).inner_margin(egui::Margin::symmetric(8, 2));
     egui::TopBottomPanel::bottom("bar").frame(frame).show_separator_line(false).exact_height(42.0).show(
         context,
@@ -30,7 +45,17 @@ pub fn show(context: &egui::Context, session: &mut Session, bindings: &Bindings,
                 actions.extend(play_button(ui, session.engine.player().is_paused()).clicked().then_some(Action::Pause));
                 ui.label(RichText::new(readout(context, session)).monospace());
                 ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                    ui.menu_button("Menu", |ui| help::menu(ui, bindings, actions));
+                    ui.visuals_mut().widgets.inactive.weak_bg_fill = Color32::TRANSPARENT;
+                    ui.spacing_mut().item_spacing.x = 6.0;
+                    ui.menu_button("Menu", |ui| menu.show(ui, actions));
+                    let has_room = context.content_rect().width() >= ROOM_FOR_SWITCHES;
+                    for (name, action) in SWITCHES.into_iter().rev().filter(|_| has_room) {
+                        let switch = ui.selectable_label(menu.lit.contains(&action), name);
+                        actions.extend(switch.on_hover_text(menu.hint(action)).clicked().then_some(action));
+                    }
+                    let other = if session.viewport.is_fitted() { Action::ActualSize } else { Action::Fit };
+                    let zoom = ui.button(zoom::describe(session.viewport, pane)).on_hover_text(menu.hint(other));
+                    actions.extend(zoom.clicked().then_some(other));
                     ui.label(RichText::new(modes(session)).color(ACCENT));
                 });
             });

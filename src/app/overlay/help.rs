@@ -1,31 +1,21 @@
 //! The help and the menu, both made from the table of actions.
 
-use egui::{Align2, RichText, Ui};
+use egui::{Align2, RichText};
 use strum::VariantArray;
 
 use super::style::{self, ACCENT};
-use crate::app::actions::{Action, Group};
+use crate::app::actions::Group;
 use crate::app::bindings::Bindings;
 
-const MOUSE: [(&str, &str); 5] = [
+const MOUSE: [(&str, &str); 6] = [
     ("Wheel", "Zoom at the pointer"),
     ("Drag", "Pan"),
+    ("Click", "Pin or free the probe"),
     ("Double click", "Full screen"),
     ("Right click", "Menu"),
     ("Drop files", "Play them"),
 ];
 const COLUMN_WIDTH: f32 = 300.0;
-
-pub fn menu(ui: &mut Ui, bindings: &Bindings, actions: &mut Vec<Action>) {
-    for group in Group::VARIANTS {
-        ui.menu_button(group.to_string(), |ui| {
-            for action in group.actions() {
-                let button = egui::Button::new(action.help()).shortcut_text(bindings.keys(action));
-                actions.extend(ui.add(button).clicked().then_some(action));
-            }
-        });
-    }
-}
 
 pub fn show(context: &egui::Context, bindings: &Bindings) -> bool {
     let keys = |group: &Group| {

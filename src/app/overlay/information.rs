@@ -3,33 +3,31 @@
 use std::fmt::Display;
 
 use bytesize::ByteSize;
-use egui::{Align2, RichText, Ui};
+use egui::{RichText, Ui};
 
-use super::style::{self, ACCENT, WARNING};
+use super::style::WARNING;
 use crate::app::screen::Screen;
 use crate::app::session::Session;
 use crate::color::Sourced;
 use crate::engine::Showing;
 
 const STAGES: [&str; 4] = ["Decode", "Convert", "To texture", "Draw"];
-const WIDEST_VALUE: f32 = 280.0;
+const WIDEST_VALUE: f32 = 215.0;
 
-pub fn show(context: &egui::Context, session: &Session, screen: &Screen) -> bool {
-    style::panel(context, "Information", Align2::RIGHT_TOP, |ui| {
-        egui::Grid::new("information").min_row_height(16.0).spacing([14.0, 1.0]).max_col_width(WIDEST_VALUE).show(
-            ui,
-            |ui| {
-                if let Some(showing) = session.engine.showing() {
-                    picture(ui, session, showing);
-                }
-                route(ui, session, screen);
-            },
-        );
-    })
+pub fn show(ui: &mut Ui, session: &Session, screen: &Screen) {
+    egui::Grid::new("information").min_row_height(16.0).spacing([10.0, 1.0]).max_col_width(WIDEST_VALUE).show(
+        ui,
+        |ui| {
+            if let Some(showing) = session.engine.showing() {
+                picture(ui, session, showing);
+            }
+            route(ui, session, screen);
+        },
+    );
 }
 
 fn heading(ui: &mut Ui, text: &str) {
-    ui.label(RichText::new(text).color(ACCENT));
+    ui.label(RichText::new(text).strong());
     ui.end_row();
 }
 

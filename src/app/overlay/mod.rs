@@ -1,11 +1,18 @@
 //! Everything drawn over the picture: the bar, messages and panels. By default there is nothing.
 
 mod bar;
+mod color_panel;
 mod go_to;
+mod grids;
 mod help;
 mod information;
+mod legend;
+mod menu;
 mod messages;
+mod panels;
+mod probe;
 mod raw_panel;
+mod scopes;
 mod style;
 mod units;
 mod zoom;
@@ -14,20 +21,23 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use egui::{CursorIcon, Sense, ViewportId};
-use egui_file_dialog::{DialogState, FileDialog};
 use egui_glium::EguiGlium;
 use glium::{Display, Surface};
 use glutin::surface::WindowSurface;
 use winit::event::WindowEvent;
 use winit::window::Window;
 
-use self::go_to::GoTo;
+use self::grids::Grids;
+use self::menu::Menu;
 use self::messages::Messages;
-use self::raw_panel::RawPanel;
+use self::panels::Panels;
+use self::probe::ProbePanel;
+use self::scopes::ScopeStrip;
 use self::units::Units;
 use self::zoom::Zoom;
 use super::actions::{Action, Group};
 use super::bindings::Bindings;
+use super::interpretation::VIEWS;
 use super::pane::Pane;
 use super::screen::Screen;
 use super::session::Session;
@@ -35,15 +45,6 @@ use crate::render::Rect;
 
 /// How long the bar and the pointer stay after the pointer or a seek last moved.
 const LINGER: Duration = Duration::from_millis(1500);
-
-/// The open panels, the latest last.
-enum Panel {
-    Help,
-    Information,
-    GoTo(GoTo),
-    Raw(RawPanel),
-    Open(Box<FileDialog>),
-}
 
 pub struct Overlay {
     egui: EguiGlium,
@@ -55,7 +56,7 @@ pub struct Overlay {
 #[derive(Default)]
 struct State {
     bindings: Bindings,
-    panels: Vec<Panel>,
+    panels: Panels,
     messages: Messages,
     stirred: Option<Instant>,
     /// Whether the player was paused when this was last drawn.
@@ -63,6 +64,9 @@ struct State {
     /// What the panels left for the picture, in pixels.
     picture_area: Rect,
     zoom: Zoom,
+    grids: Grids,
+    probe: ProbePanel,
+    scopes: ScopeStrip,
     /// Actions wait here until it is known what is under the pointer.
     waiting: Vec<Action>,
 }
@@ -100,8 +104,8 @@ impl Overlay {
 
     /// Whether keys are text for a field rather than commands.
     pub fn takes_keys(&self) -> bool {
-        let is_a_dialog = |panel: &Panel| matches!(panel, Panel::GoTo(_) | Panel::Open(_));
-        self.state.panels.iter().any(is_a_dialog) || self.egui.egui_ctx().wants_keyboard_input()
+        let is_a_dialog = |action| matches!(action, Action::GoTo | Action::Open);
+        self.state.panels.open().any(is_a_dialog) || self.egui.egui_ctx().wants_keyboard_input()
     }
 
     pub fn handle(&mut self, window: &Window, event: &WindowEvent) {
@@ -114,41 +118,21 @@ impl Overlay {
     }
 
     /// False if none was open.
-    pub fn close_a_panel(&mut self) -> bool {
-        self.state.panels.pop().is_some()
+    pub fn close_a_panel(&mut self, session: &mut Session) -> bool {
+        self.state.panels.close_latest() || std::mem::take(&mut session.options.shows_scopes)
     }
 
-    /// Opens or closes the panel that `action` is for, if any.
+    /// Does `action` if it concerns a panel, or how the picture is looked at.
     pub fn perform(&mut self, action: Action, session: &mut Session) {
         if action.group() == Group::Seek {
             self.state.stirred = Some(Instant::now());
         }
-        let panel = match action {
-            Action::Help => Panel::Help,
-            Action::Information => Panel::Information,
-            Action::GoTo => Panel::GoTo(GoTo::default()),
-            Action::RawPanel => match RawPanel::of(session.engine.source()) {
-                Some(panel) => Panel::Raw(panel),
-                None => return session.say("Only a raw file's size and format can be changed"),
-            },
-            Action::Open => {
-                let folder = std::path::absolute(session.engine.source().path())
-                    .ok()
-                    .and_then(|path| Some(path.parent()?.to_owned()));
-                let mut dialog = FileDialog::new()
-                    .title("Open")
-                    .initial_directory(folder.unwrap_or_default())
-                    .default_size([600.0, 300.0]);
-                dialog.pick_multiple();
-                Panel::Open(Box::new(dialog))
-            }
-            _ => return self.state.waiting.push(action),
-        };
-        let panels = &mut self.state.panels;
-        match panels.iter().position(|open| std::mem::discriminant(open) == std::mem::discriminant(&panel)) {
-            Some(at) => drop(panels.remove(at)),
-            None => panels.push(panel),
+        match action {
+            Action::Scopes => session.options.shows_scopes ^= true,
+            Action::BlockGrid => session.say(self.state.grids.cycle_blocks()),
+            _ => self.state.panels.toggle(action, session),
         }
+        self.state.waiting.push(action);
     }
 
     /// Lays everything out and answers the mouse. Returns the actions that were clicked.
@@ -177,38 +161,72 @@ impl State {
             self.stirred.map(|stirred| LINGER.saturating_sub(stirred.elapsed())).filter(|left| !left.is_zero());
         lingers.inspect(|&left| context.request_repaint_after(left));
         let is_busy = context.is_using_pointer() || context.is_popup_open();
-        if is_fullscreen && lingers.is_none() && !is_busy && self.panels.is_empty() {
+        self.was_paused = session.engine.player().is_paused();
+        let (units, menu) = (Units::of(context), Menu { bindings: &self.bindings, lit: self.lit(session) });
+
+        // Docked panels take their room from the picture, and then so does the bar. Alone, it lies over the picture.
+        let has_docks = self.panels.has_column() || session.options.shows_scopes;
+        let mut area = context.available_rect();
+        let panes = Pane::arrange(screen, self.picture_area);
+        if has_docks || self.was_paused || lingers.is_some() || is_busy {
+            bar::show(context, session, &panes[0], &menu, actions);
+        }
+        if self.panels.has_column() {
+            self.panels.show_column(context, session, &panes, &self.probe, actions);
+        }
+        self.scopes.update(context, session);
+        if session.options.shows_scopes && !self.scopes.show(context, session) {
+            actions.push(Action::Scopes);
+        }
+        if has_docks {
+            area = context.available_rect();
+        }
+        let area_before = std::mem::replace(&mut self.picture_area, units.rect_in_pixels(area));
+        let (panes, viewport_before) = (Pane::arrange(screen, self.picture_area), session.viewport);
+
+        // Not a central panel, which would leave no available rectangle to clip the grids to.
+        let background = egui::UiBuilder::new().layer_id(egui::LayerId::background());
+        let picture = egui::Ui::new(context.clone(), "picture".into(), background)
+            .allocate_rect(context.available_rect(), Sense::CLICK | Sense::DRAG);
+        let (waiting, is_probing) = (std::mem::take(&mut self.waiting), menu.lit.contains(&Action::Probe));
+        picture.context_menu(|ui| menu.show(ui, actions));
+        // Two clicks of the probe move its pin.
+        actions.extend((picture.double_clicked() && !is_probing).then_some(Action::Fullscreen));
+        self.zoom.answer(&picture, &panes, &waiting, session);
+        self.probe.aim(&picture, &panes, session, is_probing);
+        panes.iter().for_each(|pane| self.grids.show(context, pane, session));
+        if is_probing {
+            self.probe.mark(&picture, &panes, session);
+        }
+        if waiting.contains(&Action::CopyProbe) {
+            self.probe.copy(context, &panes, session);
+        }
+        legend::show(context, area, session.view);
+        if (area_before, viewport_before) != (self.picture_area, session.viewport) {
+            // The bar tells the zoom, and was laid out first.
+            context.request_repaint();
+        }
+        if is_fullscreen && lingers.is_none() && !is_busy && !has_docks && self.panels.open().next().is_none() {
             context.set_cursor_icon(CursorIcon::None);
         }
-        self.picture_area = Units::of(context).rect_in_pixels(context.available_rect());
-        let (panes, waiting) = (Pane::arrange(screen, self.picture_area), std::mem::take(&mut self.waiting));
-        self.was_paused = session.engine.player().is_paused();
-        if self.was_paused || lingers.is_some() || is_busy {
-            bar::show(context, session, &self.bindings, actions);
-        }
 
-        egui::CentralPanel::default().frame(egui::Frame::NONE).show(context, |ui| {
-            let picture = ui.allocate_response(ui.available_size(), Sense::CLICK | Sense::DRAG);
-            actions.extend(picture.double_clicked().then_some(Action::Fullscreen));
-            self.zoom.answer(&picture, &panes, &waiting, session);
-            picture.context_menu(|ui| help::menu(ui, &self.bindings, actions));
-        });
-
-        self.panels.retain_mut(|panel| match panel {
-            Panel::Help => help::show(context, &self.bindings),
-            Panel::Information => information::show(context, session, screen),
-            Panel::GoTo(dialog) => dialog.show(context, session),
-            Panel::Raw(panel) => panel.show(context, session),
-            Panel::Open(dialog) => {
-                dialog.update(context);
-                if let Some(Err(error)) =
-                    dialog.take_picked_multiple().filter(|files| !files.is_empty()).map(|files| session.open(files))
-                {
-                    session.warn(error);
-                }
-                *dialog.state() == DialogState::Open
-            }
-        });
+        self.panels.show_floating(context, session, &self.bindings);
         self.messages.show(context, session.notes.drain(..));
+    }
+
+    /// The actions that switch something which is now on.
+    fn lit(&self, session: &Session) -> Vec<Action> {
+        let player = session.engine.player();
+        let switches = [
+            (Action::Reverse, player.speed() < 0.0),
+            (Action::LoopFile, player.loops_file()),
+            (Action::Mute, session.options.is_muted),
+            (Action::Fit, session.viewport.is_fitted()),
+            (Action::Scopes, session.options.shows_scopes),
+            (Action::BlockGrid, self.grids.has_blocks()),
+            (Action::ToneMapping, session.options.source.color.tone_map),
+        ];
+        let switches = switches.into_iter().chain(VIEWS.map(|(action, view)| (action, view == session.view)));
+        switches.filter_map(|(action, is_on)| is_on.then_some(action)).chain(self.panels.open()).collect()
     }
 }

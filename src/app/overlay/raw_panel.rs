@@ -1,8 +1,10 @@
 //! The panel that changes how a raw file is read while it is on screen.
 
-use egui::{Align2, DragValue, RichText, Ui};
+use std::path::PathBuf;
 
-use super::style::{self, WARNING};
+use egui::{DragValue, RichText, Ui};
+
+use super::style::WARNING;
 use crate::app::session::Session;
 use crate::error::Result;
 use crate::format::{PixelFormat, Size};
@@ -54,11 +56,11 @@ impl Fields {
         ];
         egui::Grid::new("raw").show(ui, |ui| {
             for (name, field) in rows {
-                ui.label(name);
-                ui.add(field.speed(0.25));
+                ui.weak(name);
+                ui.add(field.speed(0.25).update_while_editing(false));
                 ui.end_row();
             }
-            ui.label("Format");
+            ui.weak("Format");
             egui::ComboBox::from_id_salt("format").selected_text(self.format.name()).show_ui(ui, |ui| {
                 let mut formats: Vec<_> = PixelFormat::all().collect();
                 formats.sort_by_key(|format| (format.depth(), format.name().ends_with("be")));
@@ -71,6 +73,7 @@ impl Fields {
 }
 
 pub struct RawPanel {
+    path: PathBuf,
     fields: Fields,
     /// The reading that the file opened with, and the runners-up.
     readings: Vec<RawOptions>,
@@ -83,25 +86,28 @@ impl RawPanel {
     pub fn of(source: &Source) -> Option<Self> {
         let raw = source.raw().filter(|raw| raw.container == "raw" && source.is_file())?;
         let readings = [&raw.options].into_iter().chain(&raw.runners_up).cloned().collect();
-        Some(Self { fields: Fields::of(&raw.options)?, readings, problem: None })
+        Some(Self { path: source.path().into(), fields: Fields::of(&raw.options)?, readings, problem: None })
     }
 
-    /// False once it is closed.
-    pub fn show(&mut self, context: &egui::Context, session: &mut Session) -> bool {
-        let Some(current) = session.engine.source().raw().map(|raw| raw.options.clone()) else { return false };
+    /// Starts afresh if another file is being played. False if that is not a raw one.
+    pub fn follow(&mut self, source: &Source) -> bool {
+        source.path() == self.path || Self::of(source).map(|panel| *self = panel).is_some()
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, session: &mut Session) {
+        let source = session.engine.source();
+        let Some(current) = source.raw().filter(|_| source.path() == self.path).map(|raw| raw.options.clone()) else {
+            return;
+        };
         let (before, mut picked) = (self.fields, None);
-        let is_open = style::panel(context, "Raw file", Align2::LEFT_BOTTOM, |ui| {
-            ui.set_max_width(340.0);
-            self.fields.edit(ui);
-            ui.separator();
-            match &self.problem {
-                Some(problem) => ui.label(RichText::new(problem).color(WARNING)),
-                None => ui.add(egui::Label::new(RichText::new(current.to_string()).monospace()).selectable(true)),
-            };
-            for reading in self.readings.iter().filter(|&reading| *reading != current) {
-                picked = picked.take().or(ui.button(format!("Try {reading}")).clicked().then(|| reading.clone()));
-            }
-        });
+        self.fields.edit(ui);
+        match &self.problem {
+            Some(problem) => ui.label(RichText::new(problem).color(WARNING)),
+            None => ui.add(egui::Label::new(RichText::new(current.to_string()).monospace()).selectable(true)),
+        };
+        for reading in self.readings.iter().filter(|&reading| *reading != current) {
+            picked = picked.take().or(ui.button(format!("Try {reading}")).clicked().then(|| reading.clone()));
+        }
         self.fields = picked.as_ref().and_then(Fields::of).unwrap_or(self.fields);
         if picked.is_some() || self.fields != before {
             let frame = Goal::Frame(session.engine.showing().map_or(0, |showing| showing.number));
@@ -110,6 +116,5 @@ impl RawPanel {
                 raw.and_then(|raw| session.reopen(SourceOptions { raw, ..session.options.source.clone() }, frame));
             self.problem = reopened.err().map(|error| error.to_string());
         }
-        is_open
     }
 }

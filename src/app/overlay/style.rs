@@ -1,10 +1,11 @@
 //! The overlay's look.
 
-use egui::{Align2, Color32, FontId, TextStyle, vec2};
+use egui::{Align2, Color32, FontId, Rect, RichText, Sense, Stroke, TextStyle, Ui, vec2};
 
 pub const ACCENT: Color32 = Color32::from_rgb(255, 184, 48);
 pub const WARNING: Color32 = Color32::from_rgb(255, 140, 110);
 pub const BACKDROP: Color32 = Color32::from_rgba_premultiplied(15, 16, 19, 238);
+pub const DOCK: Color32 = Color32::from_rgb(22, 23, 27);
 /// From the window's edge, in points.
 pub const MARGIN: f32 = 10.0;
 
@@ -21,13 +22,42 @@ pub fn apply(context: &egui::Context) {
         (visuals.window_shadow, visuals.popup_shadow) = (egui::Shadow::NONE, egui::Shadow::NONE);
         visuals.widgets.noninteractive.fg_stroke.color = Color32::from_gray(215);
         visuals.widgets.inactive.fg_stroke.color = Color32::from_gray(225);
+        visuals.weak_text_color = Some(Color32::from_gray(155));
+        visuals.selection.bg_fill = Color32::from_rgb(92, 68, 22);
+        visuals.selection.stroke.color = ACCENT;
         visuals.text_cursor.blink = false;
     });
 }
 
+/// The frame of a panel that takes its room from the picture.
+pub fn dock() -> egui::Frame {
+    egui::Frame::NONE.fill(DOCK).inner_margin(egui::Margin::symmetric(MARGIN as i8, 8))
+}
+
+/// Says whether it was clicked.
+pub fn close_button(ui: &Ui, rect: Rect) -> bool {
+    let response = ui.interact(rect, ui.id().with("close"), Sense::CLICK);
+    let (cross, stroke) = (rect.shrink(4.0), Stroke::new(1.3, if response.hovered() { ACCENT } else { Color32::GRAY }));
+    ui.painter().line_segment([cross.left_top(), cross.right_bottom()], stroke);
+    ui.painter().line_segment([cross.right_top(), cross.left_bottom()], stroke);
+    response.clicked()
+}
+
+/// A titled part of the column beside the picture. False once it is closed.
+pub fn section(ui: &mut Ui, title: &str, contents: impl FnOnce(&mut Ui)) -> bool {
+    let section = |ui: &mut Ui| {
+        let row = ui.label(RichText::new(title).heading().color(ACCENT)).rect.with_max_x(ui.max_rect().right() - 8.0);
+        let is_closed = close_button(ui, Align2::RIGHT_CENTER.align_size_within_rect(vec2(16.0, 16.0), row));
+        contents(ui);
+        ui.add(egui::Separator::default().spacing(12.0));
+        !is_closed
+    };
+    ui.push_id(title, section).inner
+}
+
 /// A panel that starts in a corner, can be moved, and scrolls if the window is small. False once it is closed.
 pub fn panel(context: &egui::Context, title: &str, corner: Align2, contents: impl FnOnce(&mut egui::Ui)) -> bool {
-    let (room, mut is_open) = (context.available_rect().shrink(MARGIN), true);
+    let (room, mut is_open) = (context.content_rect().shrink(MARGIN), true);
     let title_bar = vec2(2.0 * MARGIN, 46.0);
     egui::Window::new(title)
         .open(&mut is_open)

@@ -2,6 +2,7 @@
 
 use egui::{Pos2, pos2};
 
+use crate::app::pane::Pane;
 use crate::render::Rect;
 
 #[derive(Clone, Copy)]
@@ -32,6 +33,12 @@ impl Units {
     pub fn rect_in_pixels(self, rect: egui::Rect) -> Rect {
         let [corner, far] = [rect.min, rect.max].map(|point| self.to_pixels(point).map(f64::round));
         Rect { corner, sides: [0, 1].map(|axis| (far[axis] - corner[axis]).max(1.0)) }
+    }
+
+    /// Paints on the pane's picture, under all panels.
+    pub fn painter(self, context: &egui::Context, pane: &Pane<'_>) -> egui::Painter {
+        let clip = self.rect_in_points(pane.clip).intersect(context.available_rect());
+        context.layer_painter(egui::LayerId::background()).with_clip_rect(clip)
     }
 
     pub fn rect_in_points(self, rect: Rect) -> egui::Rect {
