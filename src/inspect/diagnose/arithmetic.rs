@@ -232,11 +232,18 @@ impl Calculator {
     /// By how many codes `theirs` differs from what this arithmetic makes of `value`.
     #[inline]
     pub fn error(&self, value: f32, theirs: f32) -> f32 {
-        let overflow = self.steps.overflow;
-        if overflow == Overflow::Clip && self.steps.srgb == Srgb::Unchanged {
+        if self.steps.overflow == Overflow::Clip && self.steps.srgb == Srgb::Unchanged {
             return (self.quantise(value.clamp(0.0, self.max)) - theirs).abs();
         }
-        let (wraps_below, wraps_above) = match overflow {
+        let error = self.error_past_wrap_and_curve(value, theirs);
+        // A cast truncates a negative value up to zero and a shift truncates it down.
+        let may_be_lower = value < 0.0 && self.steps.rounding == Rounding::Truncate;
+        if may_be_lower { error.min(self.error_past_wrap_and_curve(value - 1.0, theirs)) } else { error }
+    }
+
+    #[inline]
+    fn error_past_wrap_and_curve(&self, value: f32, theirs: f32) -> f32 {
+        let (wraps_below, wraps_above) = match self.steps.overflow {
             Overflow::Clip => (false, false),
             Overflow::Wrap => (true, true),
             Overflow::WrapBelow => (true, false),

@@ -210,7 +210,7 @@ fn stride(case: &Case, best: &Recipe) -> Words {
     }
     words(
         "wrong stride",
-        parts.join(", and "),
+        parts.join("; it "),
         "Use each plane's own stride and start, not ones worked out from the size.",
     )
 }

@@ -194,6 +194,22 @@ fn one_highlight_that_wraps_is_found() {
 }
 
 #[test]
+fn the_textbook_integer_formula_is_not_blamed_for_its_coefficients() {
+    let source = scene(PixelFormat::YUV420P, size("96x64"), 11);
+    for (half, wraps) in [(128, false), (0, false), (0, true)] {
+        let theirs = Frame::from_fn(PixelFormat::RGB24, source.size(), |component, x, y| {
+            let sample = |index, x, y| i32::from(source.host().unwrap().sample(index, x, y));
+            let (luma, u, v) = (sample(0, x, y) - 16, sample(1, x / 2, y / 2) - 128, sample(2, x / 2, y / 2) - 128);
+            let value = (298 * luma + [-100 * u - 208 * v, 516 * u, 409 * v][component] + half) >> 8;
+            (if wraps { value & 255 } else { value.clamp(0, 255) }) as u16
+        });
+        let found = diagnose(&source, &color(&source, Matrix::Bt601, Range::Limited), Theirs::Raw(&theirs)).unwrap();
+        let expected = [wraps.then_some(Cause::Overflow), Some(Cause::Chroma), (half == 0).then_some(Cause::Rounding)];
+        assert_eq!((causes(&found), found.leftover), (expected.into_iter().flatten().collect(), None), "{found}");
+    }
+}
+
+#[test]
 fn a_grey_picture_cannot_tell_matrices_apart() {
     let ramp = |component, x, y| if component == 0 { (16 + x + y) as u16 } else { 128 };
     let source = Frame::from_fn(PixelFormat::YUV420P, size("96x64"), ramp);
