@@ -3,6 +3,7 @@
 
 mod app;
 mod audio;
+mod bench;
 mod cli;
 mod color;
 mod convert;

@@ -1,22 +1,25 @@
 //! Reuse of frame-sized buffers, which are slow to get from the system and slower from the GPU driver.
 
+use std::collections::VecDeque;
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Mutex, Weak};
+use std::time::{Duration, Instant};
 
-/// Enough for every decoder to find one waiting, few enough not to matter beside the cache's budget.
-const MAX_SPARE: usize = 16;
+/// The cache swells and shrinks with every group of pictures. A buffer left unused for longer than that is freed.
+const LONGEST_IDLE: Duration = Duration::from_secs(10);
 
 struct Spare<T> {
     bytes: usize,
-    buffers: Vec<T>,
+    /// Each with when it came back, oldest first.
+    buffers: VecDeque<(Instant, T)>,
 }
 
-/// Buffers of the size last asked for. Clones share them.
+/// Buffers of the size last asked for, never more than were once in use together. Clones share them.
 pub struct Pool<T>(Arc<Mutex<Spare<T>>>);
 
 impl<T> Default for Pool<T> {
     fn default() -> Self {
-        Self(Arc::new(Mutex::new(Spare { bytes: 0, buffers: Vec::new() })))
+        Self(Arc::new(Mutex::new(Spare { bytes: 0, buffers: VecDeque::new() })))
     }
 }
 
@@ -31,11 +34,13 @@ impl<T> Pool<T> {
     pub fn take<E>(&self, bytes: usize, allocate: impl FnOnce() -> Result<T, E>) -> Result<Pooled<T>, E> {
         let mut spare = self.0.lock().expect("no holder panics");
         if spare.bytes != bytes {
-            *spare = Spare { bytes, buffers: Vec::new() };
+            *spare = Spare { bytes, buffers: VecDeque::new() };
         }
-        let reused = spare.buffers.pop();
-        drop(spare);
-        let buffer = reused.map_or_else(allocate, Ok)?;
+        let reused = spare.buffers.pop_back();
+        let is_idle = spare.buffers.front().is_some_and(|(since, _)| since.elapsed() > LONGEST_IDLE);
+        let idle = is_idle.then(|| spare.buffers.pop_front());
+        drop((spare, idle));
+        let buffer = reused.map_or_else(allocate, |(_, buffer)| Ok(buffer))?;
         Ok(Pooled { buffer: Some(buffer), bytes, home: Arc::downgrade(&self.0) })
     }
 }
@@ -72,9 +77,8 @@ impl<T> Drop for Pooled<T> {
         if let Some(home) = self.home.upgrade()
             && let Ok(mut spare) = home.lock()
             && spare.bytes == self.bytes
-            && spare.buffers.len() < MAX_SPARE
         {
-            spare.buffers.extend(self.buffer.take());
+            spare.buffers.extend(self.buffer.take().map(|buffer| (Instant::now(), buffer)));
         }
     }
 }

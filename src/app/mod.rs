@@ -20,7 +20,7 @@ mod statistics;
 mod window;
 
 pub use config::Config;
-pub use headless::play_headless;
+pub use headless::{Headless, play_headless};
 pub use options::PlayOptions;
 pub use statistics::Summary;
 pub use window::play_in_window;

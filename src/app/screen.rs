@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::format::Orientation;
 use crate::frame::Frame;
 use crate::render::{Framing, Quad, Rect, Route, Shape, VideoTexture, read_region};
-use crate::sys::gl::Gl;
+use crate::sys::gl::{Gl, no_display};
 
 pub struct Screen {
     pub gl: Gl,
@@ -39,7 +39,7 @@ impl Screen {
     ) -> Result<()> {
         let frame = showing.picture(&mut self.deinterlacer, converter.stream())?;
         let plan = Conversion::for_frame(&frame, color, RgbFormat::Rgba).with_view(view);
-        self.video.load(converter, &plan, &frame)?;
+        self.video.load_ahead(converter, &plan, &frame, &showing.upcoming)?;
         (self.picture, self.plan) = (Some((frame, orientation)), Some(plan));
         Ok(())
     }

@@ -25,7 +25,7 @@ use super::{PlayOptions, Summary, controls, snapshot};
 use crate::error::{Error, Result};
 use crate::format::{Orientation, Size};
 use crate::render::{Shape, plain_texture};
-use crate::sys::gl::Gl;
+use crate::sys::gl::{Gl, no_display};
 
 const SMALLEST_AT_START: LogicalSize<f64> = LogicalSize::new(640.0, 360.0);
 /// Of the monitor, for a video that is larger than it.
@@ -40,11 +40,7 @@ pub fn play_in_window(options: PlayOptions, bindings: Bindings) -> Result<Summar
     let mut session =
         Session::start(options, Arc::new(move || waker.iter().for_each(|waker| _ = waker.send_event(()))))?;
     session.checks_tags = true;
-    let events = events.map_err(|_| {
-        Error::Display(
-            "there is no display to open a window on; set DISPLAY or WAYLAND_DISPLAY, or pass --headless".into(),
-        )
-    })?;
+    let events = events.map_err(|_| no_display())?;
     let mut app = App { open: None, session, bindings, failure: None };
     events.run_app(&mut app).map_err(|error| Error::Display(format!("the display was lost ({error})")))?;
     app.failure.map_or_else(|| Ok(app.session.summary()), Err)

@@ -1,16 +1,18 @@
 //! Arguments and all printing, a file for each command.
 
+mod bench;
 mod compare;
 mod convert;
 mod diagnose;
+mod doctor;
 mod info;
 mod input;
 mod play;
 mod report;
 mod route;
+mod verify;
 
 use std::io::{self, Write};
-use std::time::Instant;
 
 use clap::error::ErrorKind;
 use clap::parser::ValueSource;
@@ -70,11 +72,17 @@ enum Command {
     Compare(Box<compare::Arguments>),
     /// Say how someone's RGB was made from this YUV, and what is wrong with it
     Diagnose(Box<diagnose::Arguments>),
+    /// Check this machine's converters and display path against the reference
+    Verify(verify::Arguments),
+    /// Say what this machine can do, and how to cure what it cannot
+    Doctor(doctor::Arguments),
+    /// Time each stage beside its physical limit
+    Bench(bench::Arguments),
 }
 
 /// Runs the `lumaplay` command with the process's arguments.
 pub fn run() -> ! {
-    let launched = Instant::now();
+    let launched = sys::process_start();
     let arguments = parse_arguments();
     start_logging(&arguments);
     let report = Report { as_json: arguments.json, is_quiet: arguments.quiet };
@@ -91,6 +99,9 @@ pub fn run() -> ! {
         Some(Command::Convert(arguments)) => convert::run(&arguments, report),
         Some(Command::Compare(arguments)) => compare::run(&arguments, report),
         Some(Command::Diagnose(arguments)) => diagnose::run(&arguments, report),
+        Some(Command::Verify(arguments)) => verify::run(&arguments, report),
+        Some(Command::Doctor(arguments)) => doctor::run(&arguments, report),
+        Some(Command::Bench(arguments)) => bench::run(&arguments, report, launched),
         None => play::run(&arguments.play, report, launched),
     };
     sys::exit_without_teardown(match outcome {

@@ -70,13 +70,12 @@ impl Pool {
         &self.cache
     }
 
+    pub fn empty_cache(&mut self) {
+        self.cache = Cache::new(self.limits.cache_bytes);
+    }
+
     pub fn room(&self, needs_neighbours: bool) -> Room {
-        // A software decoder already uses every core.
-        let decoders = if self.last_decoder == Some(DecoderKind::Software) {
-            self.limits.software_decoders
-        } else {
-            self.limits.decoders
-        };
+        let decoders = self.limits.decoders_for(self.last_decoder);
         Room { frames: self.cache.capacity(), decoders, shortest_run: self.limits.shortest_run, needs_neighbours }
     }
 

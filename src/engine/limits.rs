@@ -1,7 +1,7 @@
 //! How many decoders a source gets, and how much memory.
 
 use crate::error::Result;
-use crate::source::{Decoding, Nvdec, Source};
+use crate::source::{DecoderKind, Decoding, Nvdec, Source};
 use crate::sys::cuda::{Context, Nvcuvid, NvdecCodec};
 
 const MOST_DEVICE_CACHE: usize = 8 << 30;
@@ -23,11 +23,18 @@ pub struct Limits {
     /// Decoders that may exist. One more than can work at once lets one wait ahead while another fetches behind.
     pub seats: usize,
     /// Decoders that can work at once without slowing each other.
-    pub decoders: usize,
+    decoders: usize,
     /// The same, if the stream turns out to be decoded in software.
-    pub software_decoders: usize,
+    software_decoders: usize,
     pub shortest_run: usize,
     pub cache_bytes: usize,
+}
+
+impl Limits {
+    /// How many can work at once, given what made the last frame. A software decoder already uses every core.
+    pub fn decoders_for(&self, decoder: Option<DecoderKind>) -> usize {
+        if decoder == Some(DecoderKind::Software) { self.software_decoders } else { self.decoders }
+    }
 }
 
 impl Budget {

@@ -95,6 +95,11 @@ impl Engine {
         self.player.handle(now, input, &self.source.timeline());
     }
 
+    /// Forgets every decoded frame, so that the next seek can be timed cold.
+    pub fn empty_cache(&mut self) {
+        self.decoders.lock().empty_cache();
+    }
+
     /// Goes on from the same frame with other decoders and an empty cache.
     pub fn set_decoding(&mut self, now: Instant, decoding: &Decoding) -> Result<()> {
         let limits = self.budget.limits(&self.source, decoding)?;
@@ -119,7 +124,10 @@ impl Engine {
         }
         let want = self.player.want(now, &timeline, room);
         let gathered = self.player.shown().and_then(|shown| Showing::gather(shown, pool.cache(), self.deinterlace));
-        let fresh = gathered.filter(|new| self.showing.as_ref().is_none_or(|old| new.improves_on(old)));
+        let mut fresh = gathered.filter(|new| self.showing.as_ref().is_none_or(|old| new.improves_on(old)));
+        if let Some(fresh) = fresh.as_mut().filter(|_| !self.player.is_paused()) {
+            fresh.look_ahead(pool.cache(), self.player.speed().signum() as isize);
+        }
         let is_beyond_scan = self.player.playhead(&timeline).is_none();
         let awaits_scan =
             !timeline.is_complete() && (is_beyond_scan || (!self.player.is_paused() && self.player.run().is_none()));

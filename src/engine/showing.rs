@@ -9,6 +9,8 @@ use crate::playback::Shown;
 use crate::source::DecoderKind;
 use crate::sys::cuda::Stream;
 
+const MOST_UPCOMING: usize = 15;
+
 #[derive(Clone)]
 pub struct Showing {
     pub number: usize,
@@ -19,6 +21,8 @@ pub struct Showing {
     pub field: Option<Field>,
     /// The frames before and after, as far as the deinterlacer needs them and they have been decoded.
     neighbours: [Option<Frame>; 2],
+    /// The frames that playing will show next as they are, as far as they have been decoded.
+    pub upcoming: Vec<Frame>,
 }
 
 impl Showing {
@@ -32,7 +36,21 @@ impl Showing {
         });
         let neighbours =
             [-1, 1].map(|step| Some(field.and(cache.get(number.checked_add_signed(step)?))?.frame.clone()));
-        Some(Self { number, frame: decoded.frame.clone(), decoder: decoded.decoder, field, neighbours })
+        Some(Self {
+            number,
+            frame: decoded.frame.clone(),
+            decoder: decoded.decoder,
+            field,
+            neighbours,
+            upcoming: Vec::new(),
+        })
+    }
+
+    /// Notes the frames that follow in steps of `direction`.
+    pub(super) fn look_ahead(&mut self, cache: &Cache, direction: isize) {
+        let numbers = std::iter::successors(Some(self.number), |number| number.checked_add_signed(direction));
+        let frames = numbers.skip(1).map_while(|number| Some(cache.get(number)?.frame.clone()));
+        self.upcoming = frames.take(if self.field.is_none() { MOST_UPCOMING } else { 0 }).collect();
     }
 
     /// Whether drawing this in place of `old` would show anything new.

@@ -14,23 +14,32 @@ use crate::sys::gl::Gl;
 const MAX_TAPS: f64 = 32.0;
 
 pub struct Quad {
-    program: Program,
+    /// For where no pixel straddles two texels. It is exact, and lighter on a weak GPU.
+    whole_texels: Program,
+    filtered: Program,
+}
+
+fn compile(gl: &Gl, fragment_shader: &str) -> Result<Program> {
+    let source = ProgramCreationInput::SourceCode {
+        vertex_shader: include_str!("../../shaders/quad.vert"),
+        fragment_shader,
+        tessellation_control_shader: None,
+        tessellation_evaluation_shader: None,
+        geometry_shader: None,
+        transform_feedback_varyings: None,
+        // The texture already holds the bytes for the screen: GL must not encode them again.
+        outputs_srgb: true,
+        uses_point_size: false,
+    };
+    Program::new(gl, source).map_err(refused("compile the shaders"))
 }
 
 impl Quad {
     pub fn new(gl: &Gl) -> Result<Self> {
-        let source = ProgramCreationInput::SourceCode {
-            vertex_shader: include_str!("../../shaders/quad.vert"),
-            fragment_shader: include_str!("../../shaders/picture.frag"),
-            tessellation_control_shader: None,
-            tessellation_evaluation_shader: None,
-            geometry_shader: None,
-            transform_feedback_varyings: None,
-            // The texture already holds the bytes for the screen: GL must not encode them again.
-            outputs_srgb: true,
-            uses_point_size: false,
-        };
-        Ok(Self { program: Program::new(gl, source).map_err(refused("compile the shaders"))? })
+        Ok(Self {
+            whole_texels: compile(gl, include_str!("../../shaders/whole_texels.frag"))?,
+            filtered: compile(gl, include_str!("../../shaders/picture.frag"))?,
+        })
     }
 
     /// Draws the part of the picture that falls within `clip`, and leaves the rest of `target` as it is.
@@ -54,14 +63,12 @@ impl Quad {
         // An even number of samples one texel apart cancels the finest stripes exactly.
         let reach = texels_in_pixel.map(|texels| if texels > 1.001 { 2.0 * (0.75 * texels).round() } else { 1.0 });
 
-        // Where no pixel straddles two texels, take them whole: bilinear weights need not be exactly 0 and 1.
         let is_on_grid = framing.scale().iter().chain(&framing.rect.corner).all(|value| value.fract() == 0.0);
-        let (magnify, minify) = match is_on_grid {
-            true => (MagnifySamplerFilter::Nearest, MinifySamplerFilter::Nearest),
-            false => (MagnifySamplerFilter::Linear, MinifySamplerFilter::Linear),
-        };
+        let program = if is_on_grid { &self.whole_texels } else { &self.filtered };
+        let linear =
+            texture.sampled().magnify_filter(MagnifySamplerFilter::Linear).minify_filter(MinifySamplerFilter::Linear);
         let uniforms = uniform! {
-            picture: texture.sampled().magnify_filter(magnify).minify_filter(minify).wrap_function(SamplerWrapFunction::Clamp),
+            picture: linear.wrap_function(SamplerWrapFunction::Clamp),
             to_texels: to_texels,
             origin: origin.map(|texels| texels as f32),
             footprint: texels_in_pixel.map(|texels| texels.min(1.0) as f32),
@@ -70,6 +77,6 @@ impl Quad {
         };
         let parameters = DrawParameters { scissor: Some(scissor), dithering: false, ..DrawParameters::default() };
         let (corners, order) = (EmptyVertexAttributes { len: 4 }, NoIndices(PrimitiveType::TriangleStrip));
-        target.draw(corners, order, &self.program, &uniforms, &parameters).map_err(refused("draw the picture"))
+        target.draw(corners, order, program, &uniforms, &parameters).map_err(refused("draw the picture"))
     }
 }

@@ -32,6 +32,27 @@ struct Storage {
     /// The host fills one while GL may still read the other. A kernel needs only one, as it waits its turn on the GPU.
     buffers: Vec<PixelBuffer>,
     texture: Texture2d,
+    /// The frames in the slots of the first buffer, and how they were converted.
+    converted: Option<(Conversion, Vec<Frame>)>,
+}
+
+impl Storage {
+    /// The slot that holds `frames[0]`. If none does, it is converted now, with as many that follow as fit.
+    fn slot_for(&mut self, converter: &mut Converter, plan: &Conversion, frames: &[&Frame]) -> Result<usize> {
+        if let Some((_, held)) = self.converted.as_ref().filter(|(used, _)| used == plan)
+            && let Some(slot) = held.iter().position(|held| held.shares_samples_with(frames[0]))
+        {
+            return Ok(slot);
+        }
+        self.converted = None;
+        self.buffers.rotate_left(1);
+        let is_alike = |frame: &&Frame| (frame.format(), frame.size()) == (frames[0].format(), frames[0].size());
+        let batch: Vec<_> =
+            frames.iter().copied().take_while(is_alike).take(self.buffers[0].slots()).cloned().collect();
+        self.buffers[0].fill(converter, plan, &batch)?;
+        self.converted = Some((plan.clone(), batch));
+        Ok(0)
+    }
 }
 
 pub struct VideoTexture {
@@ -70,18 +91,30 @@ impl VideoTexture {
 
     /// Converts `frame` into the texture. The plan's output must be RGBA.
     pub fn load(&mut self, converter: &mut Converter, plan: &Conversion, frame: &Frame) -> Result<()> {
+        self.load_ahead(converter, plan, frame, &[])
+    }
+
+    /// The same, and `upcoming` frames may be converted with it, so that loading them is only a copy.
+    pub fn load_ahead(
+        &mut self,
+        converter: &mut Converter,
+        plan: &Conversion,
+        frame: &Frame,
+        upcoming: &[Frame],
+    ) -> Result<()> {
+        let frames: Vec<_> = [frame].into_iter().chain(upcoming).collect();
         let route = match converter.stream() {
             None => Route::Upload,
             Some(_) if self.demanded == Some(Route::Readback) || self.interop_failure.is_some() => Route::Readback,
             Some(_) => Route::Interop,
         };
-        match self.load_by(route, converter, plan, frame) {
+        match self.load_by(route, converter, plan, &frames) {
             Err(Error::Gpu(cause)) if route == Route::Interop => {
                 let failure = self.explain_interop(&cause);
                 if self.demanded == Some(Route::Interop) {
                     return Err(Error::Gpu(failure));
                 }
-                self.load_by(Route::Readback, converter, plan, frame)?;
+                self.load_by(Route::Readback, converter, plan, &frames)?;
                 self.interop_failure = Some(failure);
                 Ok(())
             }
@@ -99,7 +132,7 @@ impl VideoTexture {
         }
     }
 
-    fn load_by(&mut self, route: Route, converter: &mut Converter, plan: &Conversion, frame: &Frame) -> Result<()> {
+    fn load_by(&mut self, route: Route, converter: &mut Converter, plan: &Conversion, frames: &[&Frame]) -> Result<()> {
         let size = plan.size();
         let storage = match &mut self.storage {
             Some(storage) if (storage.route, storage.size) == (route, size) => storage,
@@ -108,14 +141,19 @@ impl VideoTexture {
                     Some(stream) => vec![PixelBuffer::for_kernel(&self.gl, size, stream.context())?],
                     None => vec![PixelBuffer::for_host(&self.gl, size)?, PixelBuffer::for_host(&self.gl, size)?],
                 };
-                outdated.insert(Storage { route, size, buffers, texture: plain_texture(&self.gl, size)? })
+                outdated.insert(Storage {
+                    route,
+                    size,
+                    buffers,
+                    texture: plain_texture(&self.gl, size)?,
+                    converted: None,
+                })
             }
         };
-        storage.buffers.rotate_left(1);
         let started = Instant::now();
-        storage.buffers[0].fill(converter, plan, frame)?;
+        let slot = storage.slot_for(converter, plan, frames)?;
         let filled = Instant::now();
-        storage.buffers[0].copy_to(&storage.texture);
+        storage.buffers[0].copy_to(slot, &storage.texture);
         self.times = [filled - started, filled.elapsed()];
         Ok(())
     }

@@ -13,9 +13,11 @@ use glutin::display::GetGlDisplay;
 use glutin::prelude::*;
 use glutin::surface::{SwapInterval, WindowSurface};
 use glutin_winit::{ApiPreference, DisplayBuilder, GlWindow};
-use winit::event_loop::ActiveEventLoop;
+use winit::application::ApplicationHandler;
+use winit::event::WindowEvent;
+use winit::event_loop::{ActiveEventLoop, EventLoop};
 use winit::raw_window_handle::HasWindowHandle;
-use winit::window::{Window, WindowAttributes};
+use winit::window::{Window, WindowAttributes, WindowId};
 
 use crate::error::{Error, Result};
 
@@ -36,6 +38,10 @@ impl Facade for Gl {
 
 fn failed(error: impl std::fmt::Display) -> Error {
     Error::Display(format!("OpenGL 3.3 would not start ({error}); install the GPU's driver, or Mesa"))
+}
+
+pub fn no_display() -> Error {
+    Error::Display("there is no display to open a window on; set DISPLAY or WAYLAND_DISPLAY, or pass --headless".into())
 }
 
 impl Gl {
@@ -87,6 +93,13 @@ impl Gl {
         let target = unsafe { glium::Display::unchecked_with_debug(context, surface, DebugCallbackBehavior::Ignore) };
         let target = target.map_err(failed)?;
         Ok((Self::new(target.get_context().clone(), &display), window, target))
+    }
+
+    /// Lends `work` the context that a window would get, without showing one. It can be done once in a process.
+    pub fn in_hidden_window<T>(work: impl FnOnce(&Self) -> T) -> Result<T> {
+        let mut once = Once { work: Some(work), result: Err(no_display()) };
+        EventLoop::new().and_then(|events| events.run_app(&mut once)).map_err(|_| no_display())?;
+        once.result
     }
 
     /// A context with no window, on NVIDIA GPU `gpu` if there is one, else on other hardware, else in software.
@@ -141,6 +154,28 @@ impl Gl {
         // A lost context reports itself for ever.
         std::iter::from_fn(next).take(8).inspect(|code| log::warn!("OpenGL error {code:#06x}")).count() as u64
     }
+}
+
+struct Once<Work, T> {
+    work: Option<Work>,
+    result: Result<T>,
+}
+
+impl<Work: FnOnce(&Gl) -> T, T> ApplicationHandler for Once<Work, T> {
+    fn resumed(&mut self, events: &ActiveEventLoop) {
+        if let Some(work) = self.work.take() {
+            self.result = Gl::in_window(events, Window::default_attributes().with_visible(false), false).map(
+                |(gl, window, display)| {
+                    let result = work(&gl);
+                    drop((gl, display, window));
+                    result
+                },
+            );
+        }
+        events.exit();
+    }
+
+    fn window_event(&mut self, _: &ActiveEventLoop, _: WindowId, _: WindowEvent) {}
 }
 
 struct Surfaceless {

@@ -6,6 +6,16 @@ pub mod cuda;
 pub mod ffmpeg;
 pub mod gl;
 
+use std::time::{Duration, Instant};
+
+/// Call first thing. Until then the process has only been loading libraries, on one core, without a pause.
+pub fn process_start() -> Instant {
+    unsafe extern "C" {
+        safe fn clock() -> std::ffi::c_long;
+    }
+    Instant::now() - Duration::from_micros(clock().unsigned_abs())
+}
+
 /// Ends the process at once. The GPU drivers' exit handlers would free what decoder threads are still using.
 pub fn exit_without_teardown(status: u8) -> ! {
     unsafe extern "C" {

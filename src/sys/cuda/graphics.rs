@@ -40,8 +40,8 @@ impl SharedBuffer {
         let locate = || unsafe { sys::cuGraphicsResourceGetMappedPointer_v2(&mut address, &mut len, *resource) };
         let result = context.call("find the pixel buffer", locate).and_then(|()| queue(address, len));
         // SAFETY: it is mapped.
-        context
-            .call("unmap the pixel buffer", || unsafe { sys::cuGraphicsUnmapResources(1, resource, stream.raw()) })?;
+        let unmap = || unsafe { sys::cuGraphicsUnmapResources(1, resource, stream.raw()) };
+        context.call("unmap the pixel buffer", unmap)?;
         result
     }
 }

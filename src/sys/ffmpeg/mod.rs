@@ -16,6 +16,7 @@ use ffmpeg_next::ffi;
 
 pub use decoder::{Decoder, Engine, Output};
 pub use demuxer::{Demuxer, LONGEST_GAP, Probe};
+pub use nvdec::has_nvdec;
 pub use packet::Packet;
 pub use parser::{Parser, SliceHeader};
 pub use picture::{HostPicture, Picture};

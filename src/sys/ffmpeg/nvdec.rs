@@ -33,6 +33,11 @@ pub(super) fn find_decoder(id: ffi::AVCodecID) -> Option<*const ffi::AVCodec> {
     }
 }
 
+/// Whether this FFmpeg was built with NVDEC.
+pub fn has_nvdec() -> bool {
+    find_decoder(ffi::AVCodecID::AV_CODEC_ID_H264).is_some()
+}
+
 /// A new reference to a device that works in the stream's context. FFmpeg owns neither.
 pub(super) fn share_device(stream: &Stream) -> Result<*mut ffi::AVBufferRef> {
     // SAFETY: the buffer holds a device context whose `hwctx` starts as `CudaDevice` does.

@@ -1,0 +1,70 @@
+//! How long a seek and a step back take, from the key until the picture is drawn.
+
+use std::time::{Duration, Instant};
+
+use super::median;
+use crate::app::{Headless, PlayOptions};
+use crate::error::Result;
+use crate::playback::{Goal, Input};
+use crate::time::Time;
+
+const SEEKS: usize = 15;
+const STEPS: usize = 60;
+/// A held key's usual rate, 30 a second.
+const STEP_INTERVAL: Duration = Duration::from_nanos(33_333_333);
+
+#[derive(Clone, Copy, Debug, serde::Serialize)]
+pub struct Seeking {
+    pub exact_seek_ms: f64,
+    pub back_step_ms: f64,
+    pub back_step_worst_ms: f64,
+}
+
+pub fn time_seeking(options: PlayOptions) -> Result<Seeking> {
+    let mut headless = Headless::start(PlayOptions { is_paused: true, plays_sound: false, ..options })?;
+    headless.session.engine.source().frame_count()?;
+    headless.run_until(None, |session| session.is_at_rest())?;
+    // Spread evenly, in an order that jumps about.
+    let shares = (0..SEEKS).map(|seek| ((seek * 7 % SEEKS) as f64 + 0.5) / SEEKS as f64);
+    let seeks = shares.map(|share| time_cold_seek(&mut headless, share)).collect::<Result<_>>()?;
+    time_cold_seek(&mut headless, 0.5)?;
+    let steps = time_steps_back(&mut headless)?;
+    let back_step_worst_ms = steps.iter().copied().fold(0.0, f64::max);
+    Ok(Seeking { exact_seek_ms: median(seeks), back_step_ms: median(steps), back_step_worst_ms })
+}
+
+fn millis_since(start: Instant) -> f64 {
+    start.elapsed().as_secs_f64() * 1000.0
+}
+
+fn time_cold_seek(headless: &mut Headless, share: f64) -> Result<f64> {
+    let time = Time::from_seconds(headless.session.engine.source().timeline().end().seconds() * share);
+    headless.session.engine.empty_cache();
+    let started = Instant::now();
+    headless.session.handle(Input::Seek(Goal::Time(time)));
+    headless.run_until(None, |session| session.is_at_rest())?;
+    Ok(millis_since(started))
+}
+
+/// Keys come on time whether or not the picture has caught up. Each waits until its frame or an earlier one is drawn.
+fn time_steps_back(headless: &mut Headless) -> Result<Vec<f64>> {
+    let first = headless.session.engine.showing().map_or(0, |showing| showing.number);
+    let (began, count) = (Instant::now(), STEPS.min(first).max(1));
+    let pressed_at = |step: usize| began + STEP_INTERVAL * step as u32;
+    let (mut pressed, mut waits) = (0, Vec::new());
+    while waits.len() < count {
+        if pressed < count && Instant::now() >= pressed_at(pressed) {
+            headless.session.handle(Input::Step(-1));
+            pressed += 1;
+        }
+        let awaited = (waits.len() < pressed).then(|| first.saturating_sub(waits.len() + 1));
+        let has_come = |engine: &crate::engine::Engine| {
+            engine.showing().zip(awaited).is_some_and(|(showing, frame)| showing.number <= frame)
+        };
+        headless.run_until((pressed < count).then(|| pressed_at(pressed)), |session| has_come(&session.engine))?;
+        if has_come(&headless.session.engine) {
+            waits.push(millis_since(pressed_at(waits.len())));
+        }
+    }
+    Ok(waits)
+}

@@ -1,0 +1,162 @@
+//! `lumaplay bench`.
+
+use std::path::PathBuf;
+use std::thread;
+use std::time::Instant;
+
+use serde::Serialize;
+
+use super::Outcome;
+use super::input;
+use super::play::PipelineArguments;
+use super::report::{Report, table};
+use crate::app::{Config, PlayOptions};
+use crate::bench::{Seeking, Stage, decode_convert_fps, time_seeking, time_stages};
+use crate::error::{Error, Result};
+use crate::extract::Extractor;
+use crate::format::{PixelFormat, Size};
+use crate::route::Setup;
+use crate::source::{DecoderKind, Source};
+use crate::sys::cuda::Waiting;
+use crate::sys::gl::Gl;
+use crate::verify::speed::{KernelTime, kernel_times};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Time decoding, seeking and stepping in this file [default: time the kernels]
+    file: Option<PathBuf>,
+    #[command(flatten)]
+    pipeline: PipelineArguments,
+}
+
+#[derive(Serialize)]
+struct FileTimes {
+    decoder: Option<DecoderKind>,
+    decoders: usize,
+    one_decoder_fps: f64,
+    decode_convert_fps: f64,
+    #[serde(flatten)]
+    seeking: Seeking,
+}
+
+#[derive(Serialize)]
+struct Results {
+    gpu: Option<String>,
+    renderer: Option<String>,
+    converter: &'static str,
+    width: u32,
+    height: u32,
+    format: &'static str,
+    stages: Vec<Stage>,
+    kernels: Vec<KernelTime>,
+    #[serde(flatten)]
+    file: Option<FileTimes>,
+}
+
+pub fn run(arguments: &Arguments, report: Report, launched: Instant) -> Result<Outcome> {
+    let options = arguments.pipeline.options(Vec::from_iter(arguments.file.clone()), &Config::default(), launched)?;
+    let source = arguments.file.as_deref().map(|path| input::open(path, &options.source)).transpose()?;
+    if let Some(source) = source.as_ref().filter(|source| !source.is_file()) {
+        return Err(Error::input(source.path(), "only a file can be timed, as it is read several times"));
+    }
+    let mut setup = options.choices.set_up(Waiting::Sleep)?;
+    setup.fallback.iter().for_each(|reason| log::info!("using the CPU: {reason}"));
+    let context = setup.converter.stream().map(|stream| stream.context().clone());
+
+    let (format, size, file) = match source {
+        Some(source) => {
+            time_file(&source, &setup, &options).map(|(format, size, times)| (format, size, Some(times)))?
+        }
+        None => (PixelFormat::NV12, "4k".parse()?, None),
+    };
+    let kernels = match context.as_ref().filter(|_| file.is_none()) {
+        Some(context) => kernel_times(context, &["1080p".parse()?, "4k".parse()?, "8k".parse()?])?,
+        None => Vec::new(),
+    };
+    let gl = Gl::headless(options.choices.gpu.unwrap_or(0)).inspect_err(|error| log::warn!("{error}")).ok();
+    let results = Results {
+        gpu: context.map(|context| context.device()).transpose()?.map(|device| device.name),
+        renderer: gl.as_ref().map(|gl| gl.renderer().to_owned()),
+        converter: setup.converter.name(),
+        width: size.width(),
+        height: size.height(),
+        format: format.name(),
+        stages: time_stages(&mut setup.converter, gl.as_ref(), format, size)?,
+        kernels,
+        file,
+    };
+    report.result(&results, results.text())?;
+    Ok(Outcome::Fine)
+}
+
+/// With the format and size in which its first frame is stored.
+fn time_file(source: &Source, setup: &Setup, options: &PlayOptions) -> Result<(PixelFormat, Size, FileTimes)> {
+    let mut extractor = Extractor::new(source.clone(), &setup.decoding)?;
+    let (first, decoder) = (extractor.frame(0)?, extractor.decoder());
+    drop(extractor);
+    let limits = options.budget.limits(source, &setup.decoding)?;
+    let decoders = limits.decoders_for(decoder);
+    let count = source.frame_count()?;
+    let fps = |count, decoders| {
+        decode_convert_fps(source, count, &setup.decoding, &options.source.color, decoders, limits.shortest_run)
+    };
+    let decode_convert_fps = fps(count, decoders)?;
+    let one_decoder_fps = if decoders == 1 { decode_convert_fps } else { fps(count.div_ceil(decoders), 1)? };
+    // Its GL context must not share a thread with the one that the stages are timed on.
+    let seeking =
+        thread::scope(|scope| scope.spawn(|| time_seeking(options.clone())).join()).expect("it does not panic")?;
+    Ok((first.format(), first.size(), FileTimes { decoder, decoders, one_decoder_fps, decode_convert_fps, seeking }))
+}
+
+impl Results {
+    fn text(&self) -> String {
+        let Self { width, height, format, .. } = self;
+        let mut text = format!(
+            "{}; OpenGL on {}\n\n",
+            self.gpu.as_deref().unwrap_or("No GPU"),
+            self.renderer.as_deref().unwrap_or("nothing")
+        );
+        let heading = [format!("Stage, {width}x{height} {format}"), "µs".into(), "GB/s".into(), "Copy, µs".into()];
+        let stages = self.stages.iter().map(|Stage { name, bytes, us, limit_us }| {
+            [
+                name.clone(),
+                format!("{us:.0}"),
+                format!("{:.1}", *bytes as f64 / us / 1000.0),
+                limit_us.map_or("".into(), |us| format!("{us:.0}")),
+            ]
+        });
+        text += &table(&[heading].into_iter().chain(stages).collect::<Vec<_>>());
+
+        if !self.kernels.is_empty() {
+            let heading = ["Kernel", "Size", "µs", "Copy, µs", "Share of its speed"].map(String::from);
+            let kernels = self.kernels.iter().map(|time| {
+                let name = format!(
+                    "{} to {}{}",
+                    time.format,
+                    time.output,
+                    if time.tone_mapped { ", tone mapped" } else { "" }
+                );
+                let figures =
+                    [format!("{:.1}", time.kernel_us), format!("{:.1}", time.copy_us), format!("{:.2}", time.of_copy)];
+                [name, format!("{}x{}", time.width, time.height)].into_iter().chain(figures).collect::<Vec<_>>()
+            });
+            text += &format!("\n{}", table(&[heading.to_vec()].into_iter().chain(kernels).collect::<Vec<_>>()));
+        }
+        if let Some(FileTimes { decoder, decoders, one_decoder_fps, decode_convert_fps, seeking }) = &self.file {
+            let (decoder, limit) =
+                (decoder.map_or("".into(), |decoder| decoder.to_string()), one_decoder_fps * *decoders as f64);
+            let rows = [
+                (
+                    "Decode and convert",
+                    format!(
+                        "{decode_convert_fps:.0} fps by {decoders} {decoder} decoder(s); at the pace of one, {limit:.0}"
+                    ),
+                ),
+                ("Exact seek", format!("{:.1} ms", seeking.exact_seek_ms)),
+                ("Step back", format!("{:.1} ms, at worst {:.1}", seeking.back_step_ms, seeking.back_step_worst_ms)),
+            ];
+            text += &format!("\n{}", table(&rows.map(|(name, value)| [name.to_owned(), value])));
+        }
+        text
+    }
+}

@@ -1,0 +1,165 @@
+//! `lumaplay doctor`.
+
+use std::sync::Arc;
+use std::thread;
+
+use bytesize::ByteSize;
+use serde::Serialize;
+use strum::VariantArray;
+
+use super::Outcome;
+use super::report::{Report, table};
+use crate::color::ColorSettings;
+use crate::convert::Converter;
+use crate::error::{Error, Result};
+use crate::format::{PixelFormat, Size};
+use crate::frame::Frame;
+use crate::render::{RoundTrip, Route};
+use crate::sys::cuda::{self, Context, DeviceInfo, Nvcuvid, NvdecCodec, Waiting};
+use crate::sys::ffmpeg;
+use crate::sys::gl::Gl;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Which NVIDIA GPU to try, from 0
+    #[arg(long, value_name = "N", default_value = "0")]
+    gpu: u32,
+}
+
+#[derive(Serialize)]
+struct Decodable {
+    codec: String,
+    /// Such as `4:2:0 to 12 bits`.
+    formats: Vec<String>,
+    max_size: [u32; 2],
+}
+
+/// OpenGL as a window gets it, or as `--headless` does.
+#[derive(Serialize)]
+struct Drawing {
+    renderer: String,
+    interop: bool,
+}
+
+/// Whatever is missing has a line in `problems` that gives its cause and cure.
+#[derive(Default, Serialize)]
+struct Findings {
+    ffmpeg: String,
+    cuda_version: Option<String>,
+    gpus: Vec<DeviceInfo>,
+    free_memory_bytes: Option<usize>,
+    nvdec_engines: usize,
+    nvdec: Vec<Decodable>,
+    window: Option<Drawing>,
+    headless: Option<Drawing>,
+    problems: Vec<String>,
+}
+
+pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
+    let mut findings = Findings { ffmpeg: ffmpeg::version(), ..Findings::default() };
+    let context = findings.examine_cuda(arguments.gpu);
+    let context = findings.note("CUDA is not used, so the CPU decodes and converts", context);
+    if let Some(context) = &context {
+        let nvdec = findings.examine_nvdec(context);
+        findings.note("NVDEC is not used, so the CPU decodes", nvdec);
+    }
+
+    let examine = |gl: &Gl| (gl.renderer().to_owned(), context.as_ref().map(|context| try_interop(gl, context)));
+    // A thread can hold only one kind of GL context.
+    let headless = thread::scope(|scope| scope.spawn(|| Gl::headless(arguments.gpu).map(|gl| examine(&gl))).join());
+    findings.headless = findings.note_drawing("--headless", headless.expect("it does not panic"));
+    findings.window = findings.note_drawing("A window", Gl::in_hidden_window(examine));
+    report.result(&findings, findings.text())?;
+    Ok(Outcome::Fine)
+}
+
+/// Sends a picture by the main path, and sees that it arrives.
+fn try_interop(gl: &Gl, context: &Arc<Context>) -> Result<()> {
+    let frame =
+        Frame::from_fn(PixelFormat::NV12, Size::new(64, 64)?, |component, x, y| (component * 80 + x + y) as u16);
+    let checks =
+        RoundTrip::new(gl, Route::Interop)?.check(&mut Converter::cuda(context)?, &frame, &ColorSettings::default())?;
+    match checks.iter().find(|check| !check.passed) {
+        Some(check) => Err(Error::Gpu(format!(
+            "the {} holds wrong pixels; update the driver, or pass --route readback",
+            check.name
+        ))),
+        None => Ok(()),
+    }
+}
+
+impl Findings {
+    fn note<T>(&mut self, consequence: &str, result: Result<T>) -> Option<T> {
+        result.map_err(|error| self.problems.push(format!("{consequence}: {error}"))).ok()
+    }
+
+    fn note_drawing(&mut self, place: &str, result: Result<(String, Option<Result<()>>)>) -> Option<Drawing> {
+        let (renderer, interop) = self.note(&format!("{place} does not work"), result)?;
+        let interop =
+            interop.and_then(|interop| self.note(&format!("{place} has no interop, so RGB is read back"), interop));
+        Some(Drawing { renderer, interop: interop.is_some() })
+    }
+
+    fn examine_cuda(&mut self, gpu: u32) -> Result<Arc<Context>> {
+        let cure = |error| Error::Gpu(format!("{error}; if there is an NVIDIA GPU, install driver 520 or later"));
+        let version = cuda::driver_version().map_err(cure)?;
+        self.cuda_version = Some(format!("{}.{}", version / 1000, version % 1000 / 10));
+        self.gpus = cuda::devices()?;
+        let context = Context::open(gpu, Waiting::Sleep)?;
+        self.free_memory_bytes = Some(context.free_memory()?);
+        Converter::cuda(&context).map(|_| context)
+    }
+
+    fn examine_nvdec(&mut self, context: &Context) -> Result<()> {
+        let nvcuvid = Nvcuvid::load()?;
+        for &codec in NvdecCodec::VARIANTS {
+            let Some(ability) = nvcuvid.ability(context, codec, 1, 8) else { continue };
+            let formats = [(1, "4:2:0"), (2, "4:2:2"), (3, "4:4:4")].into_iter().filter_map(|(chroma, name)| {
+                let deepest =
+                    [12, 10, 8].into_iter().find(|&depth| nvcuvid.ability(context, codec, chroma, depth).is_some())?;
+                Some(format!("{name} to {deepest} bits"))
+            });
+            self.nvdec_engines = self.nvdec_engines.max(ability.engines);
+            self.nvdec.push(Decodable {
+                codec: codec.to_string(),
+                formats: formats.collect(),
+                max_size: ability.max_size,
+            });
+        }
+        match (self.nvdec.is_empty(), ffmpeg::has_nvdec()) {
+            (true, _) => Err(Error::Gpu("this GPU has no NVDEC, or this driver does not offer it".into())),
+            (_, false) => {
+                Err(Error::Gpu("this FFmpeg was built without it; install one built with --enable-nvdec".into()))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn text(&self) -> String {
+        let mut rows = vec![["FFmpeg".to_owned(), self.ffmpeg.clone()]];
+        rows.push([
+            "Driver".into(),
+            self.cuda_version.as_ref().map_or("none".into(), |version| format!("CUDA {version}")),
+        ]);
+        for (index, DeviceInfo { name, memory_bytes, compute_capability, .. }) in self.gpus.iter().enumerate() {
+            let memory = ByteSize(*memory_bytes as u64);
+            rows.push([format!("GPU {index}"), format!("{name}, {memory}, compute capability {compute_capability}")]);
+        }
+        rows.extend(self.free_memory_bytes.map(|bytes| ["Free memory".into(), ByteSize(bytes as u64).to_string()]));
+        rows.push([
+            "NVDEC".into(),
+            if self.nvdec.is_empty() { "none".into() } else { format!("{} engine(s)", self.nvdec_engines) },
+        ]);
+        for Decodable { codec, formats, max_size: [width, height] } in &self.nvdec {
+            rows.push([format!("  {codec}"), format!("{}, up to {width}x{height}", formats.join(", "))]);
+        }
+        for (place, drawing) in [("Window", &self.window), ("Headless", &self.headless)] {
+            let describe = |drawing: &Drawing| {
+                format!("{}, {}", drawing.renderer, if drawing.interop { "interop works" } else { "no interop" })
+            };
+            rows.push([place.into(), drawing.as_ref().map_or("none".into(), describe)]);
+        }
+        let verdict = if self.problems.is_empty() { "The main path works.".into() } else { self.problems.join("\n") };
+        format!("{}\n{verdict}", table(&rows))
+    }
+}
