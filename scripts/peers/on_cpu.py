@@ -1,0 +1,49 @@
+"""The comparisons for a machine without a GPU."""
+
+import os
+import statistics
+from collections.abc import Iterator
+from pathlib import Path
+
+from measure import Row, Setting, report_of, wall_seconds
+from workshop import FFMPEG, H264
+
+FRAMES: int = 240
+
+
+def convert(setting: Setting) -> Iterator[Row]:
+    # zimg has no packed formats. It is let off packing its output, which is the best case for it.
+    zscale: str = "zscale=min=709:rin=limited:cin=left:r=full:filter=bilinear:dither=none,format=gbrp"
+    for pixel_format in ("yuv420p", "nv12"):
+        clip: Path = setting.workshop.raw(1920, 1080, pixel_format, FRAMES)
+        read: list[object] = ["-threads", 1, "-f", "rawvideo", "-pix_fmt", pixel_format, "-s", "1920x1080", "-i", clip]
+        theirs: float = FRAMES / wall_seconds([*FFMPEG, "-filter_threads", 1, *read, "-vf", zscale, "-f", "null", "-"])
+        command: list[object] = [
+            setting.lumaplay,
+            "convert",
+            clip,
+            "-q",
+            "--backend",
+            "cpu",
+            "--to",
+            "rgb24",
+            "-o",
+            "-",
+        ]
+        alone: float = FRAMES / wall_seconds([*command, "--threads", 1])
+        yield Row(f"{pixel_format} to RGB24, 1080p, one thread", "fps", alone, "zscale", theirs, 1.5)
+        yield Row(
+            f"The same on {os.cpu_count()} threads", "fps", FRAMES / wall_seconds(command), "one thread", alone, 1
+        )
+
+
+def window(setting: Setting) -> Iterator[Row]:
+    """Needs a display with software OpenGL, on which both windows fit at the video's size."""
+    clip: Path = setting.workshop.clip(H264, 60, FRAMES)
+    command: list[object] = [setting.lumaplay, clip, "--untimed", "--quit-at-end", "--backend", "cpu", "--json", "-q"]
+    ours: float = statistics.median(report_of(*command, "--config", "/dev/null")["fps"] for _ in range(3))
+    settings: str = "--no-config --really-quiet --untimed --framedrop=no --no-osc --vo=gpu --gpu-sw"
+    mpv: list[object] = ["mpv", *settings.split(), "--scale=bilinear", "--cscale=bilinear", "--dither-depth=no", clip]
+    # Like ours, its rate leaves out start-up and the first 20 frames.
+    theirs: float = (FRAMES - 20) / (wall_seconds(mpv, 3) - wall_seconds([*mpv, "--frames=20"], 3))
+    yield Row(f"Playing {H264.name} in a window, on Mesa", "fps", ours, "mpv", theirs, 1)
