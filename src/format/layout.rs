@@ -113,6 +113,8 @@ fn proportional_stride(format: PixelFormat, plane: usize, first: usize) -> usize
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
     fn layout(format: &str, size: &str, strides: &[usize], height: Option<u32>) -> Result<Layout> {
@@ -140,5 +142,39 @@ mod tests {
         assert!(layout("nv12", "100x10", &[usize::MAX], None).is_err());
         assert!(layout("nv12", "100x10", &[], Some(9)).is_err());
         assert!(layout("nv12", "100x10", &[100, 100, 100], None).is_err());
+    }
+
+    proptest! {
+        #![proptest_config(crate::source::raw::tests::seeded(512))]
+
+        #[test]
+        fn no_layout_panics_or_has_rows_that_overlap(
+            format in prop::sample::select(PixelFormat::all().collect::<Vec<_>>()),
+            size in r"[1-9][0-9]{0,2}x[1-9][0-9]?|1638[3-5]x[0-9]{1,5}|[0-9]{1,11}[xX×]?\PC{0,3}",
+            strides in prop::collection::vec(prop_oneof![4 => 0..9000usize, 1 => 0..=MAX_PITCH, 1 => any::<usize>()], 0..5),
+            padded_height in prop::option::of(prop_oneof![0..200u32, any::<u32>()]),
+        ) {
+            if let Ok(layout) = layout(format.name(), &size, &strides, padded_height) {
+                let mut end = 0;
+                for plane in 0..format.plane_count() {
+                    for row in (0..format.rows(plane, layout.size)).map(|y| layout.row(plane, y)) {
+                        prop_assert!(end <= row.start && row.start < row.end && row.end <= layout.plane(plane).end);
+                        end = row.end;
+                    }
+                }
+                prop_assert!(end <= layout.frame_bytes());
+            }
+        }
+
+        #[test]
+        fn no_option_value_panics(text in r"([0-9]{1,20}|[:./eE+-]|inf|nan|yuv|p|le|be|nv|420|gray|\PC){0,7}") {
+            if let Ok(format) = text.parse::<PixelFormat>() {
+                prop_assert_eq!(format.name().parse::<PixelFormat>().unwrap(), format);
+            }
+            if let Ok(rate) = text.parse::<crate::time::Ratio>() {
+                prop_assert!(rate.value() > 0.0 && rate.value().is_finite());
+            }
+            text.parse::<crate::time::Time>().map(|time| time.to_string()).ok();
+        }
     }
 }

@@ -4,6 +4,7 @@ use super::RawOptions;
 use super::name::Hints;
 use super::y4m::Header;
 use crate::color::{Origin, Sourced};
+use crate::error::Result;
 use crate::format::{Layout, PixelFormat, Size};
 use crate::frame::FrameInfo;
 use crate::time::Ratio;
@@ -34,7 +35,7 @@ impl RawDescription {
         format: Sourced<PixelFormat>,
         options: &RawOptions,
         hints: &Hints,
-    ) -> crate::Result<Self> {
+    ) -> Result<Self> {
         Ok(Self {
             container: "raw",
             layout: options.layout(format.value, size.value)?,

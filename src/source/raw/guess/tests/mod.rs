@@ -228,7 +228,7 @@ proptest! {
 
     #[test]
     fn no_content_panics_and_every_answer_can_be_read(
-        name in r"([0-9]{1,2}x[0-9]{1,2})?(_nv12|_v210|_y410|_10bit|_444|_stride[0-9]{1,3}|_scanline[0-9]{1,2})*\.(raw|rgb|bin)",
+        name in r"([0-9]{1,2}x[0-9]{1,2})?(_nv12|_v210|_y410|_10bit|_444|_stride[0-9]{1,3}|_scanline[0-9]{1,2}){0,4}\.(raw|rgb|bin)",
         tile in prop::collection::vec(any::<u8>(), 1..300),
         (rows, spare, mask) in (1..80usize, 0..3usize, prop::sample::select(vec![[255u8, 255], [255, 3], [0xc0, 255], [0, 0]])),
         size in prop::option::weighted(0.2, "[1-9][0-9]?x[1-9][0-9]?"),
