@@ -2,9 +2,11 @@
 
 use std::collections::VecDeque;
 
+use crate::convert::Converter;
 use crate::deinterlace::{Deinterlacer, Field};
 use crate::error::{Error, Result};
 use crate::frame::{Frame, Scan};
+use crate::route::{Choices, Setup};
 use crate::source::{Decoded, DecoderKind, Decoding, Reader, Source};
 use crate::sys::cuda::Stream;
 
@@ -94,5 +96,61 @@ impl Extractor {
         }
         let next = self.source.has_frame(number + 1)?.then(|| self.frame(number + 1)).transpose()?;
         self.deinterlacer.field(stream, previous.as_ref(), &current, next.as_ref(), Field::First)
+    }
+}
+
+/// An extractor with its converter. If the GPU fails, and was not asked for by name, the CPU takes over both jobs.
+pub struct Pipeline {
+    pub extractor: Extractor,
+    pub converter: Converter,
+    /// Why the CPU does work that was meant for the GPU.
+    pub fallback: Option<String>,
+    /// What to fall back to, while that is possible and allowed.
+    reserve: Option<Choices>,
+}
+
+impl Pipeline {
+    /// `setup` is what `choices` gave.
+    pub fn new(source: Source, choices: Choices, setup: Setup) -> Result<Self> {
+        let Setup { converter, decoding, fallback } = setup;
+        let reserve = (decoding.gpu.is_some() && !choices.needs_gpu()).then_some(choices);
+        match (Extractor::new(source.clone(), &decoding), reserve) {
+            (Err(Error::Gpu(reason)), Some(choices)) => Self::on_cpu(source, choices, 0, reason),
+            (extractor, _) => Ok(Self { extractor: extractor?, converter, fallback, reserve }),
+        }
+    }
+
+    fn on_cpu(source: Source, choices: Choices, number: usize, reason: String) -> Result<Self> {
+        log::warn!("the CPU takes over at frame {number}: {reason}");
+        Self::new(source, choices, choices.on_cpu(Some(reason)))
+    }
+
+    /// Does `work` on frame `number`, with no fallback to the CPU.
+    pub fn attempt<T>(
+        &mut self,
+        number: usize,
+        deinterlace: Deinterlace,
+        work: impl FnOnce(&Frame, &mut Converter) -> Result<T>,
+    ) -> Result<T> {
+        let frame = self.extractor.deinterlaced(number, deinterlace, self.converter.stream());
+        frame
+            .and_then(|frame| work(&frame, &mut self.converter))
+            .map_err(|error| error.about(self.extractor.source.path()))
+    }
+
+    /// Does `work` on frame `number`. After a fallback it is done again, on the same frame.
+    pub fn process<T>(
+        &mut self,
+        number: usize,
+        deinterlace: Deinterlace,
+        mut work: impl FnMut(&Frame, &mut Converter) -> Result<T>,
+    ) -> Result<T> {
+        match (self.attempt(number, deinterlace, &mut work), self.reserve) {
+            (Err(Error::Gpu(reason)), Some(choices)) => {
+                *self = Self::on_cpu(self.extractor.source.clone(), choices, number, reason)?;
+                self.attempt(number, deinterlace, work)
+            }
+            (result, _) => result,
+        }
     }
 }

@@ -11,6 +11,7 @@ mod deinterlace;
 mod engine;
 mod error;
 mod extract;
+mod fault;
 mod format;
 mod frame;
 mod inspect;

@@ -108,7 +108,7 @@ fn measure(arguments: &Arguments, report: Report) -> Result<(Summary, Pairing)> 
     let list = arguments.frames.clone().unwrap_or_else(FrameList::all);
     let setup = arguments.route.set_up()?;
     let mut a_frames = Extractor::new(a.clone(), &setup.decoding)?;
-    b_options.raw.size_hint = Some(a_frames.frame(list.frames(1).next().unwrap_or(0))?.size());
+    b_options.raw.size_hint = Some(a_frames.frame(list.first())?.size());
     let b = input::open(&arguments.b, &b_options)?;
     let mut b_frames = Extractor::new(b.clone(), &setup.decoding)?;
     let by = arguments.pair_by.unwrap_or_else(|| PairBy::suited_to(&a, &b));
@@ -116,17 +116,13 @@ fn measure(arguments: &Arguments, report: Report) -> Result<(Summary, Pairing)> 
 
     let (mut comparer, mut summary) = (Comparer::default(), Summary::default());
     comparer.always_as_rgb = arguments.rgb;
-    // A pipe cannot be counted without losing its frames.
-    let count = if a.is_file() && list.highest().is_none() { a.frame_count()? } else { usize::MAX };
-    let progress = report.progress(if a.is_file() { list.frames(count).count() } else { 0 });
-    for number in progress.wrap_iter(list.frames(count)) {
-        if list.highest().is_none() && !a.has_frame(number)? {
-            break;
-        }
+    let progress = report.progress(input::count_listed(&list, &a)?);
+    for number in progress.wrap_iter(list.frames(|number| a.has_frame(number))) {
+        let number = number?;
         a.require_frame(number)?;
         let other = match partner(pairing, number, &a, &b)? {
             Partner::Frame(other) => other,
-            _ if list.highest().is_some() => {
+            _ if !list.is_open() => {
                 return Err(Error::input(
                     b.path(),
                     format!("it has no frame to go with frame {number} of {}", a.name()),

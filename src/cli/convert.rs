@@ -11,7 +11,7 @@ use super::route::RouteArguments;
 use crate::color::ColorSettings;
 use crate::convert::{Conversion, Converter, RgbFormat, repack};
 use crate::error::{Error, Result};
-use crate::extract::{Deinterlace, Extractor};
+use crate::extract::Deinterlace;
 use crate::format::{Orientation, PixelFormat};
 use crate::frame::Frame;
 use crate::output::{Container, FrameList, FrameWriter, Picture, y4m_format};
@@ -93,33 +93,26 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
     }
     let source = input::open(&arguments.file, &options)?;
     let list = arguments.frames.clone().unwrap_or_else(FrameList::all);
-    // A pipe cannot be counted without losing its frames.
-    let count = if source.is_file() && list.highest().is_none() { source.frame_count()? } else { usize::MAX };
-    if let Some(highest) = list.highest().filter(|_| source.is_file()) {
-        source.require_frame(highest)?;
-    }
+    let count = input::count_listed(&list, &source)?;
     let (rate, inputs) = (source.timeline().rate(), [&*arguments.file]);
     let mut writer = FrameWriter::create_as(arguments.container(), &arguments.output, arguments.force, &inputs, rate)?;
 
-    let setup = arguments.route.set_up()?;
-    let mut extractor = Extractor::new(source.clone(), &setup.decoding)?;
+    let mut pipeline = arguments.route.pipeline(source.clone())?;
     let mut encoder = Encoder {
-        converter: setup.converter,
         settings: options.color,
         orientation: if arguments.no_rotate { Orientation::default() } else { source.orientation() },
         container: arguments.container(),
         target,
         bytes: Vec::new(),
     };
-    let progress = report.progress(if source.is_file() { list.frames(count).count() } else { 0 });
+    let progress = report.progress(count);
     let (mut written, mut damaged, mut last) = (0, Vec::new(), None);
-    for number in list.frames(count) {
-        if written > 0 && list.highest().is_none() && !source.has_frame(number)? {
-            break;
-        }
-        let frame = extractor.deinterlaced(number, arguments.deinterlace, encoder.converter.stream())?;
-        damaged.extend(frame.info.is_damaged.then_some(number));
-        let picture = encoder.encode(&frame).map_err(|error| error.about(source.path()))?;
+    for number in list.frames(|number| source.has_frame(number)) {
+        let number = number?;
+        let blank =
+            pipeline.process(number, arguments.deinterlace, |frame, converter| encoder.encode(frame, converter))?;
+        let picture = Picture { bytes: &encoder.bytes, ..blank };
+        damaged.extend(picture.info.is_damaged.then_some(number));
         writer.write(number, &picture)?;
         (written, last) = (written + 1, Some((picture.size, picture.format)));
         progress.inc(1);
@@ -136,8 +129,8 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
         "width": size.width(),
         "height": size.height(),
         "format": format.name(),
-        "decoder": extractor.decoder(),
-        "converter": encoder.converter.name(),
+        "decoder": pipeline.extractor.decoder(),
+        "converter": pipeline.converter.name(),
         "damaged_frames": damaged,
     });
     log::info!("wrote {written} frame(s) of {size} {format}");
@@ -147,7 +140,6 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
 
 /// Turns frames into the bytes that are written.
 struct Encoder {
-    converter: Converter,
     settings: ColorSettings,
     orientation: Orientation,
     container: Container,
@@ -156,25 +148,26 @@ struct Encoder {
 }
 
 impl Encoder {
-    fn encode(&mut self, frame: &Frame) -> Result<Picture<'_>> {
+    /// Fills `self.bytes`, and says what they hold.
+    fn encode(&mut self, frame: &Frame, converter: &mut Converter) -> Result<Picture<'static>> {
         let color = frame.color(&self.settings);
         let (format, size) = match self.target {
             Target::Rgb(output) => {
                 color.require_supported()?;
                 let plan = Conversion::for_frame(frame, &self.settings, output);
                 self.bytes.resize(plan.row_bytes() * frame.size().height() as usize, 0);
-                self.converter.to_host(&plan, frame, &mut self.bytes, plan.row_bytes())?;
+                converter.to_host(&plan, frame, &mut self.bytes, plan.row_bytes())?;
                 self.bytes = self.orientation.apply(std::mem::take(&mut self.bytes), frame.size());
                 (output.to_string().parse()?, self.orientation.shown_size(frame.size()))
             }
             Target::Samples(format) => {
                 let format = format.unwrap_or(frame.info.source_format);
                 let format = y4m_format(format).filter(|_| self.container == Container::Y4m).unwrap_or(format);
-                let frame = self.converter.stream().map_or(Ok(frame.clone()), |stream| frame.download(stream))?;
+                let frame = converter.stream().map_or(Ok(frame.clone()), |stream| frame.download(stream))?;
                 self.bytes = repack(frame.host().expect("it was downloaded"), format)?;
                 (format, frame.size())
             }
         };
-        Ok(Picture { format, size, bytes: &self.bytes, info: frame.info, color })
+        Ok(Picture { format, size, bytes: &[], info: frame.info, color })
     }
 }

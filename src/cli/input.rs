@@ -8,6 +8,7 @@ use strum::VariantArray;
 use crate::color::{ChromaFilter, ColorSettings, ColorTags, Matrix, Origin, Primaries, Range, Siting, Transfer};
 use crate::error::Result;
 use crate::format::{PixelFormat, Size};
+use crate::output::FrameList;
 use crate::source::raw::RawOptions;
 use crate::source::{Source, SourceOptions};
 use crate::time::Ratio;
@@ -124,6 +125,16 @@ macro_rules! input_arguments {
 
 input_arguments!(InputArguments, "", "Raw input", "Colour", false);
 input_arguments!(SecondInputArguments, "b-", "Second input", "Second input", true);
+
+/// How many frames `list` names, or 0 for a pipe, which cannot be counted without losing them.
+/// For a file, a frame that it does not have is refused here, before any work is done.
+pub fn count_listed(list: &FrameList, source: &Source) -> Result<usize> {
+    if !source.is_file() {
+        return Ok(0);
+    }
+    source.require_frame(list.highest())?;
+    Ok(list.len(if list.is_open() { source.frame_count()? } else { 0 }))
+}
 
 /// Opens an input, and logs what the user should know about how it is read.
 pub fn open(path: &Path, options: &SourceOptions) -> Result<Source> {

@@ -2,7 +2,9 @@
 
 use super::input::one_of;
 use crate::error::{Error, Result};
+use crate::extract::Pipeline;
 use crate::route::{Backend, Choices, DecoderChoice, Setup};
+use crate::source::Source;
 use crate::sys::cuda::Waiting;
 
 #[derive(Clone, Debug, clap::Args)]
@@ -35,10 +37,20 @@ impl RouteArguments {
 
     /// Starts the GPU, or logs why the CPU stands in.
     pub fn set_up(&self) -> Result<Setup> {
-        let setup = self.choices()?.set_up(Waiting::Sleep)?;
-        if let Some(reason) = &setup.fallback {
-            log::info!("using the CPU: {reason}");
-        }
-        Ok(setup)
+        set_up(self.choices()?)
     }
+
+    /// Like [`Self::set_up`], for work that the CPU can also take over halfway.
+    pub fn pipeline(&self, source: Source) -> Result<Pipeline> {
+        let choices = self.choices()?;
+        Pipeline::new(source, choices, set_up(choices)?)
+    }
+}
+
+fn set_up(choices: Choices) -> Result<Setup> {
+    let setup = choices.set_up(Waiting::Sleep)?;
+    if let Some(reason) = &setup.fallback {
+        log::info!("using the CPU: {reason}");
+    }
+    Ok(setup)
 }

@@ -106,14 +106,9 @@ impl Examination {
         report: Report,
     ) -> Result<()> {
         let source = extractor.source().clone();
-        // A pipe cannot be counted without losing its frames.
-        let count = if source.is_file() && list.highest().is_none() { source.frame_count()? } else { usize::MAX };
-        let progress = report.progress(if source.is_file() { list.frames(count).count() } else { 0 });
-        for number in list.frames(count) {
-            if number > 0 && list.highest().is_none() && !source.has_frame(number)? {
-                break;
-            }
-            let frame = extractor.frame(number)?;
+        let progress = report.progress(input::count_listed(list, &source)?);
+        for number in list.frames(|number| source.has_frame(number)) {
+            let frame = extractor.frame(number?)?;
             frame.color(settings).require_supported().map_err(|error| error.about(source.path()))?;
             self.of_frame(&frame, settings)?;
             progress.inc(1);

@@ -1,5 +1,13 @@
 //! The entry points for other programs.
 
 mod device;
+mod frames;
+mod options;
+mod video;
 
-pub use device::*;
+pub use device::{DeviceConverter, DeviceConverterBuilder, DevicePlane, RgbFormat};
+pub use frames::{DevicePixels, RgbFrame};
+pub use options::VideoBuilder;
+pub use video::Video;
+
+pub use crate::route::{Backend, DecoderChoice};

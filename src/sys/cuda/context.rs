@@ -7,8 +7,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
 
-use super::check;
+use super::{check, unless};
 use crate::error::{Error, Result};
+use crate::fault::Fault;
 
 /// CUDA 11.8, which came with driver 520, is what the committed PTX was compiled by.
 const OLDEST_DRIVER: i32 = 11_080;
@@ -24,8 +25,11 @@ pub struct DeviceInfo {
 
 /// The CUDA version that the driver supports, as 1000 × major + 10 × minor.
 pub fn driver_version() -> Result<i32> {
+    if Fault::OldDriver.strikes() {
+        return Ok(OLDEST_DRIVER - 40);
+    }
     // SAFETY: loading NVIDIA's own library runs only its initialisers. Any cudarc call panics without it.
-    if !unsafe { sys::is_culib_present() } {
+    if Fault::NoDriver.strikes() || !unsafe { sys::is_culib_present() } {
         return Err(Error::Gpu("there is no NVIDIA driver (libcuda.so.1 was not found)".into()));
     }
     let mut version = 0;
@@ -122,7 +126,8 @@ impl Context {
                 let flags = sys::CUctx_flags::CU_CTX_SCHED_BLOCKING_SYNC as u32;
                 check("choose how to wait", sys::cuDevicePrimaryCtxSetFlags_v2(device, flags))?;
             }
-            check("create a context", sys::cuDevicePrimaryCtxRetain(&mut raw, device))?;
+            let retain = || sys::cuDevicePrimaryCtxRetain(&mut raw, device);
+            check("create a context", unless(Fault::GpuMemory, sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY, retain))?;
         }
         Ok(Self::wrap(raw, Some(device)))
     }

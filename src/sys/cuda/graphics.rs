@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use cudarc::driver::sys::{self, CUgraphicsResource, CUresult};
 
-use super::{Context, Stream};
+use super::{Context, Stream, unless};
 use crate::error::{Error, Result};
+use crate::fault::Fault;
 
 /// `cuGraphicsGLRegisterBuffer`, which cudarc does not bind.
 type Register = unsafe extern "C" fn(*mut CUgraphicsResource, u32, u32) -> CUresult;
@@ -27,7 +28,10 @@ impl SharedBuffer {
         let (flags, mut raw) =
             (sys::CUgraphicsRegisterFlags::CU_GRAPHICS_REGISTER_FLAGS_WRITE_DISCARD, ptr::null_mut());
         // SAFETY: the caller's promise.
-        context.call("share a buffer with OpenGL", || unsafe { register(&mut raw, buffer, flags as u32) })?;
+        let share = || unsafe { register(&mut raw, buffer, flags as u32) };
+        context.call("share a buffer with OpenGL", || {
+            unless(Fault::InteropRegister, CUresult::CUDA_ERROR_UNKNOWN, share)
+        })?;
         Ok(Self { context: context.clone(), raw })
     }
 
@@ -35,7 +39,8 @@ impl SharedBuffer {
     pub fn write<T>(&mut self, stream: &Stream, queue: impl FnOnce(u64, usize) -> Result<T>) -> Result<T> {
         let (context, resource, mut address, mut len) = (&self.context, &mut self.raw, 0, 0);
         // SAFETY: the resource is registered, and not mapped.
-        context.call("map the pixel buffer", || unsafe { sys::cuGraphicsMapResources(1, resource, stream.raw()) })?;
+        let map = || unsafe { sys::cuGraphicsMapResources(1, resource, stream.raw()) };
+        context.call("map the pixel buffer", || unless(Fault::InteropMap, CUresult::CUDA_ERROR_MAP_FAILED, map))?;
         // SAFETY: it is mapped. The address can differ each time.
         let locate = || unsafe { sys::cuGraphicsResourceGetMappedPointer_v2(&mut address, &mut len, *resource) };
         let result = context.call("find the pixel buffer", locate).and_then(|()| queue(address, len));

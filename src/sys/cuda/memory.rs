@@ -3,10 +3,11 @@
 use std::sync::Arc;
 use std::{ptr, slice};
 
-use cudarc::driver::sys;
+use cudarc::driver::sys::{self, CUresult::CUDA_ERROR_OUT_OF_MEMORY};
 
-use super::Context;
+use super::{Context, unless};
 use crate::error::Result;
+use crate::fault::Fault;
 
 /// Uninitialised GPU memory. Freeing it waits for the GPU, so keep buffers rather than make them per frame.
 pub struct DeviceBuffer {
@@ -19,7 +20,8 @@ impl DeviceBuffer {
     pub fn new(context: &Arc<Context>, len: usize) -> Result<Self> {
         let mut address = 0;
         // SAFETY: writes one address.
-        context.call("allocate memory", || unsafe { sys::cuMemAlloc_v2(&mut address, len.max(1)) })?;
+        let allocate = || unsafe { sys::cuMemAlloc_v2(&mut address, len.max(1)) };
+        context.call("allocate memory", || unless(Fault::GpuMemory, CUDA_ERROR_OUT_OF_MEMORY, allocate))?;
         Ok(Self { context: context.clone(), address, len })
     }
 

@@ -18,6 +18,12 @@ pub use nvdec::{Codec as NvdecCodec, Nvcuvid};
 pub use stream::{Event, Rows, Stream};
 
 use crate::error::{Error, Result};
+use crate::fault::Fault;
+
+/// Makes a driver call, unless `fault` is being injected: then the answer is `failure`.
+fn unless(fault: Fault, failure: CUresult, call: impl FnOnce() -> CUresult) -> CUresult {
+    if fault.strikes() { failure } else { call() }
+}
 
 /// Turns the driver's answer to an attempt to `action` into a message with the cure, where one is known.
 fn check(action: &str, result: CUresult) -> Result<()> {

@@ -12,6 +12,7 @@ use ffmpeg_next::packet::Mut as _;
 
 use super::{Packet, Picture, Track, check, nvdec};
 use crate::error::{Error, Result};
+use crate::fault::Fault;
 use crate::sys::cuda::Stream;
 
 /// What does the decoding.
@@ -93,6 +94,9 @@ impl Decoder {
 
     /// Decodes a packet. The picture that it holds will carry `label`.
     pub fn send(&mut self, mut packet: Packet, label: i64) -> Result<()> {
+        if self.is_nvdec() && Fault::Nvdec.strikes() {
+            return self.judge(ffi::AVERROR_EXTERNAL);
+        }
         // SAFETY: the packet is ours, and the decoder is open.
         let status = unsafe {
             let raw = &mut *packet.0.as_mut_ptr();
