@@ -10,6 +10,9 @@ use crate::format::{Layout, Model, Packing, PixelFormat, Word};
 /// The farthest that the next sample of a component is, in samples.
 const MAX_STEP: usize = 4;
 
+/// What it costs to put a difference down to dither, so that a row length that needs no excuse still wins.
+const DITHER_MARGIN: f32 = 0.03;
+
 /// A logarithm, so that a few edges do not outweigh wide smooth areas.
 static BITS: LazyLock<[f32; 256]> =
     LazyLock::new(|| std::array::from_fn(|change| (0.4 + change as f32).log2().max(0.0)));
@@ -108,7 +111,11 @@ impl Roughness {
             let samples = &self.windows[probe.window][probe.start..];
             // With no row below, this probe must not favour any pitch by much.
             let unknown = probe.across.iter().map(|costs| costs[0].max(costs[1])).fold(f32::MAX, f32::min);
-            samples.get(lag..lag + length).map_or(unknown, |below| bits(samples, below))
+            let Some(below) = samples.get(lag..lag + length) else { return unknown };
+            // Dither makes every second row more alike too.
+            let is_faint = samples.iter().zip(below).all(|(a, b)| a.abs_diff(*b) <= 1);
+            let further = samples.get(2 * lag..2 * lag + length).filter(|_| is_faint);
+            further.map_or(f32::MAX, |further| bits(samples, further) + DITHER_MARGIN).min(bits(samples, below))
         };
         self.down.entry(pitch).or_insert_with(|| self.probes.iter().map(cost).collect());
     }

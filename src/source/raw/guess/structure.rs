@@ -39,7 +39,8 @@ pub fn penalty(view: View<'_>) -> io::Result<f32> {
     let unrelated = 1.0 - continuity(view)?;
     // Spare bytes are at the start or at the end, and only the picture's edge tells which.
     let unshifted = View { reading: Reading { offset: 0, ..reading }, ..view };
-    let shifted = if reading.offset > 0 { left_edge(unshifted)? - left_edge(view)? } else { 0.0 };
+    let moves_columns = !reading.offset.is_multiple_of(reading.layout.pitches()[0] as u64);
+    let shifted = if moves_columns { left_edge(unshifted)? - left_edge(view)? } else { 0.0 };
     let hidden = if padding::hides_picture(view)? { PICTURE_IN_PADDING } else { 0.0 };
     let geometry = NO_BOUNDARY * (1.0 - boundary) + STACKED_FRAMES * stacked + SPLIT_PICTURE * split;
     Ok(geometry + UNRELATED_FRAMES * unrelated + SHIFTED_ROWS * shifted + hidden + components(view)?)
@@ -61,11 +62,13 @@ pub fn continuity(view: View<'_>) -> io::Result<f32> {
 
 /// From 0 to 1: how clearly row `y` has nothing to do with the row before it.
 pub fn seam(view: View<'_>, frame: u64, y: usize) -> io::Result<f32> {
-    // Not the last row itself, which in many pictures is a black border.
-    let [first, second, next] = [y.saturating_sub(3), y.saturating_sub(2), y].map(|y| view.row(frame, y));
-    let (second, next) = (second?, next?);
-    let across = bits(&view.row(frame, y - 1)?, &next).min(bits(&second, &next));
-    Ok(((across - bits(&first?, &second) - 0.3) / 0.7).clamp(0.0, 1.0))
+    let change = |y: usize| io::Result::Ok(bits(&view.row(frame, y.saturating_sub(1))?, &view.row(frame, y)?));
+    // Not the change into the last row, which in many pictures is a black border.
+    let before = change(y.saturating_sub(2))?;
+    // After busy luma, the seam shows against the calm of chroma.
+    let usual =
+        if view.reading.format().plane_count() > 1 { before.min(before.midpoint(change(y + 1)?)) } else { before };
+    Ok(((change(y)? - usual - 0.3) / 0.7).clamp(0.0, 1.0))
 }
 
 /// From 0 to 1: how clearly the picture comes again `period` rows on, as it does from frame to frame.
