@@ -11,6 +11,7 @@ pub enum Group {
     Inspect,
     View,
     Colour,
+    Compare,
     Files,
     Window,
 }
@@ -113,6 +114,20 @@ actions! {
         ToneMapping ["Alt+t"] "Tone mapping",
         ResetColor ["K"] "Back to the file's colour",
     }
+    Compare {
+        ChooseB ["Ctrl+b"] "Choose B to compare with",
+        CompareWithItself [] "Compare with itself",
+        CompareMode ["c"] "Next way to show the two",
+        Flip ["Tab"] "Flip between A and B",
+        Difference ["d"] "Difference",
+        DifferenceGain ["D"] "Amplify the difference",
+        NextDifference ["n"] "Next frame that differs",
+        PreviousDifference ["N"] "Previous frame that differs",
+        OffsetDown ["Ctrl+Left"] "B one frame earlier",
+        OffsetUp ["Ctrl+Right"] "B one frame later",
+        ComparePanel ["C"] "Scores and diagnosis",
+        StopComparing [] "Stop comparing",
+    }
     Files {
         Open ["o", "Ctrl+o"] "Open files",
         PreviousFile ["<"] "Previous file",
@@ -139,6 +154,6 @@ impl Action {
     /// Whether holding its key does it again and again. A toggle would only flicker.
     pub fn repeats(self) -> bool {
         (matches!(self.group(), Group::Seek | Group::Zoom) && self != Self::GoTo)
-            || matches!(self, Self::VolumeDown | Self::VolumeUp)
+            || matches!(self, Self::VolumeDown | Self::VolumeUp | Self::OffsetDown | Self::OffsetUp)
     }
 }

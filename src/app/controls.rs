@@ -2,9 +2,9 @@
 
 use std::time::Instant;
 
-use super::actions::Action;
-use super::interpretation;
+use super::actions::{Action, Group};
 use super::session::Session;
+use super::{compare, interpretation};
 use crate::error::Result;
 use crate::extract::Deinterlace;
 use crate::playback::{Goal, Input};
@@ -18,6 +18,9 @@ const VOLUME_STEP: i8 = 5;
 
 /// Does `action` if it is one of these, and otherwise nothing.
 pub fn perform(session: &mut Session, action: Action) -> Result<()> {
+    if action.group() == Group::Compare {
+        return compare::controls::perform(session, action);
+    }
     let player = session.engine.player();
     let (speed, is_paused, loops_file) = (player.speed(), player.is_paused(), player.loops_file());
     let answer = match action {

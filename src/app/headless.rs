@@ -6,11 +6,12 @@ use std::time::Instant;
 
 use glium::Texture2d;
 
+use super::pane::Pane;
 use super::screen::Screen;
 use super::session::Session;
 use super::{PlayOptions, Summary};
 use crate::error::Result;
-use crate::render::plain_texture;
+use crate::render::{Rect, plain_texture};
 use crate::sys::gl::Gl;
 
 pub struct Headless {
@@ -54,7 +55,12 @@ impl Headless {
             Some(target) if target.dimensions() == (size.width(), size.height()) => target,
             outdated => outdated.insert(plain_texture(&self.screen.gl, size)?),
         };
-        self.screen.draw_unscaled(&mut target.as_surface())?;
+        if self.session.comparison.is_some() {
+            let panes = Pane::arrange(&self.screen, Rect::of_size(size.width(), size.height()), &self.session);
+            panes.iter().try_for_each(|pane| pane.draw(&mut target.as_surface(), self.session.viewport))?;
+        } else {
+            self.screen.draw_unscaled(&mut target.as_surface())?;
+        }
         self.screen.gl.flush();
         self.session.note_drawn(&self.screen, started.elapsed());
         Ok(())

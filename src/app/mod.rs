@@ -3,6 +3,7 @@
 mod actions;
 mod awake;
 mod bindings;
+mod compare;
 mod config;
 mod controls;
 mod headless;
@@ -13,12 +14,14 @@ mod overlay;
 mod pane;
 mod playlist;
 mod processors;
+mod reload;
 mod screen;
 mod session;
 mod snapshot;
 mod statistics;
 mod window;
 
+pub use compare::{Against, Layout, Mode};
 pub use config::Config;
 pub use headless::{Headless, play_headless};
 pub use options::PlayOptions;

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
+use super::Against;
 use crate::engine::Budget;
 use crate::extract::Deinterlace;
 use crate::playback::Goal;
@@ -15,6 +16,8 @@ pub struct PlayOptions {
     /// At least one.
     pub files: Vec<PathBuf>,
     pub source: SourceOptions,
+    /// The second input to start with.
+    pub against: Option<Against>,
     pub choices: Choices,
     /// `None` takes the best that works.
     pub route: Option<Route>,

@@ -3,6 +3,7 @@
 use glium::Surface;
 
 use super::screen::Screen;
+use super::session::Session;
 use crate::error::Result;
 use crate::render::{Framing, Rect, Viewport};
 
@@ -11,6 +12,8 @@ pub struct Pane<'a> {
     /// Heads its values in the probe when there are several.
     pub name: &'static str,
     pub screen: &'a Screen,
+    /// The first pane's, which zoom and pan go by.
+    pub guide: &'a Screen,
     /// What the picture is fitted to.
     pub area: Rect,
     /// The part of `area` in which it shows. A hidden pane has an empty one, and is still probed.
@@ -19,13 +22,20 @@ pub struct Pane<'a> {
 
 impl<'a> Pane<'a> {
     /// The pictures that share `area`. Drawing, the mouse, the grids and the probe all go by this.
-    pub fn arrange(screen: &'a Screen, area: Rect) -> Vec<Self> {
-        vec![Self { name: "", screen, area, clip: area }]
+    pub fn arrange(screen: &'a Screen, area: Rect, session: &Session) -> Vec<Self> {
+        let Some(comparison) = &session.comparison else {
+            return vec![Self { name: "", screen, guide: screen, area, clip: area }];
+        };
+        let places = comparison.against.layout.places(area, screen.second().is_some());
+        let pane = |((name, own), (area, clip)): ((_, Option<_>), _)| {
+            Some(Self { name, screen: own?, guide: screen, area, clip })
+        };
+        [("A", Some(screen)), ("B", screen.second())].into_iter().zip(places).filter_map(pane).collect()
     }
 
     /// `None` before its first picture.
     pub fn framing(&self, viewport: Viewport) -> Option<Framing> {
-        Some(viewport.framing(self.screen.shape()?, self.area))
+        Some(viewport.framing(self.guide.shape()?, self.area).for_companion(self.screen.shape()?))
     }
 
     pub fn draw(&self, target: &mut impl Surface, viewport: Viewport) -> Result<()> {

@@ -9,7 +9,7 @@ use crate::engine::Showing;
 use crate::error::Result;
 use crate::format::Orientation;
 use crate::frame::Frame;
-use crate::render::{Framing, Quad, Rect, Route, Shape, VideoTexture, read_region};
+use crate::render::{Difference, Framing, Quad, Rect, Route, Shape, VideoTexture, read_region};
 use crate::sys::gl::{Gl, no_display};
 
 pub struct Screen {
@@ -21,12 +21,25 @@ pub struct Screen {
     picture: Option<(Frame, Orientation)>,
     /// How it was made.
     plan: Option<Conversion>,
+    /// That of the picture which this one is compared with.
+    second: Option<Box<Screen>>,
+    /// Shown in place of the picture.
+    difference: Option<Difference>,
 }
 
 impl Screen {
     pub fn new(gl: Gl, route: Option<Route>) -> Result<Self> {
         let (video, quad) = (VideoTexture::new(&gl, route), Quad::new(&gl)?);
-        Ok(Self { gl, video, quad, deinterlacer: Deinterlacer::default(), picture: None, plan: None })
+        Ok(Self {
+            gl,
+            video,
+            quad,
+            deinterlacer: Deinterlacer::default(),
+            picture: None,
+            plan: None,
+            second: None,
+            difference: None,
+        })
     }
 
     pub fn load(
@@ -42,6 +55,46 @@ impl Screen {
         self.video.load_ahead(converter, &plan, &frame, &showing.upcoming)?;
         (self.picture, self.plan) = (Some((frame, orientation)), Some(plan));
         Ok(())
+    }
+
+    pub fn second(&self) -> Option<&Self> {
+        self.second.as_deref()
+    }
+
+    /// Makes it if there is none.
+    pub fn second_mut(&mut self, route: Option<Route>) -> Result<&mut Self> {
+        let second = self.second.take().map_or_else(|| Self::new(self.gl.clone(), route).map(Box::new), Ok)?;
+        Ok(self.second.insert(second))
+    }
+
+    pub fn unload_second(&mut self) {
+        (self.second, self.difference) = (None, None);
+    }
+
+    /// Until the next call, shows how the two pictures now loaded differ, times `gain`. With `None`, the picture.
+    pub fn show_difference(&mut self, gain: Option<u8>) -> Result<()> {
+        let earlier = self.difference.take();
+        let loaded = |screen| Self::shape(screen).zip(screen.video.texture());
+        let (Some(gain), Some((a, first)), Some((b, second))) = (gain, loaded(self), self.second().and_then(loaded))
+        else {
+            return Ok(());
+        };
+        let difference = match earlier.filter(|earlier| earlier.texture().dimensions() == first.dimensions()) {
+            Some(earlier) => earlier,
+            None => Difference::new(&self.gl, a.size)?,
+        };
+        let framing = Framing {
+            size: a.size,
+            orientation: a.orientation,
+            rect: Rect { corner: [0.0; 2], sides: a.natural_sides() },
+        };
+        difference.make([first, second], [framing, framing.for_companion(b)], gain)?;
+        self.difference = Some(difference);
+        Ok(())
+    }
+
+    fn shown_texture(&self) -> Option<&glium::Texture2d> {
+        self.difference.as_ref().map(Difference::texture).or(self.video.texture())
     }
 
     pub fn picture(&self) -> Option<&(Frame, Orientation)> {
@@ -63,6 +116,11 @@ impl Screen {
         self.video.texture().map_or_else(Vec::new, |texture| read_region(texture, region))
     }
 
+    /// Like [`Self::texels`], of the difference while that is shown.
+    pub fn shades(&self, region: (u32, u32, u32, u32)) -> Vec<[u8; 3]> {
+        self.shown_texture().map_or_else(Vec::new, |texture| read_region(texture, region))
+    }
+
     pub fn shape(&self) -> Option<Shape> {
         let (frame, orientation) = self.picture.as_ref()?;
         Some(Shape { size: frame.size(), aspect: frame.info.aspect, orientation: *orientation })
@@ -70,7 +128,7 @@ impl Screen {
 
     /// Draws the part of the picture that is within `clip`, and leaves the rest of `target` as it is.
     pub fn draw(&self, target: &mut impl Surface, framing: &Framing, clip: Rect) -> Result<()> {
-        self.video.texture().map_or(Ok(()), |texture| self.quad.draw(target, texture, framing, clip))
+        self.shown_texture().map_or(Ok(()), |texture| self.quad.draw(target, texture, framing, clip))
     }
 
     /// Covers `target`, which has the picture's own size, with one pixel for each of the picture's.

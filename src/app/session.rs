@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use super::PlayOptions;
+use super::compare::{self, Comparison};
 use super::monitor::{Coverage, Monitor};
 use super::playlist::Playlist;
 use super::processors::Processors;
@@ -32,6 +33,7 @@ pub struct Session {
     pub processors: Processors,
     pub playlist: Playlist,
     pub statistics: Statistics,
+    pub comparison: Option<Comparison>,
     pub viewport: Viewport,
     pub view: View,
     pub monitor: Monitor,
@@ -39,7 +41,7 @@ pub struct Session {
     pub checks_tags: bool,
     /// For the window to take and show.
     pub notes: Vec<Note>,
-    wake: Wake,
+    pub wake: Wake,
     /// What the command line said, which each new file starts from.
     given: SourceOptions,
     /// The texture does not hold what the engine shows.
@@ -72,6 +74,7 @@ impl Session {
             monitor: Monitor::new(wake.clone()),
             checks_tags: false,
             wake,
+            comparison: None,
             viewport: Viewport::default(),
             view: View::Normal,
             notes: Vec::new(),
@@ -83,6 +86,9 @@ impl Session {
         };
         session.note_skipped(skipped);
         session.prepare_engine(session.options.loops && session.playlist.len() == 1);
+        if let Some(against) = session.options.against.take() {
+            Comparison::begin(&mut session, against)?;
+        }
         if session.processors.may_work() {
             session.needs_loading = session.engine.tick(Instant::now())?.has_changed;
         }
@@ -133,7 +139,11 @@ impl Session {
             self.engine.open_sound(self.options.audio_track);
             self.apply_volume();
         }
-        let source = self.engine.source().clone();
+        self.mention_doubts(&self.engine.source().clone());
+    }
+
+    /// Tells what was guessed about a raw file, and what is odd about it.
+    pub fn mention_doubts(&mut self, source: &Source) {
         source.log_doubts();
         if let Some(raw) = source.raw() {
             self.notes.extend(source.guess().map(|text| Note { text, is_warning: false }));
@@ -142,7 +152,7 @@ impl Session {
     }
 
     /// Plays `source` in place of the present one, at the same speed.
-    fn switch_to(&mut self, source: Source, start: Option<Goal>, is_paused: bool) -> Result<()> {
+    pub fn switch_to(&mut self, source: Source, start: Option<Goal>, is_paused: bool) -> Result<()> {
         let old = self.engine.player();
         let (speed, loops_file) = (old.speed(), old.loops_file());
         let earlier = [self.earlier[0] + old.frames_shown(), self.earlier[1] + old.frames_dropped()];
@@ -153,7 +163,7 @@ impl Session {
         (self.earlier, self.needs_loading) = (earlier, false);
         self.monitor.forget();
         self.prepare_engine(loops_file);
-        Ok(())
+        compare::attach(self)
     }
 
     fn begin_file(&mut self, source: Source) -> Result<()> {
@@ -199,6 +209,7 @@ impl Session {
     pub fn restart_decoding(&mut self) -> Result<()> {
         self.needs_loading = false;
         self.monitor.forget();
+        self.comparison.iter_mut().for_each(Comparison::forget);
         self.engine.set_decoding(Instant::now(), &self.processors.setup.decoding)
     }
 
@@ -237,6 +248,7 @@ impl Session {
         if tick.has_changed {
             self.load(screen)?;
         }
+        compare::follow(self);
         self.measure()?;
         Ok(tick)
     }
@@ -266,12 +278,14 @@ impl Session {
         let orientation =
             if self.options.rotates { self.engine.source().orientation() } else { Orientation::default() };
         screen.load(converter, &showing, &color, self.view, orientation)?;
+        compare::load(self, screen, &showing)?;
 
         let route = screen.video.route().expect("a frame was loaded");
-        let path = Path { decoder: showing.decoder, converter: converter.name(), route };
+        let path = Path { decoder: showing.decoder, converter: self.processors.setup.converter.name(), route };
         let summary = &mut self.statistics.summary;
         (summary.decoder, summary.converter, summary.route) = (Some(path.decoder), Some(path.converter), Some(route));
         let is_new = summary.last_frame.replace(showing.number) != Some(showing.number);
+        summary.last_b_frame = showing.partner.as_ref().map(|partner| partner.number);
         summary.frames_damaged += u64::from(is_new && showing.frame.info.is_damaged);
         if !self.processors.is_starting() && self.path.replace(path) != Some(path) {
             self.statistics.summary.fallbacks = self.fallbacks(path, screen);
@@ -329,6 +343,7 @@ impl Session {
         self.note_traffic();
         self.monitor.finish().ok();
         self.statistics.summary.frames_measured = self.monitor.count;
+        self.statistics.summary.frames_scored = self.comparison.as_ref().map(Comparison::finish);
         self.statistics.summary.clone()
     }
 }

@@ -36,6 +36,10 @@ pub struct Summary {
     /// Those for which the scopes were computed.
     pub frames_measured: u64,
     pub last_frame: Option<usize>,
+    /// The second input's frame that went with it.
+    pub last_b_frame: Option<usize>,
+    /// Pairs that got a PSNR and an SSIM, if there is a second input.
+    pub frames_scored: Option<usize>,
     pub fps: f64,
     pub first_frame_ms: Option<f64>,
     pub ready_ms: Option<f64>,

@@ -19,6 +19,7 @@ use super::awake::Awake;
 use super::bindings::{Bindings, Chord};
 use super::overlay::Overlay;
 use super::pane::Pane;
+use super::reload::Reloader;
 use super::screen::Screen;
 use super::session::Session;
 use super::{PlayOptions, Summary, controls, snapshot};
@@ -63,6 +64,7 @@ struct OpenWindow {
     modifiers: ModifiersState,
     dropped: Vec<PathBuf>,
     awake: Awake,
+    reloader: Reloader,
     should_quit: bool,
 }
 
@@ -110,7 +112,8 @@ impl ApplicationHandler for App {
 }
 
 fn title_of(session: &Session) -> String {
-    format!("{} - lumaplay", session.engine.source().name())
+    let against = session.comparison.as_ref().map(|comparison| format!(" against {}", comparison.source.name()));
+    format!("{}{} - lumaplay", session.engine.source().name(), against.unwrap_or_default())
 }
 
 /// One pixel of the screen for each of the video, if that is neither tiny nor larger than the monitor.
@@ -137,8 +140,8 @@ impl OpenWindow {
             .with_fullscreen(options.is_fullscreen.then_some(Fullscreen::Borderless(None)));
         let (gl, window, display) = Gl::in_window(events, attributes, !options.is_untimed)?;
         let (screen, overlay) = (Screen::new(gl, options.route)?, Overlay::new(&display, &window, bindings));
-        let (modifiers, dropped, awake) = Default::default();
-        Ok(Self { screen, overlay, display, window, title, modifiers, dropped, awake, should_quit: false })
+        let (modifiers, dropped, awake, reloader) = Default::default();
+        Ok(Self { screen, overlay, display, window, title, modifiers, dropped, awake, reloader, should_quit: false })
     }
 
     fn handle(&mut self, event: WindowEvent, session: &mut Session) -> Result<()> {
@@ -212,7 +215,7 @@ impl OpenWindow {
             session.warn(error);
         }
         let now = Instant::now();
-        let tick = session.update(now, &mut self.screen)?;
+        let tick = self.reloader.update(now, session, &mut self.screen)?;
         let overlay_deadline = self.overlay.deadline();
         // Drawing twice for one frame would wait twice for the screen, so traces go with the next if that is near.
         let has_traces = session.monitor.traces.is_some() && tick.deadline.is_none_or(|next| next > now + TRACES_WAIT);
@@ -246,7 +249,7 @@ impl OpenWindow {
     fn paint(&mut self, target: &mut impl Surface, session: &mut Session) -> Result<Vec<Action>> {
         let actions = self.overlay.run(&self.window, session, &self.screen);
         target.clear_color_srgb(0.0, 0.0, 0.0, 1.0);
-        for pane in Pane::arrange(&self.screen, self.overlay.picture_area()) {
+        for pane in Pane::arrange(&self.screen, self.overlay.picture_area(), session) {
             pane.draw(target, session.viewport)?;
         }
         self.overlay.paint(&self.display, target);

@@ -25,15 +25,8 @@ pub struct Arguments {
     /// Which of A's frames, from 0, such as 7,3,10-20 [default: all]
     #[arg(long, value_name = "LIST")]
     frames: Option<FrameList>,
-    /// Pair frame n of A with frame n + N of B
-    #[arg(long, value_name = "N", default_value_t = 0, allow_negative_numbers = true)]
-    frame_offset: i32,
-    /// What paired frames share [default: time if both state a rate and the rates differ, else number]
-    #[arg(long, value_name = "WHAT", value_parser = one_of::<PairBy>())]
-    pair_by: Option<PairBy>,
-    /// Compare as RGB even if both are YUV
-    #[arg(long)]
-    rgb: bool,
+    #[command(flatten)]
+    pairs: PairArguments,
     /// Exit with 0 if every plane of every frame reaches this PSNR [default: only if all are identical]
     #[arg(long, value_name = "DB", value_parser = decibels)]
     min_psnr: Option<f64>,
@@ -52,6 +45,21 @@ pub struct Arguments {
     second: SecondInputArguments,
     #[command(flatten)]
     route: RouteArguments,
+}
+
+/// Which frames are compared, and as what.
+#[derive(clap::Args)]
+#[group(id = "pairs")]
+pub struct PairArguments {
+    /// Pair frame n of A with frame n + N of B
+    #[arg(long, value_name = "N", default_value_t = 0, allow_negative_numbers = true, help_heading = "Comparing")]
+    pub frame_offset: i32,
+    /// What paired frames share [default: time if both state a rate and the rates differ, else number]
+    #[arg(long, value_name = "WHAT", value_parser = one_of::<PairBy>(), help_heading = "Comparing")]
+    pub pair_by: Option<PairBy>,
+    /// Compare as RGB even if both are YUV
+    #[arg(long, help_heading = "Comparing")]
+    pub rgb: bool,
 }
 
 fn decibels(text: &str) -> Result<f64, &'static str> {
@@ -110,17 +118,17 @@ fn measure(arguments: &Arguments, report: Report) -> Result<(Summary, Pairing)> 
     let mut a_frames = Extractor::new(a.clone(), &setup.decoding)?;
     b_options.raw.size_hint = Some(a_frames.frame(list.first())?.size());
     let b = input::open(&arguments.b, &b_options)?;
-    let mut b_frames = Extractor::new(b.clone(), &setup.decoding)?;
-    let by = arguments.pair_by.unwrap_or_else(|| PairBy::suited_to(&a, &b));
-    let pairing = Pairing { by, offset: arguments.frame_offset as isize };
+    let mut b_frames = Extractor::new(b.clone(), &setup.decoding.apart(&b))?;
+    let by = arguments.pairs.pair_by.unwrap_or_else(|| PairBy::suited_to(&a, &b));
+    let pairing = Pairing { by, offset: arguments.pairs.frame_offset as isize, repeats_still: false };
 
     let (mut comparer, mut summary) = (Comparer::default(), Summary::default());
-    comparer.always_as_rgb = arguments.rgb;
+    comparer.always_as_rgb = arguments.pairs.rgb;
     let progress = report.progress(input::count_listed(&list, &a)?);
     for number in progress.wrap_iter(list.frames(|number| a.has_frame(number))) {
         let number = number?;
         a.require_frame(number)?;
-        let other = match partner(pairing, number, &a, &b)? {
+        let other = match pairing.await_partner(number, &a, &b)? {
             Partner::Frame(other) => other,
             _ if !list.is_open() => {
                 return Err(Error::input(
@@ -137,7 +145,7 @@ fn measure(arguments: &Arguments, report: Report) -> Result<(Summary, Pairing)> 
             Error::Invalid(cause) => Error::Invalid(format!("{} and {}, frame {number}: {cause}", a.name(), b.name())),
             other => other,
         })?;
-        for note in caveats(sides[0], sides[1], arguments.rgb) {
+        for note in caveats(sides[0], sides[1], arguments.pairs.rgb) {
             if !summary.notes.contains(&note) {
                 summary.notes.push(note);
             }
@@ -161,20 +169,6 @@ fn measure(arguments: &Arguments, report: Report) -> Result<(Summary, Pairing)> 
     }
     summary.add_notes(pairing, &a, &b);
     Ok((summary, pairing))
-}
-
-/// Waits until B has been scanned far enough to tell.
-fn partner(pairing: Pairing, frame: usize, a: &Source, b: &Source) -> Result<Partner> {
-    loop {
-        let (partner, known) = {
-            let timeline = b.timeline();
-            (pairing.partner(frame, &a.timeline(), &timeline), timeline.len())
-        };
-        if partner != Partner::NotYetKnown {
-            return b.take_failure().map_or(Ok(partner), Err);
-        }
-        b.has_frame(known)?;
-    }
 }
 
 fn unequal_lengths(pairing: Pairing, a: &Source, b: &Source) -> Result<Option<[usize; 2]>> {

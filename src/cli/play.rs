@@ -1,16 +1,17 @@
 //! `lumaplay [FILE...]`.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use bytesize::ByteSize;
 
 use super::Outcome;
-use super::input::{InputArguments, one_of};
+use super::compare::PairArguments;
+use super::input::{InputArguments, SecondInputArguments, one_of};
 use super::report::{Report, table};
 use super::route::RouteArguments;
-use crate::app::{Config, PlayOptions, play_headless, play_in_window};
+use crate::app::{Against, Config, Layout, Mode, PlayOptions, play_headless, play_in_window};
 use crate::engine::Budget;
 use crate::error::{Error, Result};
 use crate::extract::Deinterlace;
@@ -67,6 +68,7 @@ impl PipelineArguments {
         }
         Ok(PlayOptions {
             files,
+            against: None,
             source: self.input.options(),
             choices: Choices {
                 decoder: self.processors.decoder.or(defaults.decoder).unwrap_or_default(),
@@ -158,6 +160,43 @@ pub struct Arguments {
     list_keys: bool,
     #[command(flatten)]
     pipeline: PipelineArguments,
+    #[command(flatten)]
+    comparing: AgainstArguments,
+}
+
+#[derive(clap::Args)]
+struct AgainstArguments {
+    /// Play a second input in step with the first; a raw one takes the first's size unless told otherwise
+    #[arg(long, value_name = "B", help_heading = "Comparing")]
+    against: Option<PathBuf>,
+    /// How the two are shown at first [default: wipe]
+    #[arg(long, value_name = "NAME", value_parser = one_of::<Mode>(), help_heading = "Comparing")]
+    compare_mode: Option<Mode>,
+    #[command(flatten)]
+    pairs: PairArguments,
+    #[command(flatten)]
+    second: SecondInputArguments,
+}
+
+impl AgainstArguments {
+    fn options(&self, files: &[PathBuf]) -> Result<Option<Against>> {
+        let against = Against {
+            path: self.against.clone().unwrap_or_default(),
+            source: self.second.options(),
+            pair_by: self.pairs.pair_by,
+            offset: self.pairs.frame_offset as isize,
+            as_rgb: self.pairs.rgb,
+            layout: Layout { mode: self.compare_mode.unwrap_or_default(), ..Layout::default() },
+        };
+        match &self.against {
+            None if against == Against::default() => Ok(None),
+            None => Err(Error::Invalid("the options for a second input need one; name it with --against".into())),
+            Some(path) if path == Path::new("-") && files.contains(path) => {
+                Err(Error::Invalid("only one input can come from standard input".into()))
+            }
+            Some(_) => Ok(Some(against)),
+        }
+    }
 }
 
 fn speed(text: &str) -> Result<f64, &'static str> {
@@ -191,6 +230,7 @@ pub fn run(arguments: &Arguments, report: Report, launched: Instant) -> Result<O
     let beginning = if arguments.speed < 0.0 { Goal::LAST } else { usual.start };
     let options = PlayOptions {
         start: arguments.frame.map(Goal::Frame).or(arguments.start.map(Goal::Time)).unwrap_or(beginning),
+        against: arguments.comparing.options(&usual.files)?,
         speed: arguments.speed,
         is_paused: usual.is_paused || arguments.paused,
         is_untimed: arguments.untimed,

@@ -76,7 +76,8 @@ impl Pool {
 
     pub fn room(&self, needs_neighbours: bool) -> Room {
         let decoders = self.limits.decoders_for(self.last_decoder);
-        Room { frames: self.cache.capacity(), decoders, shortest_run: self.limits.shortest_run, needs_neighbours }
+        let (frames, shortest_run) = (self.cache.capacity(), self.limits.shortest_run);
+        Room { frames, decoders, shortest_run, needs_neighbours, may_leap: true }
     }
 
     pub fn decoders_started(&self) -> usize {

@@ -19,6 +19,8 @@ pub struct Showing {
     pub decoder: DecoderKind,
     /// Set when one field is shown, deinterlaced.
     pub field: Option<Field>,
+    /// The second input's picture that goes with this one, if there is a second input and it has one.
+    pub partner: Option<Box<Showing>>,
     /// The frames before and after, as far as the deinterlacer needs them and they have been decoded.
     neighbours: [Option<Frame>; 2],
     /// The frames that playing will show next as they are, as far as they have been decoded.
@@ -41,6 +43,7 @@ impl Showing {
             frame: decoded.frame.clone(),
             decoder: decoded.decoder,
             field,
+            partner: None,
             neighbours,
             upcoming: Vec::new(),
         })
@@ -60,6 +63,10 @@ impl Showing {
         (self.number, self.field) != (old.number, old.field)
             || !self.frame.shares_samples_with(&old.frame)
             || has_new_neighbour
+            || match (&self.partner, &old.partner) {
+                (Some(new), Some(old)) => new.improves_on(old),
+                (new, old) => new.is_some() != old.is_some(),
+            }
     }
 
     /// The picture to convert: the frame itself, or one of its fields made whole.

@@ -419,7 +419,8 @@ impl Player {
         } else {
             // When late, catch up by a few frames at a time, or at once if a keyframe has been passed.
             let soonest = (frame + (LONGEST_SKIP * pace) as usize).min(due).max(frame + 1);
-            let start = soonest.max(timeline.group_of(due.min(*course.end())).start).min(*course.end());
+            let keyframe = if room.may_leap { timeline.group_of(due.min(*course.end())).start } else { 0 };
+            let start = soonest.max(keyframe).min(*course.end());
             let end = match self.is_untimed || pace > 2.0 {
                 true => wisher.reach_for_all_decoders(start),
                 false => start + (AHEAD as f64 * pace) as usize,

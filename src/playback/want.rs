@@ -20,6 +20,8 @@ pub struct Room {
     pub shortest_run: usize,
     /// A picture is made from the frames on both sides of it too, as when deinterlacing.
     pub needs_neighbours: bool,
+    /// Decoders that are late may go straight to the last keyframe that the clock has passed.
+    pub may_leap: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -30,6 +32,8 @@ pub struct Want {
     pub frontier: Option<usize>,
     /// Frames worth keeping if they are there already and there is room.
     pub keep: Range<usize>,
+    /// Going backward, the frame that comes first. It is the last of the first span.
+    pub backward_from: Option<usize>,
 }
 
 impl Want {
@@ -39,6 +43,41 @@ impl Want {
 
     pub fn len(&self) -> usize {
         self.spans.iter().map(Range::len).sum()
+    }
+
+    /// The frame that will be shown first.
+    pub fn next(&self) -> Option<usize> {
+        self.backward_from.or(self.spans.first().map(|span| span.start))
+    }
+
+    /// Puts `frame` before all else, unless it is wanted anyway.
+    pub fn insist_on(&mut self, frame: usize) {
+        if !self.contains(frame) {
+            self.spans.insert(0, frame..frame + 1);
+        }
+    }
+
+    /// What a second input with this `timeline` must fetch to have the `partner` of every wanted frame.
+    pub fn of_partners(&self, timeline: &Timeline, room: Room, partner: &dyn Fn(usize) -> Option<usize>) -> Self {
+        let mut partners: Vec<usize> = self.spans.iter().cloned().flatten().filter_map(partner).collect();
+        let Some(&first) = partners.first() else { return Self::default() };
+        let mut wisher = Wisher::new(timeline, room, self.next().and_then(partner).unwrap_or(first));
+        // Its keyframes lie elsewhere, so it needs blocks of its own.
+        if let Some(from) = self.backward_from.and_then(partner) {
+            partners.sort_unstable();
+            wisher.backward_from(from, (from + 1).saturating_sub(partners[0]));
+        }
+        let mut want = wisher.finish();
+        for frame in partners {
+            if !want.contains(frame) {
+                match want.spans.last_mut().filter(|span| span.end == frame) {
+                    Some(span) => span.end += 1,
+                    None => want.spans.push(frame..frame + 1),
+                }
+            }
+        }
+        want.frontier = self.frontier.and_then(|end| partner(end - 1)).map(|last| last + 1);
+        want
     }
 }
 
@@ -100,6 +139,7 @@ impl<'a> Wisher<'a> {
     /// From `frame` backward, in whole blocks: its own, the one before, and more until they hold `at_least` frames.
     /// Decoding only goes forward, so a block is fetched at once and then used from its end.
     pub fn backward_from(&mut self, frame: usize, at_least: usize) {
+        self.want.backward_from = Some(frame);
         let mut end = frame + 1;
         for blocks in 0.. {
             if end <= self.timeline.available().start || (blocks >= 2 && frame + 1 - end >= at_least) {

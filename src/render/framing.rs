@@ -114,6 +114,17 @@ impl Framing {
         })
     }
 
+    /// Where a picture goes that is compared with this one: on top of it, or if its size differs, fitted into it.
+    pub fn for_companion(self, shape: Shape) -> Self {
+        let Shape { size, orientation, .. } = shape;
+        if orientation.shown_size(size) == self.orientation.shown_size(self.size) {
+            return Self { size, orientation, ..self };
+        }
+        let sides = shape.natural_sides().map(|side| (side * shape.fitting_scale(self.rect)).round().max(1.0));
+        let corner = [0, 1].map(|axis| (self.rect.centre()[axis] - sides[axis] / 2.0).floor());
+        Self { size, orientation, rect: Rect { corner, sides } }
+    }
+
     /// Pixels of the target for each of the picture, along the picture's stored axes.
     pub fn scale(&self) -> [f64; 2] {
         let sides = self.orientation.swap(self.rect.sides);

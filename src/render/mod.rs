@@ -1,5 +1,6 @@
 //! From a frame to the screen: into a pixel buffer, from there into a texture, and onto a quad.
 
+mod difference;
 mod framing;
 mod pixel_buffer;
 mod quad;
@@ -7,6 +8,7 @@ mod round_trip;
 mod texture;
 mod viewport;
 
+pub use difference::Difference;
 pub use framing::{Framing, Rect, Shape};
 pub use quad::Quad;
 pub use round_trip::RoundTrip;

@@ -19,7 +19,7 @@ pub struct Quad {
     filtered: Program,
 }
 
-fn compile(gl: &Gl, fragment_shader: &str) -> Result<Program> {
+pub(super) fn compile(gl: &Gl, fragment_shader: &str) -> Result<Program> {
     let source = ProgramCreationInput::SourceCode {
         vertex_shader: include_str!("../../shaders/quad.vert"),
         fragment_shader,

@@ -139,6 +139,10 @@ impl Source {
         matches!(self.kind, Kind::Compressed(_) | Kind::Raw(_))
     }
 
+    pub fn is_pipe(&self) -> bool {
+        matches!(self.kind, Kind::Pipe(..))
+    }
+
     pub fn container(&self) -> &str {
         self.stream().map(|stream| &*stream.container).or(self.raw().map(|raw| raw.container)).unwrap_or("pattern")
     }

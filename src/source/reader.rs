@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::thread::available_parallelism;
 
+use super::Source;
 use crate::error::Result;
 use crate::format::Layout;
 use crate::frame::{DeviceFrames, Frame, FrameInfo};
@@ -50,6 +51,12 @@ impl Decoding {
     /// In software, into host memory.
     pub fn on_cpu(threads: usize) -> Self {
         Self { gpu: None, nvdec: Nvdec::Off, keeps_on_device: false, threads }
+    }
+
+    /// The same for a further `source`, whose frames may have another size and need not be compressed.
+    pub fn apart(&self, source: &Source) -> Self {
+        let gpu = self.gpu.as_ref().map(|(context, _)| (context.clone(), DeviceFrames::default()));
+        Self { gpu, nvdec: source.track().map_or(Nvdec::Off, |_| self.nvdec), ..*self }
     }
 }
 

@@ -23,3 +23,11 @@ pub fn exit_without_teardown(status: u8) -> ! {
     }
     _exit(status.into())
 }
+
+/// On Linux this holds for the calling thread alone, and for those that it starts.
+pub fn lower_thread_priority() {
+    unsafe extern "C" {
+        safe fn nice(increment: std::ffi::c_int) -> std::ffi::c_int;
+    }
+    nice(10);
+}

@@ -12,6 +12,7 @@ use crate::app::pane::Pane;
 use crate::app::session::Session;
 use crate::playback::{Goal, Input};
 use crate::time::Time;
+use crate::timeline::Timeline;
 
 /// How often the totals are brought up to date while the index grows.
 const INDEX_REFRESH: Duration = Duration::from_millis(250);
@@ -26,6 +27,39 @@ const SWITCHES: [(&str, Action); 4] = [
 ];
 const ROOM_FOR_SWITCHES: f32 = 860.0;
 
+/// From times to places across the bar, and back.
+pub struct Ruler {
+    pub span: Rangef,
+    seconds: f64,
+}
+
+impl Ruler {
+    pub fn new(rect: Rect, timeline: &Timeline) -> Self {
+        Self { span: rect.x_range().shrink(KNOB_RADIUS), seconds: timeline.estimated_end().seconds() }
+    }
+
+    pub fn x_of(&self, time: Time) -> f32 {
+        egui::remap_clamp((time.seconds() / self.seconds) as f32, 0.0..=1.0, self.span)
+    }
+
+    pub fn time_at(&self, x: f32) -> Time {
+        Time::from_seconds(f64::from(egui::remap_clamp(x, self.span, 0.0..=1.0)) * self.seconds)
+    }
+
+    /// Where a click or a drag asks to go.
+    pub fn goal(&self, response: &egui::Response) -> Option<Goal> {
+        let has_moved =
+            response.ctx.input(|input| input.pointer.any_pressed() || input.pointer.delta() != egui::Vec2::ZERO);
+        let pointer =
+            response.interact_pointer_pos().filter(|_| has_moved || response.clicked() || response.drag_stopped())?;
+        Some(Goal::Time(self.time_at(pointer.x)))
+    }
+}
+
+pub fn frame() -> egui::Frame {
+    egui::Frame::NONE.fill(BACKDROP).inner_margin(egui::Margin::symmetric(8, 2))
+}
+
 pub fn show(
     context: &egui::Context,
     session: &mut Session,
@@ -33,8 +67,7 @@ pub fn show(
     menu: &Menu<'_>,
     actions: &mut Vec<Action>,
 ) {
-    let frame = egui::Frame::NONE.fill(BACKDROP).inner_margin(egui::Margin::symmetric(8, 2));
-    egui::TopBottomPanel::bottom("bar").frame(frame).show_separator_line(false).exact_height(42.0).show(
+    egui::TopBottomPanel::bottom("bar").frame(frame()).show_separator_line(false).exact_height(42.0).show(
         context,
         |ui| {
             ui.spacing_mut().item_spacing = vec2(12.0, 1.0);
@@ -67,9 +100,8 @@ pub fn show(
 fn track(ui: &mut Ui, session: &Session) -> Option<Goal> {
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), TRACK_HEIGHT), Sense::CLICK | Sense::DRAG);
     let (player, timeline) = (session.engine.player(), session.engine.source().timeline());
-    let (span, length) = (rect.x_range().shrink(KNOB_RADIUS), timeline.estimated_end().seconds());
-    let x_of = |time: Time| egui::remap_clamp((time.seconds() / length) as f32, 0.0..=1.0, span);
-    let time_at = |x: f32| Time::from_seconds(f64::from(egui::remap_clamp(x, span, 0.0..=1.0)) * length);
+    let ruler = Ruler::new(rect, &timeline);
+    let (span, x_of, time_at) = (ruler.span, |time| ruler.x_of(time), |x| ruler.time_at(x));
 
     let (painter, y) = (ui.painter(), rect.center().y);
     let knob = x_of(player.position(Instant::now(), &timeline));
@@ -86,10 +118,7 @@ fn track(ui: &mut Ui, session: &Session) -> Option<Goal> {
     if let Some(time) = response.hover_pos().map(|pointer| time_at(pointer.x)).filter(|&time| time <= timeline.end()) {
         response.clone().on_hover_text_at_pointer(format!("{time}  frame {}", timeline.frame_at(time)));
     }
-    let has_moved = ui.input(|input| input.pointer.any_pressed() || input.pointer.delta() != egui::Vec2::ZERO);
-    let pointer =
-        response.interact_pointer_pos().filter(|_| has_moved || response.clicked() || response.drag_stopped())?;
-    Some(Goal::Time(time_at(pointer.x)))
+    ruler.goal(&response)
 }
 
 fn play_button(ui: &mut Ui, is_paused: bool) -> egui::Response {

@@ -48,7 +48,7 @@ fn tag<T: Copy + PartialEq + Display + VariantArray>(ui: &mut Ui, session: &mut 
 }
 
 /// Returns another value, if one was picked.
-fn choice<T: Copy + PartialEq + Display + VariantArray>(ui: &mut Ui, name: &str, value: T) -> Option<T> {
+pub fn choice<T: Copy + PartialEq + Display + VariantArray>(ui: &mut Ui, name: &str, value: T) -> Option<T> {
     let mut picked = value;
     ui.weak(name);
     egui::ComboBox::from_id_salt(name).width(92.0).selected_text(value.to_string()).show_ui(ui, |ui| {

@@ -69,7 +69,7 @@ impl Grids {
         if is_close && side >= VALUES_FROM {
             let [columns, rows] = &sight.pixels;
             let region = (columns.start, rows.start, columns.len() as u32, rows.len() as u32);
-            let shades = pane.screen.texels(region);
+            let shades = pane.screen.shades(region);
             for (probe, shade) in pane.screen.probe(&mut session.processors.setup.converter, region).iter().zip(shades)
             {
                 sight.values(probe, frame, shade, side);

@@ -7,9 +7,10 @@ use super::style::{self, ACCENT};
 use crate::app::actions::Group;
 use crate::app::bindings::Bindings;
 
-const MOUSE: [(&str, &str); 6] = [
+const MOUSE: [(&str, &str); 7] = [
     ("Wheel", "Zoom at the pointer"),
     ("Drag", "Pan"),
+    ("Drag the line", "Move the wipe"),
     ("Click", "Pin or free the probe"),
     ("Double click", "Full screen"),
     ("Right click", "Menu"),

@@ -15,7 +15,8 @@ pub struct Messages {
 }
 
 impl Messages {
-    pub fn show(&mut self, context: &egui::Context, news: impl Iterator<Item = Note>) {
+    /// They start below `header`, the room that is taken at the top.
+    pub fn show(&mut self, context: &egui::Context, header: f32, news: impl Iterator<Item = Note>) {
         let now = Instant::now();
         for note in news {
             // An answer replaces the one before; a warning stays until it has been read.
@@ -27,7 +28,8 @@ impl Messages {
         self.shown.drain(..self.shown.len().saturating_sub(MOST_SHOWN));
 
         let painter = context.layer_painter(egui::LayerId::new(egui::Order::Tooltip, "messages".into()));
-        let (padding, mut corner) = (egui::vec2(8.0, 4.0), context.content_rect().min + egui::Vec2::splat(MARGIN));
+        let (padding, mut corner) =
+            (egui::vec2(8.0, 4.0), context.content_rect().min + egui::vec2(MARGIN, MARGIN + header));
         let widest = context.content_rect().width() - 2.0 * (MARGIN + padding.x);
         for (note, until) in &self.shown {
             let color = if note.is_warning { WARNING } else { egui::Color32::WHITE };

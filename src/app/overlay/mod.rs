@@ -2,6 +2,9 @@
 
 mod bar;
 mod color_panel;
+mod compare;
+mod compare_bar;
+mod compare_panel;
 mod go_to;
 mod grids;
 mod help;
@@ -99,12 +102,13 @@ impl Overlay {
     /// Whether it would look different if it were drawn now.
     pub fn is_outdated(&self, now: Instant, session: &Session) -> bool {
         let has_news = !session.notes.is_empty() || self.state.was_paused != session.engine.player().is_paused();
-        has_news || self.deadline().is_some_and(|deadline| deadline <= now)
+        let has_scores = session.comparison.as_ref().is_some_and(|comparison| comparison.has_news);
+        has_news || has_scores || self.deadline().is_some_and(|deadline| deadline <= now)
     }
 
     /// Whether keys are text for a field rather than commands.
     pub fn takes_keys(&self) -> bool {
-        let is_a_dialog = |action| matches!(action, Action::GoTo | Action::Open);
+        let is_a_dialog = |action| matches!(action, Action::GoTo | Action::Open | Action::ChooseB);
         self.state.panels.open().any(is_a_dialog) || self.egui.egui_ctx().wants_keyboard_input()
     }
 
@@ -167,9 +171,12 @@ impl State {
         // Docked panels take their room from the picture, and then so does the bar. Alone, it lies over the picture.
         let has_docks = self.panels.has_column() || session.options.shows_scopes;
         let mut area = context.available_rect();
-        let panes = Pane::arrange(screen, self.picture_area);
-        if has_docks || self.was_paused || lingers.is_some() || is_busy {
+        let panes = Pane::arrange(screen, self.picture_area, session);
+        let has_bar = has_docks || self.was_paused || lingers.is_some() || is_busy;
+        session.comparison.iter_mut().for_each(|comparison| comparison.is_plot_shown = has_bar);
+        if has_bar {
             bar::show(context, session, &panes[0], &menu, actions);
+            compare_bar::show(context, session, &menu, actions);
         }
         if self.panels.has_column() {
             self.panels.show_column(context, session, &panes, &self.probe, actions);
@@ -182,7 +189,7 @@ impl State {
             area = context.available_rect();
         }
         let area_before = std::mem::replace(&mut self.picture_area, units.rect_in_pixels(area));
-        let (panes, viewport_before) = (Pane::arrange(screen, self.picture_area), session.viewport);
+        let (panes, viewport_before) = (Pane::arrange(screen, self.picture_area, session), session.viewport);
 
         // Not a central panel, which would leave no available rectangle to clip the grids to.
         let background = egui::UiBuilder::new().layer_id(egui::LayerId::background());
@@ -201,7 +208,8 @@ impl State {
         if waiting.contains(&Action::CopyProbe) {
             self.probe.copy(context, &panes, session);
         }
-        legend::show(context, area, session.view);
+        let header = compare::show(context, area, session, lingers.is_some(), actions);
+        legend::show(context, area.with_min_y(area.top() + header), session.view);
         if (area_before, viewport_before) != (self.picture_area, session.viewport) {
             // The bar tells the zoom, and was laid out first.
             context.request_repaint();
@@ -211,7 +219,7 @@ impl State {
         }
 
         self.panels.show_floating(context, session, &self.bindings);
-        self.messages.show(context, session.notes.drain(..));
+        self.messages.show(context, header, session.notes.drain(..));
     }
 
     /// The actions that switch something which is now on.

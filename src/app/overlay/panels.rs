@@ -7,9 +7,10 @@ use egui_file_dialog::{DialogState, FileDialog};
 use super::go_to::GoTo;
 use super::probe::ProbePanel;
 use super::raw_panel::RawPanel;
-use super::{color_panel, help, information, style};
+use super::{color_panel, compare_panel, help, information, style};
 use crate::app::actions::Action;
 use crate::app::bindings::Bindings;
+use crate::app::compare::controls::choose;
 use crate::app::pane::Pane;
 use crate::app::session::Session;
 
@@ -18,11 +19,13 @@ const COLUMN_WIDTH: f32 = 320.0;
 enum Panel {
     Probe,
     Color,
+    Compare,
     Raw(RawPanel),
     Information,
     Help,
     GoTo(GoTo),
     Open(Box<FileDialog>),
+    ChooseB(Box<FileDialog>),
 }
 
 impl Panel {
@@ -31,11 +34,13 @@ impl Panel {
         match self {
             Self::Probe => (Action::Probe, Some("Probe")),
             Self::Color => (Action::ColorPanel, Some("Colour")),
+            Self::Compare => (Action::ComparePanel, Some("Compare")),
             Self::Raw(_) => (Action::RawPanel, Some("Raw file")),
             Self::Information => (Action::Information, Some("Information")),
             Self::Help => (Action::Help, None),
             Self::GoTo(_) => (Action::GoTo, None),
             Self::Open(_) => (Action::Open, None),
+            Self::ChooseB(_) => (Action::ChooseB, None),
         }
     }
 }
@@ -71,7 +76,9 @@ impl Panels {
                 Some(panel) => Panel::Raw(panel),
                 None => return session.say("Only a raw file's size and format can be changed"),
             },
-            Action::Open => Panel::Open(Box::new(open_dialog(session))),
+            Action::Open => Panel::Open(file_dialog(session, "Open", FileDialog::pick_multiple)),
+            Action::ChooseB => Panel::ChooseB(file_dialog(session, "Choose B", FileDialog::pick_file)),
+            Action::ComparePanel => Panel::Compare,
             _ => return,
         };
         match self.0.iter().position(|open| discriminant(open) == discriminant(&panel)) {
@@ -97,6 +104,7 @@ impl Panels {
                     let is_open = style::section(ui, title, |ui| match panel {
                         Panel::Probe => probe.show(ui, panes, session, actions),
                         Panel::Color => color_panel::show(ui, session, actions),
+                        Panel::Compare => compare_panel::show(ui, session, actions),
                         Panel::Raw(panel) => panel.show(ui, session),
                         _ => information::show(ui, session, panes[0].screen),
                     });
@@ -120,6 +128,13 @@ impl Panels {
                 }
                 *dialog.state() == DialogState::Open
             }
+            Panel::ChooseB(dialog) => {
+                dialog.update(context);
+                if let Some(Err(error)) = dialog.take_picked().map(|file| choose(session, file, Default::default())) {
+                    session.warn(error);
+                }
+                *dialog.state() == DialogState::Open
+            }
             Panel::Raw(panel) => panel.follow(session.engine.source()),
             _ => true,
         });
@@ -129,10 +144,10 @@ impl Panels {
     }
 }
 
-fn open_dialog(session: &Session) -> FileDialog {
+fn file_dialog(session: &Session, title: &str, pick: fn(&mut FileDialog)) -> Box<FileDialog> {
     let file = std::path::absolute(session.engine.source().path()).unwrap_or_default();
     let folder = file.parent().map(std::path::Path::to_owned).unwrap_or_default();
-    let mut dialog = FileDialog::new().title("Open").initial_directory(folder).default_size([600.0, 300.0]);
-    dialog.pick_multiple();
-    dialog
+    let mut dialog = FileDialog::new().title(title).initial_directory(folder).default_size([600.0, 300.0]);
+    pick(&mut dialog);
+    Box::new(dialog)
 }

@@ -25,7 +25,7 @@ impl Zoom {
         let units = Units::of(&picture.ctx);
         let pointer = picture.hover_pos().map(|pointer| units.pixel_centre(pointer));
         let pane = panes.iter().find(|pane| pointer.is_some_and(|point| pane.clip.contains(point)));
-        let Some((pane, shape)) = pane.or(panes.first()).and_then(|pane| Some((pane, pane.screen.shape()?))) else {
+        let Some((pane, shape)) = pane.or(panes.first()).and_then(|pane| Some((pane, pane.guide.shape()?))) else {
             return;
         };
         let (area, viewport) = (pane.area, &mut session.viewport);
@@ -75,7 +75,7 @@ impl Zoom {
 
 /// Such as `67% (fit)`, `1:1` or `16×`.
 pub fn describe(viewport: Viewport, pane: &Pane<'_>) -> String {
-    match pane.screen.shape().map_or(1.0, |shape| viewport.scale(shape, pane.area)) {
+    match pane.guide.shape().map_or(1.0, |shape| viewport.scale(shape, pane.area)) {
         scale if viewport.is_fitted() => format!("{:.0}% (fit)", scale * 100.0),
         1.0 => "1:1".into(),
         scale @ ..1.0 => format!("{:.0}%", scale * 100.0),

@@ -5,6 +5,7 @@ mod comparer;
 pub use comparer::{Comparer, Side, caveats};
 
 use crate::color::Origin;
+use crate::error::Result;
 use crate::source::Source;
 use crate::time::Ratio;
 use crate::timeline::Timeline;
@@ -51,12 +52,20 @@ pub enum Partner {
     NotYetKnown,
 }
 
+impl Partner {
+    pub fn frame(self) -> Option<usize> {
+        if let Self::Frame(number) = self { Some(number) } else { None }
+    }
+}
+
 /// The rule that pairs frames.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Pairing {
     pub by: PairBy,
     /// Frames of the second input to move on by: with 3, frame 0 of the first goes with frame 3 of the second.
     pub offset: isize,
+    /// A second input of one frame goes with every frame of the first.
+    pub repeats_still: bool,
 }
 
 impl Pairing {
@@ -70,8 +79,26 @@ impl Pairing {
         (a.end().seconds() + self.offset as f64 * b_frame - b.end().seconds()).abs() <= a_frame.max(b_frame)
     }
 
+    /// Like [`Self::partner`], but waits until `b` has been scanned far enough to tell.
+    pub fn await_partner(self, frame: usize, a: &Source, b: &Source) -> Result<Partner> {
+        loop {
+            let (partner, known) = {
+                // Whoever holds both timelines takes the first input's first.
+                let (a, b) = (a.timeline(), b.timeline());
+                (self.partner(frame, &a, &b), b.len())
+            };
+            if partner != Partner::NotYetKnown {
+                return b.take_failure().map_or(Ok(partner), Err);
+            }
+            b.has_frame(known)?;
+        }
+    }
+
     /// `frame` must be on `a`, the first input's timeline.
     pub fn partner(self, frame: usize, a: &Timeline, b: &Timeline) -> Partner {
+        if self.repeats_still && b.len() <= 1 {
+            return if b.is_complete() { Partner::Frame(0) } else { Partner::NotYetKnown };
+        }
         let unmoved = match self.by {
             PairBy::Number => frame,
             PairBy::Time => {
@@ -109,7 +136,7 @@ mod tests {
     }
 
     fn partners(by: PairBy, offset: isize, a: &Timeline, b: &Timeline) -> Vec<Partner> {
-        (0..a.len()).map(|frame| Pairing { by, offset }.partner(frame, a, b)).collect()
+        (0..a.len()).map(|frame| Pairing { by, offset, repeats_still: false }.partner(frame, a, b)).collect()
     }
 
     #[test]

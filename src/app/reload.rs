@@ -1,0 +1,137 @@
+//! Reading an input again when it changes on disk, for people who edit a kernel and look again.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use super::screen::Screen;
+use super::session::Session;
+use crate::engine::Tick;
+use crate::error::{Error, Result};
+use crate::playback::Goal;
+use crate::source::{Source, SourceOptions};
+
+/// Asking works on network shares too, where nothing would tell. A file must also stay as it is for this long.
+const LOOK_EVERY: Duration = Duration::from_millis(250);
+
+/// What changes whenever a file is written or replaced.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Stamp {
+    length: u64,
+    inode: u64,
+    changed: (i64, i64),
+}
+
+impl Stamp {
+    fn of(path: &Path) -> Option<Self> {
+        let file = path.metadata().ok()?;
+        Some(Self { length: file.len(), inode: file.ino(), changed: (file.ctime(), file.ctime_nsec()) })
+    }
+}
+
+struct Watch {
+    path: PathBuf,
+    opened: Option<Stamp>,
+    seen: Option<Stamp>,
+    /// The last version that was read, or that would not open.
+    tried: Option<Stamp>,
+}
+
+impl Watch {
+    fn new(path: &Path) -> Self {
+        let stamp = Stamp::of(path);
+        Self { path: path.to_owned(), opened: stamp, seen: stamp, tried: stamp }
+    }
+
+    /// The file opened anew, if there is a new version and its writer has gone quiet.
+    fn look(&mut self, old: &Source, options: &SourceOptions) -> Option<Result<Source>> {
+        let stamp = Stamp::of(&self.path);
+        let is_quiet = std::mem::replace(&mut self.seen, stamp) == stamp;
+        let length = stamp.filter(|stamp| is_quiet && stamp.length > 0)?.length;
+        if std::mem::replace(&mut self.tried, stamp) == stamp {
+            return None;
+        }
+        // Output that has gone wrong must be shown wrong, not guessed into another layout.
+        let is_as_long = self.opened.is_some_and(|opened| opened.length == length);
+        let raw = old.raw().filter(|raw| is_as_long && raw.container == "raw").map_or(&options.raw, |raw| &raw.options);
+        let source = Source::open(&self.path, &SourceOptions { raw: raw.clone(), ..options.clone() });
+        Some(source.inspect(|_| self.opened = stamp))
+    }
+}
+
+#[derive(Default)]
+pub struct Reloader {
+    /// For A and B, where they are files.
+    watches: [Option<Watch>; 2],
+    next_look: Option<Instant>,
+    /// A file was rewritten under its decoders. The last picture stays until it can be read again.
+    is_stalled: bool,
+    /// The frame to go back to, in case the last version was too short to have it.
+    kept_frame: usize,
+}
+
+impl Reloader {
+    /// [`Session::update`], with inputs that have changed read again first.
+    pub fn update(&mut self, now: Instant, session: &mut Session, screen: &mut Screen) -> Result<Tick> {
+        let sources = [Some(session.engine.source()), session.comparison.as_ref().map(|comparison| &comparison.source)];
+        for (watch, source) in self.watches.iter_mut().zip(sources) {
+            let path = source.filter(|source| source.is_file()).map(Source::path);
+            if watch.as_ref().map(|watch| &*watch.path) != path {
+                (*watch, self.is_stalled, self.kept_frame) = (path.map(Watch::new), false, 0);
+                self.next_look = Some(now + LOOK_EVERY);
+            }
+        }
+        if self.next_look.is_some_and(|due| due <= now) {
+            self.next_look = self.watches.iter().any(Option::is_some).then(|| now + LOOK_EVERY);
+            self.reload_what_changed(session)?;
+        }
+        let idle = Tick { has_changed: false, deadline: None };
+        let tick = match if self.is_stalled { Ok(idle) } else { session.update(now, screen) } {
+            Err(error @ (Error::Input { .. } | Error::Io { .. })) if self.has_any_changed() => {
+                self.is_stalled = true;
+                session.engine.sound().into_iter().for_each(|sound| sound.stop());
+                session.warn(format!("{error}; waiting for it to be written"));
+                idle
+            }
+            tick => tick?,
+        };
+        Ok(Tick { deadline: tick.deadline.into_iter().chain(self.next_look).min(), ..tick })
+    }
+
+    fn has_any_changed(&self) -> bool {
+        self.watches.iter().flatten().any(|watch| Stamp::of(&watch.path) != watch.opened)
+    }
+
+    fn reload_what_changed(&mut self, session: &mut Session) -> Result<()> {
+        let inputs = [
+            Some((session.engine.source(), &session.options.source)),
+            session.comparison.as_ref().map(|comparison| (&comparison.source, &comparison.against.source)),
+        ];
+        let opened = [0, 1].map(|side| {
+            let (watch, (source, options)) = self.watches[side].as_mut().zip(inputs[side])?;
+            watch.look(source, options)
+        });
+        let [a, b] = opened.map(|opened| opened?.map_err(|error| session.warn(format!("not reloaded: {error}"))).ok());
+        let names: Vec<_> = a.iter().chain(&b).map(Source::name).collect();
+        if names.is_empty() {
+            return Ok(());
+        }
+        if let Some(b) = b {
+            session.mention_doubts(&b);
+            session.comparison.iter_mut().for_each(|comparison| comparison.source = b.clone());
+        }
+        let (old, player) = (session.engine.source().clone(), session.engine.player());
+        let (playhead, length) = {
+            let timeline = old.timeline();
+            (player.playhead(&timeline), timeline.len())
+        };
+        if let Some(frame) = playhead.filter(|frame| frame + 1 < length || self.kept_frame < length) {
+            self.kept_frame = frame;
+        }
+        session.switch_to(a.unwrap_or(old), Some(Goal::Frame(self.kept_frame)), player.is_paused())?;
+        self.is_stalled = false;
+        log::info!("reloaded {}", names.join(" and "));
+        session.say(format!("Reloaded {}", names.join(" and ")));
+        Ok(())
+    }
+}

@@ -1,0 +1,240 @@
+//! `--against` and reloading, by the pixels of the real window.
+
+pub mod common;
+
+use std::fs;
+
+use common::clips::{count, flat, moving, number_of_rgb};
+use common::{Folder, Image, Window, require};
+
+/// Clear of the names above and the plot below, in a window of 640x360.
+const ROW: usize = 170;
+
+/// Y, U and V of one colour, and its RGB by the equations of H.273.
+const ORANGE: [u8; 3] = [120, 90, 170];
+const AS_BT601: [u8; 3] = [188, 102, 44];
+const AS_BT709: [u8; 3] = [196, 107, 41];
+
+/// Waits until these columns of [`ROW`] have these colours.
+#[track_caller]
+fn wait_for_colours(window: &Window<'_>, wanted: &[(usize, [u8; 3])]) {
+    window.wait_for(|screen| {
+        let found: Vec<_> = wanted.iter().map(|&(x, _)| (x, screen.pixel(x, ROW))).collect();
+        require(found == wanted, format!("the screen has {found:?}, not {wanted:?}"))
+    });
+}
+
+/// The frames of two [`count`] clips on either side of the divider.
+fn pair(screen: &Image) -> [usize; 2] {
+    [200, 440].map(|x| number_of_rgb(screen.pixel(x, ROW)))
+}
+
+#[track_caller]
+fn wait_for_pair(window: &Window<'_>, wanted: [usize; 2]) {
+    window
+        .wait_for(|screen| require(pair(screen) == wanted, format!("{:?} is on screen, not {wanted:?}", pair(screen))));
+}
+
+fn grey_frames(lumas: impl IntoIterator<Item = u8>) -> Vec<u8> {
+    lumas.into_iter().flat_map(|luma| [vec![luma; 64 * 36], vec![128; 64 * 36 / 2]].concat()).collect()
+}
+
+fn luma_of(frame: u8) -> u8 {
+    16 + 2 * frame
+}
+
+/// Returns the summary.
+fn show_wipe_and_difference(folder: &Folder, route: &str) -> serde_json::Value {
+    folder.make(&flat("640x360", ORANGE), "-c:v libx264 -qp 1 a.mp4");
+    let window = Window::open(folder, &format!("a.mp4 --against a.mp4 --b-matrix bt709 --paused {route}"));
+    wait_for_colours(&window, &[(0, AS_BT601), (300, AS_BT601), (340, AS_BT709), (639, AS_BT709)]);
+    window.xdotool("mousemove --window WINDOW 320 140 mousedown 1");
+    // The press must be seen on the divider before the pointer leaves it.
+    window.wait_for(|screen| require(screen.pixel(319, 100) == [255, 184, 48], "the divider is not lit"));
+    window.xdotool("mousemove --window WINDOW 100 140");
+    wait_for_colours(&window, &[(80, AS_BT601), (120, AS_BT709)]);
+    window.xdotool("mouseup 1");
+    window.keys("d");
+    wait_for_colours(&window, &[(0, [64, 40, 24]), (639, [64, 40, 24])]);
+    window.keys("D");
+    wait_for_colours(&window, &[(320, [128, 80, 48])]);
+    window.keys("d");
+    wait_for_colours(&window, &[(80, AS_BT601), (120, AS_BT709)]);
+    window.quit()
+}
+
+#[test]
+fn one_file_is_wiped_and_subtracted_under_two_matrices() {
+    assert_eq!(show_wipe_and_difference(&Folder::new(), "")["route"], "upload");
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn gpu_wipe_and_difference_bring_no_pixels_back() {
+    let summary = show_wipe_and_difference(&Folder::with_gpu(), "--decoder nvdec --route interop");
+    assert!(summary["route"] == "interop" && summary["pixel_bytes_to_host"] == 0, "{summary}");
+    assert!(summary["frames_scored"].as_u64() >= Some(1), "{summary}");
+}
+
+#[test]
+fn side_by_side_shares_its_zoom_and_flip_shows_one_at_a_time() {
+    let folder = Folder::new();
+    folder.make(&moving("640x360", 1), "a.y4m");
+    folder.ffmpeg("-i a.y4m -vf negate b.png");
+    let (a, b) = (folder.picture("a.y4m"), folder.read_image("b.png"));
+    let band = |image: &Image, x, width| image.crop(x, 130, width, 110);
+    let window = Window::open(&folder, "a.y4m --against b.png --compare-mode side-by-side");
+    window.wait_for_log("frame 0: ");
+    window.point_at(900, 900);
+    window.keys("1");
+    window.wait_for(|screen| {
+        band(screen, 0, 316).equals(&band(&a, 160, 316))?;
+        band(screen, 324, 316).equals(&band(&b, 164, 316))
+    });
+    for shown in [&b, &a] {
+        window.keys("Tab");
+        window.wait_for(|screen| band(screen, 0, 640).equals(&band(shown, 0, 640)));
+    }
+    window.quit();
+}
+
+#[test]
+fn the_difference_is_taken_pixel_by_pixel() {
+    let folder = Folder::new();
+    folder.make(&moving("640x360", 1), "a.y4m");
+    let mut theirs = folder.convert("a.y4m --to rgb24");
+    theirs[(ROW * 640 + 333) * 3 + 1] ^= 1;
+    folder.write("b.rgb", theirs);
+    let window = Window::open(&folder, "a.y4m --against b.rgb --compare-mode difference");
+    let mut expected = vec![0; 640 * 100 * 3];
+    expected[((ROW - 130) * 640 + 333) * 3 + 1] = 8;
+    window.wait_for(|screen| screen.crop(0, 130, 640, 100).equals(&Image::new(640, 100, expected.clone())));
+    window.quit();
+}
+
+#[test]
+fn the_pair_matches_through_steps_offsets_reverse_and_scrubbing() {
+    let folder = Folder::new();
+    folder.make(&count(100, 25), "a.y4m");
+    folder.make(&count(100, 25), "-c:v libx264 -qp 4 -g 37 b.mp4");
+    let window = Window::open(&folder, "a.y4m --against b.mp4 --paused --frame 40 --frame-offset -2");
+    wait_for_pair(&window, [40, 38]);
+    window.keys("comma comma");
+    wait_for_pair(&window, [38, 36]);
+    window.keys("ctrl+Right ctrl+Right");
+    wait_for_pair(&window, [38, 38]);
+    let wait_in_step_for = |end| {
+        window.wait_for(|screen| {
+            let [a, b] = pair(screen);
+            assert_eq!(a, b, "the two sides are different frames");
+            require(a == end, format!("frame {a} is on screen, not {end}"))
+        });
+    };
+    window.keys("r space");
+    wait_in_step_for(0);
+    window.xdotool("mousemove --window WINDOW 20 327 mousedown 1");
+    for x in [500, 90, 400, 639] {
+        window.point_at(x, 327);
+        let [a, b] = pair(&window.screenshot());
+        assert_eq!(a, b, "the two sides are different frames");
+    }
+    wait_in_step_for(99);
+    window.xdotool("mouseup 1");
+    window.keys("ctrl+Right");
+    window.wait_for(|screen| screen.crop(340, ROW, 100, 1).is_all([0; 3], 0));
+    assert!(window.quit()["last_b_frame"].is_null());
+}
+
+#[test]
+fn n_goes_to_the_next_frame_that_differs() {
+    let folder = Folder::new();
+    folder.write("a_64x36.yuv", grey_frames((0..100).map(luma_of)));
+    let mut changed = folder.read("a_64x36.yuv");
+    // One code of one V sample.
+    [7, 81].into_iter().for_each(|frame| changed[(frame + 1) * 64 * 36 * 3 / 2 - 1] += 1);
+    folder.write("b.yuv", changed);
+    let window = Window::open(&folder, "a_64x36.yuv --format yuv420p --against b.yuv --b-format yuv420p --paused");
+    wait_for_pair(&window, [0, 0]);
+    for (key, frame) in [("n", 7), ("n", 81), ("End", 99), ("N", 81), ("N", 7)] {
+        window.keys(key);
+        wait_for_pair(&window, [frame; 2]);
+    }
+    window.quit();
+}
+
+#[test]
+fn either_input_is_reloaded_with_frame_and_zoom_kept() {
+    let folder = Folder::new();
+    ["a_64x36.yuv", "b.yuv"].into_iter().for_each(|name| folder.write(name, grey_frames((0..60).map(luma_of))));
+    let arguments = "a_64x36.yuv --format yuv420p --against b.yuv --b-format yuv420p --paused --frame 30";
+    let window = Window::open(&folder, arguments);
+    wait_for_pair(&window, [30, 30]);
+    // As a writer leaves it that stops half way.
+    folder.write("a_64x36.yuv", grey_frames((0..20).map(luma_of)));
+    wait_for_pair(&window, [19, 19]);
+    folder.write("a_64x36.yuv", grey_frames((5..65).map(luma_of)));
+    wait_for_pair(&window, [35, 30]);
+    window.keys("1");
+    wait_for_colours(&window, &[(200, [0; 3]), (440, [0; 3])]);
+    folder.write("new.yuv", grey_frames([235; 60]));
+    fs::rename(folder.path("new.yuv"), folder.path("b.yuv")).unwrap();
+    wait_for_colours(&window, &[(345, [255; 3]), (440, [0; 3])]);
+    assert_eq!(window.quit()["last_frame"], 30);
+}
+
+#[test]
+fn a_file_that_is_emptied_while_it_plays_is_waited_for() {
+    let folder = Folder::new();
+    folder.write("a_64x36.yuv", grey_frames((0..100).map(luma_of)));
+    let window = Window::open(&folder, "a_64x36.yuv --format yuv420p --paused");
+    window.wait_for_frame(0);
+    folder.write("a_64x36.yuv", "");
+    window.keys("End");
+    window.wait_for_log("waiting for it to be written");
+    folder.write("a_64x36.yuv", grey_frames((0..100).rev().map(|frame| luma_of(frame / 2 + 3))));
+    window.wait_for_frame(3);
+    assert_eq!(window.quit()["last_frame"], 99);
+}
+
+#[test]
+fn an_rgb_second_input_is_diagnosed() {
+    let folder = Folder::new();
+    folder.make(&moving("320x180", 2), "a.y4m");
+    folder.ffmpeg("-i a.y4m -vf scale=in_range=full -pix_fmt rgb24 -f rawvideo b.rgb");
+    let window = Window::open(&folder, "a.y4m --against b.rgb --paused");
+    window.wait_for_log("frame 0: Wrong: limited range read as full");
+    window.keys("period");
+    window.wait_for_log("frame 1: Wrong: limited range read as full");
+    window.quit();
+}
+
+#[test]
+fn offscreen_every_pair_is_shown_and_scored() {
+    let folder = Folder::new();
+    folder.make(&count(40, 25), "-c:v libx264 -g 12 a.mp4");
+    folder.make(&count(80, 50), "-c:v libx264 -g 25 fast.mkv");
+    folder.make(&count(30, 25), "short.y4m");
+    folder.make(&moving("64x48", 1), "small.png");
+    for (arguments, scored, last) in [
+        ("fast.mkv", 40, Some(78)),
+        ("fast.mkv --speed -1 --compare-mode difference", 40, Some(0)),
+        ("fast.mkv --pair-by number --frame-offset 3", 40, Some(42)),
+        ("short.y4m", 30, None),
+        ("small.png --compare-mode difference", 0, Some(0)),
+    ] {
+        let summary = folder.json(&format!("a.mp4 --headless --untimed --against {arguments}"));
+        let found = ["frames_shown", "frames_scored", "last_b_frame", "gl_errors"].map(|field| summary[field].as_u64());
+        assert_eq!(found, [Some(40), Some(scored), last, Some(0)], "{arguments}");
+    }
+    let mut piped = folder.command("a.mp4 --headless --untimed --against - --json");
+    let run = common::Run::of(piped.stdin(fs::File::open(folder.path("short.y4m")).unwrap()));
+    assert_eq!(run.succeeded().json()["frames_scored"], 30);
+}
+
+#[test]
+fn a_second_input_that_cannot_be_used_is_refused() {
+    let folder = Folder::new();
+    folder.run("pattern:bars --headless --against missing.mp4").refused("missing.mp4: no such file");
+    folder.run("pattern:bars --headless --b-matrix bt601").refused("--against");
+    folder.run("- --headless --against -").refused("only one input");
+}
