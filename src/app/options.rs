@@ -15,6 +15,8 @@ use crate::source::SourceOptions;
 pub struct PlayOptions {
     /// At least one.
     pub files: Vec<PathBuf>,
+    /// Where the demo was unpacked, if that is what plays.
+    pub demo: Option<PathBuf>,
     pub source: SourceOptions,
     /// The second input to start with.
     pub against: Option<Against>,

@@ -202,7 +202,12 @@ impl Session {
     pub fn reopen(&mut self, options: SourceOptions, start: Goal) -> Result<()> {
         let source = Source::open(self.engine.source().path(), &options)?;
         self.options.source = options;
-        self.switch_to(source, Some(start), self.engine.player().is_paused())
+        // The track that was picked holds for this file, and not for those after it.
+        let picked = self.engine.sound().and_then(|sound| sound.track()).or(self.options.audio_track);
+        let given = std::mem::replace(&mut self.options.audio_track, picked);
+        let switched = self.switch_to(source, Some(start), self.engine.player().is_paused());
+        self.options.audio_track = given;
+        switched
     }
 
     /// Goes on from the same frame with whatever `processors` now holds.

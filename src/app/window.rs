@@ -160,8 +160,22 @@ impl OpenWindow {
             }
             _ => {}
         }
+        // The overlay sees only the sum of the events between two of its runs. So that a quick drag is not lost,
+        // nor a key that follows the end of a dialog, it runs around each button and key.
+        let is_a_press = matches!(event, WindowEvent::MouseInput { .. } | WindowEvent::KeyboardInput { .. });
+        if is_a_press {
+            self.run_overlay(session);
+        }
         self.overlay.handle(&self.window, &event);
+        if is_a_press {
+            self.run_overlay(session);
+        }
         Ok(())
+    }
+
+    fn run_overlay(&mut self, session: &mut Session) {
+        let actions = self.overlay.run(&self.window, session, &self.screen);
+        actions.into_iter().for_each(|action| self.perform(action, session));
     }
 
     fn press(&mut self, key: &KeyEvent, session: &mut Session) {

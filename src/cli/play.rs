@@ -69,6 +69,7 @@ impl PipelineArguments {
         Ok(PlayOptions {
             files,
             against: None,
+            demo: None,
             source: self.input.options(),
             choices: Choices {
                 decoder: self.processors.decoder.or(defaults.decoder).unwrap_or_default(),
@@ -231,6 +232,7 @@ pub fn run(arguments: &Arguments, report: Report, launched: Instant) -> Result<O
     let options = PlayOptions {
         start: arguments.frame.map(Goal::Frame).or(arguments.start.map(Goal::Time)).unwrap_or(beginning),
         against: arguments.comparing.options(&usual.files)?,
+        demo: demo.as_ref().map(|(_, path)| path.clone()),
         speed: arguments.speed,
         is_paused: usual.is_paused || arguments.paused,
         is_untimed: arguments.untimed,

@@ -26,6 +26,7 @@ const SWITCHES: [(&str, Action); 4] = [
     ("Info", Action::Information),
 ];
 const ROOM_FOR_SWITCHES: f32 = 860.0;
+const ROOM_FOR_ZOOM: f32 = 560.0;
 
 /// From times to places across the bar, and back.
 pub struct Ruler {
@@ -85,6 +86,9 @@ pub fn show(
                     for (name, action) in SWITCHES.into_iter().rev().filter(|_| has_room) {
                         let switch = ui.selectable_label(menu.lit.contains(&action), name);
                         actions.extend(switch.on_hover_text(menu.hint(action)).clicked().then_some(action));
+                    }
+                    if context.content_rect().width() < ROOM_FOR_ZOOM {
+                        return;
                     }
                     let other = if session.viewport.is_fitted() { Action::ActualSize } else { Action::Fit };
                     let zoom = ui.button(zoom::describe(session.viewport, pane)).on_hover_text(menu.hint(other));

@@ -20,8 +20,7 @@ const GRID_FROM: f32 = 16.0;
 const VALUES_FROM: f32 = 60.0;
 
 const BLOCK_SIZES: [u32; 3] = [8, 16, 64];
-const PIXEL_LINE: Color32 = Color32::from_rgba_premultiplied(40, 40, 40, 100);
-const BLOCK_LINE: Color32 = Color32::from_rgba_premultiplied(0, 150, 170, 190);
+const BLOCK_LINE: Color32 = Color32::from_rgba_premultiplied(0, 130, 150, 160);
 /// A monospaced character's width over the font's size.
 const ADVANCE: f32 = 0.6;
 
@@ -61,7 +60,9 @@ impl Grids {
         // A small picture that merely fills the window stays clean.
         let is_close = !session.viewport.is_fitted() && side >= GRID_FROM;
         if is_close {
-            sight.lines(1, PIXEL_LINE, 1.0);
+            // No one colour shows on every pixel.
+            sight.lines(1, Color32::from_black_alpha(80), if side >= VALUES_FROM { 3.0 } else { 1.0 });
+            sight.lines(1, Color32::from_white_alpha(if side >= VALUES_FROM { 90 } else { 30 }), 1.0);
         }
         if let Some(size) = self.block_size.filter(|&size| size as f32 * side >= BLOCKS_FROM) {
             sight.lines(size, BLOCK_LINE, if is_close { 3.0 } else { 1.0 });
@@ -104,9 +105,9 @@ impl Sight {
         let is_light = 2 * u32::from(red) + 7 * u32::from(green) + u32::from(blue) > 1200;
         let color = if is_light { Color32::BLACK } else { Color32::WHITE };
         let digits = frame.format().max_sample().ilog10() as usize + 1;
-        let size_for = |characters: usize| (side * 0.41 / (characters as f32 * ADVANCE)).min(18.0).floor();
+        let size_for = |characters: usize| (side * 0.36 / (characters as f32 * ADVANCE)).min(18.0).floor();
         let is_named = size_for(digits + 2) >= 10.0;
-        let font = FontId::monospace(size_for(if is_named { digits + 2 } else { digits }).min(side / 5.0));
+        let font = FontId::monospace(size_for(if is_named { digits + 2 } else { digits }).min(side / 5.5));
         let column = |values: Vec<(char, u16)>, digits: usize| {
             let line =
                 |(name, value)| if is_named { format!("{name} {value:digits$}") } else { format!("{value:digits$}") };
@@ -116,7 +117,7 @@ impl Sight {
         let stored = column(named_samples(probe, frame.info.source_format.model), digits);
         self.painter.text(centre - gap, Align2::RIGHT_CENTER, stored, font.clone(), color);
         let output = column("RGB".chars().zip(probe.output).collect(), 3);
-        self.painter.text(centre + gap, Align2::LEFT_CENTER, output, font, color.gamma_multiply(0.75));
+        self.painter.text(centre + gap, Align2::LEFT_CENTER, output, font, color.gamma_multiply(0.85));
     }
 
     fn chroma_marks(&self, pane: &Pane<'_>, frame: &Frame, side: f32) {

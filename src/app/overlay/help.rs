@@ -29,7 +29,7 @@ pub fn show(context: &egui::Context, bindings: &Bindings) -> bool {
     let mut columns = vec![(0, Vec::new()); ((context.content_rect().width() / COLUMN_WIDTH) as usize).clamp(1, 4)];
     for section in &sections {
         let (rows, column) = columns.iter_mut().min_by_key(|(rows, _)| *rows).expect("there is a column");
-        *rows += section.1.len() + 1;
+        *rows += section.1.len() + 2;
         column.push(section);
     }
     style::panel(context, "Keys", Align2::CENTER_CENTER, |ui| {
@@ -37,6 +37,9 @@ pub fn show(context: &egui::Context, bindings: &Bindings) -> bool {
             for (index, (_, column)) in columns.iter().enumerate() {
                 egui::Grid::new(("help", index)).min_row_height(16.0).spacing([10.0, 1.0]).show(ui, |ui| {
                     for (heading, rows) in column {
+                        if *heading != column[0].0 {
+                            ui.end_row();
+                        }
                         ui.label(RichText::new(heading).color(ACCENT));
                         ui.end_row();
                         for (keys, effect) in rows {

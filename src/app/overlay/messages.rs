@@ -8,6 +8,8 @@ use crate::app::session::Note;
 const SHORTEST_STAY: Duration = Duration::from_millis(800);
 const STAY_PER_CHARACTER: Duration = Duration::from_millis(50);
 const MOST_SHOWN: usize = 3;
+/// With less room than this on the picture, they reach over the panels.
+const NARROWEST: f32 = 300.0;
 
 #[derive(Default)]
 pub struct Messages {
@@ -15,8 +17,7 @@ pub struct Messages {
 }
 
 impl Messages {
-    /// They start below `header`, the room that is taken at the top.
-    pub fn show(&mut self, context: &egui::Context, header: f32, news: impl Iterator<Item = Note>) {
+    pub fn show(&mut self, context: &egui::Context, area: egui::Rect, news: impl Iterator<Item = Note>) {
         let now = Instant::now();
         for note in news {
             // An answer replaces the one before; a warning stays until it has been read.
@@ -28,9 +29,8 @@ impl Messages {
         self.shown.drain(..self.shown.len().saturating_sub(MOST_SHOWN));
 
         let painter = context.layer_painter(egui::LayerId::new(egui::Order::Tooltip, "messages".into()));
-        let (padding, mut corner) =
-            (egui::vec2(8.0, 4.0), context.content_rect().min + egui::vec2(MARGIN, MARGIN + header));
-        let widest = context.content_rect().width() - 2.0 * (MARGIN + padding.x);
+        let (padding, mut corner) = (egui::vec2(8.0, 4.0), area.min + egui::Vec2::splat(MARGIN));
+        let widest = area.width().max(NARROWEST) - 2.0 * (MARGIN + padding.x);
         for (note, until) in &self.shown {
             let color = if note.is_warning { WARNING } else { egui::Color32::WHITE };
             let text = painter.layout(note.text.clone(), egui::FontId::proportional(15.0), color, widest);

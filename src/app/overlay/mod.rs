@@ -12,6 +12,7 @@ mod information;
 mod legend;
 mod menu;
 mod messages;
+mod open;
 mod panels;
 mod probe;
 mod raw_panel;
@@ -123,7 +124,9 @@ impl Overlay {
 
     /// False if none was open.
     pub fn close_a_panel(&mut self, session: &mut Session) -> bool {
-        self.state.panels.close_latest() || std::mem::take(&mut session.options.shows_scopes)
+        let had_menu = egui::Popup::is_any_open(self.egui.egui_ctx());
+        egui::Popup::close_all(self.egui.egui_ctx());
+        had_menu || self.state.panels.close_latest() || std::mem::take(&mut session.options.shows_scopes)
     }
 
     /// Does `action` if it concerns a panel, or how the picture is looked at.
@@ -164,7 +167,7 @@ impl State {
         let lingers =
             self.stirred.map(|stirred| LINGER.saturating_sub(stirred.elapsed())).filter(|left| !left.is_zero());
         lingers.inspect(|&left| context.request_repaint_after(left));
-        let is_busy = context.is_using_pointer() || context.is_popup_open();
+        let is_busy = context.is_using_pointer() || egui::Popup::is_any_open(context);
         self.was_paused = session.engine.player().is_paused();
         let (units, menu) = (Units::of(context), Menu { bindings: &self.bindings, lit: self.lit(session) });
 
@@ -178,12 +181,16 @@ impl State {
             bar::show(context, session, &panes[0], &menu, actions);
             compare_bar::show(context, session, &menu, actions);
         }
+        // Whichever comes first gets the corner between them.
+        let is_narrow = area.width() - panels::COLUMN_WIDTH < scopes::LEAST_WIDTH;
+        if is_narrow {
+            self.scopes.show(context, session, actions);
+        }
         if self.panels.has_column() {
             self.panels.show_column(context, session, &panes, &self.probe, actions);
         }
-        self.scopes.update(context, session);
-        if session.options.shows_scopes && !self.scopes.show(context, session) {
-            actions.push(Action::Scopes);
+        if !is_narrow {
+            self.scopes.show(context, session, actions);
         }
         if has_docks {
             area = context.available_rect();
@@ -219,7 +226,7 @@ impl State {
         }
 
         self.panels.show_floating(context, session, &self.bindings);
-        self.messages.show(context, header, session.notes.drain(..));
+        self.messages.show(context, area.with_min_y(area.top() + header), session.notes.drain(..));
     }
 
     /// The actions that switch something which is now on.

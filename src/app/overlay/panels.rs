@@ -2,9 +2,10 @@
 
 use std::mem::discriminant;
 
-use egui_file_dialog::{DialogState, FileDialog};
+use egui_file_dialog::FileDialog;
 
 use super::go_to::GoTo;
+use super::open::OpenDialog;
 use super::probe::ProbePanel;
 use super::raw_panel::RawPanel;
 use super::{color_panel, compare_panel, help, information, style};
@@ -14,7 +15,7 @@ use crate::app::compare::controls::choose;
 use crate::app::pane::Pane;
 use crate::app::session::Session;
 
-const COLUMN_WIDTH: f32 = 320.0;
+pub const COLUMN_WIDTH: f32 = 320.0;
 
 enum Panel {
     Probe,
@@ -24,8 +25,8 @@ enum Panel {
     Information,
     Help,
     GoTo(GoTo),
-    Open(Box<FileDialog>),
-    ChooseB(Box<FileDialog>),
+    Open(OpenDialog),
+    ChooseB(OpenDialog),
 }
 
 impl Panel {
@@ -76,8 +77,8 @@ impl Panels {
                 Some(panel) => Panel::Raw(panel),
                 None => return session.say("Only a raw file's size and format can be changed"),
             },
-            Action::Open => Panel::Open(file_dialog(session, "Open", FileDialog::pick_multiple)),
-            Action::ChooseB => Panel::ChooseB(file_dialog(session, "Choose B", FileDialog::pick_file)),
+            Action::Open => Panel::Open(OpenDialog::new(session, "Open", FileDialog::pick_multiple)),
+            Action::ChooseB => Panel::ChooseB(OpenDialog::new(session, "Choose B", FileDialog::pick_file)),
             Action::ComparePanel => Panel::Compare,
             _ => return,
         };
@@ -119,21 +120,9 @@ impl Panels {
         self.0.retain_mut(|panel| match panel {
             Panel::Help => help::show(context, bindings),
             Panel::GoTo(dialog) => dialog.show(context, session),
-            Panel::Open(dialog) => {
-                dialog.update(context);
-                if let Some(Err(error)) =
-                    dialog.take_picked_multiple().filter(|files| !files.is_empty()).map(|files| session.open(files))
-                {
-                    session.warn(error);
-                }
-                *dialog.state() == DialogState::Open
-            }
+            Panel::Open(dialog) => dialog.show(context, session, Session::open),
             Panel::ChooseB(dialog) => {
-                dialog.update(context);
-                if let Some(Err(error)) = dialog.take_picked().map(|file| choose(session, file, Default::default())) {
-                    session.warn(error);
-                }
-                *dialog.state() == DialogState::Open
+                dialog.show(context, session, |session, mut files| choose(session, files.remove(0), Default::default()))
             }
             Panel::Raw(panel) => panel.follow(session.engine.source()),
             _ => true,
@@ -142,12 +131,4 @@ impl Panels {
             context.request_repaint();
         }
     }
-}
-
-fn file_dialog(session: &Session, title: &str, pick: fn(&mut FileDialog)) -> Box<FileDialog> {
-    let file = std::path::absolute(session.engine.source().path()).unwrap_or_default();
-    let folder = file.parent().map(std::path::Path::to_owned).unwrap_or_default();
-    let mut dialog = FileDialog::new().title(title).initial_directory(folder).default_size([600.0, 300.0]);
-    pick(&mut dialog);
-    Box::new(dialog)
 }

@@ -131,7 +131,7 @@ impl ProbePanel {
         for reading in &readings {
             write!(text, "\n{}\n{}", reading.title(), reading.table().join("\n")).expect("a string takes any text");
         }
-        log::info!("{text}");
+        text.lines().for_each(|line| log::info!("{line}"));
         context.copy_text(text + "\n");
         session.say("Copied the pixel's values");
     }

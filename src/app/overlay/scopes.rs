@@ -4,12 +4,15 @@ use egui::emath::GuiRounding;
 use egui::{Align2, Color32, FontId, Mesh, Painter, Rect, Sense, Stroke, StrokeKind, TextureHandle, Ui, pos2, vec2};
 
 use super::style::{self, ACCENT, WARNING};
+use crate::app::actions::Action;
 use crate::app::interpretation::color_of;
 use crate::app::monitor::{Traces, component_color};
 use crate::app::session::Session;
 use crate::color::{Color, Range};
 use crate::inspect::scopes::{LEVELS, bar_targets};
 
+/// At which all three can still be read.
+pub const LEAST_WIDTH: f32 = 600.0;
 const GAP: f32 = 10.0;
 const CAPTION: f32 = 17.0;
 /// For the numbers beside the waveform.
@@ -43,8 +46,8 @@ fn marked_levels(name: &str, range: Range) -> [f32; 3] {
     }
 }
 
-fn label(painter: &Painter, at: egui::Pos2, anchor: Align2, text: impl ToString, color: Color32) -> Rect {
-    painter.text(at, anchor, text, FontId::proportional(11.0), color)
+fn label(painter: &Painter, at: egui::Pos2, anchor: Align2, text: impl ToString, color: Color32) {
+    painter.text(at, anchor, text, FontId::proportional(11.0), color);
 }
 
 /// Draws a scope's caption and ground, and returns the ground.
@@ -57,7 +60,7 @@ fn ground(painter: &Painter, rect: Rect, caption: &str) -> Rect {
 
 impl ScopeStrip {
     /// Takes the newest traces even while closed, as the monitor makes them only once for a frame.
-    pub fn update(&mut self, context: &egui::Context, session: &mut Session) {
+    fn update(&mut self, context: &egui::Context, session: &mut Session) {
         if let Some(mut traces) = session.monitor.traces.take() {
             let load = |image| context.load_texture("scope", image, egui::TextureOptions::LINEAR);
             let (waveform, vectorscope) =
@@ -66,8 +69,12 @@ impl ScopeStrip {
         }
     }
 
-    /// False once it is closed.
-    pub fn show(&self, context: &egui::Context, session: &Session) -> bool {
+    /// Call for every drawing, whether it is open or not.
+    pub fn show(&mut self, context: &egui::Context, session: &mut Session, actions: &mut Vec<Action>) {
+        self.update(context, session);
+        if !session.options.shows_scopes {
+            return;
+        }
         let height = (context.content_rect().height() * 0.29).clamp(130.0, 290.0).round();
         let strip = egui::TopBottomPanel::bottom("scopes").frame(style::dock()).exact_height(height);
         let contents = |ui: &mut Ui| {
@@ -75,16 +82,16 @@ impl ScopeStrip {
             if let Some((shown, color)) = self.shown.as_ref().zip(color_of(session)) {
                 shown.draw(ui.painter(), rect, &color);
             }
-            !style::close_button(ui, Align2::RIGHT_TOP.align_size_within_rect(vec2(16.0, 16.0), rect))
+            style::close_button(ui, Align2::RIGHT_TOP.align_size_within_rect(vec2(16.0, 16.0), rect))
         };
-        strip.show(context, contents).inner
+        actions.extend(strip.show(context, contents).inner.then_some(Action::Scopes));
     }
 }
 
 impl Shown {
     fn draw(&self, painter: &Painter, mut rect: Rect, color: &Color) {
         if let Some(texture) = &self.vectorscope {
-            let square = rect.with_min_x(rect.right() - (rect.height() - CAPTION).min(rect.width() / 3.0));
+            let square = rect.with_min_x(rect.right() - (rect.height() - CAPTION).min(rect.width() / 3.0).max(0.0));
             let square = square.with_max_y(square.top() + CAPTION + square.width());
             vectorscope(painter, ground(painter, square, "Vectorscope"), texture, color);
             rect.max.x = square.left() - GAP;
@@ -141,8 +148,8 @@ impl Shown {
             if index > 0 {
                 painter.vline(left, ground.y_range(), Stroke::new(2.0, style::DOCK));
             }
-            let above = pos2(left + width * 0.9, ground.top() - 2.0);
-            label(painter, above, Align2::CENTER_BOTTOM, name.to_uppercase(), component_color(name));
+            let corner = pos2(left + width - 4.0, ground.top());
+            label(painter, corner, Align2::RIGHT_TOP, name.to_uppercase(), component_color(name));
         }
         for level in marked_levels(names[0], range) {
             label(painter, pos2(ground.left() - 4.0, y_of(level)), Align2::RIGHT_CENTER, level, LABEL);

@@ -17,14 +17,15 @@ pub fn apply(context: &egui::Context) {
         style.animation_time = 0.0;
         style.interaction.selectable_labels = false;
         style.text_styles.insert(TextStyle::Heading, FontId::proportional(15.0));
+        style.text_styles.insert(TextStyle::Monospace, FontId::monospace(12.0));
         let visuals = &mut style.visuals;
-        (visuals.window_fill, visuals.panel_fill) = (BACKDROP, BACKDROP);
+        (visuals.window_fill, visuals.panel_fill) = (DOCK, DOCK);
         (visuals.window_shadow, visuals.popup_shadow) = (egui::Shadow::NONE, egui::Shadow::NONE);
         visuals.widgets.noninteractive.fg_stroke.color = Color32::from_gray(215);
         visuals.widgets.inactive.fg_stroke.color = Color32::from_gray(225);
         visuals.weak_text_color = Some(Color32::from_gray(155));
-        visuals.selection.bg_fill = Color32::from_rgb(92, 68, 22);
-        visuals.selection.stroke.color = ACCENT;
+        visuals.selection.bg_fill = Color32::from_rgb(150, 104, 16);
+        visuals.selection.stroke.color = Color32::WHITE;
         visuals.text_cursor.blink = false;
     });
 }

@@ -17,6 +17,8 @@ const PAN_STEP: f64 = 0.125;
 pub struct Zoom {
     /// Notches that do not yet add up to a step.
     turned: f32,
+    /// Where the pointer was when the picture last followed it.
+    grabbed: Option<egui::Pos2>,
 }
 
 impl Zoom {
@@ -30,8 +32,12 @@ impl Zoom {
         };
         let (area, viewport) = (pane.area, &mut session.viewport);
         let (point, mut was_asked) = (pointer.unwrap_or(area.centre()), false);
-        if picture.dragged() && !viewport.is_fitted() {
-            viewport.pan(units.to_pixels(picture.drag_delta().to_pos2()), shape, area);
+        // Measured from the press, so that the picture catches up with the way that it took to count as a drag.
+        let origin = picture.ctx.input(|input| input.pointer.press_origin());
+        let from = self.grabbed.take().or(origin).filter(|_| picture.dragged() && !viewport.is_fitted());
+        if let Some((from, to)) = from.zip(picture.interact_pointer_pos()) {
+            viewport.pan(units.to_pixels((to - from).to_pos2()), shape, area);
+            self.grabbed = Some(to);
             picture.ctx.set_cursor_icon(CursorIcon::Grabbing);
         }
         let step = area.sides.map(|side| (side * PAN_STEP).round());
