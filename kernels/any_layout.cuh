@@ -9,10 +9,7 @@ struct Row {
     const u8* address;
 
     INLINE Row(const Parameters& p, int index, u32 y)
-        : p(p), component(p.components[index]), address(component.address + (u64)y * component.pitch) {
-        // Keeps the compiler from taking the sum apart again, which costs two more instructions for each load.
-        asm("" : "+l"(address));
-    }
+        : p(p), component(p.components[index]), address(settled(component.address + (u64)y * component.pitch)) {}
 
     INLINE u32 load(u32 x) const {
         if (!IS_V210) return __ldg((const Word*)(address + (u64)x * component.step));
@@ -28,10 +25,9 @@ struct Row {
 };
 
 // Chroma is halved SHIFT times across, and any number of times down.
-template <typename Word, int SHIFT, bool IS_V210 = false>
-INLINE void convert_any_layout(const Parameters& p) {
-    int x = blockIdx.x * STRIP + threadIdx.x * 4, y = blockIdx.y * WARPS + threadIdx.y;
-    if (y >= p.height) return;
+template <typename Word, int SHIFT, bool IS_V210>
+INLINE void convert_strip(const Parameters& p, int y) {
+    int x = blockIdx.x * STRIP + threadIdx.x * 4;
     typedef Row<Word, IS_V210> Samples;
     constexpr int MARGIN = SHIFT > 0, COLUMNS = (4 >> SHIFT) + 2 * MARGIN;
 
@@ -89,6 +85,17 @@ INLINE void convert_any_layout(const Parameters& p) {
         }
     }
     store_strip(p, y, colors);
+}
+
+// A warp takes a few rows in turn, so that what depends only on the column is worked out once.
+template <typename Word, int SHIFT, bool IS_V210 = false>
+INLINE void convert_any_layout(const Parameters& p) {
+    int top = (blockIdx.y * WARPS + threadIdx.y) * ROWS;
+#pragma unroll 1
+    for (int y = top; y < min(top + ROWS, p.height); y++) {
+        convert_strip<Word, SHIFT, IS_V210>(p, y);
+        __syncwarp();
+    }
 }
 
 #define ANY_LAYOUT_KERNEL(name, ...)                                                \

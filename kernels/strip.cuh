@@ -2,7 +2,15 @@
 #pragma once
 #include "conversion.cuh"
 
-constexpr int WARP = 32, WARPS = 4, STRIP = 4 * WARP;
+constexpr int WARP = 32, WARPS = 4, STRIP = 4 * WARP, ROWS = 4;
+
+// Keeps the compiler from taking a sum apart again, which costs two more instructions for each load.
+INLINE const u8* settled(const u8* address) {
+    asm("" : "+l"(address));
+    bool is_global = __isGlobal(address);
+    __builtin_assume(is_global);
+    return address;
+}
 
 INLINE uint4 four_bytes_each(const Parameters& p, const float3 (&colors)[4]) {
     return {pack_bytes(p, colors[0]), pack_bytes(p, colors[1]), pack_bytes(p, colors[2]), pack_bytes(p, colors[3])};

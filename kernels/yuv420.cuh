@@ -3,8 +3,6 @@
 #pragma once
 #include "strip.cuh"
 
-constexpr int ROWS = 4;
-
 // One access of up to eight bytes. Not __ldg, which the compiler would put off until after the first stores.
 template <int BYTES>
 INLINE uint2 load(const u8* address) {
@@ -22,65 +20,66 @@ struct Unpacker {
 
     INLINE Unpacker(const Parameters& p)
         : mask((p.max_sample << p.components[0].shift) * 0x10001),
-          bias_bits(INTEGER_BIAS_BITS - (sizeof(Word) == 1 ? 0 : p.components[0].shift << 23)) {}
+          bias_bits(INTEGER_BIAS_BITS - (p.components[0].shift << 23)) {}
 
-    INLINE float operator()(uint2 words, int index, float zero) const {
-        u32 biased = sizeof(Word) == 1
-                         ? __byte_perm(words.x, bias_bits, 0x7650 + index)
-                         : __byte_perm((index < 2 ? words.x : words.y) & mask, bias_bits, index % 2 ? 0x7632 : 0x7610);
-        return __uint_as_float(biased) - (__uint_as_float(bias_bits) + zero);
+    INLINE float biased(uint2 words, int index) const {
+        if (sizeof(Word) == 1) return __uint_as_float(__byte_perm(words.x, bias_bits, 0x7650 + index));
+        return __uint_as_float(__byte_perm((index < 2 ? words.x : words.y) & mask, bias_bits, index % 2 ? 0x7632 : 0x7610));
     }
+
+    INLINE float center(float biased, float zero) const { return biased - (__uint_as_float(bias_bits) + zero); }
 };
 
-// An even pixel lies between the previous sample and its own, an odd one between its own and the next.
-INLINE float between(const float (&weights)[3], int pixel, float own, float other) {
-    return fmaf(weights[pixel % 2 * 2], other, weights[1] * own);
-}
+// How chroma is stored: U and V in a plane each, or alternating in one, with either first.
+enum Chroma { PLANAR, UV, VU };
 
-// PER_PLANE is 2 where U and V alternate in one plane, and 1 where each has its own.
-template <typename Word, int PER_PLANE, int PIXEL_BYTES>
+// IS_USUAL promises that even pixels take their own chroma sample alone, that red owes nothing to U and that blue
+// owes nothing to V. It leaves out terms that are then zero.
+template <typename Word, Chroma CHROMA, int PIXEL_BYTES, bool IS_USUAL = false>
 INLINE void convert_yuv420(const Parameters& p) {
     int lane = threadIdx.x, left = blockIdx.x * STRIP, top = (blockIdx.y * WARPS + threadIdx.y) * ROWS;
     if (top >= p.height) return;
     // Threads past the edge repeat the last pixels, and store nothing.
     int x = min(left + 4 * lane, p.width - 4), column = x >> 1;
-    constexpr int STEP = PER_PLANE * sizeof(Word), PLANES = 2 / PER_PLANE;
+    constexpr int PLANES = CHROMA == PLANAR ? 2 : 1, PER_PLANE = 2 / PLANES, STEP = PER_PLANE * sizeof(Word);
 
-    uint2 luma[ROWS], previous[PLANES][4], own[PLANES][4], next[PLANES][4];
+    uint2 luma[ROWS], previous[PLANES][4] = {}, own[PLANES][4], next[PLANES][4];
+    const u8* luma_at = settled(p.components[0].address + x * sizeof(Word));
 #pragma unroll
-    for (int row = 0; row < ROWS; row++) {
-        const Component& plane = p.components[0];
-        u32 y = min(top + row, p.height - 1);
-        luma[row] = load<4 * sizeof(Word)>(plane.address + x * sizeof(Word) + (u64)y * plane.pitch);
-    }
-    bool is_first = column == 0, is_last = column + 2 == p.across.count;
+    for (int row = 0; row < ROWS; row++)
+        luma[row] = load<4 * sizeof(Word)>(luma_at + (u64)(u32)min(top + row, p.height - 1) * p.components[0].pitch);
 #pragma unroll
-    for (int row = 0; row < 4; row++) {
-        u32 y = min(max((top >> 1) + row - 1, 0), p.down.count - 1);
+    for (int index = 0; index < PLANES; index++) {
+        const Component& plane = p.components[CHROMA == VU ? 2 : 1 + index];
+        const u8* previous_at = settled(plane.address + max(column - 1, 0) * STEP);
+        const u8* own_at = settled(plane.address + column * STEP);
+        const u8* next_at = settled(plane.address + min(column + 2, p.across.count - 1) * STEP);
 #pragma unroll
-        for (int index = 0; index < PLANES; index++) {
-            const Component& plane = p.components[1 + index];
-            const u8* address = plane.address + column * STEP + (u64)y * plane.pitch;
-            own[index][row] = load<2 * STEP>(address);
-            previous[index][row] = load<STEP>(address - (is_first ? 0 : STEP));
-            next[index][row] = load<STEP>(address + (is_last ? STEP : 2 * STEP));
+        for (int row = 0; row < 4; row++) {
+            u64 down = (u64)(u32)min(max((top >> 1) + row - 1, 0), p.down.count - 1) * plane.pitch;
+            if (!IS_USUAL) previous[index][row] = load<STEP>(previous_at + down);
+            own[index][row] = load<2 * STEP>(own_at + down);
+            next[index][row] = load<STEP>(next_at + down);
         }
     }
 
+    // U and V for each row of pixels, at the previous sample, the thread's own two, and the next.
+    // An even pixel lies between its own sample and the one before, an odd one between its own and the one after.
     Unpacker<Word> unpack(p);
-    float widened[2][4][4];
+    float chroma[2][ROWS][4];
 #pragma unroll
     for (int c = 0; c < 2; c++) {
-        int plane = c % PLANES, place = c % PER_PLANE;
-        float zero = p.zero[1 + c];
+        int plane = c % PLANES, place = CHROMA == VU ? 1 - c : c % PER_PLANE;
 #pragma unroll
-        for (int row = 0; row < 4; row++) {
-            float first = unpack(own[plane][row], place, zero);
-            float second = unpack(own[plane][row], place + PER_PLANE, zero);
-            widened[c][row][0] = between(p.across_weights[0], 0, first, unpack(previous[plane][row], place, zero));
-            widened[c][row][1] = between(p.across_weights[1], 1, first, second);
-            widened[c][row][2] = between(p.across_weights[0], 2, second, first);
-            widened[c][row][3] = between(p.across_weights[1], 3, second, unpack(next[plane][row], place, zero));
+        for (int i = 0; i < 4; i++) {
+            const uint2* words = i == 0 ? previous[plane] : i == 3 ? next[plane] : own[plane];
+            int index = i == 2 ? place + PER_PLANE : place;
+#pragma unroll
+            for (int row = 0; row < ROWS; row++) {
+                float near = unpack.biased(words[1 + row / 2], index);
+                float far = unpack.biased(words[row / 2 + row % 2 * 2], index);
+                chroma[c][row][i] = fmaf(far - near, p.down_weights[row % 2][row % 2 * 2], unpack.center(near, p.zero[1 + c]));
+            }
         }
     }
 
@@ -89,13 +88,21 @@ INLINE void convert_yuv420(const Parameters& p) {
     bool is_inside = lane * 16 < min(p.width - left, STRIP) * PIXEL_BYTES;
 #pragma unroll
     for (int row = 0; row < ROWS; row++) {
-        int own_row = 1 + row / 2, other_row = own_row + row % 2 * 2 - 1;
         float3 colors[4];
 #pragma unroll
         for (int i = 0; i < 4; i++) {
-            float u = between(p.down_weights[row % 2], row, widened[0][own_row][i], widened[0][other_row][i]);
-            float v = between(p.down_weights[row % 2], row, widened[1][own_row][i], widened[1][other_row][i]);
-            colors[i] = to_clipped_rgb(p, unpack(luma[row], i, p.zero[0]), u, v);
+            int near = 1 + i / 2, far = i / 2 + i % 2 * 2;
+            float y = unpack.center(unpack.biased(luma[row], i), p.zero[0]);
+            float u = chroma[0][row][near], v = chroma[1][row][near];
+            if (!IS_USUAL || i % 2) {
+                u = blend(u, chroma[0][row][far], p.across_weights[i % 2][i % 2 * 2]);
+                v = blend(v, chroma[1][row][far], p.across_weights[i % 2][i % 2 * 2]);
+            }
+            colors[i] = to_clipped_rgb(p, y, u, v);
+            if (IS_USUAL) {
+                colors[i].x = __saturatef(fmaf(p.matrix[0][0], y, p.matrix[0][2] * v));
+                colors[i].z = __saturatef(fmaf(p.matrix[2][0], y, p.matrix[2][1] * u));
+            }
         }
         uint4 pixels = four_bytes_each(p, colors);
         if (PIXEL_BYTES == 3) {

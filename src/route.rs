@@ -82,6 +82,7 @@ impl Choices {
 
     fn on_gpu(&self, waiting: Waiting) -> Result<Setup> {
         let context = Context::open(self.gpu.unwrap_or(0), waiting)?;
+        log::debug!("CUDA has started");
         let mut setup = self.on_cpu(None);
         if self.backend != Backend::Cpu {
             setup.converter = Converter::cuda(&context)?;

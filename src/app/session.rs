@@ -59,10 +59,11 @@ pub struct Session {
 impl Session {
     /// Opens the first file and sets decoding going, so that it overlaps with making a GL context.
     pub fn start(options: PlayOptions, wake: Wake) -> Result<Self> {
+        let processors = Processors::start(options.choices, wake.clone())?;
         let mut skipped = Vec::new();
         let (playlist, source) =
             Playlist::open(options.files.clone(), options.loops, &options.source, |error| skipped.push(error))?;
-        let processors = Processors::start(options.choices, wake.clone())?;
+        log::debug!("the file is open");
         let player = Player::new(options.start, options.speed, options.is_paused, options.is_untimed);
         let mut session = Self {
             engine: Engine::new(source, player, &processors.setup.decoding, options.budget, wake.clone())?,

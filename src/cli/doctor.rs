@@ -1,7 +1,6 @@
 //! `lumaplay doctor`.
 
 use std::sync::Arc;
-use std::thread;
 
 use bytesize::ByteSize;
 use serde::Serialize;
@@ -24,6 +23,9 @@ pub struct Arguments {
     /// Which NVIDIA GPU to try, from 0
     #[arg(long, value_name = "N", default_value = "0")]
     gpu: u32,
+    /// Try OpenGL as --headless gets it, even though there is a display
+    #[arg(long)]
+    headless: bool,
 }
 
 #[derive(Serialize)]
@@ -32,13 +34,6 @@ struct Decodable {
     /// Such as `4:2:0 to 12 bits`.
     formats: Vec<String>,
     max_size: [u32; 2],
-}
-
-/// OpenGL as a window gets it, or as `--headless` does.
-#[derive(Serialize)]
-struct Drawing {
-    renderer: String,
-    interop: bool,
 }
 
 /// Whatever is missing has a line in `problems` that gives its cause and cure.
@@ -50,8 +45,10 @@ struct Findings {
     free_memory_bytes: Option<usize>,
     nvdec_engines: usize,
     nvdec: Vec<Decodable>,
-    window: Option<Drawing>,
-    headless: Option<Drawing>,
+    /// Whether OpenGL was tried in a window, not as `--headless` gets it.
+    window: bool,
+    renderer: Option<String>,
+    interop: bool,
     problems: Vec<String>,
 }
 
@@ -65,10 +62,16 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
     }
 
     let examine = |gl: &Gl| (gl.renderer().to_owned(), context.as_ref().map(|context| try_interop(gl, context)));
-    // A thread can hold only one kind of GL context.
-    let headless = thread::scope(|scope| scope.spawn(|| Gl::headless(arguments.gpu).map(|gl| examine(&gl))).join());
-    findings.headless = findings.note_drawing("--headless", headless.expect("it does not panic"));
-    findings.window = findings.note_drawing("A window", Gl::in_hidden_window(examine));
+    // Only one is tried, as CUDA shares buffers with the first kind of GL context that it meets in a process.
+    let in_window = (!arguments.headless).then(|| Gl::in_hidden_window(examine));
+    let in_window = in_window.and_then(|result| findings.note("A window does not work", result));
+    findings.window = in_window.is_some();
+    let offscreen = || findings.note("--headless does not work", Gl::headless(arguments.gpu).map(|gl| examine(&gl)));
+    if let Some((renderer, interop)) = in_window.or_else(offscreen) {
+        findings.renderer = Some(renderer);
+        findings.interop =
+            interop.and_then(|trial| findings.note("Interop fails, so RGB is read back", trial)).is_some();
+    }
     report.result(&findings, findings.text())?;
     Ok(Outcome::Fine)
 }
@@ -91,13 +94,6 @@ fn try_interop(gl: &Gl, context: &Arc<Context>) -> Result<()> {
 impl Findings {
     fn note<T>(&mut self, consequence: &str, result: Result<T>) -> Option<T> {
         result.map_err(|error| self.problems.push(format!("{consequence}: {error}"))).ok()
-    }
-
-    fn note_drawing(&mut self, place: &str, result: Result<(String, Option<Result<()>>)>) -> Option<Drawing> {
-        let (renderer, interop) = self.note(&format!("{place} does not work"), result)?;
-        let interop =
-            interop.and_then(|interop| self.note(&format!("{place} has no interop, so RGB is read back"), interop));
-        Some(Drawing { renderer, interop: interop.is_some() })
     }
 
     fn examine_cuda(&mut self, gpu: u32) -> Result<Arc<Context>> {
@@ -153,12 +149,9 @@ impl Findings {
         for Decodable { codec, formats, max_size: [width, height] } in &self.nvdec {
             rows.push([format!("  {codec}"), format!("{}, up to {width}x{height}", formats.join(", "))]);
         }
-        for (place, drawing) in [("Window", &self.window), ("Headless", &self.headless)] {
-            let describe = |drawing: &Drawing| {
-                format!("{}, {}", drawing.renderer, if drawing.interop { "interop works" } else { "no interop" })
-            };
-            rows.push([place.into(), drawing.as_ref().map_or("none".into(), describe)]);
-        }
+        let place = if self.window { "in a window" } else { "offscreen" };
+        rows.push(["OpenGL".into(), self.renderer.as_ref().map_or("none".into(), |name| format!("{name}, {place}"))]);
+        rows.push(["Interop".into(), if self.interop { "works" } else { "none" }.into()]);
         let verdict = if self.problems.is_empty() { "The main path works.".into() } else { self.problems.join("\n") };
         format!("{}\n{verdict}", table(&rows))
     }

@@ -13,6 +13,7 @@ mod route;
 mod verify;
 
 use std::io::{self, Write};
+use std::time::Instant;
 
 use clap::error::ErrorKind;
 use clap::parser::ValueSource;
@@ -84,7 +85,7 @@ enum Command {
 pub fn run() -> ! {
     let launched = sys::process_start();
     let arguments = parse_arguments();
-    start_logging(&arguments);
+    start_logging(&arguments, launched);
     let report = Report { as_json: arguments.json, is_quiet: arguments.quiet };
     let interrupted = ctrlc::set_handler(|| {
         discard_unfinished();
@@ -128,7 +129,7 @@ fn parse_arguments() -> CommandLine {
     CommandLine::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
 }
 
-fn start_logging(arguments: &CommandLine) {
+fn start_logging(arguments: &CommandLine, launched: Instant) {
     let level = match arguments.verbose {
         _ if arguments.quiet => LevelFilter::Error,
         0 => LevelFilter::Info,
@@ -138,8 +139,12 @@ fn start_logging(arguments: &CommandLine) {
     env_logger::Builder::new()
         .filter_level(if arguments.verbose > 1 { LevelFilter::Info } else { LevelFilter::Off })
         .filter_module("lumaplay", level)
-        .format(|out, record| {
-            let kind = if record.level() == Level::Warn { "warning: " } else { "" };
+        .format(move |out, record| {
+            let kind = match record.level() {
+                Level::Warn => "warning: ".into(),
+                Level::Debug => format!("{} ms: ", launched.elapsed().as_millis()),
+                _ => String::new(),
+            };
             writeln!(out, "lumaplay: {kind}{}", printable(&record.args().to_string()))
         })
         .init();

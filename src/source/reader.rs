@@ -88,6 +88,12 @@ impl Placement {
         Ok(Self { gpu, keeps_on_device: decoding.keeps_on_device, host_buffers: Pool::default() })
     }
 
+    /// Works on the context's default stream, and so in turn with whatever the driver queues there.
+    pub fn on_default_stream(mut self) -> Self {
+        self.gpu.iter_mut().for_each(|(stream, _)| *stream = Arc::new(Stream::default_of(stream.context())));
+        self
+    }
+
     pub fn gpu(&self) -> Option<&(Arc<Stream>, DeviceFrames)> {
         self.gpu.as_ref()
     }

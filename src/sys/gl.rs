@@ -46,6 +46,7 @@ pub fn no_display() -> Error {
 
 impl Gl {
     fn new(context: Rc<Context>, display: &impl GlDisplay) -> Self {
+        log::debug!("OpenGL has started");
         // SAFETY: every OpenGL has this function, with this type.
         let get_error = unsafe {
             std::mem::transmute::<*const c_void, unsafe extern "system" fn() -> u32>(

@@ -21,8 +21,9 @@ pub const RANDOM_PARTS: [(&str, Part); 4] = [
 ];
 
 /// One format for each kernel and each subsampling.
-const REPRESENTATIVES: [&str; 14] = [
+const REPRESENTATIVES: [&str; 15] = [
     "nv12",
+    "nv21",
     "yuv420p",
     "p010",
     "yuv420p10",

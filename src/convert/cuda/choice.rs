@@ -9,6 +9,7 @@ use crate::sys::cuda::Rows;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Ptx {
     Common,
+    Sited,
     Deep,
     Bytes,
     Words,
@@ -19,6 +20,7 @@ impl Ptx {
     pub fn text(self) -> &'static str {
         match self {
             Self::Common => include_str!("../../../kernels/convert.ptx"),
+            Self::Sited => include_str!("../../../kernels/convert_sited.ptx"),
             Self::Deep => include_str!("../../../kernels/convert_deep.ptx"),
             Self::Bytes => include_str!("../../../kernels/convert_bytes.ptx"),
             Self::Words => include_str!("../../../kernels/convert_words.ptx"),
@@ -62,19 +64,18 @@ pub fn choose(plan: &Conversion, source: DeviceView<'_>, to: Rows) -> Choice {
 fn yuv420(plan: &Conversion) -> Option<Choice> {
     let (format, [_, u, v]) = (plan.format, plan.format.components);
     let is_whole = plan.size.width().is_multiple_of(4) && plan.row_bytes().is_multiple_of(VECTOR);
-    if format.chroma_shift != [1, 1]
-        || u.offset != 0
-        || !is_whole
-        || plan.down.is_split_by_field()
-        || plan.tone.is_some()
-    {
+    if format.chroma_shift != [1, 1] || !is_whole || plan.down.is_split_by_field() || plan.tone.is_some() {
         return None;
     }
-    let (ptx, names) = match (format.word, u.plane == v.plane) {
-        (Word::U8, true) => (Ptx::Common, ["nv12_to_3", "nv12_to_4"]),
-        (Word::U8, false) => (Ptx::Common, ["i420_to_3", "i420_to_4"]),
-        (Word::U16Le, true) => (Ptx::Deep, ["p016_to_3", "p016_to_4"]),
-        (Word::U16Le, false) => (Ptx::Deep, ["i016_to_3", "i016_to_4"]),
+    let is_usual =
+        plan.across.block_weights::<4>()[0] == [0.0, 1.0, 0.0] && [plan.matrix[0][1], plan.matrix[2][2]] == [0.0; 2];
+    let bytes = if is_usual { Ptx::Common } else { Ptx::Sited };
+    let (ptx, names) = match (format.word, u.plane == v.plane, u.offset) {
+        (Word::U8, true, 0) => (bytes, ["nv12_to_3", "nv12_to_4"]),
+        (Word::U8, true, _) => (Ptx::Sited, ["nv21_to_3", "nv21_to_4"]),
+        (Word::U8, false, _) => (bytes, ["i420_to_3", "i420_to_4"]),
+        (Word::U16Le, true, 0) => (Ptx::Deep, ["p016_to_3", "p016_to_4"]),
+        (Word::U16Le, false, _) => (Ptx::Deep, ["i016_to_3", "i016_to_4"]),
         _ => return None,
     };
     let (name, chroma) = (names.get(plan.output.bytes_per_pixel() - 3)?, 2 * usize::from(u.step));
@@ -89,5 +90,5 @@ fn any_layout(plan: &Conversion) -> Choice {
         (Word::U32Le, Packing::Regular) => (Ptx::Words, "packed_words"),
         (Word::U32Le, Packing::V210) => (Ptx::Words, "v210"),
     };
-    Choice { ptx, name, tile: [4, 1], alignments: [word, word, word, 1] }
+    Choice { ptx, name, tile: [4, 4], alignments: [word, word, word, 1] }
 }

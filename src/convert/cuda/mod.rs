@@ -53,6 +53,7 @@ impl Kernels {
     fn load(&mut self, ptx: Ptx) -> Result<()> {
         if !self.modules.contains_key(&ptx) {
             self.modules.insert(ptx, Module::load(&self.context, ptx.text())?);
+            log::debug!("the {ptx:?} kernels are loaded");
         }
         Ok(())
     }

@@ -31,7 +31,10 @@ struct Run {
 
 impl CompressedReader {
     pub fn new(stream: Arc<Stream>, decoding: Decoding) -> Result<Self> {
-        Ok(Self { stream, placement: Placement::new(&decoding)?, decoding, run: None })
+        let placement = Placement::new(&decoding)?;
+        // The driver decodes JPEG on the default stream, and on any other hands a picture over before it is finished.
+        let placement = if stream.track.codec == "mjpeg" { placement.on_default_stream() } else { placement };
+        Ok(Self { stream, placement, decoding, run: None })
     }
 
     fn start_run(&self) -> Result<Run> {
@@ -45,6 +48,7 @@ impl CompressedReader {
             None => (Engine::Software { threads: self.decoding.threads }, DecoderKind::Software),
         };
         let feed = Feed::open(&self.stream.path, &self.stream.track, engine)?;
+        log::debug!("a decoder has started: {decoder}");
         Ok(Run { feed, decoder, reachable: None, latest: None, nvdec_size: None })
     }
 

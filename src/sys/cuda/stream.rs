@@ -89,6 +89,11 @@ impl Stream {
         Ok(Self { context: context.clone(), raw, is_ours: true, in_use: Mutex::default() })
     }
 
+    pub fn default_of(context: &Arc<Context>) -> Self {
+        // SAFETY: every context has a default stream.
+        unsafe { Self::borrowed(context, ptr::null_mut()) }
+    }
+
     /// A caller's stream; null is the default stream.
     ///
     /// # Safety

@@ -1,5 +1,6 @@
 //! A video decoder, in software or on NVDEC.
 
+use std::collections::VecDeque;
 use std::ffi::c_int;
 use std::ptr;
 use std::sync::Arc;
@@ -14,6 +15,9 @@ use super::{Packet, Picture, Track, check, nvdec};
 use crate::error::{Error, Result};
 use crate::fault::Fault;
 use crate::sys::cuda::Stream;
+
+/// No codec reorders more pictures than this.
+const MOST_HELD_BACK: usize = 16;
 
 /// What does the decoding.
 #[derive(Clone)]
@@ -40,6 +44,8 @@ pub struct Decoder {
     was_refused: Arc<AtomicBool>,
     name: String,
     has_failed: bool,
+    /// What a software decoder would give, from each label on. Pictures can come out after the format has changed.
+    formats: VecDeque<(i64, AVPixelFormat)>,
 }
 
 impl Decoder {
@@ -85,14 +91,14 @@ impl Decoder {
             }
             check(ffi::avcodec_open2(raw, implementation, ptr::null_mut())).map_err(failed)?;
         }
-        Ok(Self { codec, engine, was_refused, name, has_failed: false })
+        Ok(Self { codec, engine, was_refused, name, has_failed: false, formats: VecDeque::new() })
     }
 
     pub fn is_nvdec(&self) -> bool {
         matches!(self.engine, Engine::Nvdec(_))
     }
 
-    /// Decodes a packet. The picture that it holds will carry `label`.
+    /// Decodes a packet. The picture that it holds will carry `label`, which must be above all before it.
     pub fn send(&mut self, mut packet: Packet, label: i64) -> Result<()> {
         if self.is_nvdec() && Fault::Nvdec.strikes() {
             return self.judge(ffi::AVERROR_EXTERNAL);
@@ -104,6 +110,12 @@ impl Decoder {
             raw.flags &= !ffi::AV_PKT_FLAG_DISCARD;
             ffi::avcodec_send_packet(self.codec.as_mut_ptr(), raw)
         };
+        // SAFETY: the decoder is open.
+        let format = unsafe { (*self.codec.as_ptr()).sw_pix_fmt };
+        if self.formats.back().is_none_or(|&(_, latest)| latest != format) {
+            self.formats.drain(..self.formats.len().saturating_sub(MOST_HELD_BACK));
+            self.formats.push_back((label, format));
+        }
         self.judge(status)
     }
 
@@ -121,8 +133,9 @@ impl Decoder {
             let status = unsafe { ffi::avcodec_receive_frame(self.codec.as_mut_ptr(), frame.as_mut_ptr()) };
             match check(status) {
                 Ok(_) => {
-                    // SAFETY: the decoder is open.
-                    let software_format = unsafe { (*self.codec.as_ptr()).sw_pix_fmt };
+                    let sent_with =
+                        self.formats.iter().rfind(|(from, _)| frame.pts().is_none_or(|label| label >= *from));
+                    let software_format = sent_with.map_or(AVPixelFormat::AV_PIX_FMT_NONE, |&(_, format)| format);
                     let follows_error = std::mem::take(&mut self.has_failed);
                     return Ok(Output::Picture(Picture::new(frame, software_format, follows_error)));
                 }
