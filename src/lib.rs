@@ -1,4 +1,9 @@
-//! A real-time GPU video player and YUV inspector.
+//! YUV to RGB, exactly and on the GPU: the library of the lumaplay video player.
+//!
+//! - [`DeviceConverter`] converts a frame that is already in GPU memory, with your context, stream and buffers.
+//! - [`Video`] opens a file, and gives any of its frames as RGB in host or GPU memory.
+//!
+//! Neither needs the CUDA toolkit, and `Video` gives the same pixels without a GPU.
 #![allow(dead_code, unused_imports)]
 
 mod app;
@@ -33,4 +38,12 @@ pub use cli::run as run_command_line;
 pub use color::{ChromaFilter, Matrix, Primaries, Range, Siting, Transfer};
 pub use error::{Error, Result};
 pub use format::{PixelFormat, Size};
-pub use library::*;
+pub use library::{
+    DeviceConverter, DeviceConverterBuilder, DevicePixels, DevicePlane, RgbFormat, RgbFrame, Video, VideoBuilder,
+};
+pub use route::{Backend, DecoderChoice};
+
+/// Compiles the manual's examples with the other tests.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct Manual;

@@ -9,5 +9,3 @@ pub use device::{DeviceConverter, DeviceConverterBuilder, DevicePlane, RgbFormat
 pub use frames::{DevicePixels, RgbFrame};
 pub use options::VideoBuilder;
 pub use video::Video;
-
-pub use crate::route::{Backend, DecoderChoice};
