@@ -91,6 +91,8 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
     {
         options.raw.format = Some(format);
     }
+    let length = || arguments.file.metadata().map_or(0, |file| file.len());
+    let length_at_start = length();
     let source = input::open(&arguments.file, &options)?;
     let list = arguments.frames.clone().unwrap_or_else(FrameList::all);
     let count = input::count_listed(&list, &source)?;
@@ -122,6 +124,9 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
 
     if let Some(first) = damaged.first() {
         log::warn!("{}: {} damaged frame(s), the first of them frame {first}", source.name(), damaged.len());
+    }
+    if list.is_open() && length() > length_at_start {
+        log::warn!("{}: it is still being written, so its newest frames are left out", source.name());
     }
     let (size, format) = last.expect("the writer refuses to finish without a frame");
     let summary = json!({

@@ -7,12 +7,14 @@ mod diagnose;
 mod doctor;
 mod info;
 mod input;
+mod manuals;
 mod play;
 mod report;
 mod route;
 mod verify;
 
 use std::io::{self, Write};
+use std::panic;
 use std::time::Instant;
 
 use clap::error::ErrorKind;
@@ -25,6 +27,7 @@ use crate::error::{Error, Result, printable};
 use crate::output::discard_unfinished;
 use crate::sys::{self, ffmpeg};
 
+const TROUBLE: u8 = 2;
 /// What a shell reports for a program that Ctrl+C ended.
 const INTERRUPTED: u8 = 130;
 
@@ -46,7 +49,8 @@ impl Outcome {
 ///
 /// Exit status: 0 fine, 1 a check found a difference, 2 trouble.
 #[derive(Parser)]
-#[command(name = "lumaplay", version, max_term_width = 110)]
+// Without colour, clap also strips terminal escapes from the file names that it quotes.
+#[command(name = "lumaplay", version, max_term_width = 110, color = clap::ColorChoice::Never)]
 struct CommandLine {
     #[command(subcommand)]
     command: Option<Command>,
@@ -79,6 +83,11 @@ enum Command {
     Doctor(doctor::Arguments),
     /// Time each stage beside its physical limit
     Bench(bench::Arguments),
+    /// Print a script that completes lumaplay's options in a shell
+    Completions(manuals::CompletionsArguments),
+    /// Write the man pages
+    #[command(hide = true)]
+    ManPages(manuals::ManPagesArguments),
 }
 
 /// Runs the `lumaplay` command with the process's arguments.
@@ -87,13 +96,7 @@ pub fn run() -> ! {
     let arguments = parse_arguments();
     start_logging(&arguments, launched);
     let report = Report { as_json: arguments.json, is_quiet: arguments.quiet };
-    let interrupted = ctrlc::set_handler(|| {
-        discard_unfinished();
-        sys::exit_without_teardown(INTERRUPTED);
-    });
-    if let Err(error) = interrupted {
-        log::debug!("Ctrl+C will not clean up: {error}");
-    }
+    end_cleanly_on_interrupt_or_panic();
 
     let outcome = match arguments.command {
         Some(Command::Info(arguments)) => info::run(&arguments, report),
@@ -103,6 +106,8 @@ pub fn run() -> ! {
         Some(Command::Verify(arguments)) => verify::run(&arguments, report),
         Some(Command::Doctor(arguments)) => doctor::run(&arguments, report),
         Some(Command::Bench(arguments)) => bench::run(&arguments, report, launched),
+        Some(Command::Completions(arguments)) => manuals::completions(&arguments, CommandLine::command(), report),
+        Some(Command::ManPages(arguments)) => manuals::man_pages(&arguments, CommandLine::command()),
         None => play::run(&arguments.play, report, launched),
     };
     sys::exit_without_teardown(match outcome {
@@ -112,9 +117,25 @@ pub fn run() -> ! {
         Err(Error::Io { source, .. }) if source.kind() == io::ErrorKind::BrokenPipe => 0,
         Err(error) => {
             log::error!("{error}");
-            2
+            TROUBLE
         }
     })
+}
+
+fn end_cleanly_on_interrupt_or_panic() {
+    fn abandon(status: u8) {
+        discard_unfinished();
+        sys::exit_without_teardown(status);
+    }
+    if let Err(error) = ctrlc::set_handler(|| abandon(INTERRUPTED)) {
+        log::debug!("Ctrl+C will not clean up: {error}");
+    }
+    // The other threads would wait for good for one that has died.
+    let print = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        print(panic);
+        abandon(TROUBLE);
+    }));
 }
 
 fn parse_arguments() -> CommandLine {

@@ -47,8 +47,11 @@ impl Source {
         if metadata.file_type().is_fifo() {
             return Self::from_pipe(path, Box::new(File::open(path).map_err(Error::io(path))?), options);
         }
+        if !metadata.is_file() {
+            return Err(Error::input(path, "this is a device or a socket; name a file, or pipe the video to '-'"));
+        }
         if metadata.len() == 0 {
-            return Err(Error::input(path, "the file is empty"));
+            return Err(Error::input(path, "the file is empty; if it is still being written, try again later"));
         }
         Self::from_file(path, options)
     }

@@ -30,6 +30,8 @@ use crate::watched::Watched;
 /// One video stream of a file, shared by its scan and its readers.
 pub struct Stream {
     path: PathBuf,
+    /// The file's bytes when it was opened.
+    length: u64,
     pub container: String,
     pub track: Track,
     /// Every stream of the file.
@@ -50,7 +52,9 @@ impl Stream {
         let timeline = Arc::new(Watched::new(Timeline::listed(rate, track.duration.or(demuxer.duration()))));
         let (nvdec_refusal, index, scan_failure) = Default::default();
         let container = demuxer.container();
-        let stream = Arc::new(Self { path, container, track, tracks, timeline, nvdec_refusal, index, scan_failure });
+        let length = path.metadata().map_err(Error::io(&path))?.len();
+        let stream =
+            Arc::new(Self { path, length, container, track, tracks, timeline, nvdec_refusal, index, scan_failure });
 
         let (scan, weak, timeline) =
             (Scan::new(stream.clone(), demuxer), Arc::downgrade(&stream), stream.timeline.clone());
@@ -70,6 +74,14 @@ impl Stream {
 
     pub fn reader(self: &Arc<Self>, decoding: Decoding) -> Result<Box<dyn Reader>> {
         Ok(Box::new(CompressedReader::new(self.clone(), decoding)?))
+    }
+
+    /// To a demuxer, a file that has shrunk just seems to end early.
+    fn check_length(&self) -> Result<()> {
+        match self.path.metadata().is_ok_and(|file| file.len() < self.length) {
+            true => Err(Error::input(&self.path, "the file has shrunk since it was opened; open it again")),
+            false => Ok(()),
+        }
     }
 
     /// Why the timeline ended before the file did.

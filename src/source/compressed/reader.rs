@@ -54,8 +54,14 @@ impl CompressedReader {
 
     fn decode(&mut self, wanted: usize, is_abandoned: &dyn Fn() -> bool) -> Result<Option<Decoded>> {
         // After an error the run is in no known state, so it is only put back on success.
-        let mut run = self.run.take().map_or_else(|| self.start_run(), Ok)?;
-        let frame = run.decode(&self.stream, &self.placement, wanted, is_abandoned)?;
+        let decoded = self.run.take().map_or_else(|| self.start_run(), Ok).and_then(|mut run| {
+            let frame = run.decode(&self.stream, &self.placement, wanted, is_abandoned)?;
+            Ok((frame, run))
+        });
+        if !decoded.as_ref().is_ok_and(|(frame, _)| frame.as_ref().is_none_or(|frame| !frame.info.is_damaged)) {
+            self.stream.check_length()?;
+        }
+        let (frame, run) = decoded?;
         let decoder = self.run.insert(run).decoder;
         Ok(frame.map(|frame| Decoded { frame, decoder }))
     }
@@ -130,7 +136,12 @@ impl Run {
         let (number, mut frame) = match self.latest.clone() {
             Some(latest) => latest,
             None if wanted > 0 => return self.stand_in(stream, placement, wanted - 1, is_abandoned),
-            None => return Err(Error::input(&stream.path, "no picture in it can be decoded")),
+            None => {
+                return Err(Error::input(
+                    &stream.path,
+                    "no picture in it can be decoded; it is damaged, or too large for FFmpeg",
+                ));
+            }
         };
         frame.info.is_damaged |= number != wanted;
         Ok(Some(frame))

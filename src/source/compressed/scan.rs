@@ -11,7 +11,7 @@ use super::bitstream::{self, Order, Prediction, Rules, Yield};
 use super::feed::{Admit, Fed, Feed};
 use super::index::{Entry, Fingerprinter, PacketFacts};
 use super::stamps::FrameClock;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::sys::ffmpeg::{Demuxer, Engine, Packet};
 use crate::time::Time;
 
@@ -80,7 +80,14 @@ impl Scan {
             self.add(&packet)?;
             self.settle(self.packets, MAX_REORDER)?;
         }
-        self.settle(usize::MAX, 0)
+        self.stream.check_length()?;
+        self.settle(usize::MAX, 0)?;
+        let has_lost_packets = self.demuxer.packets_listed().is_some_and(|listed| listed > self.packets);
+        if self.frames > 0 && (self.demuxer.take_damage() || has_lost_packets) {
+            let cause = format!("it is damaged or cut short, so there may be frames missing; {} are left", self.frames);
+            log::warn!("{}", Error::input(&self.stream.path, cause));
+        }
+        Ok(())
     }
 
     fn add(&mut self, packet: &Packet) -> Result<()> {
@@ -96,7 +103,7 @@ impl Scan {
         };
         self.has_seen_key |= start.is_some() || packet.is_key();
         let mut index = self.stream.index.lock();
-        let is_damaged = packet.is_corrupt() || !self.has_seen_key;
+        let is_damaged = self.demuxer.take_damage() || packet.is_corrupt() || !self.has_seen_key;
         index.packets.push(PacketFacts { frame: None, is_disposable, is_damaged });
         if ordinal == 0 {
             // A straight decode starts here, keyframe or not.

@@ -11,6 +11,7 @@ use std::time::Duration;
 use ffmpeg_next::format::context::Input;
 use ffmpeg_next::{Dictionary, ffi};
 
+use super::complaints::heard_from;
 use super::{Packet, Track, TrackKind, check, text};
 use crate::error::{Error, Result};
 use crate::time::{Ratio, Time};
@@ -23,6 +24,9 @@ const SELF_DESCRIBING: [&str; 2] = ["mov", "matroska"];
 
 /// FFmpeg takes text and unknown binary files for these, and would draw them as terminal art.
 const TEXT_ART: [&str; 5] = ["tty", "bin", "xbin", "adf", "idf"];
+
+/// Lists of other files. Without a stated length they are live, and FFmpeg would wait for more for hours.
+const PLAYLISTS: [&str; 2] = ["hls", "dash"];
 
 /// Formats with signatures so long or so regular that pixels do not pass for them.
 const UNMISTAKABLE: [&str; 12] =
@@ -45,20 +49,25 @@ pub struct Demuxer {
     pub(super) input: Input,
     path: PathBuf,
     selected: Option<usize>,
+    has_met_damage: bool,
 }
 
 impl Demuxer {
     pub fn open(path: &Path, probe: Probe) -> Result<Self> {
         // The system's own error says more than FFmpeg's.
         File::open(path).map_err(Error::io(path))?;
-        let not_video =
-            || Error::input(path, "not a video that FFmpeg can read; if it is raw, give --size and --format");
+        let not_video = || match Self::is_sure_of(path) {
+            true => Error::input(path, "it is damaged, cut short or still being written; get a complete copy"),
+            false => Error::input(path, "not a video that FFmpeg can read; if it is raw, give --size and --format"),
+        };
 
         // The prefix stops a name such as "http:x" or "a:b" from being read as a protocol.
         let url = CString::new([b"file:", path.as_os_str().as_bytes()].concat()).map_err(|_| not_video())?;
         let mut options = Dictionary::new();
         // Playlists and references inside a file can then reach nothing but other files.
         options.set("protocol_whitelist", "file");
+        // Opening a live playlist whose files are missing gives up after one try more.
+        options.set("m3u8_hold_counters", "2");
         // A % in an image's name is not a frame number.
         options.set("pattern_type", "none");
         let mut raw = ptr::null_mut();
@@ -71,11 +80,15 @@ impl Demuxer {
         };
         check(status).map_err(|_| not_video())?;
         // SAFETY: the context is open, and ours.
-        let demuxer = Self { input: unsafe { Input::wrap(raw) }, path: path.to_owned(), selected: None };
+        let input = unsafe { Input::wrap(raw) };
+        let demuxer = Self { input, path: path.to_owned(), selected: None, has_met_damage: false };
 
         let container = demuxer.container();
         if TEXT_ART.contains(&&*container) {
             return Err(not_video());
+        }
+        if PLAYLISTS.contains(&&*container) && demuxer.duration().is_none() {
+            return Err(Error::input(path, "it is a live playlist, which has no end; name the files that it lists"));
         }
         let lacks_rate = |track: &Track| track.kind == TrackKind::Video && track.video.rate.is_none();
         if probe == Probe::Always || !SELF_DESCRIBING.contains(&&*container) || demuxer.tracks().iter().any(lacks_rate)
@@ -167,7 +180,10 @@ impl Demuxer {
         let mut errors = 0;
         while errors < MAX_ERRORS_IN_A_ROW {
             let mut packet = ffmpeg_next::Packet::empty();
-            match packet.read(&mut self.input) {
+            let (result, has_complained) =
+                heard_from(ptr::from_ref(self.raw()).cast(), || packet.read(&mut self.input));
+            self.has_met_damage |= has_complained || result == Err(ffmpeg_next::Error::InvalidData);
+            match result {
                 Ok(()) if self.selected == Some(packet.stream()) && packet.size() > 0 => {
                     return Ok(Some(Packet(packet)));
                 }
@@ -180,6 +196,18 @@ impl Demuxer {
             }
         }
         self.check_disk().map(|()| None)
+    }
+
+    /// Whether [`Self::read`] has skipped damage, or met an early end, since this was last asked.
+    pub fn take_damage(&mut self) -> bool {
+        std::mem::take(&mut self.has_met_damage)
+    }
+
+    /// How many packets the selected track has, where an index lists them all. AVI skips a lost one without a word.
+    pub fn packets_listed(&self) -> Option<usize> {
+        let track = self.selected.filter(|_| self.container() == "avi")?;
+        // SAFETY: the track is one of the context's streams.
+        unsafe { ffi::avformat_index_get_entries_count(*self.raw().streams.add(track)) }.try_into().ok()
     }
 
     /// Tells a failing disk from a damaged file: demuxers report both alike.

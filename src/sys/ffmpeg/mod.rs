@@ -1,6 +1,7 @@
 //! FFmpeg's demuxers and decoders. No FFmpeg type gets past this module.
 
 pub mod audio;
+mod complaints;
 mod decoder;
 mod demuxer;
 mod nvdec;
@@ -14,6 +15,7 @@ use std::ffi::{CStr, c_char, c_int};
 
 use ffmpeg_next::ffi;
 
+pub use complaints::set_verbose;
 pub use decoder::{Decoder, Engine, Output};
 pub use demuxer::{Demuxer, LONGEST_GAP, Probe};
 pub use nvdec::has_nvdec;
@@ -21,12 +23,6 @@ pub use packet::Packet;
 pub use parser::{Parser, SliceHeader};
 pub use picture::{HostPicture, Picture};
 pub use track::{Track, TrackKind, VideoFacts};
-
-/// Lets FFmpeg print its own complaints, or not. It is a setting of the whole process.
-pub fn set_verbose(is_verbose: bool) {
-    // SAFETY: stores one integer.
-    unsafe { ffi::av_log_set_level(if is_verbose { ffi::AV_LOG_VERBOSE } else { ffi::AV_LOG_QUIET }) }
-}
 
 /// The version of the FFmpeg libraries in use.
 pub fn version() -> String {

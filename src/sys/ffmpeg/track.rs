@@ -109,6 +109,7 @@ impl Track {
             _ => TrackKind::Other,
         };
         let codec = match parameters.codec_id {
+            ffi::AVCodecID::AV_CODEC_ID_NONE if parameters.codec_tag == 0 => "unknown".into(),
             ffi::AVCodecID::AV_CODEC_ID_NONE => {
                 printable(&String::from_utf8_lossy(&parameters.codec_tag.to_le_bytes()))
             }
