@@ -70,7 +70,7 @@ actions! {
         NextAudioTrack ["#"] "Next audio track",
     }
     Picture {
-        Deinterlace ["I"] "Deinterlace: auto, on, off",
+        Deinterlace ["I"] "Deinterlace: auto, off, on",
         NextVideoStream ["_"] "Next video stream",
         Nvdec ["Ctrl+h"] "NVDEC on or off",
         RawPanel ["F"] "Size and format of a raw file",

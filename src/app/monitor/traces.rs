@@ -8,8 +8,8 @@ use crate::inspect::scopes::{LEVELS, Scopes};
 const FAINTEST: f32 = 0.2;
 
 pub struct Traces {
-    /// As in [`Scopes::names`].
-    pub names: &'static [&'static str],
+    /// Of the components, in the order of everything below.
+    pub names: Vec<&'static str>,
     pub histograms: Vec<[u32; LEVELS]>,
     /// For each component, the share of its samples below limited range and above it.
     pub outside: Vec<[f32; 2]>,
@@ -30,14 +30,16 @@ pub fn component_color(name: &str) -> Color32 {
 
 impl Traces {
     pub fn of(scopes: &Scopes) -> Self {
-        let histograms: Vec<_> = (0..scopes.names.len()).map(|component| scopes.histogram(component)).collect();
+        // RGB is stored as G, B, R.
+        let order = if scopes.names[0] == "g" { &[2, 0, 1] } else { &[0, 1, 2][..scopes.names.len()] };
+        let histograms: Vec<_> = order.iter().map(|&component| scopes.histogram(component)).collect();
         let totals: Vec<f32> = histograms.iter().map(|histogram| histogram.iter().sum::<u32>() as f32).collect();
-        let outside = |(component, total): (usize, &f32)| scopes.outside(component).map(|count| count as f32 / total);
+        let outside = |(&component, total): (&usize, &f32)| scopes.outside(component).map(|count| count as f32 / total);
         Self {
-            names: scopes.names,
-            outside: totals.iter().enumerate().map(outside).collect(),
+            names: order.iter().map(|&component| scopes.names[component]).collect(),
+            outside: order.iter().zip(&totals).map(outside).collect(),
             histograms,
-            waveform: waveform(scopes),
+            waveform: waveform(scopes, order),
             vectorscope: scopes.vectorscope().map(|counts| vectorscope(counts, totals[1])),
         }
     }
@@ -50,18 +52,18 @@ fn glow(color: Color32, share: f32) -> Color32 {
     Color32::from_rgb(red, green, blue)
 }
 
-fn waveform(scopes: &Scopes) -> ColorImage {
+fn waveform(scopes: &Scopes, order: &[usize]) -> ColorImage {
     let columns = scopes.waveform(0).len();
     let mut image = ColorImage::filled([columns * scopes.names.len(), LEVELS], Color32::BLACK);
-    for (component, name) in scopes.names.iter().enumerate() {
-        let color = component_color(name);
+    for (place, &component) in order.iter().enumerate() {
+        let color = component_color(scopes.names[component]);
         for (x, column) in scopes.waveform(component).iter().enumerate() {
             let brightest = column.iter().sum::<u32>() as f32 / 8.0;
             for level in 0..LEVELS {
                 // A trace one level thin could vanish when the picture is drawn smaller.
                 let count = column[level].max(column[level.saturating_sub(1)]);
                 if count > 0 {
-                    image[(component * columns + x, LEVELS - 1 - level)] = glow(color, count as f32 / brightest);
+                    image[(place * columns + x, LEVELS - 1 - level)] = glow(color, count as f32 / brightest);
                 }
             }
         }

@@ -60,9 +60,10 @@ impl Grids {
         // A small picture that merely fills the window stays clean.
         let is_close = !session.viewport.is_fitted() && side >= GRID_FROM;
         if is_close {
-            // No one colour shows on every pixel.
-            sight.lines(1, Color32::from_black_alpha(80), if side >= VALUES_FROM { 3.0 } else { 1.0 });
-            sight.lines(1, Color32::from_white_alpha(if side >= VALUES_FROM { 90 } else { 30 }), 1.0);
+            // No one colour shows on every pixel, so a light line has a dark one beside it.
+            let is_bold = side >= VALUES_FROM;
+            sight.lines(1, Color32::from_black_alpha(60), if is_bold { 3.0 } else { 2.0 });
+            sight.lines(1, Color32::from_white_alpha(if is_bold { 110 } else { 70 }), 1.0);
         }
         if let Some(size) = self.block_size.filter(|&size| size as f32 * side >= BLOCKS_FROM) {
             sight.lines(size, BLOCK_LINE, if is_close { 3.0 } else { 1.0 });
@@ -92,8 +93,10 @@ impl Sight {
             for edge in (edges.start.next_multiple_of(size)..=edges.end).step_by(size as usize) {
                 let [from, to] = [along.start, along.end].map(|end| {
                     let position = if axis == 0 { [edge, end] } else { [end, edge] };
-                    // Through the middle of a pixel, or the line would blur over two.
-                    self.units.to_points(self.framing.to_target(position.map(f64::from)).map(|at| at.round() + 0.5))
+                    // It covers whole pixels, or it would blur.
+                    self.units.to_points(
+                        self.framing.to_target(position.map(f64::from)).map(|at| at.round() + width % 2.0 / 2.0),
+                    )
                 });
                 self.painter.line_segment([from, to], Stroke::new(self.units.to_points([width; 2]).x, color));
             }

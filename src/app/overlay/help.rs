@@ -43,7 +43,10 @@ pub fn show(context: &egui::Context, bindings: &Bindings) -> bool {
                         ui.label(RichText::new(heading).color(ACCENT));
                         ui.end_row();
                         for (keys, effect) in rows {
-                            ui.label(RichText::new(keys).monospace().strong());
+                            ui.label(match keys.is_empty() {
+                                true => RichText::new("menu").weak(),
+                                false => RichText::new(keys).monospace().strong(),
+                            });
                             ui.label(*effect);
                             ui.end_row();
                         }

@@ -72,6 +72,7 @@ fn picture(ui: &mut Ui, session: &Session, showing: &Showing) {
 
 fn route(ui: &mut Ui, session: &Session, screen: &Screen) {
     let (summary, load) = (&session.statistics.summary, session.engine.load());
+    let plural = if load.cached_frames == 1 { "" } else { "s" };
     heading(ui, "Route");
     if let (Some(decoder), Some(converter), Some(route)) = (summary.decoder, summary.converter, summary.route) {
         row(ui, "Path", format!("{decoder} > {converter} > {route}"));
@@ -87,16 +88,8 @@ fn route(ui: &mut Ui, session: &Session, screen: &Screen) {
             ByteSize(summary.pixel_bytes_to_host)
         ),
     );
-    row(
-        ui,
-        "Cache",
-        format!(
-            "{} frames in {}, {} decoder(s)",
-            load.cached_frames,
-            ByteSize(load.cached_bytes as u64),
-            load.decoders
-        ),
-    );
+    row(ui, "Cache", format!("{} frame{plural} in {}", load.cached_frames, ByteSize(load.cached_bytes as u64)));
+    row(ui, "Decoders", load.decoders.to_string());
     row(ui, "Frames", format!("{} shown, {} dropped", summary.frames_shown, summary.frames_dropped));
     heading(ui, "Times");
     for (stage, time) in STAGES.into_iter().zip(session.statistics.stage_times) {

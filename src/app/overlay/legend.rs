@@ -4,7 +4,9 @@ use egui::text::LayoutJob;
 use egui::{Align2, Color32, FontId, Rect, TextFormat, vec2};
 
 use super::style::{ACCENT, BACKDROP, MARGIN};
+use crate::app::session::Session;
 use crate::convert::View;
+use crate::format::Model;
 
 const RED: Color32 = Color32::from_rgb(255, 90, 90);
 const BLUE: Color32 = Color32::from_rgb(110, 150, 255);
@@ -13,9 +15,13 @@ const HIGHLIGHTS: [(&str, Color32); 3] = [("above", RED), ("below", BLUE), ("bot
 const ERRORS: [(&str, Color32); 3] =
     [("black: exact", Color32::GRAY), ("grey: half a code", Color32::LIGHT_GRAY), ("red: wrong", RED)];
 
-pub fn show(context: &egui::Context, area: Rect, view: View) {
-    let (title, key): (String, &[_]) = match view {
+pub fn show(context: &egui::Context, area: Rect, session: &Session) {
+    let is_rgb = session.engine.showing().is_some_and(|showing| showing.frame.info.source_format.model == Model::Rgb);
+    let (title, key): (String, &[_]) = match session.view {
         View::Normal => return,
+        View::Y if is_rgb => ("Stored G alone".into(), &[]),
+        View::U if is_rgb => ("Stored B alone".into(), &[]),
+        View::V if is_rgb => ("Stored R alone".into(), &[]),
         View::OutOfRange => ("Outside the legal range".into(), &HIGHLIGHTS),
         View::OutOfGamut => ("Outside the gamut".into(), &HIGHLIGHTS),
         View::Error => ("Error against the reference".into(), &ERRORS),

@@ -216,7 +216,7 @@ impl State {
             self.probe.copy(context, &panes, session);
         }
         let header = compare::show(context, area, session, lingers.is_some(), actions);
-        legend::show(context, area.with_min_y(area.top() + header), session.view);
+        legend::show(context, area.with_min_y(area.top() + header), session);
         if (area_before, viewport_before) != (self.picture_area, session.viewport) {
             // The bar tells the zoom, and was laid out first.
             context.request_repaint();

@@ -81,7 +81,7 @@ impl ProbePanel {
             Some([0, 1].map(|axis| (f64::from(pixel[axis]) + 0.5) / sides[axis]))
         });
         let was_pinned = self.is_pinned;
-        self.is_pinned = is_open && was_pinned != (picture.clicked() && pointed.is_some());
+        self.is_pinned = is_open && if picture.clicked() { !was_pinned && pointed.is_some() } else { was_pinned };
         if pointed.is_some() && !(was_pinned && self.is_pinned) && self.position != pointed {
             self.position = pointed;
             // The panel was laid out before the picture.
@@ -128,6 +128,7 @@ impl ProbePanel {
             return session.say("Point at the picture first");
         };
         let mut text = format!("{}, frame {}", session.engine.source().name(), showing.number);
+        text.extend(showing.field.map(|_| ", deinterlaced"));
         for reading in &readings {
             write!(text, "\n{}\n{}", reading.title(), reading.table().join("\n")).expect("a string takes any text");
         }

@@ -138,7 +138,7 @@ impl Shown {
 
     fn waveform(&self, painter: &Painter, ground: Rect, range: Range) {
         painter.image(self.waveform.id(), ground, WHOLE, Color32::WHITE);
-        let (names, y_of) = (self.traces.names, |level: f32| ground.bottom() - ground.height() * place(level));
+        let (names, y_of) = (&self.traces.names, |level: f32| ground.bottom() - ground.height() * place(level));
         let width = ground.width() / names.len() as f32;
         for (index, name) in names.iter().enumerate() {
             let left = ground.left() + width * index as f32;
