@@ -6,6 +6,7 @@ use super::arithmetic::{Formula, Luma, Overflow, Rounding};
 use super::case::{Case, Sample};
 use super::moves;
 use super::recipe::Recipe;
+use crate::color::{Matrix, Range};
 
 /// Four unknowns a channel fit any four colours, so it takes more before a fit means anything.
 const FEWEST_COLORS: usize = 6;
@@ -77,6 +78,12 @@ pub fn distance(case: &Case, a: &Formula, b: &Formula) -> f32 {
 /// A fit absorbs channel order and swapped chroma. This takes them out again, where that leaves the
 /// coefficients much nearer to a standard's, and names that standard.
 fn name_nearest(case: &Case, recipe: Recipe, fitted: Formula) -> Recipe {
+    // Luma's gain alone tells the range: chroma's gains would outvote it, though they may be anything.
+    let luma_miss = |range| {
+        let standard = Formula::standard(Matrix::Bt709, Luma::of(range), range, case.depths);
+        fitted.gains.iter().map(|row| (row[0] - standard.gains[0][0]).abs()).sum::<f32>()
+    };
+    let range = if luma_miss(Range::Limited) < luma_miss(Range::Full) { Range::Limited } else { Range::Full };
     let rearranged = moves::channels(case, recipe).into_iter().filter_map(|other| {
         let [red, green, blue] = other.writing.slots.map(|slot| recipe.writing.slots.iter().position(|&it| it == slot));
         let rows = [red?, green?, blue?];
@@ -88,7 +95,7 @@ fn name_nearest(case: &Case, recipe: Recipe, fitted: Formula) -> Recipe {
     });
     let named = rearranged.flat_map(|(other, formula)| {
         let whole = moves::coefficients(case, other).into_iter();
-        whole.filter(|it| it.arithmetic.luma == Luma::of(it.arithmetic.chroma_range)).map(move |it| {
+        whole.filter(|it| (it.arithmetic.luma, it.arithmetic.chroma_range) == (Luma::of(range), range)).map(move |it| {
             let standard =
                 Formula::standard(it.arithmetic.matrix, it.arithmetic.luma, it.arithmetic.chroma_range, case.depths);
             let doubts = i32::from(it.arithmetic.swap_uv) + i32::from(it.writing.slots != case.right.writing.slots);

@@ -151,7 +151,7 @@ fn coefficients_of_no_standard_are_fitted() {
         let faulty = Faulty { own_gains: Some(gains), order, truncates, site: None, ..Faulty::default() };
         let found = run(&scene(PixelFormat::YUV420P, size("96x64"), 2), &faulty);
         assert_eq!((found.verdict, &*found.best.order), (Verdict::Wrong, order), "{found}");
-        assert_eq!(found.best.rounding == "truncate", truncates, "{found}");
+        assert_eq!((found.best.rounding == "truncate", found.best.range), (truncates, Range::Limited), "{found}");
         let [red, green, blue] = found.best.fitted_matrix.unwrap();
         let fitted = [red[2], -green[1], -green[2], blue[1]];
         assert!(fitted.iter().zip(gains).all(|(&fitted, real)| (f64::from(fitted) - real).abs() < 0.005), "{found}");
