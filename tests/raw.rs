@@ -1,0 +1,96 @@
+//! Raw files as a user meets them: no options, and whatever name they happen to have.
+
+mod common;
+
+use std::fs::File;
+
+use common::clips::moving;
+use common::{Folder, Run};
+use serde_json::{Value, json};
+
+/// Soft shapes with grain on top: a stand-in for a photograph.
+const SCENE: &str = "color=gray:s=24x16,format=yuv444p,noise=c0s=100:c1s=30:c2s=30,scale=250:140,noise=c0s=6:c0f=t";
+
+fn scene(folder: &Folder, format: &str, name: &str) {
+    folder.make(SCENE, &format!("-frames:v 3 -pix_fmt {format} -f rawvideo {name}"));
+}
+
+fn reading(info: &Value) -> Value {
+    json!([info["width"], info["height"], info["format"], info["frames"], info["ambiguous"]])
+}
+
+#[test]
+fn a_guess_is_shown_with_the_options_that_reproduce_it() {
+    let folder = Folder::new();
+    for format in ["nv12", "yuv422p10le", "uyvy422"] {
+        scene(&folder, format, "frame.raw");
+        let options = format!("--size 250x140 --format {format}");
+        let info = folder.run("info frame.raw --json").succeeded().json();
+        assert_eq!((reading(&info), &info["raw"]["options"]), (json!([250, 140, format, 3, false]), &json!(options)));
+        let guessed = folder.run("convert frame.raw -o -").succeeded().says(&format!("guessed {options}"));
+        let given = folder.run(&format!("convert frame.raw {options} -o -")).succeeded();
+        assert!(guessed.stdout == given.stdout && !given.log.contains("guess"), "{given}");
+    }
+}
+
+#[test]
+fn the_name_and_the_folder_say_what_they_can() {
+    let folder = Folder::new();
+    folder.write("320x180_nv21/.keep", "");
+    for (name, format) in [
+        ("CAM_1700000000123_0_320X180_[2]_(0,0,320,190).NV21", "nv21"),
+        ("z0008_320x180_gray16le.yuv", "gray16le"),
+        ("320x180_444p_8bit-board_16m16.yuv", "yuv444p"),
+        ("grab_320x180_NV12.yuv", "nv12"),
+        ("320x180_nv21/0001.raw", "nv21"),
+    ] {
+        folder.make(&moving("320x180", 3), &format!("-pix_fmt {format} -f rawvideo {name}"));
+        assert_eq!(reading(&folder.json(&format!("info {name}"))), json!([320, 180, format, 3, false]), "{name}");
+    }
+    scene(&folder, "yuv420p", "a_250x140_50fps_bt709_full.yuv");
+    let info = folder.json("info a_250x140_50fps_bt709_full.yuv");
+    assert_eq!(info["fps"], 50.0);
+    assert_eq!(info["matrix"], json!({ "value": "bt709", "from": "name" }));
+    assert_eq!(info["range"], json!({ "value": "full", "from": "name" }));
+}
+
+#[test]
+fn ten_bits_are_found_whatever_the_name_says() {
+    let folder = Folder::new();
+    for name in ["quiet_250x140_420.yuv", "wrong_250x140_8bit.yuv"] {
+        scene(&folder, "yuv420p10le", name);
+        assert_eq!(reading(&folder.json(&format!("info {name}"))), json!([250, 140, "yuv420p10le", 3, false]));
+    }
+    folder.run("info wrong_250x140_8bit.yuv").succeeded().says("but the content does not");
+}
+
+#[test]
+fn an_unsure_guess_says_so_and_names_the_options() {
+    let folder = Folder::new();
+    folder.write("frame.raw", vec![128; 352 * 288 * 3 / 2]);
+    assert_eq!(folder.json("info frame.raw")["ambiguous"], true);
+    folder.run("convert frame.raw -o -").succeeded().says("if the picture looks wrong, try --size");
+}
+
+#[test]
+fn a_partial_frame_is_a_warning_and_no_whole_one_an_error() {
+    let folder = Folder::new();
+    folder.write("a.yuv", vec![128; 2 * 6144 + 100]);
+    let run = folder.run("convert a.yuv --size 64x64 --format yuv420p --to source -o -").succeeded().says("100 bytes");
+    assert_eq!(run.stdout.len(), 2 * 6144);
+    folder.run("info a.yuv --size 128x128 --format yuv420p").refused("24576 bytes").says("12388");
+}
+
+#[test]
+fn a_pipe_carries_y4m_or_raw_frames_with_options() {
+    let folder = Folder::new();
+    folder.make(&moving("64x48", 3), "a.y4m");
+    folder.ffmpeg("-i a.y4m a.yuv");
+    let piped = |name: &str, options: &str| {
+        let mut command = folder.command(&format!("convert - {options} --to source -o -"));
+        Run::of(command.stdin(File::open(folder.path(name)).unwrap()))
+    };
+    assert!(piped("a.y4m", "").succeeded().stdout == folder.read("a.yuv"));
+    assert!(piped("a.yuv", "--size 64x48").succeeded().stdout == folder.read("a.yuv"));
+    piped("a.yuv", "").refused("--size");
+}
