@@ -1,13 +1,13 @@
 //! `--against` and reloading, by the pixels of the real window.
 
-pub mod common;
+mod common;
 
 use std::fs;
 
 use common::clips::{count, flat, moving, number_of_rgb};
 use common::{Folder, Image, Window, require};
 
-/// Clear of the names above and the plot below, in a window of 640x360.
+/// Clear of the names above and the plot below, on a picture of 640x360.
 const ROW: usize = 170;
 
 /// Y, U and V of one colour, and its RGB by the equations of H.273.
@@ -132,9 +132,9 @@ fn the_pair_matches_through_steps_offsets_reverse_and_scrubbing() {
     };
     window.keys("r space");
     wait_in_step_for(0);
-    window.xdotool("mousemove --window WINDOW 20 327 mousedown 1");
+    window.xdotool("mousemove --window WINDOW 20 443 mousedown 1");
     for x in [500, 90, 400, 639] {
-        window.point_at(x, 327);
+        window.point_at(x, 443);
         let [a, b] = pair(&window.screenshot());
         assert_eq!(a, b, "the two sides are different frames");
     }

@@ -17,7 +17,7 @@ use winit::window::{Fullscreen, Window, WindowId};
 use super::actions::Action;
 use super::awake::Awake;
 use super::bindings::{Bindings, Chord};
-use super::overlay::Overlay;
+use super::overlay::{COMPARING_HEIGHT, Overlay};
 use super::pane::Pane;
 use super::reload::Reloader;
 use super::screen::Screen;
@@ -123,11 +123,13 @@ fn starting_size(events: &ActiveEventLoop, session: &Session) -> PhysicalSize<f6
     let orientation = if session.options.rotates { source.orientation() } else { Orientation::default() };
     let natural =
         source.declared_shape().map_or([0.0; 2], |(size, aspect)| Shape { size, aspect, orientation }.natural_sides());
-    let room = monitor.as_ref().map(|monitor| monitor.size().cast::<f64>());
-    let fit = room.map_or(1.0, |room| (room.width / natural[0]).min(room.height / natural[1]));
+    let density = monitor.as_ref().map_or(1.0, |monitor| monitor.scale_factor());
+    let bars = if session.comparison.is_some() { f64::from(COMPARING_HEIGHT) * density } else { 0.0 };
+    let room = monitor.map(|monitor| monitor.size().cast::<f64>());
+    let fit = room.map_or(1.0, |room| (room.width / natural[0]).min((room.height - bars) / natural[1]));
     let scale = if fit < 1.0 { fit * LARGEST_SHARE } else { 1.0 };
-    let least: PhysicalSize<f64> = SMALLEST_AT_START.to_physical(monitor.map_or(1.0, |monitor| monitor.scale_factor()));
-    PhysicalSize::new((natural[0] * scale).max(least.width), (natural[1] * scale).max(least.height))
+    let least: PhysicalSize<f64> = SMALLEST_AT_START.to_physical(density);
+    PhysicalSize::new((natural[0] * scale).max(least.width), (natural[1] * scale).max(least.height) + bars)
 }
 
 impl OpenWindow {

@@ -55,8 +55,8 @@ pub struct Comparison {
     /// Whether frames that have not been shown are scored too.
     pub scores_all: bool,
     pub plotted: Measure,
-    /// Set by the overlay each time it is drawn.
-    pub is_plot_shown: bool,
+    /// The user has just moved the pointer or sought, and so may be looking at the plot.
+    pub is_attended: bool,
     /// The overlay is out of date.
     pub has_news: bool,
     /// The latest outcome, and whether it is that of the pair on screen.
@@ -83,7 +83,7 @@ impl Comparison {
             source,
             scores_all: true,
             plotted: Measure::Psnr,
-            is_plot_shown: false,
+            is_attended: false,
             has_news: false,
             reading: None,
             analysis: None,
@@ -216,7 +216,7 @@ pub fn follow(session: &mut Session) {
     search.take_if(|_| progress != Some(Progress::Waiting));
     *has_news |= was_searching && search.is_none();
     let is_worthwhile = !matches!(reading, Some((Outcome::Failed(_), _)));
-    let is_watched = player.is_paused() || comparison.is_plot_shown;
+    let is_watched = player.is_paused() || comparison.is_attended;
     let fills_plot = comparison.scores_all && is_worthwhile && is_watched;
     analysis.scorer.allow_sweep(engine.is_ahead() && (fills_plot || search.is_some()));
 

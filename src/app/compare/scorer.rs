@@ -110,7 +110,7 @@ impl Scorer {
     /// Sends the sweep to `frame` by way of the frames `from` on, and has it say when it is there.
     pub fn hurry(&self, from: usize, frame: usize) {
         let mut state = self.state.lock();
-        if state.awaited.replace(frame) != Some(frame) || state.cursor > frame + 1 {
+        if state.awaited.replace(frame) != Some(frame) || state.cursor > frame {
             state.cursor = from;
         }
     }

@@ -16,6 +16,7 @@ use crate::timeline::Timeline;
 
 /// How often the totals are brought up to date while the index grows.
 const INDEX_REFRESH: Duration = Duration::from_millis(250);
+pub const HEIGHT: f32 = 42.0;
 const TRACK_HEIGHT: f32 = 14.0;
 const KNOB_RADIUS: f32 = 6.0;
 /// Panels with a button of their own, in a window at least this wide.
@@ -68,7 +69,7 @@ pub fn show(
     menu: &Menu<'_>,
     actions: &mut Vec<Action>,
 ) {
-    egui::TopBottomPanel::bottom("bar").frame(frame()).show_separator_line(false).exact_height(42.0).show(
+    egui::TopBottomPanel::bottom("bar").frame(frame()).show_separator_line(false).exact_height(HEIGHT).show(
         context,
         |ui| {
             ui.spacing_mut().item_spacing = vec2(12.0, 1.0);

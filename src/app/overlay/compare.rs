@@ -3,7 +3,7 @@
 use egui::text::{LayoutJob, TextWrapping};
 use egui::{Align2, Color32, CursorIcon, FontId, Rangef, Rect, Sense, Stroke, TextFormat, Ui, pos2, vec2};
 
-use super::style::{ACCENT, BACKDROP, MARGIN, WARNING};
+use super::style::{ACCENT, DOCK, MARGIN, WARNING};
 use crate::app::actions::Action;
 use crate::app::compare::{Comparison, Mode, Outcome};
 use crate::app::monitor::component_color;
@@ -39,7 +39,7 @@ pub fn show(
     let ui = Ui::new(context.clone(), "comparison".into(), background);
     match comparison.against.layout.mode {
         Mode::Wipe => divider(&ui, area, &mut comparison.against.layout.divider, is_stirred),
-        Mode::SideBySide => drop(ui.painter().vline(area.center().x, area.y_range(), (2.0, Color32::BLACK))),
+        Mode::SideBySide => drop(ui.painter().vline(area.center().x, area.y_range(), (2.0, Color32::from_gray(90)))),
         Mode::Flip | Mode::Difference => {}
     }
     let Some(showing) = session.engine.showing() else { return 0.0 };
@@ -86,7 +86,7 @@ fn divider(ui: &Ui, area: Rect, place: &mut f64, is_stirred: bool) {
         ui.ctx().set_cursor_icon(CursorIcon::ResizeHorizontal);
     }
     if is_held || is_stirred {
-        painter.circle(centre, HANDLE_RADIUS, BACKDROP, Stroke::new(1.0, color));
+        painter.circle(centre, HANDLE_RADIUS, DOCK, Stroke::new(1.0, color));
         for side in [-1.0, 1.0] {
             let corners = [vec2(2.5, -4.0), vec2(7.5, 0.0), vec2(2.5, 4.0)].map(|corner| centre + corner * side);
             painter.add(egui::Shape::convex_polygon(corners.to_vec(), color, Stroke::NONE));
@@ -99,7 +99,7 @@ fn chip(ui: &Ui, mut job: LayoutJob, corner: Align2, room: Rect) -> Rect {
     job.wrap.max_width = job.wrap.max_width.min(room.width() - 2.0 * PADDING.x);
     let text = ui.painter().layout_job(job);
     let frame = corner.align_size_within_rect(text.size() + 2.0 * PADDING, room);
-    ui.painter().rect_filled(frame, 4.0, BACKDROP);
+    ui.painter().rect_filled(frame, 4.0, DOCK);
     ui.painter().galley(frame.min + PADDING, text, Color32::WHITE);
     frame
 }
@@ -143,8 +143,8 @@ fn score_table(score: &FrameScore, is_stale: bool) -> LayoutJob {
     };
     write("PSNR", FAINT);
     for plane in &score.planes {
-        write(&format!("  {}", plane.name.to_uppercase()), component_color(plane.name));
-        write(&format!(" {:>6.2}", plane.psnr()), Color32::WHITE);
+        write(&format!("   {}", plane.name.to_uppercase()), component_color(plane.name));
+        write(&format!(" {:>5.2}", plane.psnr()), Color32::WHITE);
     }
     write("\nSSIM", FAINT);
     for plane in &score.planes {

@@ -12,9 +12,9 @@ use crate::app::session::Session;
 use crate::playback::{Goal, Input};
 use crate::timeline::Timeline;
 
-const BUTTONS_HEIGHT: f32 = 20.0;
-/// In a window of 720 lines. A smaller one gets a lower plot.
-const PLOT_HEIGHT: f32 = 54.0;
+const PLOT_HEIGHT: f32 = 44.0;
+/// With the buttons.
+pub const HEIGHT: f32 = PLOT_HEIGHT + 30.0;
 /// At the top, between identical planes and the best of those that differ.
 const HEADROOM: f32 = 8.0;
 /// Narrower windows leave the offset to the panel and the menu.
@@ -22,17 +22,16 @@ const ROOM_FOR_OFFSET: f32 = 760.0;
 
 pub fn show(context: &egui::Context, session: &mut Session, menu: &Menu<'_>, actions: &mut Vec<Action>) {
     let Some(comparison) = &mut session.comparison else { return };
-    let height = (PLOT_HEIGHT * context.content_rect().height() / 720.0).clamp(PLOT_HEIGHT / 2.0, PLOT_HEIGHT).round();
     let panel = egui::TopBottomPanel::bottom("plot").frame(bar::frame()).show_separator_line(false);
     let (mode, goal) = panel
-        .exact_height(BUTTONS_HEIGHT + height + 9.0)
+        .exact_height(HEIGHT)
         .show(context, |ui| {
             ui.spacing_mut().item_spacing = vec2(4.0, 3.0);
             ui.add_space(2.0);
             let mode = ui.horizontal(|ui| buttons(ui, comparison, menu, actions)).inner;
             let timeline = session.engine.source().timeline();
             let shown = session.engine.showing().map(|showing| showing.number);
-            (mode, plot(ui, height, comparison, &timeline, shown))
+            (mode, plot(ui, comparison, &timeline, shown))
         })
         .inner;
     mode.into_iter().for_each(|mode| controls::set_mode(session, mode));
@@ -70,15 +69,15 @@ fn buttons(ui: &mut Ui, comparison: &mut Comparison, menu: &Menu<'_>, actions: &
             ui.add_space(10.0);
             button(ui, "+", Action::OffsetUp);
             button(ui, "−", Action::OffsetDown);
-            ui.weak(format!("Offset {:+}", comparison.against.offset));
+            ui.weak(format!("Offset {}", comparison.against.offset));
         }
     });
     picked
 }
 
 /// Returns where it was clicked.
-fn plot(ui: &mut Ui, height: f32, comparison: &Comparison, timeline: &Timeline, shown: Option<usize>) -> Option<Goal> {
-    let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), height), Sense::CLICK | Sense::DRAG);
+fn plot(ui: &mut Ui, comparison: &Comparison, timeline: &Timeline, shown: Option<usize>) -> Option<Goal> {
+    let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), PLOT_HEIGHT), Sense::CLICK | Sense::DRAG);
     let ruler = Ruler::new(rect, timeline);
     let rect = Rect::from_x_y_ranges(ruler.span, rect.y_range());
     ui.painter().rect_filled(rect, 2.0, Color32::from_black_alpha(140));

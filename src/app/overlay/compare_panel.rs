@@ -5,13 +5,14 @@ use strum::VariantArray;
 
 use super::color_panel::choice;
 use super::compare::verdict_color;
-use super::style::{ACCENT, WARNING};
+use super::style::WARNING;
 use crate::app::actions::Action;
 use crate::app::compare::{Comparison, Outcome, Scoreboard, controls};
 use crate::app::monitor::component_color;
 use crate::app::session::Session;
 use crate::color::Origin;
-use crate::inspect::diagnose::Diagnosis;
+use crate::format::Model;
+use crate::inspect::diagnose::{Diagnosis, Verdict};
 use crate::inspect::pairing::PairBy;
 
 pub fn show(ui: &mut Ui, session: &mut Session, actions: &mut Vec<Action>) {
@@ -25,23 +26,25 @@ pub fn show(ui: &mut Ui, session: &mut Session, actions: &mut Vec<Action>) {
     if let Some((frame, found)) = session.comparison.as_ref().and_then(Comparison::diagnosis) {
         diagnosis(ui, *frame, found);
     }
+    scores(ui, session);
     settings(ui, session);
+}
+
+fn scores(ui: &mut Ui, session: &Session) {
     let Some(comparison) = &session.comparison else { return };
     let frames = session.engine.source().timeline().estimated_len();
+    heading(ui, "Totals");
     comparison.with_scores(|scores| totals(ui, scores, frames));
-    if let Some((Outcome::Failed(why), _)) = &comparison.reading {
-        ui.colored_label(WARNING, format!("No score: {why}"));
+    match &comparison.reading {
+        Some((Outcome::Failed(why), _)) => drop(ui.colored_label(WARNING, format!("No score: {why}"))),
+        _ => comparison.caveats(session).iter().for_each(|note| drop(ui.weak(format!("Note: {note}")))),
     }
-    for note in
-        comparison.source.guess().map(|guess| format!("B: {guess}")).into_iter().chain(comparison.caveats(session))
-    {
-        ui.weak(format!("Note: {note}"));
-    }
+    comparison.source.guess().iter().for_each(|guess| drop(ui.weak(format!("B was {guess}"))));
 }
 
 fn heading(ui: &mut Ui, text: &str) {
-    ui.add_space(4.0);
-    ui.label(RichText::new(text).color(ACCENT));
+    ui.add_space(6.0);
+    ui.strong(text);
 }
 
 fn settings(ui: &mut Ui, session: &mut Session) {
@@ -49,7 +52,8 @@ fn settings(ui: &mut Ui, session: &mut Session) {
     let (pairing, against) = (comparison.pairing(), &mut comparison.against);
     let (settings_before, mut by) = (against.source.color, pairing.by);
     let partner = session.engine.showing().and_then(|showing| showing.partner.as_ref());
-    heading(ui, "Pairing and B's colour");
+    let partner = partner.filter(|partner| partner.frame.info.source_format.model != Model::Rgb);
+    heading(ui, "How B is paired and read");
     egui::Grid::new("pairing").spacing([8.0, 3.0]).show(ui, |ui| {
         ui.weak("Pair by");
         ui.horizontal(|ui| {
@@ -71,8 +75,9 @@ fn settings(ui: &mut Ui, session: &mut Session) {
         ui.end_row();
         against.source.color.chroma = choice(ui, "Chroma", color.chroma).unwrap_or(color.chroma);
     });
-    heading(ui, "Scores");
-    ui.checkbox(&mut against.as_rgb, "Score as RGB even if both are YUV");
+    if partner.is_some() {
+        ui.checkbox(&mut against.as_rgb, "Score as RGB even if both are YUV");
+    }
     ui.checkbox(&mut comparison.scores_all, "Score every frame in the background");
 
     let has_new_color = against.source.color != settings_before;
@@ -113,11 +118,14 @@ fn diagnosis(ui: &mut Ui, frame: usize, found: &Diagnosis) {
         ui.label(format!("B {}.", finding.what));
         ui.weak(&finding.fix);
     }
-    if ui
-        .button("Copy the full report")
-        .on_hover_text("With the right formula, as lumaplay diagnose prints it")
-        .clicked()
-    {
+    for line in found.formulas().lines().filter(|_| found.verdict == Verdict::Wrong) {
+        ui.label(if line.starts_with(' ') {
+            RichText::new(line.trim()).size(11.0)
+        } else {
+            RichText::new(line).weak()
+        });
+    }
+    if ui.button("Copy the full report").clicked() {
         ui.ctx().copy_text(format!("{found}\n"));
     }
 }

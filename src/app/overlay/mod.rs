@@ -50,6 +50,9 @@ use crate::render::Rect;
 /// How long the bar and the pointer stay after the pointer or a seek last moved.
 const LINGER: Duration = Duration::from_millis(1500);
 
+/// What the bars take from the window while comparing, in points.
+pub const COMPARING_HEIGHT: f32 = bar::HEIGHT + compare_bar::HEIGHT;
+
 pub struct Overlay {
     egui: EguiGlium,
     /// When egui wants to be run again. It may ask from any thread.
@@ -172,12 +175,12 @@ impl State {
         let (units, menu) = (Units::of(context), Menu { bindings: &self.bindings, lit: self.lit(session) });
 
         // Docked panels take their room from the picture, and then so does the bar. Alone, it lies over the picture.
-        let has_docks = self.panels.has_column() || session.options.shows_scopes;
+        let has_plot = session.comparison.is_some() && !is_fullscreen;
+        let has_docks = self.panels.has_column() || session.options.shows_scopes || has_plot;
         let mut area = context.available_rect();
         let panes = Pane::arrange(screen, self.picture_area, session);
-        let has_bar = has_docks || self.was_paused || lingers.is_some() || is_busy;
-        session.comparison.iter_mut().for_each(|comparison| comparison.is_plot_shown = has_bar);
-        if has_bar {
+        session.comparison.iter_mut().for_each(|comparison| comparison.is_attended = lingers.is_some() || is_busy);
+        if has_docks || self.was_paused || lingers.is_some() || is_busy {
             bar::show(context, session, &panes[0], &menu, actions);
             compare_bar::show(context, session, &menu, actions);
         }

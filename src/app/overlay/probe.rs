@@ -144,6 +144,11 @@ impl ProbePanel {
             return;
         }
         readings.iter().for_each(|reading| show_reading(ui, reading, session.view));
+        if let [a, b] = &readings[..] {
+            let change =
+                (0..3).map(|at| format!("{:+}", i32::from(b.probe.output[at]) - i32::from(a.probe.output[at])));
+            ui.add(egui::Label::new(RichText::new(line("RGB, B − A", change)).monospace().color(ACCENT)).extend());
+        }
         if session.engine.showing().is_some_and(|showing| showing.field.is_some()) {
             ui.colored_label(WARNING, "Deinterlaced: every other row is made up.");
         }

@@ -152,6 +152,30 @@ impl Diagnosis {
         }
     }
 
+    /// Their formula if it was fitted, the right one, and what was guessed for that. Equations are indented.
+    pub fn formulas(&self) -> String {
+        let indented = |lines: &[String; 3]| lines.iter().map(|line| format!("    {line}\n")).collect::<String>();
+        let fitted = self.fitted_formula.as_ref();
+        let fitted = fitted.map(|lines| format!("Your formula, fitted to your output, is\n{}\n", indented(lines)));
+        let Right { matrix, range, formula, max, .. } = &self.right;
+        let guessed = match (matrix.from, range.from) {
+            _ if self.verdict == Verdict::Correct => "",
+            (Origin::Default, Origin::Default) => {
+                "\nThe source's matrix and range are guesses; set them with --matrix and --range."
+            }
+            (Origin::Default, _) => "\nThe source's matrix is a guess; set it with --matrix.",
+            (_, Origin::Default) => "\nThe source's range is a guess; set it with --range.",
+            _ => "",
+        };
+        format!(
+            "{}The right formula ({}, {} range) is\n{}clamped to 0..{max} and rounded to nearest.{guessed}",
+            fitted.unwrap_or_default(),
+            matrix_name(matrix.value),
+            range.value,
+            indented(formula)
+        )
+    }
+
     fn write_findings(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (index, Finding { fault, what, fix, .. }) in self.findings.iter().enumerate() {
             let subject = if index == 0 { "Your output" } else { "It also" };
@@ -199,20 +223,6 @@ impl fmt::Display for Diagnosis {
         for Doubt { between, pattern, .. } in &self.cannot_tell {
             writeln!(f, "This picture cannot tell {between}; {pattern} can.")?;
         }
-        if let Some(lines) = &self.fitted_formula {
-            writeln!(f, "\nYour formula, fitted to your output, is\n    {}", lines.join("\n    "))?;
-        }
-        let Right { matrix, range, formula, max, .. } = &self.right;
-        let name = matrix_name(matrix.value);
-        writeln!(f, "\nThe right formula ({name}, {} range) is\n    {}", range.value, formula.join("\n    "))?;
-        write!(f, "clamped to 0..{max} and rounded to nearest.")?;
-        let guessed = match (matrix.from, range.from) {
-            _ if self.verdict == Verdict::Correct => return Ok(()),
-            (Origin::Default, Origin::Default) => "matrix and range are guesses; set them with --matrix and --range",
-            (Origin::Default, _) => "matrix is a guess; set it with --matrix",
-            (_, Origin::Default) => "range is a guess; set it with --range",
-            _ => return Ok(()),
-        };
-        write!(f, "\nThe source's {guessed}.")
+        write!(f, "\n{}", self.formulas())
     }
 }
