@@ -139,6 +139,11 @@ impl Source {
         matches!(self.kind, Kind::Compressed(_) | Kind::Raw(_))
     }
 
+    /// Whether it is a single picture, which a pipe never counts as. It waits until the scan can tell.
+    pub fn is_still(&self) -> bool {
+        !self.is_pipe() && self.timeline.wait_until(|timeline| timeline.len() > 1 || timeline.is_complete()).len() == 1
+    }
+
     pub fn is_pipe(&self) -> bool {
         matches!(self.kind, Kind::Pipe(..))
     }

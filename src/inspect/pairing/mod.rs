@@ -27,9 +27,7 @@ impl PairBy {
     pub fn suited_to(a: &Source, b: &Source) -> Self {
         let stated = |source: &Source| {
             let is_guess = source.raw().is_some_and(|raw| raw.rate.from == Origin::Default);
-            let timeline = source.timeline();
-            let is_still = timeline.is_complete() && timeline.len() == 1;
-            (!is_guess && !is_still).then(|| timeline.rate())
+            (!is_guess && !source.is_still()).then(|| source.timeline().rate())
         };
         stated(a).zip(stated(b)).map_or(Self::Number, |(a, b)| Self::for_rates(a, b))
     }
