@@ -17,6 +17,10 @@ pub const GOOD: Color32 = Color32::from_rgb(130, 220, 140);
 const FAINT: Color32 = Color32::from_gray(165);
 const PADDING: egui::Vec2 = vec2(8.0, 4.0);
 const GAP: f32 = 4.0;
+/// With less, the scores go below the names.
+const ROOM_FOR_ONE_ROW: f32 = 520.0;
+const NAME_HEIGHT: f32 = 25.0;
+const NARROWEST_TEXT: f32 = 40.0;
 /// How near the pointer must be to take hold of the divider, in points.
 const GRIP: f32 = 8.0;
 const HANDLE_RADIUS: f32 = 11.0;
@@ -45,8 +49,11 @@ pub fn show(
     let Some(showing) = session.engine.showing() else { return 0.0 };
 
     let (room, layout) = (area.shrink(MARGIN), comparison.against.layout);
-    let middle = chip(&ui, scores(comparison, session.engine.player().is_paused()), Align2::CENTER_TOP, room);
-    let [left, right] = [room.with_max_x(middle.left() - GAP), room.with_min_x(middle.right() + GAP)];
+    let is_narrow = room.width() < ROOM_FOR_ONE_ROW;
+    let row = if is_narrow { room.with_min_y(room.top() + NAME_HEIGHT + GAP) } else { room };
+    let middle = chip(&ui, scores(comparison, session.engine.player().is_paused()), Align2::CENTER_TOP, row);
+    let between = if is_narrow { Rangef::point(room.center().x) } else { middle.x_range() }.expand(GAP);
+    let [left, right] = [room.with_max_x(between.min), room.with_min_x(between.max)];
     let [shows_a, shows_b] = [false, true].map(|is_b| layout.mode != Mode::Flip || layout.is_flipped_to_b == is_b);
     chip(&ui, name("A", session.engine.source(), Some(showing), shows_a), Align2::LEFT_TOP, left);
     chip(&ui, name("B", &comparison.source, showing.partner.as_deref(), shows_b), Align2::RIGHT_TOP, right);
@@ -96,7 +103,7 @@ fn divider(ui: &Ui, area: Rect, place: &mut f64, is_stirred: bool) {
 
 /// Text on a backdrop, in a corner of `room`. Returns the backdrop.
 fn chip(ui: &Ui, mut job: LayoutJob, corner: Align2, room: Rect) -> Rect {
-    job.wrap.max_width = job.wrap.max_width.min(room.width() - 2.0 * PADDING.x);
+    job.wrap.max_width = job.wrap.max_width.min(room.width() - 2.0 * PADDING.x).max(NARROWEST_TEXT);
     let text = ui.painter().layout_job(job);
     let frame = corner.align_size_within_rect(text.size() + 2.0 * PADDING, room);
     ui.painter().rect_filled(frame, 4.0, DOCK);

@@ -17,7 +17,8 @@ const PLOT_HEIGHT: f32 = 44.0;
 pub const HEIGHT: f32 = PLOT_HEIGHT + 30.0;
 /// At the top, between identical planes and the best of those that differ.
 const HEADROOM: f32 = 8.0;
-/// Narrower windows leave the offset to the panel and the menu.
+/// Narrower windows leave all but the modes to the menu; or only the offset.
+const ROOM_FOR_MORE: f32 = 620.0;
 const ROOM_FOR_OFFSET: f32 = 760.0;
 
 pub fn show(context: &egui::Context, session: &mut Session, menu: &Menu<'_>, actions: &mut Vec<Action>) {
@@ -54,6 +55,9 @@ fn buttons(ui: &mut Ui, comparison: &mut Comparison, menu: &Menu<'_>, actions: &
         Mode::Flip => button(ui, if layout.is_flipped_to_b { "Show A" } else { "Show B" }, Action::Flip),
         Mode::Difference => button(ui, &format!("×{}", layout.gain), Action::DifferenceGain),
         Mode::Wipe | Mode::SideBySide => {}
+    }
+    if ui.ctx().content_rect().width() < ROOM_FOR_MORE {
+        return picked;
     }
     ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
         button(ui, "Details", Action::ComparePanel);
