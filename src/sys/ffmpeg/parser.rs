@@ -30,9 +30,12 @@ unsafe impl Send for Parser {}
 impl Parser {
     pub fn new(track: &Track) -> Option<Self> {
         let codec = Context::from_parameters(track.parameters.clone()).ok()?;
+        #[allow(clippy::missing_transmute_annotations, reason = "FFmpeg 9 takes the enum, and older ones an int")]
+        // SAFETY: both types are 32 bits, and hold the same numbers.
+        let id = unsafe { std::mem::transmute(track.raw().codec_id) };
         // SAFETY: a plain constructor, whose result is checked for null before it is used.
         let raw = unsafe {
-            let mut raw = NonNull::new(ffi::av_parser_init(track.raw().codec_id as i32))?;
+            let mut raw = NonNull::new(ffi::av_parser_init(id))?;
             raw.as_mut().flags |= ffi::PARSER_FLAG_COMPLETE_FRAMES;
             raw
         };
