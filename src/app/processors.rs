@@ -26,8 +26,8 @@ impl Processors {
             sender.send(choices.set_up(Waiting::Sleep)).ok();
             wake();
         });
-        // It has one frame to decode, which more threads would only delay.
-        let stand_in = Choices { threads: Some(1), ..choices }.on_cpu(None);
+        let mut stand_in = choices.on_cpu(None);
+        stand_in.decoding.is_for_one_frame = true;
         Ok(Self { setup: stand_in, choices, starting: Some(receiver) })
     }
 

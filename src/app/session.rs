@@ -233,6 +233,9 @@ impl Session {
     fn advance(&mut self, now: Instant, screen: &mut Screen) -> Result<Tick> {
         if self.processors.poll()? {
             self.restart_decoding()?;
+            // The tick only sets the decoders going: their cache is empty.
+            self.engine.tick(now)?;
+            screen.video.prepare_for(&self.processors.setup.converter);
         }
         if !self.processors.may_work() {
             return Ok(Tick { has_changed: false, deadline: None });

@@ -26,7 +26,7 @@ pub fn time_seeking(options: PlayOptions) -> Result<Seeking> {
     headless.run_until(None, |session| session.is_at_rest())?;
     // Spread evenly, in an order that jumps about.
     let shares = (0..SEEKS).map(|seek| ((seek * 7 % SEEKS) as f64 + 0.5) / SEEKS as f64);
-    let seeks = shares.map(|share| time_cold_seek(&mut headless, share)).collect::<Result<_>>()?;
+    let seeks = shares.map(|share| time_cold_seek(&mut headless, share)).collect::<Result<Vec<_>>>()?;
     time_cold_seek(&mut headless, 0.5)?;
     let steps = time_steps_back(&mut headless)?;
     let back_step_worst_ms = steps.iter().copied().fold(0.0, f64::max);

@@ -129,6 +129,7 @@ impl Pool {
                 pool.lock().expect("no holder panics").failure.get_or_insert(error);
                 wake();
             }
+            crate::sys::release_free_memory();
         });
         self.workers.push(Worker { jobs, should_abandon });
     }

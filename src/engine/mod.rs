@@ -58,7 +58,7 @@ pub struct Engine {
     soundtrack: Option<Soundtrack>,
     showing: Option<Showing>,
     pub deinterlace: Deinterlace,
-    /// While set, seeks land but nothing plays.
+    /// While set, seeks land, but nothing plays or is fetched ahead.
     pub is_held: bool,
 }
 
@@ -188,7 +188,8 @@ impl Engine {
         let known = timeline.len();
         drop(timeline);
         // With nowhere to go yet, what is cached may still be shown on the way.
-        let evicted = if is_beyond_scan { Vec::new() } else { pool.pursue(want) };
+        let is_idle = is_beyond_scan || (self.is_held && self.player.goal().is_none());
+        let evicted = if is_idle { Vec::new() } else { pool.pursue(want) };
         drop(pool);
         drop((evicted, followed.evicted));
 

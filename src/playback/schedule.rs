@@ -19,11 +19,13 @@ pub struct Schedule {
     /// A decoder this close before a keyframe is left to run on through it, rather than another being started.
     run_on: usize,
     turns: u64,
+    /// The first so many seats have had work, and so have a decoder.
+    made: usize,
 }
 
 impl Schedule {
     pub fn new(decoders: usize, run_on: usize) -> Self {
-        Self { seats: vec![Seat::default(); decoders], run_on, turns: 0 }
+        Self { seats: vec![Seat::default(); decoders], run_on, turns: 0, made: 0 }
     }
 
     /// Gives work to idle seats: each pair is a seat and the frame that it should now fetch.
@@ -34,8 +36,11 @@ impl Schedule {
             let is_urgent = rank == 0 && want.spans[0].contains(&frame);
             let last_resort = (is_urgent || self.seats.len() == 1).then_some(any_idle);
             let taker = self.nearest_before(frame, timeline).or_else(|| self.starter(want)).or(last_resort);
+            // Giving a frame up takes one packet, and making a decoder as long as dozens.
+            let one_is_giving_up = || (0..self.made).any(|seat| self.should_abandon(seat, want, timeline));
+            let taker = taker.filter(|&seat| seat < self.made || !one_is_giving_up());
             if let Some(seat) = taker.filter(|&seat| !self.seats[seat].is_busy) {
-                self.turns += 1;
+                (self.turns, self.made) = (self.turns + 1, self.made.max(seat + 1));
                 self.seats[seat] =
                     Seat { at: Some(frame), is_busy: true, urgent_turn: is_urgent.then_some(self.turns) };
                 jobs.push((seat, frame));

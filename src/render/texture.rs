@@ -29,27 +29,29 @@ pub enum Route {
 struct Storage {
     route: Route,
     size: Size,
-    /// The host fills one while GL may still read the other. A kernel needs only one, as it waits its turn on the GPU.
-    buffers: Vec<PixelBuffer>,
+    buffer: PixelBuffer,
+    /// The host fills one buffer while GL may still read the other. A kernel needs none, as it waits its turn.
+    spare: Option<PixelBuffer>,
     texture: Texture2d,
-    /// The frames in the slots of the first buffer, and how they were converted.
+    /// The frames in the slots of `buffer`, and how they were converted.
     converted: Option<(Conversion, Vec<Frame>)>,
 }
 
 impl Storage {
     /// The slot that holds `frames[0]`. If none does, it is converted now, with as many that follow as fit.
-    fn slot_for(&mut self, converter: &mut Converter, plan: &Conversion, frames: &[&Frame]) -> Result<usize> {
+    fn slot_for(&mut self, gl: &Gl, converter: &mut Converter, plan: &Conversion, frames: &[&Frame]) -> Result<usize> {
         if let Some((_, held)) = self.converted.as_ref().filter(|(used, _)| used == plan)
             && let Some(slot) = held.iter().position(|held| held.shares_samples_with(frames[0]))
         {
             return Ok(slot);
         }
-        self.converted = None;
-        self.buffers.rotate_left(1);
+        if self.converted.take().is_some() && self.route != Route::Interop {
+            let spare = self.spare.take().map_or_else(|| PixelBuffer::for_host(gl, self.size), Ok)?;
+            self.spare = Some(std::mem::replace(&mut self.buffer, spare));
+        }
         let is_alike = |frame: &&Frame| (frame.format(), frame.size()) == (frames[0].format(), frames[0].size());
-        let batch: Vec<_> =
-            frames.iter().copied().take_while(is_alike).take(self.buffers[0].slots()).cloned().collect();
-        self.buffers[0].fill(converter, plan, &batch)?;
+        let batch: Vec<_> = frames.iter().copied().take_while(is_alike).take(self.buffer.slots()).cloned().collect();
+        self.buffer.fill(converter, plan, &batch)?;
         self.converted = Some((plan.clone(), batch));
         Ok(0)
     }
@@ -103,11 +105,7 @@ impl VideoTexture {
         upcoming: &[Frame],
     ) -> Result<()> {
         let frames: Vec<_> = [frame].into_iter().chain(upcoming).collect();
-        let route = match converter.stream() {
-            None => Route::Upload,
-            Some(_) if self.demanded == Some(Route::Readback) || self.interop_failure.is_some() => Route::Readback,
-            Some(_) => Route::Interop,
-        };
+        let route = self.route_for(converter);
         match self.load_by(route, converter, plan, &frames) {
             Err(Error::Gpu(cause)) if route == Route::Interop => {
                 let failure = self.explain_interop(&cause);
@@ -122,6 +120,37 @@ impl VideoTexture {
         }
     }
 
+    /// Gets ready for another converter, while its first frame is being decoded. The picture stays.
+    pub fn prepare_for(&mut self, converter: &Converter) {
+        let Some(size) = self.storage.as_ref().map(|storage| storage.size) else { return };
+        // Loading will meet the same failure, and knows what to do about it.
+        self.make_storage(self.route_for(converter), converter, size).ok();
+    }
+
+    fn route_for(&self, converter: &Converter) -> Route {
+        match converter.stream() {
+            None => Route::Upload,
+            Some(_) if self.demanded == Some(Route::Readback) || self.interop_failure.is_some() => Route::Readback,
+            Some(_) => Route::Interop,
+        }
+    }
+
+    fn make_storage(&mut self, route: Route, converter: &Converter, size: Size) -> Result<()> {
+        if self.storage.as_ref().is_some_and(|storage| (storage.route, storage.size) == (route, size)) {
+            return Ok(());
+        }
+        let buffer = match converter.stream().filter(|_| route == Route::Interop) {
+            Some(stream) => PixelBuffer::for_kernel(&self.gl, size, stream.context())?,
+            None => PixelBuffer::for_host(&self.gl, size)?,
+        };
+        let texture = match self.storage.take_if(|storage| storage.size == size) {
+            Some(storage) => storage.texture,
+            None => plain_texture(&self.gl, size)?,
+        };
+        self.storage = Some(Storage { route, size, buffer, spare: None, texture, converted: None });
+        Ok(())
+    }
+
     fn explain_interop(&self, cause: &str) -> String {
         match self.gl.renderer() {
             renderer if renderer.contains("NVIDIA") => cause.to_owned(),
@@ -133,27 +162,12 @@ impl VideoTexture {
     }
 
     fn load_by(&mut self, route: Route, converter: &mut Converter, plan: &Conversion, frames: &[&Frame]) -> Result<()> {
-        let size = plan.size();
-        let storage = match &mut self.storage {
-            Some(storage) if (storage.route, storage.size) == (route, size) => storage,
-            outdated => {
-                let buffers = match converter.stream().filter(|_| route == Route::Interop) {
-                    Some(stream) => vec![PixelBuffer::for_kernel(&self.gl, size, stream.context())?],
-                    None => vec![PixelBuffer::for_host(&self.gl, size)?, PixelBuffer::for_host(&self.gl, size)?],
-                };
-                outdated.insert(Storage {
-                    route,
-                    size,
-                    buffers,
-                    texture: plain_texture(&self.gl, size)?,
-                    converted: None,
-                })
-            }
-        };
+        self.make_storage(route, converter, plan.size())?;
+        let storage = self.storage.as_mut().expect("it was just made");
         let started = Instant::now();
-        let slot = storage.slot_for(converter, plan, frames)?;
+        let slot = storage.slot_for(&self.gl, converter, plan, frames)?;
         let filled = Instant::now();
-        storage.buffers[0].copy_to(slot, &storage.texture);
+        storage.buffer.copy_to(slot, &storage.texture);
         self.times = [filled - started, filled.elapsed()];
         Ok(())
     }

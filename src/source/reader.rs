@@ -45,12 +45,14 @@ pub struct Decoding {
     pub keeps_on_device: bool,
     /// For a software decoder.
     pub threads: usize,
+    /// Only one frame is wanted, so the threads share its slices. Taking a frame each would hold it back.
+    pub is_for_one_frame: bool,
 }
 
 impl Decoding {
     /// In software, into host memory.
     pub fn on_cpu(threads: usize) -> Self {
-        Self { gpu: None, nvdec: Nvdec::Off, keeps_on_device: false, threads }
+        Self { gpu: None, nvdec: Nvdec::Off, keeps_on_device: false, threads, is_for_one_frame: false }
     }
 
     /// The same for a further `source`, whose frames may have another size and need not be compressed.

@@ -16,6 +16,17 @@ pub fn process_start() -> Instant {
     Instant::now() - Duration::from_micros(clock().unsigned_abs())
 }
 
+/// Gives the system back what has been freed. glibc keeps even whole frames, in an arena for each thread.
+pub fn release_free_memory() {
+    #[cfg(target_env = "gnu")]
+    {
+        unsafe extern "C" {
+            safe fn malloc_trim(spare_bytes: usize) -> std::ffi::c_int;
+        }
+        malloc_trim(0);
+    }
+}
+
 /// Ends the process at once. The GPU drivers' exit handlers would free what decoder threads are still using.
 pub fn exit_without_teardown(status: u8) -> ! {
     unsafe extern "C" {

@@ -45,6 +45,10 @@ impl Feed {
         self.cursor.next_ordinal()
     }
 
+    pub fn nvdec_flaw(&self) -> Option<&'static str> {
+        self.decoder.nvdec_flaw()
+    }
+
     /// Goes on from the entry point of `frame`.
     pub fn restart(&mut self, index: &Watched<Index>, frame: usize) -> Result<()> {
         let aims: Vec<Entry> = {

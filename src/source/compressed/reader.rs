@@ -43,9 +43,11 @@ impl CompressedReader {
             Nvdec::IfAble => self.stream.nvdec_refusal.get().is_none(),
             Nvdec::Required => true,
         };
+        let threads = self.decoding.threads;
         let (engine, decoder) = match self.placement.stream().filter(|_| is_wanted) {
             Some(stream) => (Engine::Nvdec(stream.clone()), DecoderKind::Nvdec),
-            None => (Engine::Software { threads: self.decoding.threads }, DecoderKind::Software),
+            None if self.decoding.is_for_one_frame => (Engine::SoftwareBySlices { threads }, DecoderKind::Software),
+            None => (Engine::Software { threads }, DecoderKind::Software),
         };
         let feed = Feed::open(&self.stream.path, &self.stream.track, engine)?;
         log::debug!("a decoder has started: {decoder}");
@@ -62,6 +64,11 @@ impl CompressedReader {
             self.stream.check_length()?;
         }
         let (frame, run) = decoded?;
+        match run.feed.nvdec_flaw() {
+            Some(flaw) if self.decoding.nvdec == Nvdec::IfAble => return Err(Error::Gpu(flaw.into())),
+            Some(flaw) if self.stream.nvdec_refusal.set(flaw.into()).is_ok() => log::warn!("{flaw}"),
+            _ => {}
+        }
         let decoder = self.run.insert(run).decoder;
         Ok(frame.map(|frame| Decoded { frame, decoder }))
     }

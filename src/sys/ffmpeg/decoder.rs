@@ -22,9 +22,10 @@ const MOST_HELD_BACK: usize = 16;
 /// What does the decoding.
 #[derive(Clone)]
 pub enum Engine {
-    Software {
-        threads: usize,
-    },
+    /// Each thread takes a frame, or a slice where the codec allows no more.
+    Software { threads: usize },
+    /// All threads work on one frame.
+    SoftwareBySlices { threads: usize },
     /// Pictures are written by work on this stream.
     Nvdec(Arc<Stream>),
 }
@@ -61,7 +62,9 @@ impl Decoder {
             |error: ffmpeg_next::Error| Error::Invalid(format!("the {name} decoder would not start ({error})"));
         let implementation = match engine {
             // SAFETY: a look-up in a static table.
-            Engine::Software { .. } => unsafe { ffi::avcodec_find_decoder(track.raw().codec_id) },
+            Engine::Software { .. } | Engine::SoftwareBySlices { .. } => unsafe {
+                ffi::avcodec_find_decoder(track.raw().codec_id)
+            },
             Engine::Nvdec(_) => nvdec::find_decoder(track.raw().codec_id).ok_or_else(|| {
                 Error::Gpu(format!("NVDEC does not decode {name}, or this FFmpeg was built without it"))
             })?,
@@ -79,6 +82,9 @@ impl Decoder {
             }
             match &engine {
                 Engine::Software { threads } => raw.thread_count = *threads as c_int,
+                Engine::SoftwareBySlices { threads } => {
+                    (raw.thread_count, raw.thread_type) = (*threads as c_int, ffi::FF_THREAD_SLICE);
+                }
                 Engine::Nvdec(stream) => {
                     // Each thread would pin one more of NVDEC's 32 surfaces, and gain nothing.
                     raw.thread_count = 1;
@@ -96,6 +102,15 @@ impl Decoder {
 
     pub fn is_nvdec(&self) -> bool {
         matches!(self.engine, Engine::Nvdec(_))
+    }
+
+    /// How NVDEC is known to go wrong on what has been sent so far.
+    pub fn nvdec_flaw(&self) -> Option<&'static str> {
+        // SAFETY: the decoder is open.
+        let raw = unsafe { &*self.codec.as_ptr() };
+        // The ffmpeg program gets the same wrong blocks from it.
+        (self.is_nvdec() && raw.codec_id == ffi::AVCodecID::AV_CODEC_ID_MPEG4 && raw.has_b_frames > 0)
+            .then_some("NVDEC gets some B-frames of MPEG-4 wrong")
     }
 
     /// Decodes a packet. The picture that it holds will carry `label`, which must be above all before it.
