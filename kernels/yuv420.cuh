@@ -24,11 +24,38 @@ struct Unpacker {
 
     INLINE float biased(uint2 words, int index) const {
         if (sizeof(Word) == 1) return __uint_as_float(__byte_perm(words.x, bias_bits, 0x7650 + index));
-        return __uint_as_float(__byte_perm((index < 2 ? words.x : words.y) & mask, bias_bits, index % 2 ? 0x7632 : 0x7610));
+        u32 pair = (index < 2 ? words.x : words.y) & mask;
+        return __uint_as_float(__byte_perm(pair, bias_bits, index % 2 ? 0x7632 : 0x7610));
     }
 
     INLINE float center(float biased, float zero) const { return biased - (__uint_as_float(bias_bits) + zero); }
 };
+
+// The rows of chroma that the pixels from row `top` need, of which there are four.
+INLINE u32 chroma_row(const Parameters& p, int top, int row) {
+    return min(max((top >> 1) + row - 1, 0), p.down.count - 1);
+}
+
+// With a plane of bytes for each of U and V, loads are what takes the time. So a thread gets the samples after its own
+// from the next thread, and the warp fetches the eight beyond its strip in one load.
+INLINE void pass_next_samples(const Parameters& p, int top, bool is_last, const uint2 (&own)[2][4],
+                              uint2 (&next)[2][4]) {
+    int row = threadIdx.x & 3, column = min((int)(blockIdx.x + 1) * (STRIP / 2), p.across.count - 1);
+    const u8* address = threadIdx.x & 4 ? p.components[2].address : p.components[1].address;
+    u32 pitch = threadIdx.x & 4 ? p.components[2].pitch : p.components[1].pitch;
+    u32 beyond = (u32)address[column + (u64)chroma_row(p, top, row) * pitch] << 8 * row;
+    beyond |= __shfl_xor_sync(~0u, beyond, 1);
+    beyond |= __shfl_xor_sync(~0u, beyond, 2);
+#pragma unroll
+    for (int plane = 0; plane < 2; plane++) {
+        u32 upper = __byte_perm(own[plane][0].x, own[plane][1].x, 0x40);
+        u32 lower = __byte_perm(own[plane][2].x, own[plane][3].x, 0x40);
+        u32 neighbours = __shfl_down_sync(~0u, __byte_perm(upper, lower, 0x5410), 1);
+        u32 outside = __shfl_sync(~0u, beyond, 4 * plane);
+#pragma unroll
+        for (int i = 0; i < 4; i++) next[plane][i].x = (is_last ? outside : neighbours) >> 8 * i;
+    }
+}
 
 // How chroma is stored: U and V in a plane each, or alternating in one, with either first.
 enum Chroma { PLANAR, UV, VU };
@@ -56,12 +83,13 @@ INLINE void convert_yuv420(const Parameters& p) {
         const u8* next_at = settled(plane.address + min(column + 2, p.across.count - 1) * STEP);
 #pragma unroll
         for (int row = 0; row < 4; row++) {
-            u64 down = (u64)(u32)min(max((top >> 1) + row - 1, 0), p.down.count - 1) * plane.pitch;
+            u64 down = (u64)chroma_row(p, top, row) * plane.pitch;
             if (!IS_USUAL) previous[index][row] = load<STEP>(previous_at + down);
             own[index][row] = load<2 * STEP>(own_at + down);
-            next[index][row] = load<STEP>(next_at + down);
+            if (STEP > 1) next[index][row] = load<STEP>(next_at + down);
         }
     }
+    if constexpr (STEP == 1) pass_next_samples(p, top, lane == WARP - 1 || column + 2 == p.across.count, own, next);
 
     // U and V for each row of pixels, at the previous sample, the thread's own two, and the next.
     // An even pixel lies between its own sample and the one before, an odd one between its own and the one after.
@@ -78,7 +106,8 @@ INLINE void convert_yuv420(const Parameters& p) {
             for (int row = 0; row < ROWS; row++) {
                 float near = unpack.biased(words[1 + row / 2], index);
                 float far = unpack.biased(words[row / 2 + row % 2 * 2], index);
-                chroma[c][row][i] = fmaf(far - near, p.down_weights[row % 2][row % 2 * 2], unpack.center(near, p.zero[1 + c]));
+                float weight = p.down_weights[row % 2][row % 2 * 2];
+                chroma[c][row][i] = fmaf(far - near, weight, unpack.center(near, p.zero[1 + c]));
             }
         }
     }
@@ -114,8 +143,8 @@ INLINE void convert_yuv420(const Parameters& p) {
     }
 }
 
-// Asking for only eight blocks to a multiprocessor leaves a thread the registers to have all its loads under way.
-#define YUV420_KERNEL(name, ...)                                                       \
-    extern "C" __global__ void __launch_bounds__(WARP * WARPS, 8) name(Parameters p) { \
-        convert_yuv420<__VA_ARGS__>(p);                                                \
+// `blocks` to a multiprocessor is as many as leave a thread the registers to have all its loads under way.
+#define YUV420_KERNEL(name, blocks, ...)                                                    \
+    extern "C" __global__ void __launch_bounds__(WARP * WARPS, blocks) name(Parameters p) { \
+        convert_yuv420<__VA_ARGS__>(p);                                                     \
     }

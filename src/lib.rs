@@ -4,7 +4,6 @@
 //! - [`Video`] opens a file, and gives any of its frames as RGB in host or GPU memory.
 //!
 //! Neither needs the CUDA toolkit, and `Video` gives the same pixels without a GPU.
-#![allow(dead_code, unused_imports)]
 
 mod app;
 mod audio;

@@ -100,6 +100,6 @@ fn gpu_decoder_refusing_midway_hands_over_to_software() {
 fn gpu_interop_failing_hands_over_to_readback() {
     let folder = with_clip(Folder::with_gpu());
     play_through(&folder, "interop-register", ["nvdec", "cuda", "readback"], "share a buffer with OpenGL");
-    play_through(&folder, "interop-map:20", ["nvdec", "cuda", "readback"], "map the pixel buffer");
-    run(&folder, "interop-map:20", "a.mp4 --headless --untimed --route interop").refused("map the pixel buffer");
+    play_through(&folder, "interop-map:2", ["nvdec", "cuda", "readback"], "map the pixel buffer");
+    run(&folder, "interop-map:2", "a.mp4 --headless --untimed --route interop").refused("map the pixel buffer");
 }

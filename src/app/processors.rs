@@ -2,12 +2,16 @@
 
 use std::sync::mpsc::{self, Receiver, TryRecvError};
 use std::thread;
+use std::time::Duration;
 
 use crate::engine::Wake;
 use crate::error::{Error, Result};
 use crate::route::{Choices, Setup};
 use crate::source::Nvdec;
 use crate::sys::cuda::{self, Waiting};
+
+/// CUDA and OpenGL take turns at one lock in the driver. This lets OpenGL, and so the first picture, go first.
+const HEAD_START: Duration = Duration::from_millis(60);
 
 pub struct Processors {
     pub setup: Setup,
@@ -23,6 +27,9 @@ impl Processors {
         }
         let (sender, receiver) = mpsc::channel();
         thread::spawn(move || {
+            if !choices.needs_gpu() {
+                thread::sleep(HEAD_START);
+            }
             sender.send(choices.set_up(Waiting::Sleep)).ok();
             wake();
         });

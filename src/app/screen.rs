@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::format::Orientation;
 use crate::frame::Frame;
 use crate::render::{Difference, Framing, Quad, Rect, Route, Shape, VideoTexture, read_region};
-use crate::sys::gl::{Gl, no_display};
+use crate::sys::gl::Gl;
 
 pub struct Screen {
     pub gl: Gl,

@@ -32,8 +32,6 @@ use device::SystemDevice;
 pub use stamps::Cue;
 use worker::{Command, Link, Report, Worker};
 
-use crate::sys::ffmpeg::Track;
-
 /// The sound of one file. No method waits for the file or the device, and neither does dropping it.
 pub struct Sound {
     commands: Sender<Command>,
@@ -95,11 +93,6 @@ impl Sound {
 
     pub fn status(&self, now: Instant) -> Status {
         self.clock.upgrade().map_or(Status::Silent, |clock| clock.status(now))
-    }
-
-    /// The audio tracks; none until the file is open.
-    pub fn tracks(&self) -> Vec<Track> {
-        self.report.facts().tracks.clone()
     }
 
     /// The container's index of the chosen track.

@@ -97,7 +97,7 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
     let list = arguments.frames.clone().unwrap_or_else(FrameList::all);
     let count = input::count_listed(&list, &source)?;
     let (rate, inputs) = (source.timeline().rate(), [&*arguments.file]);
-    let mut writer = FrameWriter::create_as(arguments.container(), &arguments.output, arguments.force, &inputs, rate)?;
+    let mut writer = FrameWriter::create(arguments.container(), &arguments.output, arguments.force, &inputs, rate)?;
 
     let mut pipeline = arguments.route.pipeline(source.clone())?;
     let mut encoder = Encoder {

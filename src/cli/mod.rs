@@ -23,7 +23,7 @@ use clap::{Arg, CommandFactory, FromArgMatches, Parser, Subcommand};
 use log::{Level, LevelFilter};
 
 use self::report::Report;
-use crate::error::{Error, Result, printable};
+use crate::error::{Error, printable};
 use crate::output::discard_unfinished;
 use crate::sys::{self, ffmpeg};
 
@@ -94,6 +94,9 @@ enum Command {
 pub fn run() -> ! {
     let launched = sys::process_start();
     let arguments = parse_arguments();
+    if arguments.command.is_none() {
+        sys::cuda::prefer_quick_start();
+    }
     start_logging(&arguments, launched);
     let report = Report { as_json: arguments.json, is_quiet: arguments.quiet };
     end_cleanly_on_interrupt_or_panic();

@@ -67,18 +67,8 @@ pub struct FrameWriter {
 }
 
 impl FrameWriter {
-    /// In the container that the extension names. `rate` goes into a Y4M header.
-    pub fn create(path: &Path, overwrite: bool, inputs: &[&Path], rate: Ratio) -> Result<Self> {
-        Self::create_as(Container::of(path), path, overwrite, inputs, rate)
-    }
-
-    pub fn create_as(
-        container: Container,
-        path: &Path,
-        overwrite: bool,
-        inputs: &[&Path],
-        rate: Ratio,
-    ) -> Result<Self> {
+    /// `rate` goes into a Y4M header.
+    pub fn create(container: Container, path: &Path, overwrite: bool, inputs: &[&Path], rate: Ratio) -> Result<Self> {
         let single = numbered(path, 0).is_none().then(|| Destination::create(path, overwrite, inputs)).transpose()?;
         let (path, inputs) = (path.to_owned(), inputs.iter().map(PathBuf::from).collect());
         Ok(Self { container, path, overwrite, inputs, rate, single, previous: None, written: HashSet::new() })

@@ -30,7 +30,8 @@ fn names(folder: &TempDir) -> Vec<String> {
 
 /// Writes a frame of each number and size, and gives all their samples.
 fn write_frames(path: &Path, format: PixelFormat, frames: &[(usize, &str)]) -> Result<Vec<u8>> {
-    let (mut writer, mut all) = (FrameWriter::create(path, false, &[], "29.97".parse()?)?, Vec::new());
+    let (mut writer, mut all) =
+        (FrameWriter::create(Container::of(path), path, false, &[], "29.97".parse()?)?, Vec::new());
     for &(number, size) in frames {
         let size = size.parse()?;
         let bytes: Vec<_> = (0..Layout::tight(format, size).frame_bytes()).map(|at| (at * 7 + number) as u8).collect();

@@ -71,7 +71,6 @@ fn tracks_can_be_chosen() {
     let path = folder.make("a.mkv", &format!("{PICTURE} {tones} -disposition:a:0 0 -disposition:a:1 default"));
     let heard = |rig: &mut Rig| (pitch(&rig.play(0.8, 1.0).run(0.5).left(0.0, 0.5)) / 100.0).round();
     let mut rig = Rig::new(&path);
-    assert_eq!(rig.sound.tracks().iter().map(|track| track.index).collect::<Vec<_>>(), [1, 2]);
     assert_eq!((rig.sound.track(), heard(&mut rig)), (Some(2), 7.0));
     rig.sound.select(1);
     assert_eq!((rig.sound.track(), heard(&mut rig)), (Some(1), 3.0));

@@ -111,7 +111,7 @@ fn corpus_seeks_give_the_sound_of_playing_through() {
     for entry in Path::new(&std::env::var_os("LUMAPLAY_CORPUS").unwrap()).read_dir().unwrap() {
         let path = entry.unwrap().path();
         let mut rig = Rig::new(&path);
-        if rig.sound.tracks().is_empty() {
+        if rig.sound.track().is_none() {
             continue;
         }
         rig.latency = Duration::ZERO;

@@ -10,7 +10,7 @@ use strum::VariantArray;
 use super::*;
 use crate::color::{ChromaFilter, ColorSettings, Matrix, Origin, Primaries, Range, Siting, Sourced, Transfer};
 use crate::format::{Layout, Model, PixelFormat, Size};
-use crate::frame::{Frame, FrameInfo, Scan};
+use crate::frame::{Frame, Scan};
 use crate::sys::cuda::test_stream;
 
 fn tag<T>(value: T) -> Option<Sourced<T>> {

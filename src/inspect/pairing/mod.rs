@@ -2,7 +2,7 @@
 
 mod comparer;
 
-pub use comparer::{Comparer, Side, caveats};
+pub use comparer::{Comparer, caveats};
 
 use crate::color::Origin;
 use crate::error::Result;

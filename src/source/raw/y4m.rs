@@ -1,7 +1,7 @@
 //! The text lines of YUV4MPEG2: one header, and a marker before each frame.
 
 use std::fmt;
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead};
 
 use crate::color::{ColorTags, Origin, Range, Siting};
 use crate::error::printable;

@@ -38,6 +38,16 @@ pub fn driver_version() -> Result<i32> {
     Ok(version)
 }
 
+/// Asks the driver for one hardware queue, not eight. A context then starts sooner and takes less host memory, and
+/// playing is no slower. Call it before any thread is started.
+pub fn prefer_quick_start() {
+    const QUEUES: &str = "CUDA_DEVICE_MAX_CONNECTIONS";
+    if std::env::var_os(QUEUES).is_none() {
+        // SAFETY: there is no other thread to read the environment.
+        unsafe { std::env::set_var(QUEUES, "1") };
+    }
+}
+
 fn device_count() -> Result<i32> {
     let version = driver_version()?;
     if version < OLDEST_DRIVER {

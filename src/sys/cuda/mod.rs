@@ -10,9 +10,9 @@ mod stream;
 
 use cudarc::driver::sys::CUresult;
 
-pub use context::{Context, DeviceInfo, Waiting, devices, driver_version};
+pub use context::{Context, DeviceInfo, Waiting, devices, driver_version, prefer_quick_start};
 pub use graphics::SharedBuffer;
-pub use kernel::{Kernel, Module};
+pub use kernel::Module;
 pub use memory::{DeviceBuffer, PinnedBuffer};
 pub use nvdec::{Codec as NvdecCodec, Nvcuvid};
 pub use stream::{Event, Rows, Stream};

@@ -20,7 +20,7 @@ pub use decoder::{Decoder, Engine, Output};
 pub use demuxer::{Demuxer, LONGEST_GAP, Probe};
 pub use nvdec::has_nvdec;
 pub use packet::Packet;
-pub use parser::{Parser, SliceHeader};
+pub use parser::Parser;
 pub use picture::{HostPicture, Picture};
 pub use track::{Track, TrackKind, VideoFacts};
 
