@@ -28,6 +28,8 @@ pub enum Fed {
 
 pub struct Feed {
     cursor: Cursor,
+    track: Track,
+    engine: Engine,
     decoder: Decoder,
     restarts: i64,
     headers: Option<Arc<[u8]>>,
@@ -37,8 +39,17 @@ pub struct Feed {
 
 impl Feed {
     pub fn open(path: &Path, track: &Track, engine: Engine) -> Result<Self> {
-        let (decoder, cursor) = (Decoder::open(track, engine)?, Cursor::open(path, track.index)?);
-        Ok(Self { cursor, decoder, restarts: 0, headers: None, is_fresh: true, is_draining: false })
+        let (decoder, cursor) = (Decoder::open(track, engine.clone())?, Cursor::open(path, track.index)?);
+        Ok(Self {
+            cursor,
+            track: track.clone(),
+            engine,
+            decoder,
+            restarts: 0,
+            headers: None,
+            is_fresh: true,
+            is_draining: false,
+        })
     }
 
     pub fn next_ordinal(&self) -> usize {
@@ -61,7 +72,10 @@ impl Feed {
         self.cursor.seek(entry, &aims)?;
         // A flush makes FFmpeg rebuild NVDEC's H.264 decoder, which takes as long as decoding 50 frames.
         let can_go_on = self.decoder.is_nvdec() && entry.start.needs_no_flush && !self.is_draining;
-        if !self.is_fresh && !can_go_on {
+        if !self.is_fresh && index.lock().packets[entry.ordinal].is_damaged {
+            // A decoder makes up for missing references from its old buffers, which a flush leaves as they are.
+            self.decoder = Decoder::open(&self.track, self.engine.clone())?;
+        } else if !self.is_fresh && !can_go_on {
             self.decoder.flush();
         }
         self.restarts += 1;

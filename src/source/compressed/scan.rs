@@ -104,7 +104,7 @@ impl Scan {
         self.has_seen_key |= start.is_some() || packet.is_key();
         let mut index = self.stream.index.lock();
         let is_damaged = self.demuxer.take_damage() || packet.is_corrupt() || !self.has_seen_key;
-        index.packets.push(PacketFacts { frame: None, is_disposable, is_damaged });
+        index.packets.push(PacketFacts { frame: None, is_disposable: is_disposable && !is_damaged, is_damaged });
         if ordinal == 0 {
             // A straight decode starts here, keyframe or not.
             index.add_entry(place.clone());
