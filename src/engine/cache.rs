@@ -7,8 +7,6 @@ use crate::source::Decoded;
 
 /// A picture, its two neighbours and the next to come: the least that playing needs, whatever the budget.
 const FEWEST_FRAMES: usize = 4;
-/// Frames let go in one pass while there is room to spare. Freeing GPU memory is slow, and new frames soon reuse it.
-const TRIMMED_AT_ONCE: usize = 4;
 
 pub struct Cache {
     frames: BTreeMap<usize, Decoded>,
@@ -49,15 +47,10 @@ impl Cache {
         self.bytes -= self.frames.insert(number, decoded).map_or(0, |old| old.frame.bytes());
     }
 
-    /// Takes out frames that `want` has no use for, furthest first, and enough to leave room for those it lacks.
+    /// Takes out the frames that `want` has no use or no room for.
     pub fn evict(&mut self, want: &Want) -> Vec<Decoded> {
-        let mut spare: Vec<usize> = self.frames.keys().copied().filter(|&number| !want.contains(number)).collect();
-        let playhead = want.keep.start.midpoint(want.keep.end);
-        spare.sort_by_key(|number| std::cmp::Reverse(number.abs_diff(playhead)));
-        let excess = (spare.len() + want.len()).saturating_sub(self.capacity());
-        let stale = spare.iter().take(TRIMMED_AT_ONCE).take_while(|number| !want.keep.contains(number)).count();
-        let evicted: Vec<_> =
-            spare.iter().take(excess.max(stale)).filter_map(|number| self.frames.remove(number)).collect();
+        let unwanted = want.surplus(self.frames.keys().copied(), self.capacity());
+        let evicted: Vec<_> = unwanted.iter().filter_map(|number| self.frames.remove(number)).collect();
         self.bytes -= evicted.iter().map(|decoded| decoded.frame.bytes()).sum::<usize>();
         evicted
     }

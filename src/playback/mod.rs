@@ -3,6 +3,8 @@
 mod clock;
 mod player;
 mod schedule;
+#[cfg(test)]
+mod tests;
 mod want;
 
 pub use player::{Goal, Hearing, Input, Player, Run, SPEEDS, Shown};

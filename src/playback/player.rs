@@ -1,7 +1,9 @@
 //! The state machine behind every key: playing, stepping, scrubbing and reverse all move one playhead.
 
+mod advance;
+
 use std::ops::RangeInclusive;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::clock::Clock;
 use super::want::{AHEAD, Room, Want, Wisher};
@@ -11,10 +13,6 @@ use crate::timeline::Timeline;
 /// How slow and how fast it plays, in either direction.
 pub const SPEEDS: RangeInclusive<f64> = 1.0 / 16.0..=16.0;
 
-/// Frames that must be ready before the clock starts, so that it does not begin by dropping some.
-const PREROLL: usize = 3;
-/// How long the picture waits for sound to begin.
-const LONGEST_WAIT_FOR_SOUND: Duration = Duration::from_millis(500);
 /// A decoder that has fallen behind is still asked for one frame in this many, so that the picture keeps moving.
 const LONGEST_SKIP: f64 = 4.0;
 
@@ -174,7 +172,7 @@ impl Player {
     pub fn handle(&mut self, now: Instant, input: Input, timeline: &Timeline) {
         match input {
             Input::SetPaused(false) if self.has_ended => {
-                self.seek(now, self.entry_of(0..=usize::MAX), timeline);
+                self.seek(now, if self.is_backward() { Goal::LAST } else { Goal::Frame(0) }, timeline);
                 self.is_paused = false;
             }
             Input::SetPaused(is_paused) if is_paused != self.is_paused => {
@@ -189,7 +187,8 @@ impl Player {
             }
             Input::Step(frames) => {
                 self.is_paused = true;
-                if let Some(from) = self.playhead(timeline) {
+                let unscanned = if let Some(Goal::Frame(frame)) = self.goal { Some(frame) } else { None };
+                if let Some(from) = self.playhead(timeline).or(unscanned) {
                     self.seek(now, Goal::Frame(from.saturating_add_signed(frames)), timeline);
                     self.stepping = Some(frames.signum());
                 }
@@ -228,11 +227,6 @@ impl Player {
         self.speed() < 0.0
     }
 
-    /// Where playing enters `frames` in the present direction.
-    fn entry_of(&self, frames: RangeInclusive<usize>) -> Goal {
-        Goal::Frame(if self.is_backward() { *frames.end() } else { *frames.start() })
-    }
-
     /// Stops the clock within the frame on screen, so that playing goes on from what was seen.
     fn halt(&mut self, now: Instant, timeline: &Timeline) {
         let mut position = self.clock.position(now);
@@ -249,159 +243,27 @@ impl Player {
         (self.goal, self.stepping, self.has_ended) = (Some(goal), None, false);
     }
 
-    /// Moves on to `now`. `has` tells which frames are in the cache.
-    pub fn tick(&mut self, now: Instant, timeline: &Timeline, room: Room, has: &dyn Fn(usize) -> bool, sound: Hearing) {
-        if self.goal.is_some() {
-            // A frame that a seek lands on is seen before anything moves.
-            return self.land(timeline, has);
+    /// The frames that playing from `frame` stays within, and the one that it starts again from when they are over.
+    fn course(&self, frame: usize, timeline: &Timeline) -> (RangeInclusive<usize>, Option<usize>) {
+        let start = timeline.available().start;
+        let end = if timeline.is_complete() { timeline.len() - 1 } else { usize::MAX };
+        // A loop counts while it is still ahead, or dropped frames could carry the playhead over it.
+        match (self.loop_marks, self.is_backward()) {
+            ([Some(first), Some(last)], false) if frame <= last => (start..=last, Some(first)),
+            ([Some(first), Some(last)], true) if frame >= first => (first.max(start)..=end, Some(last)),
+            (_, is_backward) => (start..=end, self.loops_file.then_some(if is_backward { end } else { start })),
         }
-        let Some(Shown { frame, .. }) = self.shown.filter(|_| !self.is_paused) else { return };
-        if self.is_untimed {
-            return self.advance_untimed(now, frame, timeline, has);
-        }
-        match self.run {
-            Some(run) => {
-                match sound {
-                    Hearing::Heard(time) => self.clock.run_from(now, time),
-                    Hearing::Starting if now < run.began + LONGEST_WAIT_FOR_SOUND => self.clock.run_from(now, run.from),
-                    Hearing::Starting | Hearing::Silent => {}
-                }
-                self.advance(now, frame, timeline, has, matches!(sound, Hearing::Heard(_)));
-            }
-            None if self.is_ready_to_run(now, frame, timeline, room, has) => {
-                let from = self.clock.position(now);
-                self.clock.run_from(now, from);
-                self.run = Some(Run { began: now, from, speed: self.speed() });
-            }
-            None => {}
-        }
-    }
-
-    fn land(&mut self, timeline: &Timeline, has: &dyn Fn(usize) -> bool) {
-        if let Some(frame) = self.playhead(timeline).filter(|&frame| has(frame)) {
-            // A time keeps its place within the frame, so that short seeks add up to cross a long one.
-            self.clock.stop_at(match self.goal.take() {
-                Some(Goal::Time(time)) => time.min(self.furthest_time(timeline)).max(timeline.time_of(frame)),
-                _ => timeline.time_of(frame),
-            });
-            self.overtaken.clear();
-            self.show(frame, false);
-        } else if let Some(newest) = self.overtaken.iter().rposition(|&frame| has(frame)) {
-            self.show(self.overtaken[newest], false);
-            self.overtaken.drain(..=newest);
-        }
-    }
-
-    fn show(&mut self, frame: usize, is_late_half: bool) {
-        self.frames_shown += u64::from(self.shown.is_none_or(|shown| shown.frame != frame));
-        self.shown = Some(Shown { frame, is_late_half });
-    }
-
-    fn is_ready_to_run(
-        &self,
-        now: Instant,
-        frame: usize,
-        timeline: &Timeline,
-        room: Room,
-        has: &dyn Fn(usize) -> bool,
-    ) -> bool {
-        let wanted = self.want(now, timeline, room).spans.into_iter().flatten();
-        // Backward, the first block may be a single frame and the next a long decode.
-        let needed = if self.is_backward() { usize::MAX } else { PREROLL };
-        (self.is_backward() || timeline.is_complete() || frame + 1 < timeline.len()) && wanted.take(needed).all(has)
-    }
-
-    /// The frames that playing from `frame` stays within, and whether it starts again at their other end.
-    fn course(&self, frame: usize, timeline: &Timeline) -> (RangeInclusive<usize>, bool) {
-        match self.loop_marks {
-            [Some(first), Some(last)] if (first..=last).contains(&frame) => (first..=last, true),
-            _ if timeline.is_complete() => (timeline.available().start..=timeline.len() - 1, self.loops_file),
-            _ => (timeline.available().start..=usize::MAX, self.loops_file),
-        }
-    }
-
-    fn advance_untimed(&mut self, now: Instant, frame: usize, timeline: &Timeline, has: &dyn Fn(usize) -> bool) {
-        let next = frame.checked_add_signed(if self.is_backward() { -1 } else { 1 });
-        match next.filter(|next| self.course(frame, timeline).0.contains(next)) {
-            Some(next) if has(next) => {
-                self.clock.stop_at(timeline.time_of(next));
-                self.show(next, false);
-            }
-            Some(_) => {}
-            None => self.finish_course(now, frame, timeline),
-        }
-    }
-
-    fn advance(
-        &mut self,
-        now: Instant,
-        frame: usize,
-        timeline: &Timeline,
-        has: &dyn Fn(usize) -> bool,
-        is_heard: bool,
-    ) {
-        let (position, course) = (self.clock.position(now), self.course(frame, timeline).0);
-        let due = timeline.frame_at(position).min(*course.end()).max(*course.start());
-        let newest = match self.is_backward() {
-            true => (due..frame).find(|&frame| has(frame)),
-            false => (frame + 1..=due).rfind(|&frame| has(frame)),
-        };
-        let shown = newest.unwrap_or(frame);
-        self.frames_dropped += shown.abs_diff(frame).saturating_sub(1) as u64;
-        self.show(shown, position >= second_field_time(shown, timeline));
-        if newest.is_some() {
-            return;
-        }
-
-        let is_over = position >= timeline.time_of(frame + 1);
-        if self.is_backward() {
-            if frame <= *course.start() && position < timeline.time_of(frame) {
-                self.finish_course(now, frame, timeline);
-            }
-        } else if is_over && frame == *course.end() {
-            // Sound that outlasts the picture plays out, unless a loop was marked to end here.
-            if !is_heard || self.loop_marks[1] == Some(frame) {
-                self.finish_course(now, frame, timeline);
-            }
-        } else if is_over && frame + 1 == timeline.len() {
-            // The input is slower than the clock, as a pipe may be: wait for it rather than drop what comes.
-            self.clock.stop_at(timeline.time_of(frame + 1));
-            self.run = None;
-        }
-    }
-
-    fn finish_course(&mut self, now: Instant, frame: usize, timeline: &Timeline) {
-        match self.course(frame, timeline) {
-            (course, true) => self.seek(now, self.entry_of(course), timeline),
-            (_, false) => {
-                self.clock.stop_at(timeline.time_of(frame));
-                (self.run, self.is_paused, self.has_ended) = (None, true, true);
-            }
-        }
-    }
-
-    /// When the picture changes next if nothing else happens. `None` when that depends on a key or a decoder.
-    pub fn deadline(&self, now: Instant, timeline: &Timeline, shows_fields: bool) -> Option<Instant> {
-        let position = self.clock.position(now);
-        let frame = timeline.frame_at(position);
-        let second_field = shows_fields.then(|| second_field_time(frame, timeline));
-        let changes =
-            [Some(timeline.time_of(frame)), second_field, Some(timeline.time_of(frame + 1))].into_iter().flatten();
-        let next = match self.is_backward() {
-            true => changes.filter(|&time| time <= position).max(),
-            false => changes.filter(|&time| time > position).min(),
-        };
-        // Past the last frame only the sound can end it, so look again now and then.
-        next.map_or(self.run.map(|_| now + Duration::from_millis(50)), |time| self.clock.passes(time))
     }
 
     /// The frames that the decoders should fetch.
     pub fn want(&self, now: Instant, timeline: &Timeline, room: Room) -> Want {
         let Some(frame) = self.playhead(timeline) else { return Want::default() };
-        let mut wisher = Wisher::new(timeline, room, frame);
+        // Playing wants only what is to come, but a second field is made from the frame on screen and the one before.
+        let held = if room.needs_neighbours && !self.is_paused && self.goal.is_none() { 2 } else { 0 };
+        let mut wisher = Wisher::new(timeline, Room { frames: room.frames - held, ..room }, frame);
         let due = if self.clock.is_running() { timeline.frame_at(self.clock.position(now)) } else { frame };
         let pace = self.speed().abs().max(1.0);
-        let (course, repeats) = self.course(frame, timeline);
+        let (course, restart) = self.course(frame, timeline);
 
         if self.stepping == Some(-1) {
             wisher.backward_from(frame, AHEAD);
@@ -426,8 +288,8 @@ impl Player {
                 false => start + (AHEAD as f64 * pace) as usize,
             };
             wisher.ahead(start..end.min(course.end().saturating_add(1)));
-            if repeats && end > *course.end() {
-                wisher.add(*course.start()..course.start() + AHEAD);
+            if let Some(restart) = restart.filter(|_| end > *course.end()) {
+                wisher.add(restart..restart + AHEAD);
             }
         }
         if self.is_untimed && !self.is_paused {
@@ -439,11 +301,4 @@ impl Player {
 
 fn limit_speed(speed: f64) -> f64 {
     speed.abs().clamp(*SPEEDS.start(), *SPEEDS.end()).copysign(speed)
-}
-
-/// A field lasts half a nominal frame, even in a frame that repeats one and so lasts longer.
-fn second_field_time(frame: usize, timeline: &Timeline) -> Time {
-    let start = timeline.time_of(frame);
-    let nominal = Time::from_ticks(1, timeline.rate().inverse()).since(Time::ZERO);
-    start + timeline.time_of(frame + 1).since(start).min(nominal) / 2
 }

@@ -8,6 +8,8 @@ use crate::timeline::Timeline;
 pub(super) const AHEAD: usize = 8;
 /// Frames fetched behind a paused playhead, so that a second of held steps back needs no decoding.
 const BEHIND: usize = 32;
+/// Frames let go in one pass while there is room to spare. Freeing GPU memory is slow, and new frames soon reuse it.
+const TRIMMED_AT_ONCE: usize = 4;
 
 /// What the decoders and the cache allow.
 #[derive(Clone, Copy, Debug)]
@@ -34,11 +36,22 @@ pub struct Want {
     pub keep: Range<usize>,
     /// Going backward, the frame that comes first. It is the last of the first span.
     pub backward_from: Option<usize>,
+    playhead: usize,
 }
 
 impl Want {
     pub fn contains(&self, frame: usize) -> bool {
         self.spans.iter().any(|span| span.contains(&frame))
+    }
+
+    /// The `cached` frames to let go, furthest first: those of no use, and enough to leave room for those missing.
+    pub fn surplus(&self, cached: impl Iterator<Item = usize>, capacity: usize) -> Vec<usize> {
+        let mut spare: Vec<usize> = cached.filter(|&number| !self.contains(number)).collect();
+        spare.sort_by_key(|number| std::cmp::Reverse(number.abs_diff(self.playhead)));
+        let excess = (spare.len() + self.len()).saturating_sub(capacity);
+        let stale = spare.iter().take(TRIMMED_AT_ONCE).take_while(|number| !self.keep.contains(number)).count();
+        spare.truncate(excess.max(stale));
+        spare
     }
 
     pub fn len(&self) -> usize {
@@ -91,7 +104,7 @@ pub(super) struct Wisher<'a> {
 impl<'a> Wisher<'a> {
     pub fn new(timeline: &'a Timeline, room: Room, playhead: usize) -> Self {
         let keep = playhead.saturating_sub(BEHIND + AHEAD)..playhead + BEHIND + AHEAD;
-        Self { timeline, room, want: Want { keep, ..Want::default() } }
+        Self { timeline, room, want: Want { keep, playhead, ..Want::default() } }
     }
 
     pub fn finish(self) -> Want {
