@@ -34,7 +34,7 @@ pub struct Clip {
 
 impl Clip {
     /// Makes the file. Returns the files that, each decoded by itself, give its frames.
-    pub(super) fn make(&self, folder: &Folder) -> Vec<String> {
+    pub fn make(&self, folder: &Folder) -> Vec<String> {
         let name = self.name;
         let encode = |options: &str, name: &str| folder.make(&moving("192x160", FRAMES), &format!("{options} {name}"));
         match &self.recipe {
@@ -151,7 +151,7 @@ pub fn rewrapped() -> Vec<Clip> {
         encoded("av1.mkv", MayRefuse, "-c:v libaom-av1 -cpu-used 8 -g 24"),
         encoded("theora.ogv", MayRefuse, "-c:v libtheora -g 12"),
         encoded("wmv2.wmv", MayRefuse, "-c:v wmv2 -g 12"),
-        clip("fields.mp4", Exact, Recipe::Fields("")),
+        clip("fields.mp4", Exact, Recipe::Fields("-bsf:v setts=ts=N*DURATION")),
         clip("fields.ts", Exact, Recipe::Fields("-bsf:v setts=ts=N*1800")),
         clip("edit-list-open-gop.mp4", Exact, Recipe::Copied(open_x265(), "-ss 0.7 -i whole.mp4")),
         clip("starts-at-open-gop.mkv", Exact, Recipe::Copied(open_x265(), "-i whole.mp4 -ss 0.3")),
@@ -167,9 +167,10 @@ pub fn badly_stamped() -> Vec<Clip> {
     let stamped = |name, expression: &str| encoded(name, Exact, format!("{X264} -bsf:v setts={expression}"));
     vec![
         encoded("variable-rate.mkv", Exact, format!("{X264} -vf select='lt(mod(n,7),4)' -vsync vfr")),
-        stamped("missing.ts", "pts='if(mod(N,5),NOPTS,PTS)':dts='if(mod(N,5),NOPTS,DTS)'"),
+        // Only the first picture in each pack of a program stream has one.
+        encoded("missing.vob", Exact, format!("{X264} -crf 40")),
         stamped("equal.mkv", "ts=0"),
-        stamped("coding-order.mp4", "pts=DTS"),
+        stamped("coding-order.mp4", "ts=N*512"),
         // 33 bits at 90 kHz wrap after 95443.7 s.
         encoded("wrapping.ts", Exact, format!("{X264} -output_ts_offset 95441.5")),
         joined("jumping-back.ts", Exact, X264, ["-output_ts_offset 100", "-vf hflip"]),

@@ -44,7 +44,7 @@ impl Machine {
 }
 
 /// Checks every item, on all cores, and only then fails with the names of those that did.
-fn check_each<T: Sync>(items: &[T], name: fn(&T) -> &str, check: impl Fn(&T) + Sync) {
+pub fn check_each<T: Sync>(items: &[T], name: fn(&T) -> &str, check: impl Fn(&T) + Sync) {
     assert!(!items.is_empty(), "there is nothing to check");
     let (left, failed) = (Mutex::new(items.iter()), Mutex::new(Vec::new()));
     let next = || left.lock().unwrap().next();

@@ -94,6 +94,12 @@ impl Folder {
         Image::new(side("width"), side("height"), run.stdout.clone())
     }
 
+    /// The number of the frame that the player shows for a time.
+    #[track_caller]
+    pub fn frame_at(&self, input: &str, time: &str) -> u64 {
+        self.json(&format!("{input} --headless --paused --start {time}"))["last_frame"].as_u64().unwrap()
+    }
+
     /// Runs `ffmpeg`, and returns its standard output.
     #[track_caller]
     pub fn ffmpeg(&self, arguments: &str) -> Vec<u8> {

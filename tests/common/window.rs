@@ -1,9 +1,10 @@
 //! The player's real window on an X server, driven with real key and pointer events.
 
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
-use std::{env, thread};
+use std::{env, fs, thread};
 
 use serde_json::Value;
 
@@ -82,6 +83,17 @@ impl<'a> Window<'a> {
         })
     }
 
+    /// Puts the window under a window manager, which full screen needs.
+    #[track_caller]
+    pub fn manage(&self) -> Process {
+        let manager = Process::start(self.folder.program("openbox", "--sm-disable").env("DISPLAY", &self.display));
+        self.wait_until(|| {
+            let active = self.run("xdotool", &format!("windowactivate {} getactivewindow", self.id));
+            require(active.text().trim() == self.id, format!("{active}{}", manager.log()))
+        });
+        manager
+    }
+
     fn run(&self, program: &str, arguments: &str) -> Run {
         Run::of(self.folder.program(program, arguments).env("DISPLAY", &self.display))
     }
@@ -141,6 +153,36 @@ impl<'a> Window<'a> {
         self.wait_for(|screen| {
             let shown = number_of_rgb(screen.centre());
             require(shown == wanted % 100, format!("frame {shown} is on screen, not {wanted}"))
+        });
+    }
+
+    /// For each pair in turn, presses the keys and waits for the frame.
+    #[track_caller]
+    pub fn follow(&self, script: &[(&str, usize)]) {
+        for &(keys, frame) in script {
+            self.keys(keys);
+            self.wait_for_frame(frame);
+        }
+    }
+
+    /// Waits for a whole second in which no thread of the player runs.
+    #[track_caller]
+    pub fn wait_until_idle(&self) {
+        let activity = || {
+            let process = PathBuf::from(format!("/proc/{}", self.player.id()));
+            let read = |path: PathBuf| fs::read_to_string(path).unwrap_or_default();
+            let threads = fs::read_dir(process.join("task")).unwrap();
+            let statuses = threads.map(|thread| read(thread.unwrap().path().join("status")));
+            // The D-Bus library keeps one thread that stirs twice a second, for microseconds.
+            let statuses: String = statuses.filter(|status| !status.starts_with("Name:\tblocking-")).collect();
+            let switches: Vec<_> = statuses.lines().filter(|line| line.contains("ctxt_switches")).collect();
+            let stat = read(process.join("stat"));
+            format!("{:?} ticks, {switches:?}", stat.split(' ').skip(13).take(2).collect::<Vec<_>>())
+        };
+        self.wait_until(|| {
+            let before = activity();
+            thread::sleep(Duration::from_secs(1));
+            require(activity() == before, format!("it is still busy: {before}"))
         });
     }
 
