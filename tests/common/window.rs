@@ -1,6 +1,5 @@
 //! The player's real window on an X server, driven with real key and pointer events.
 
-use std::path::PathBuf;
 use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -165,24 +164,18 @@ impl<'a> Window<'a> {
         }
     }
 
-    /// Waits for a whole second in which no thread of the player runs.
+    /// Waits for a whole second in which the player's CPU time, counted in hundredths, does not grow.
     #[track_caller]
     pub fn wait_until_idle(&self) {
-        let activity = || {
-            let process = PathBuf::from(format!("/proc/{}", self.player.id()));
-            let read = |path: PathBuf| fs::read_to_string(path).unwrap_or_default();
-            let threads = fs::read_dir(process.join("task")).unwrap();
-            let statuses = threads.map(|thread| read(thread.unwrap().path().join("status")));
-            // The D-Bus library keeps one thread that stirs twice a second, for microseconds.
-            let statuses: String = statuses.filter(|status| !status.starts_with("Name:\tblocking-")).collect();
-            let switches: Vec<_> = statuses.lines().filter(|line| line.contains("ctxt_switches")).collect();
-            let stat = read(process.join("stat"));
-            format!("{:?} ticks, {switches:?}", stat.split(' ').skip(13).take(2).collect::<Vec<_>>())
+        let used = || -> u64 {
+            let stat = fs::read_to_string(format!("/proc/{}/stat", self.player.id())).unwrap();
+            stat.split(' ').skip(13).take(2).map(|ticks| ticks.parse::<u64>().unwrap()).sum()
         };
         self.wait_until(|| {
-            let before = activity();
+            let before = used();
             thread::sleep(Duration::from_secs(1));
-            require(activity() == before, format!("it is still busy: {before}"))
+            let percent = used() - before;
+            require(percent == 0, format!("it still uses {percent}% of a core"))
         });
     }
 

@@ -74,10 +74,10 @@ fn the_combing_of_interlaced_motion_is_removed() {
     folder.make(&format!("{fields},scale=640:360:flags=neighbor,setsar=1,setfield=tff"), "-field_order tt comb.y4m");
     let window = Window::open(&folder, "comb.y4m --paused --frame 1");
     window.wait_for(|screen| screen.middle().is_all([255; 3], 0));
-    window.keys("d");
+    window.keys("I");
     window.wait_for_picture(&folder.picture("comb.y4m --frames 1"));
     // A seek lands on a frame's first field, and playing ends on its second.
-    window.keys("d End");
+    window.keys("I End");
     window.wait_for(|screen| screen.middle().is_all([0; 3], 0));
     window.keys("space");
     window.wait_for(|screen| screen.middle().is_all([255; 3], 0));
