@@ -54,6 +54,7 @@ pub struct Demuxer {
 
 impl Demuxer {
     pub fn open(path: &Path, probe: Probe) -> Result<Self> {
+        super::require_matching_headers()?;
         // The system's own error says more than FFmpeg's.
         File::open(path).map_err(Error::io(path))?;
         let not_video = || match Self::is_sure_of(path) {

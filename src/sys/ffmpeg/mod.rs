@@ -15,6 +15,8 @@ use std::ffi::{CStr, c_char, c_int};
 
 use ffmpeg_next::ffi;
 
+use crate::error::{Error, Result};
+
 pub use complaints::set_verbose;
 pub use decoder::{Decoder, Engine, Output};
 pub use demuxer::{Demuxer, LONGEST_GAP, Probe};
@@ -28,6 +30,18 @@ pub use track::{Track, TrackKind, VideoFacts};
 pub fn version() -> String {
     // SAFETY: the result is a static string.
     unsafe { text(ffi::av_version_info()) }.unwrap_or_default()
+}
+
+/// With two FFmpegs installed, a build can take the headers of one and the libraries of the other.
+fn require_matching_headers() -> Result<()> {
+    // SAFETY: returns a constant.
+    match (ffi::LIBAVCODEC_VERSION_MAJOR as u32, unsafe { ffi::avcodec_version() } >> 16) {
+        (headers, library) if headers == library => Ok(()),
+        (headers, library) => Err(Error::Invalid(format!(
+            "this build has the headers of libavcodec {headers} but links {library}; \
+             build it again with RUSTFLAGS='-L FOLDER' naming the libraries that go with the headers"
+        ))),
+    }
 }
 
 /// Turns a negative status into FFmpeg's error.
