@@ -23,7 +23,9 @@ fn assert_flat(machine: Machine, folder: &Folder, name: &str, color: [u8; 3]) ->
 
 pub fn full_range_is_kept(machine: Machine) {
     let folder = machine.folder();
-    folder.make(&flat("320x240", [128, 100, 160]), "-c:v libx264 -qp 1 -color_range pc -colorspace bt709 full.mp4");
+    // Newer FFmpegs take -color_range and -colorspace as a request to convert.
+    let tagged = "-vf setparams=range=pc:colorspace=bt709 -c:v libx264 -qp 1 full.mp4";
+    folder.make(&flat("320x240", [128, 100, 160]), tagged);
     assert_eq!(assert_flat(machine, &folder, "full.mp4", [178, 118, 76])["decoder"], machine.decoder());
 }
 
