@@ -47,7 +47,10 @@ fn marked_levels(name: &str, range: Range) -> [f32; 3] {
 }
 
 fn label(painter: &Painter, at: egui::Pos2, anchor: Align2, text: impl ToString, color: Color32) {
-    painter.text(at, anchor, text, FontId::proportional(11.0), color);
+    let text = painter.layout_no_wrap(text.to_string(), FontId::proportional(11.0), color);
+    let place = anchor.anchor_size(at, text.size());
+    painter.rect_filled(place, 2.0, Color32::from_black_alpha(180));
+    painter.galley(place.min, text, color);
 }
 
 /// Draws a scope's caption and ground, and returns the ground.
