@@ -146,6 +146,7 @@ pub fn rewrapped() -> Vec<Clip> {
         encoded("intra-refresh.ts", Exact, format!("{X264} -intra-refresh 1")),
         encoded("slices.flv", Exact, format!("{X264} -slices 4")),
         encoded("h264.avi", Exact, X264),
+        encoded("segments.m3u8", Exact, "-c:v libx264 -g 6 -hls_time 0.48 -hls_list_size 0"),
         encoded("b-frames.m4v", Close, format!("{MPEG4} -f m4v")),
         encoded("mpeg1.mpg", Close, "-c:v mpeg1video -q:v 3 -g 12 -bf 2"),
         encoded("av1.mkv", MayRefuse, "-c:v libaom-av1 -cpu-used 8 -g 24"),

@@ -39,7 +39,7 @@ impl Cursor {
         if target.ordinal == self.next_ordinal {
             return Ok(());
         }
-        for aim in aims {
+        for aim in if self.demuxer.is_playlist() { &[] } else { aims } {
             let has_moved = match self.demuxer.prefers_byte_seeks() {
                 true => aim.position.is_some_and(|position| self.demuxer.seek_to_byte(position)),
                 false => aim.stamp.is_some_and(|stamp| self.demuxer.seek_to_stamp(stamp)),

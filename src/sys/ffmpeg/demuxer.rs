@@ -165,6 +165,11 @@ impl Demuxer {
         self.format_flags() & is_a_stream != 0 && self.format_flags() & ffi::AVFMT_NO_BYTE_SEEK == 0
     }
 
+    /// Whether it lists other files. After a seek, FFmpeg can drop packets where one of those ends.
+    pub fn is_playlist(&self) -> bool {
+        PLAYLISTS.contains(&&*self.container())
+    }
+
     /// From now on, reads packets of this track alone.
     pub fn select(&mut self, track: usize) {
         self.selected = Some(track);
