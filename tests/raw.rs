@@ -94,3 +94,12 @@ fn a_pipe_carries_y4m_or_raw_frames_with_options() {
     assert!(piped("a.yuv", "--size 64x48").succeeded().stdout == folder.read("a.yuv"));
     piped("a.yuv", "").refused("--size");
 }
+
+#[test]
+fn raw_options_leave_a_container_as_it_is() {
+    let folder = Folder::new();
+    folder.make(&moving("192x160", 3), "-c:v libx264 a.mp4");
+    folder.ffmpeg("-i a.mp4 a.yuv");
+    let run = folder.run("compare a.mp4 a.yuv --size 96x80 --format yuv420p --json").succeeded();
+    assert_eq!(run.says("a.mp4: this is not a raw file").json()["identical"], true);
+}

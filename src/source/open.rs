@@ -58,7 +58,11 @@ impl Source {
 
     fn from_file(path: &Path, options: &SourceOptions) -> Result<Self> {
         if raw::is_certainly_raw(path, &options.raw) {
-            return Self::from_raw_file(path, options);
+            // The options may be meant for another file on the same command line.
+            if raw::claims(path, &RawOptions::default()) || !Demuxer::is_sure_of(path) {
+                return Self::from_raw_file(path, options);
+            }
+            log::warn!("{}: this is not a raw file, so --size and --format do not apply to it", path.display());
         }
         // A raw name gives way only to a container's signature: FFmpeg's weaker guesses match pixels too.
         let is_named_raw = raw::claims(path, &options.raw);
