@@ -1,10 +1,24 @@
 //! Mistakes on the command line.
 
+mod common;
+
 use std::process::Command;
+
+use common::Folder;
 
 #[test]
 fn a_players_option_before_a_command_is_refused() {
     let output = Command::new(env!("CARGO_BIN_EXE_lumaplay")).args(["--size", "cif", "info", "x"]).output().unwrap();
     assert_eq!(output.status.code(), Some(2));
     assert!(String::from_utf8_lossy(&output.stderr).contains("after 'info'"));
+}
+
+#[test]
+fn samples_are_not_written_under_another_formats_name() {
+    let folder = Folder::new();
+    for name in ["a.bmp", "a.JPG", "a.mp4"] {
+        folder.run(&format!("convert pattern:bars -o {name}")).refused("does not write");
+        assert!(!folder.path(name).exists());
+    }
+    folder.run("convert pattern:bars --to abgr -o a.raw").refused("RGB is written as rgb24");
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
+use strum::VariantArray;
 
 use super::Outcome;
 use super::input::{self, InputArguments, one_of};
@@ -12,7 +13,7 @@ use crate::color::ColorSettings;
 use crate::convert::{Conversion, Converter, RgbFormat, repack};
 use crate::error::{Error, Result};
 use crate::extract::Deinterlace;
-use crate::format::{Orientation, PixelFormat};
+use crate::format::{Model, Orientation, PixelFormat};
 use crate::frame::Frame;
 use crate::output::{Container, FrameList, FrameWriter, Picture, y4m_format};
 
@@ -48,6 +49,12 @@ pub struct Arguments {
     route: RouteArguments,
 }
 
+/// Bare samples under one of these extensions would pass for a broken file.
+const OTHER_FORMATS: [&str; 20] = [
+    "avi", "bmp", "exr", "gif", "h264", "h265", "hevc", "jpeg", "jpg", "mkv", "mov", "mp4", "mpg", "pgm", "ppm", "tif",
+    "tiff", "ts", "webm", "webp",
+];
+
 /// What the frames are written as.
 #[derive(Clone, Copy, Debug)]
 enum Target {
@@ -73,6 +80,10 @@ impl Arguments {
 
     fn target(&self) -> Result<Target> {
         let extension = if self.y4m { Some("y4m") } else { self.output.extension().and_then(|name| name.to_str()) };
+        if let Some(other) = extension.filter(|name| OTHER_FORMATS.contains(&&*name.to_ascii_lowercase())) {
+            let cure = "name a .png, a .y4m, or a raw file such as .rgb or .yuv";
+            return Err(Error::input(&self.output, format!("lumaplay does not write .{other} files; {cure}")));
+        }
         let target = self.to.or_else(|| Target::parse(extension?).ok()).unwrap_or(Target::Rgb(RgbFormat::Rgb24));
         match (self.container(), target) {
             (Container::Png, Target::Rgb(RgbFormat::Rgb24 | RgbFormat::Rgba | RgbFormat::Rgb48Le))
@@ -167,6 +178,10 @@ impl Encoder {
             }
             Target::Samples(format) => {
                 let format = format.unwrap_or(frame.info.source_format);
+                if format.model == Model::Rgb && frame.info.source_format.model != Model::Rgb {
+                    let outputs = RgbFormat::VARIANTS.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
+                    return Err(Error::Invalid(format!("{format} is not an output; RGB is written as {outputs}")));
+                }
                 let format = y4m_format(format).filter(|_| self.container == Container::Y4m).unwrap_or(format);
                 let frame = converter.stream().map_or(Ok(frame.clone()), |stream| frame.download(stream))?;
                 self.bytes = repack(frame.host().expect("it was downloaded"), format)?;
