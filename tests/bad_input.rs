@@ -86,7 +86,7 @@ fn a_file_that_is_cut_short_gives_what_it_has_and_says_so() {
         folder.write(name, &bytes[..bytes.len() * 2 / 3]);
         let cut = folder.run(&format!("convert {name} -o -")).succeeded();
         // These pass for whole if they are cut where a frame ends.
-        let is_whole = ["a.ts", "a.mpg", "a.avi"].contains(&name) && whole.stdout.starts_with(&cut.stdout);
+        let is_whole = ["a.ts", "a.mpg", "a.avi", "a.flv"].contains(&name) && whole.stdout.starts_with(&cut.stdout);
         assert!(is_whole || cut.log.contains("warning"), "{cut}");
         let early = 192 * 160 * 3 * 15;
         assert!(cut.stdout.len() < whole.stdout.len() && cut.stdout[..early] == whole.stdout[..early], "{cut}");

@@ -183,11 +183,11 @@ impl Summary {
             self.notes.push(format!("frames are paired by time, at {} and {} a second", rates[0], rates[1]));
         }
         if let Some([first, second]) = self.unequal_lengths {
-            self.notes.push(format!(
-                "the lengths differ: {} has {first} frames and {} has {second}",
-                a.name(),
-                b.name()
-            ));
+            let lengths = format!("{} has {first} frames and {} has {second}", a.name(), b.name());
+            self.notes.push(match pairing.offset {
+                0 => format!("the lengths differ: {lengths}"),
+                offset => format!("at an offset of {offset} they do not end together: {lengths}"),
+            });
         }
         for (source, damaged) in [a, b].into_iter().zip(&self.damaged) {
             if let Some(first) = damaged.first() {
