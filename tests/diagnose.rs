@@ -60,6 +60,8 @@ fn padded_rows_are_a_wrong_stride_unless_stated() {
     let folder = clips(&["-frames:v 1 -vf format=rgb24,pad=144:96 -f rawvideo theirs.rgb"]);
     folder.run("diagnose a.y4m theirs.rgb").ended_with(1).says("a stride of 432 bytes where a row has 384");
     folder.run("diagnose a.y4m theirs.rgb --b-stride 432").succeeded();
+    folder.write("out_128x96_stride432.rgb", folder.read("theirs.rgb"));
+    folder.run("diagnose a.y4m out_128x96_stride432.rgb").succeeded();
 }
 
 #[test]
@@ -68,6 +70,8 @@ fn tone_mapping_is_off_unless_asked_for() {
     folder.run(&format!("convert {source} --tonemap off -o plain.png")).succeeded();
     folder.run(&format!("diagnose {source} plain.png")).succeeded();
     folder.run(&format!("diagnose {source} plain.png --tonemap auto")).ended_with(1).says("no tone mapping");
+    folder.run(&format!("convert {source} -o mapped.png")).succeeded();
+    folder.run(&format!("diagnose {source} mapped.png")).ended_with(1).says("say --tonemap auto");
 }
 
 #[test]
@@ -88,4 +92,18 @@ fn wrong_inputs_get_one_line() {
     folder.run("diagnose a.y4m small.png").ended_with(2).says("128x96").says("64x48");
     folder.run("diagnose right.png a.y4m").ended_with(2).says("source first");
     folder.run("diagnose a.y4m missing.rgb").ended_with(2).says("no such file");
+    folder.run("diagnose a.y4m right.png -o why.bmp").ended_with(2).says("end its name in .png");
+}
+
+#[test]
+fn a_picture_may_be_turned_as_its_file_asks_or_not() {
+    let folder = clips(&[]);
+    folder.ffmpeg("-i a.y4m -c:v libx264 upright.mp4");
+    for degrees in [90, 180] {
+        folder.ffmpeg(&format!("-i upright.mp4 -c copy -metadata:s:v rotate={degrees} turned.mp4"));
+        for output in ["-o theirs.png", "-o theirs.rgb", "--no-rotate -o theirs.png"] {
+            folder.run(&format!("convert turned.mp4 --frames 0 --force {output}")).succeeded();
+            folder.run(&format!("diagnose turned.mp4 {}", output.rsplit(' ').next().unwrap())).succeeded();
+        }
+    }
 }

@@ -6,11 +6,11 @@ use super::Outcome;
 use super::input::{self, InputArguments, SecondInputArguments, ToneMap};
 use super::report::Report;
 use super::route::RouteArguments;
-use crate::color::Origin;
+use crate::color::{Color, Origin};
 use crate::convert::repack;
 use crate::error::{Error, Result};
 use crate::extract::Extractor;
-use crate::format::{Layout, Model, PixelFormat};
+use crate::format::{Layout, Model, Orientation, PixelFormat};
 use crate::frame::Frame;
 use crate::inspect::diagnose::{Cause, DIFFERENCE_GAIN, Diagnosis, Theirs, Verdict, diagnose, picture};
 use crate::output::{Destination, write_png};
@@ -46,6 +46,11 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
     let inputs = [&*arguments.source, &*arguments.rgb];
+    if let Some(path) = &arguments.picture
+        && path.extension().is_some_and(|extension| !extension.eq_ignore_ascii_case("png"))
+    {
+        return Err(Error::input(path, "the picture is a PNG; end its name in .png"));
+    }
     let file =
         arguments.picture.as_deref().map(|path| Destination::create(path, arguments.force, &inputs)).transpose()?;
     let mut options = arguments.input.options();
@@ -67,31 +72,14 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
         );
     }
 
-    let mut found: Option<(Diagnosis, Source, Frame)> = None;
-    for reading in readings(&arguments.rgb, arguments.second.options(), &source, &frame)? {
-        let number = match arguments.b_frame {
-            Some(number) => number,
-            None if arguments.frame > 0 && reading.has_frame(1)? => arguments.frame,
-            None => 0,
-        };
-        let attempt = Extractor::new(reading.clone(), &Decoding::on_cpu(1))?.frame(number).and_then(|rgb| {
-            Ok((
-                diagnose(&frame, &color, theirs(&reading, &rgb)).map_err(|error| error.about(reading.path()))?,
-                reading,
-                rgb,
-            ))
-        });
-        match attempt {
-            Ok(attempt) if attempt.0.verdict != Verdict::Unexplained => {
-                found = Some(attempt);
-                break;
-            }
-            // Only the likeliest reading is worth an error, or a report that nothing fits.
-            attempt if found.is_none() => found = Some(attempt?),
-            _ => {}
-        }
+    // Their code may or may not have turned the picture as the file asks.
+    let explain = |orientation| explain(arguments, &source, &frame, &color, orientation);
+    let mut found = explain(Orientation::default());
+    if source.orientation() != Orientation::default() {
+        let rank = |found: &Result<Explained>| found.as_ref().map_or(3, |found| found.diagnosis.verdict as u8);
+        found = std::cmp::min_by_key(found, explain(source.orientation()), rank);
     }
-    let (diagnosis, reading, rgb) = found.expect("there is at least one reading");
+    let Explained { diagnosis, reading, rgb } = found?;
     reading.log_doubts();
 
     let mut text = diagnosis.to_string();
@@ -101,6 +89,10 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
         if diagnosis.findings.iter().any(|finding| is_layout(finding.cause)) {
             text += " If its layout is meant to differ, say so with --b-format or --b-stride.";
         }
+    }
+    if diagnosis.verdict != Verdict::Correct && !color.tone_map && (Color { tone_map: true, ..color }).is_tone_mapped()
+    {
+        text += "\nThe source is HDR or has a wide gamut. If your code tone maps, say --tonemap auto.";
     }
     if let Some((mut file, path)) = file.zip(arguments.picture.as_deref()) {
         let picture = picture(&frame, &color, theirs(&reading, &rgb))?;
@@ -114,6 +106,59 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
     Ok(Outcome::fine_if(diagnosis.verdict == Verdict::Correct))
 }
 
+/// A diagnosis, and how their file was read for it.
+struct Explained {
+    diagnosis: Diagnosis,
+    reading: Source,
+    rgb: Frame,
+}
+
+/// Tries each reading of their file, taken to be turned by `orientation`, until one is explained.
+fn explain(
+    arguments: &Arguments,
+    source: &Source,
+    frame: &Frame,
+    color: &Color,
+    orientation: Orientation,
+) -> Result<Explained> {
+    let mut options = arguments.second.options();
+    options.raw.size_hint = Some(orientation.shown_size(frame.size()));
+    let mut likeliest = None;
+    for reading in readings(&arguments.rgb, options, source, frame)? {
+        let number = match arguments.b_frame {
+            Some(number) => number,
+            None if arguments.frame > 0 && reading.has_frame(1)? => arguments.frame,
+            None => 0,
+        };
+        let attempt = Extractor::new(reading.clone(), &Decoding::on_cpu(1))?.frame(number).and_then(|rgb| {
+            let rgb = turned_back(rgb, orientation);
+            let diagnosis =
+                diagnose(frame, color, theirs(&reading, &rgb)).map_err(|error| error.about(reading.path()))?;
+            Ok(Explained { diagnosis, reading, rgb })
+        });
+        match attempt {
+            Ok(attempt) if attempt.diagnosis.verdict != Verdict::Unexplained => return Ok(attempt),
+            // Only the likeliest reading is worth an error, or a report that nothing fits.
+            attempt if likeliest.is_none() => likeliest = Some(attempt?),
+            _ => {}
+        }
+    }
+    Ok(likeliest.expect("there is at least one reading"))
+}
+
+fn turned_back(rgb: Frame, orientation: Orientation) -> Frame {
+    let Some(view) =
+        rgb.host().filter(|view| orientation != Orientation::default() && view.format().model == Model::Rgb)
+    else {
+        return rgb;
+    };
+    let stored = orientation.shown_size(rgb.size());
+    Frame::from_fn(rgb.format(), stored, |component, x, y| {
+        let [x, y] = orientation.shown_pixel([x, y], stored);
+        view.sample(component, x, y)
+    })
+}
+
 fn theirs<'a>(reading: &Source, frame: &'a Frame) -> Theirs<'a> {
     if reading.container() == "raw" { Theirs::Raw(frame) } else { Theirs::Decoded(frame) }
 }
@@ -121,7 +166,13 @@ fn theirs<'a>(reading: &Source, frame: &'a Frame) -> Theirs<'a> {
 /// The ways to read their file, the likeliest first: one, unless it is raw and its format was not given.
 fn readings(path: &Path, mut options: SourceOptions, source: &Source, frame: &Frame) -> Result<Vec<Source>> {
     const MOST_READINGS: usize = 3;
-    options.raw.size_hint = Some(frame.size());
+    // A pipe has neither a name nor a length to tell its format by.
+    if !path.is_file() && path.extension().is_none() {
+        options.raw.format.get_or_insert(PixelFormat::RGB24);
+    }
+    if options.raw.strides.is_empty() {
+        options.raw.strides.extend(raw::named_stride(path));
+    }
     let opened = Source::open(path, &options);
     let is_raw = match &opened {
         Ok(opened) => opened.container() == "raw",
@@ -136,7 +187,8 @@ fn readings(path: &Path, mut options: SourceOptions, source: &Source, frame: &Fr
     let described = opened.as_ref().ok().and_then(Source::raw);
     let named_size = described.filter(|raw| raw.size_from == Origin::Name).map(|raw| raw.layout.size());
     let named_format = described.filter(|raw| raw.format_from == Origin::Name).map(|raw| raw.layout.format());
-    let size = *options.raw.size.insert(options.raw.size.or(named_size).unwrap_or(frame.size()));
+    let size =
+        *options.raw.size.insert(options.raw.size.or(named_size).or(options.raw.size_hint).unwrap_or(frame.size()));
 
     let usual =
         ["rgb24", "rgba", "rgb48le", "rgb48be", "rgba64le"].map(|name| name.parse().expect("it is in the table"));

@@ -41,6 +41,12 @@ impl Orientation {
         [0, 1].map(|axis| if self.flips[axis] { 1.0 - point[axis] } else { point[axis] })
     }
 
+    /// Where a pixel of a picture of `stored` size is displayed.
+    pub fn shown_pixel(self, pixel: [usize; 2], stored: Size) -> [usize; 2] {
+        let (at, sides) = (self.swap(pixel), self.swap([stored.width(), stored.height()]));
+        [0, 1].map(|axis| if self.flips[axis] { sides[axis] as usize - 1 - at[axis] } else { at[axis] })
+    }
+
     /// Tightly packed pixels of `stored` size, as they are displayed.
     pub fn apply(self, pixels: Vec<u8>, stored: Size) -> Vec<u8> {
         if self == Self::default() {

@@ -1,7 +1,6 @@
 //! What a converter may do to one pixel's Y, U and V, rightly and wrongly.
 
-use std::sync::LazyLock;
-
+use super::curve::Srgb;
 use crate::color::{Matrix, Range};
 
 /// What is done to luma before the matrix.
@@ -65,15 +64,6 @@ pub enum Overflow {
     WrapAbove,
 }
 
-/// An sRGB curve applied to values that already had their gamma.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, strum::VariantArray)]
-#[serde(rename_all = "snake_case")]
-pub enum Srgb {
-    Unchanged,
-    Encoded,
-    Decoded,
-}
-
 /// Bits in a sample of the source and of the output.
 #[derive(Clone, Copy, Debug)]
 pub struct Depths {
@@ -89,6 +79,10 @@ impl Depths {
 
     pub fn output_max(self) -> f32 {
         ((1u32 << self.output) - 1) as f32
+    }
+
+    pub fn shifted_white(self) -> f32 {
+        (255u32 << (self.output - 8)) as f32
     }
 
     /// One code of the coarser side, in output codes: a finer output holds nothing that its source did not.
@@ -150,9 +144,19 @@ pub struct Arithmetic {
     pub swap_uv: bool,
     pub precision: Precision,
     pub rounding: Rounding,
+    /// Output codes that R, G and B lose on average to truncations at further stages.
+    pub loss: [f32; 3],
+    /// White is 255 shifted up to the output's depth, which is short of its largest code.
+    pub has_shifted_white: bool,
     pub overflow: Overflow,
     pub srgb: Srgb,
     pub is_tone_mapped: bool,
+}
+
+impl Arithmetic {
+    pub fn is_coarse(&self) -> bool {
+        self.rounding.is_coarse() || self.loss != [0.0; 3]
+    }
 }
 
 /// An [`Arithmetic`] made ready to run.
@@ -166,7 +170,13 @@ pub struct Calculator {
 impl Calculator {
     pub fn new(steps: Arithmetic, depths: Depths) -> Self {
         let standard = || Formula::standard(steps.matrix, steps.luma, steps.chroma_range, depths);
-        Self { steps, formula: steps.fitted.unwrap_or_else(standard), depths, max: depths.output_max() }
+        let (mut formula, max) = (steps.fitted.unwrap_or_else(standard), depths.output_max());
+        if steps.fitted.is_none() {
+            let white = if steps.has_shifted_white { depths.shifted_white() / max } else { 1.0 };
+            formula.gains = formula.gains.map(|row| row.map(|gain| gain * white));
+            formula.offsets = steps.loss.map(|loss| -loss);
+        }
+        Self { steps, formula, depths, max }
     }
 
     /// The samples as they reach the matrix.
@@ -211,7 +221,7 @@ impl Calculator {
         // swscale's table starts 400 codes below black and is entered 326 entries in, which is not quite the same.
         let base =
             if self.steps.luma == Luma::Limited { (326.0 * 255.0 / 219.0 - 400.0) / 255.0 * self.max } else { 0.0 };
-        luma * scale * (code(0) + entries(u, code(1)) + entries(v, code(2))) + base
+        luma * scale * (code(0) + entries(u, code(1)) + entries(v, code(2))) + base + self.formula.offsets[channel]
     }
 
     #[inline]
@@ -222,10 +232,18 @@ impl Calculator {
     /// The code that `theirs` was before any sRGB curve.
     #[inline]
     pub fn before_curve(&self, theirs: f32) -> f32 {
-        match self.steps.srgb {
-            Srgb::Unchanged => theirs,
-            Srgb::Encoded => DECODE.at(theirs / self.max) * self.max,
-            Srgb::Decoded => ENCODE.at(theirs / self.max) * self.max,
+        self.steps.srgb.curves().map_or(theirs, |(_, inverse)| inverse.at(theirs / self.max) * self.max)
+    }
+
+    /// What `value` lacks to give `theirs`, or `None` if both are clipped at the same end.
+    #[inline]
+    pub fn shortfall(&self, value: f32, theirs: f32) -> Option<f32> {
+        let truncated = if self.steps.rounding == Rounding::Truncate { 0.5 } else { 0.0 };
+        let (lack, turn) = (self.before_curve(theirs) + truncated - value, self.max + 1.0);
+        match self.steps.overflow {
+            Overflow::Wrap => Some(lack - floor(lack / turn + 0.5) * turn),
+            _ if (theirs <= 0.0 && value <= 0.0) || (theirs >= self.max && value >= self.max) => None,
+            _ => Some(lack),
         }
     }
 
@@ -257,11 +275,7 @@ impl Calculator {
         let is_turned = if apart < 0.0 { wraps_below } else { wraps_above };
         let before = if is_turned { apart.abs().min((apart.abs() - turn).abs()) } else { apart.abs() };
         // Either side of a curve may have been rounded, and its steep parts magnify that.
-        let curve = match self.steps.srgb {
-            Srgb::Unchanged => return before,
-            Srgb::Encoded => &ENCODE,
-            Srgb::Decoded => &DECODE,
-        };
+        let Some((curve, _)) = self.steps.srgb.curves() else { return before };
         let kept = value - floor(code / turn) * turn;
         before.min((self.quantise(curve.at(kept / self.max) * self.max) - theirs).abs())
     }
@@ -273,27 +287,3 @@ fn floor(value: f32) -> f32 {
     let whole = value as i32 as f32;
     if whole > value { whole - 1.0 } else { whole }
 }
-
-/// A function on 0..1, tabled finely enough for 16 bits.
-struct Curve(Vec<f32>);
-
-impl Curve {
-    const STEPS: f32 = 16384.0;
-
-    fn new(function: fn(f32) -> f32) -> Self {
-        Self((0..Self::STEPS as usize + 2).map(|step| function(step as f32 / Self::STEPS)).collect())
-    }
-
-    #[inline]
-    fn at(&self, value: f32) -> f32 {
-        let position = value.clamp(0.0, 1.0) * Self::STEPS;
-        let step = position as usize;
-        self.0[step] + (self.0[step + 1] - self.0[step]) * (position - step as f32)
-    }
-}
-
-// IEC 61966-2-1.
-static ENCODE: LazyLock<Curve> =
-    LazyLock::new(|| Curve::new(|x| if x <= 0.003_130_8 { 12.92 * x } else { 1.055 * x.powf(1.0 / 2.4) - 0.055 }));
-static DECODE: LazyLock<Curve> =
-    LazyLock::new(|| Curve::new(|x| if x <= 0.040_45 { x / 12.92 } else { ((x + 0.055) / 1.055).powf(2.4) }));

@@ -2,8 +2,9 @@
 
 use rayon::prelude::*;
 
-use super::arithmetic::{Arithmetic, Calculator, Depths, Luma, Overflow, Precision, Rounding, Srgb};
+use super::arithmetic::{Arithmetic, Calculator, Depths, Luma, Overflow, Precision, Rounding};
 use super::chroma::{Chroma, Kernel, Upsampler};
+use super::curve::Srgb;
 use super::memory::{Output, Reading, Source, Track, Writing};
 use super::recipe::Recipe;
 use crate::color::{ChromaFilter, Color, Matrix, Origin, Range};
@@ -30,7 +31,12 @@ impl Case {
         let kernel = if color.chroma == ChromaFilter::Nearest { Kernel::Nearest } else { Kernel::Linear };
         let right = Recipe {
             reading: Reading::default(),
-            chroma: Chroma { kernels: [kernel; 2], siting: color.siting.value, is_by_field: is_interlaced },
+            chroma: Chroma {
+                kernels: [kernel; 2],
+                siting: color.siting.value,
+                is_by_field: is_interlaced,
+                is_unknown: false,
+            },
             arithmetic: Arithmetic {
                 // Grey has no chroma to mix in, whatever its tags say.
                 matrix: if source.format().model == Model::Gray { Matrix::Bt601 } else { color.matrix.value },
@@ -40,6 +46,8 @@ impl Case {
                 swap_uv: false,
                 precision: Precision::Exact,
                 rounding: Rounding::Nearest,
+                loss: [0.0; 3],
+                has_shifted_white: false,
                 overflow: Overflow::Clip,
                 srgb: Srgb::Unchanged,
                 is_tone_mapped: color.is_tone_mapped(),
@@ -66,11 +74,10 @@ impl Case {
     pub fn run(&self, recipe: &Recipe) -> Run<'_> {
         Run {
             case: self,
-            flip: recipe.flip,
-            is_tone_mapped: recipe.arithmetic.is_tone_mapped,
+            recipe: *recipe,
             inputs: self.source.tracks(recipe.reading),
             outputs: self.output.tracks(recipe.writing),
-            upsampler: Upsampler::new(recipe.chroma, self.source.format, self.size),
+            upsampler: Upsampler::new(recipe.chroma, self.source.format, self.size, recipe.reading.splits_pairs),
             calculator: Calculator::new(recipe.arithmetic, self.depths),
         }
     }
@@ -79,7 +86,7 @@ impl Case {
     pub fn tally(&self, recipe: &Recipe) -> Tally {
         let (run, tolerance) = (self.run(recipe), self.depths.tolerance());
         // swscale does the last rows with other code than the rest.
-        let far = tolerance * if recipe.arithmetic.rounding.is_coarse() { 4.0 } else { 2.0 };
+        let far = tolerance * if recipe.arithmetic.is_coarse() { 4.0 } else { 2.0 };
         let row = |y| {
             let mut tally = Tally::default();
             for x in 0..self.width() {
@@ -105,8 +112,7 @@ impl Case {
 /// A recipe made ready to run on a case.
 pub struct Run<'a> {
     case: &'a Case,
-    flip: bool,
-    is_tone_mapped: bool,
+    recipe: Recipe,
     inputs: [Track; 3],
     outputs: [Track; 3],
     upsampler: Upsampler,
@@ -116,7 +122,7 @@ pub struct Run<'a> {
 impl Run<'_> {
     #[inline]
     fn source_row(&self, y: usize) -> usize {
-        if self.flip { self.case.height() - 1 - y } else { y }
+        if self.recipe.flip { self.case.height() - 1 - y } else { y }
     }
 
     #[inline]
@@ -132,7 +138,8 @@ impl Run<'_> {
             Model::Gray => [128.0 * self.case.depths.source_scale(); 2],
             _ => self.upsampler.at(&source.samples, self.inputs[1], self.inputs[2], x, self.source_row(y)),
         };
-        [self.luma([x, y]), u, v]
+        let samples = [self.luma([x, y]), u, v];
+        self.recipe.reading.slip.map_or(samples, |slip| slip.apply(source.format, samples))
     }
 
     #[inline]
@@ -144,7 +151,7 @@ impl Run<'_> {
     #[inline]
     pub fn values(&self, samples: [f32; 3]) -> [f32; 3] {
         let [red, green, blue] = self.calculator.values(samples);
-        if !self.is_tone_mapped {
+        if !self.recipe.arithmetic.is_tone_mapped {
             return [red, green, blue];
         }
         let max = f64::from(self.case.depths.output_max());
@@ -164,7 +171,33 @@ impl Run<'_> {
 
     #[inline]
     fn error(&self, point: Point) -> Option<f32> {
-        self.errors(self.samples(point), self.theirs(point)).map(|[red, green, blue]| red.max(green).max(blue))
+        let (samples, theirs) = (self.samples(point), self.theirs(point));
+        let worst = |samples| self.errors(samples, theirs).map(|[red, green, blue]| red.max(green).max(blue));
+        let error = worst(samples)?;
+        if !self.recipe.chroma.is_unknown || error <= self.case.depths.tolerance() {
+            return Some(error);
+        }
+        worst(self.closest_blend(point, samples, theirs)).map(|blended| blended.min(error))
+    }
+
+    /// `samples` with U and V moved towards giving `theirs`, as far as a chroma filter could have moved them.
+    /// Three channels and two unknowns leave the matrix still to be tested.
+    fn closest_blend(&self, [x, y]: Point, mut samples: [f32; 3], theirs: [f32; 3]) -> [f32; 3] {
+        let span = |track| self.upsampler.span(&self.case.source.samples, track, [x, self.source_row(y)]);
+        let spans = [span(self.inputs[1]), span(self.inputs[2])];
+        for index in [1, 2].into_iter().cycle().take(12) {
+            let column = if self.recipe.arithmetic.swap_uv { 3 - index } else { index };
+            let (mut pull, mut weight) = (0.0, f32::EPSILON);
+            for (channel, value) in self.values(samples).into_iter().enumerate() {
+                if let Some(lack) = self.calculator.shortfall(value, theirs[channel]) {
+                    let gain = self.calculator.formula.gains[channel][column];
+                    (pull, weight) = (pull + gain * lack, weight + gain * gain);
+                }
+            }
+            let (low, high) = spans[index - 1];
+            samples[index] = (samples[index] + pull / weight).max(low).min(high);
+        }
+        samples
     }
 
     /// How far the details in which chroma filters of one kind differ could move this pixel.
@@ -244,6 +277,14 @@ impl<'a> Sample<'a> {
 
     pub fn of(case: &'a Case, points: Vec<Point>) -> Self {
         Self { case, points, samples: (None, Vec::new()), theirs: (None, Vec::new()) }
+    }
+
+    /// The share of pixels that a recipe misses. Unlike [`Self::score`], this lets an unknown filter choose its chroma.
+    pub fn missed_by(&self, recipe: &Recipe) -> f32 {
+        let (run, tolerance) = (self.case.run(recipe), self.case.depths.tolerance());
+        let is_missed =
+            |&&point: &&Point| run.error(point).is_some_and(|error| error > tolerance + run.allowance(point));
+        self.points.iter().filter(is_missed).count() as f32 / self.points.len() as f32
     }
 
     pub fn score(&mut self, recipe: &Recipe) -> Score {

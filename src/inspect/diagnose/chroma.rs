@@ -57,6 +57,8 @@ pub struct Chroma {
     pub siting: Siting,
     /// Each field takes chroma only from its own rows.
     pub is_by_field: bool,
+    /// `kernels` only come nearest: theirs is some other blend of the samples around each pixel.
+    pub is_unknown: bool,
 }
 
 /// The samples that make up one value.
@@ -121,8 +123,8 @@ pub struct Upsampler {
 }
 
 impl Upsampler {
-    pub fn new(chroma: Chroma, format: PixelFormat, size: Size) -> Self {
-        let shift = format.chroma_shift;
+    pub fn new(chroma: Chroma, format: PixelFormat, size: Size, splits_pairs: bool) -> Self {
+        let shift = [if splits_pairs { 0 } else { format.chroma_shift[0] }, format.chroma_shift[1]];
         let (halves, samples) = (chroma.siting.halves(), size.subsampled(shift));
         Self {
             across: Axis::new(chroma.kernels[0], halves[0], shift[0], false, samples.width()),
@@ -147,6 +149,21 @@ impl Upsampler {
         [sums[0].clamp(0.0, self.max), sums[1].clamp(0.0, self.max)]
     }
 
+    /// The least and the greatest of one component's samples within `reach` of a pixel's own.
+    fn extremes(&self, samples: &[f32], track: Track, [x, y]: [usize; 2], reach: isize) -> (f32, f32) {
+        let offsets = |axis: &Axis| if axis.shift > 0 { -reach..=reach } else { 0..=0 };
+        let read = |i, j| track.read(samples, self.across.sample(x, i), self.down.sample(y, j));
+        let around = offsets(&self.down).flat_map(|j| offsets(&self.across).map(move |i| read(i, j)));
+        around.fold((self.max, 0.0), |(low, high), sample| (sample.min(low), sample.max(high)))
+    }
+
+    /// What any filter may make of one component at a pixel: a blend of its neighbours, with some ringing.
+    pub fn span(&self, samples: &[f32], track: Track, point: [usize; 2]) -> (f32, f32) {
+        let [(low, high), (lowest, highest)] = [1, 2].map(|reach| self.extremes(samples, track, point, reach));
+        let ringing = (highest - lowest) / 8.0;
+        (low - ringing, high + ringing)
+    }
+
     /// How far one component may differ at a pixel between filters of this kind: at the picture's edge they
     /// repeat, mirror or stop interpolating as they please, and they clip overshoot at different stages.
     pub fn latitude(&self, samples: &[f32], track: Track, x: usize, y: usize) -> f32 {
@@ -160,9 +177,7 @@ impl Upsampler {
         if !is_at_edge && reach(&self.across, x).max(reach(&self.down, y)) == 1 {
             return 0.0;
         }
-        let read = |i, j| track.read(samples, self.across.sample(x, i), self.down.sample(y, j));
-        let around = (-2..=2).flat_map(|j| (-2..=2).map(move |i| read(i, j)));
-        let (low, high) = around.fold((self.max, 0.0), |(low, high), sample| (sample.min(low), sample.max(high)));
+        let (low, high) = self.extremes(samples, track, [x, y], 2);
         let overshoot = (high - low) / 6.0;
         if is_at_edge { high - low } else { (overshoot - low.min(self.max - high)).max(0.0) }
     }

@@ -79,7 +79,7 @@ fn rivals(sample: &Sample<'_>, best: Recipe) -> Vec<(Cause, Recipe, String)> {
     if steps.overflow == Overflow::Clip {
         add(Cause::Overflow, "clipping from overflow that wraps", &|it| it.arithmetic.overflow = Overflow::Wrap);
     }
-    if format.chroma_shift != [0, 0] {
+    if format.chroma_shift != [0, 0] && !best.chroma.is_unknown {
         let is_nearest = best.chroma.kernels == [Kernel::Nearest; 2];
         let other = [if is_nearest { Kernel::Linear } else { Kernel::Nearest }; 2];
         add(Cause::Chroma, "repeated chroma from interpolated chroma", &|it| it.chroma.kernels = other);

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::arithmetic::{Formula, Luma, Overflow, Rounding};
+use super::arithmetic::{Calculator, Formula, Luma, Overflow, Rounding};
 use super::case::{Case, Sample};
 use super::moves;
 use super::recipe::Recipe;
@@ -10,6 +10,8 @@ use crate::color::{Matrix, Range};
 
 /// Four unknowns a channel fit any four colours, so it takes more before a fit means anything.
 const FEWEST_COLORS: usize = 6;
+/// In 8-bit codes: half a code of each sample through its gain, and half a code of each product.
+const MOST_LOST: f32 = 3.0;
 
 /// `recipe` with the coefficients that best give their picture, if those could be a converter's.
 pub fn fit(sample: &Sample<'_>, recipe: Recipe) -> Option<Recipe> {
@@ -19,7 +21,7 @@ pub fn fit(sample: &Sample<'_>, recipe: Recipe) -> Option<Recipe> {
         .filter(|(inputs, theirs)| inputs.iter().chain(theirs).all(|value| !value.is_nan()))
         .collect();
     let colors: HashSet<_> = pixels.iter().map(|(inputs, _)| inputs.map(|input| input as u32)).collect();
-    if colors.len() < FEWEST_COLORS || recipe.arithmetic.is_tone_mapped {
+    if colors.len() < FEWEST_COLORS || recipe.arithmetic.is_tone_mapped || recipe.reading.slip.is_some() {
         return None;
     }
     let (max, mut formula) = (case.depths.output_max(), run.calculator.formula);
@@ -48,6 +50,21 @@ pub fn fit(sample: &Sample<'_>, recipe: Recipe) -> Option<Recipe> {
     (follows_luma && (has_chroma || recipe.reading == case.right.reading)).then(|| name_nearest(case, recipe, formula))
 }
 
+/// `recipe` with what each channel loses on average, if truncations can account for that: they only ever darken.
+pub fn fit_loss(sample: &Sample<'_>, recipe: Recipe) -> Option<Recipe> {
+    let (run, code) = (sample.case.run(&recipe), sample.case.depths.output_max() / 255.0);
+    let pixels: Vec<_> =
+        sample.points.iter().map(|&point| (run.values(run.samples(point)), run.theirs(point))).collect();
+    let loss = [0, 1, 2].map(|channel| {
+        let lacks =
+            pixels.iter().filter_map(|(values, theirs)| run.calculator.shortfall(values[channel], theirs[channel]));
+        let near: Vec<_> = lacks.filter(|lack| lack.abs() < 2.0 * MOST_LOST * code).collect();
+        recipe.arithmetic.loss[channel] - near.iter().sum::<f32>() / near.len().max(1) as f32
+    });
+    let is_truncation = loss.iter().all(|loss| (-0.25..MOST_LOST).contains(&(loss / code)));
+    is_truncation.then(|| recipe.with(|it| it.arithmetic.loss = loss))
+}
+
 /// The change to three gains and an offset that best removes the residuals, with little weight on those past `band`.
 fn least_squares(residuals: impl Iterator<Item = ([f32; 3], f32)>, origin: [f32; 3], band: f32) -> [f32; 4] {
     // The diagonal starts above zero, so that a gain which the picture does not exercise stays as it was.
@@ -68,8 +85,13 @@ fn least_squares(residuals: impl Iterator<Item = ([f32; 3], f32)>, origin: [f32;
     system.map(|equation| equation[4] as f32)
 }
 
-/// How far apart two sets of gains are, in the units of an 8-bit conversion.
-pub fn distance(case: &Case, a: &Formula, b: &Formula) -> f32 {
+/// How far apart two recipes' gains are, in the units of an 8-bit conversion.
+pub fn distance(case: &Case, a: &Recipe, b: &Recipe) -> f32 {
+    let [a, b] = [a, b].map(|recipe| Calculator::new(recipe.arithmetic, case.depths).formula);
+    gains_apart(case, &a, &b)
+}
+
+fn gains_apart(case: &Case, a: &Formula, b: &Formula) -> f32 {
     let pairs = a.gains.as_flattened().iter().zip(b.gains.as_flattened());
     let unit = case.depths.output_max() / 255.0 / case.depths.source_scale();
     pairs.map(|(a, b)| ((a - b) / unit).powi(2)).sum::<f32>().sqrt()
@@ -99,7 +121,7 @@ fn name_nearest(case: &Case, recipe: Recipe, fitted: Formula) -> Recipe {
             let standard =
                 Formula::standard(it.arithmetic.matrix, it.arithmetic.luma, it.arithmetic.chroma_range, case.depths);
             let doubts = i32::from(it.arithmetic.swap_uv) + i32::from(it.writing.slots != case.right.writing.slots);
-            ((distance(case, &formula, &standard) + 1e-3) * 2f32.powi(doubts), it, formula, standard.origin)
+            ((gains_apart(case, &formula, &standard) + 1e-3) * 2f32.powi(doubts), it, formula, standard.origin)
         })
     });
     let (_, mut nearest, formula, origin) =
@@ -109,6 +131,7 @@ fn name_nearest(case: &Case, recipe: Recipe, fitted: Formula) -> Recipe {
     let is_truncated = offsets.iter().all(|offset| (-0.75..-0.25).contains(offset));
     let offsets = offsets.map(|offset| if is_truncated { offset + 0.5 } else { offset });
     nearest.arithmetic.rounding = if is_truncated { Rounding::Truncate } else { Rounding::Nearest };
+    (nearest.arithmetic.loss, nearest.arithmetic.has_shifted_white) = ([0.0; 3], false);
     nearest.arithmetic.fitted = Some(Formula { gains: formula.gains, origin, offsets });
     nearest
 }

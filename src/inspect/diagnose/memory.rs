@@ -1,5 +1,6 @@
 //! Both pictures as the runs of samples that a converter indexes, and the ways it may have indexed them.
 
+use super::slip::Slip;
 use crate::format::{Model, Packing, PixelFormat, Word};
 use crate::frame::HostView;
 
@@ -43,12 +44,15 @@ fn has_whole_words(format: PixelFormat) -> bool {
 /// Where a converter took the source's samples to be. The default is where they are. Strides count samples.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Reading {
-    /// Separate U and V planes were read as pairs, or pairs as separate planes.
+    /// Separate U and V planes were read as pairs, pairs as separate planes, or YUYV as UYVY and the reverse.
     pub is_repacked: bool,
     pub stride: Option<usize>,
     pub chroma_stride: Option<usize>,
     /// Each plane was taken to start where the last would end in a picture this high.
     pub rows: Option<usize>,
+    /// Odd pixels took their pair of U and V from one sample too far: `uv[x]` for `uv[x & ~1]`.
+    pub splits_pairs: bool,
+    pub slip: Option<Slip>,
 }
 
 /// The YUV picture.
@@ -97,6 +101,17 @@ impl Source {
         self.format.model == Model::Yuv && self.format.plane_count() > 1
     }
 
+    /// Whether luma and chroma take turns, as in YUYV.
+    pub fn is_packed_422(&self) -> bool {
+        self.has_strides() && self.format.plane_count() == 1 && self.format.chroma_shift == [1, 0]
+    }
+
+    pub fn is_flat(&self) -> bool {
+        let luma = self.tracks[0];
+        let levels = self.samples[luma.start..].iter().step_by(luma.step).take(luma.pitch / luma.step * self.rows);
+        levels.filter(|level| !level.is_nan()).all(|&level| level == self.samples[luma.start])
+    }
+
     /// Whether U and V are really stored as pairs.
     pub fn has_chroma_pairs(&self) -> bool {
         self.format.plane_of(1) == self.format.plane_of(2)
@@ -106,7 +121,8 @@ impl Source {
     pub fn tracks(&self, reading: Reading) -> [Track; 3] {
         let pitched = |track: Track| Track { pitch: reading.stride.unwrap_or(track.pitch), ..track };
         if !self.has_chroma_planes() {
-            return self.tracks.map(pitched);
+            let turned = |track: Track| Track { start: track.start ^ usize::from(reading.is_repacked), ..track };
+            return self.tracks.map(pitched).map(turned);
         }
         let [luma, u, v] = self.tracks;
         let (luma, is_paired) = (pitched(luma), self.has_chroma_pairs() != reading.is_repacked);
@@ -118,6 +134,7 @@ impl Source {
             Some(rows) => rows.div_ceil(1 << self.format.chroma_shift[1]) * pitch,
             None => u.start.abs_diff(v.start),
         };
+        let step = if reading.splits_pairs { 1 } else { step };
         let [first, second] = [start, start + gap].map(|start| Track { start, step, pitch });
         if u.start < v.start { [luma, first, second] } else { [luma, second, first] }
     }
@@ -208,6 +225,13 @@ impl Output {
         } else {
             [red.read(samples, x, y), green.read(samples, x, y), blue.read(samples, x, y)]
         }
+    }
+
+    /// The colour of a picture that has no other.
+    pub fn only_color(&self) -> Option<[f32; 3]> {
+        let tracks = self.tracks(self.declared);
+        let first = self.pixel(&tracks, 0, 0);
+        (0..self.height).all(|y| (0..self.width).all(|x| self.pixel(&tracks, x, y) == first)).then_some(first)
     }
 
     /// Every order of R, G and B, with a fourth slot before or after them. R, G, B and B, G, R come first.

@@ -6,6 +6,7 @@
 mod arithmetic;
 mod case;
 mod chroma;
+mod curve;
 mod doubts;
 mod fit;
 mod memory;
@@ -14,6 +15,7 @@ mod picture;
 mod recipe;
 mod report;
 mod search;
+mod slip;
 mod stride;
 #[cfg(test)]
 mod tests;
@@ -47,7 +49,12 @@ pub enum Theirs<'a> {
 pub fn diagnose(source: &Frame, color: &Color, theirs: Theirs<'_>) -> Result<Diagnosis> {
     let case = open_case(source, color, theirs)?;
     let (best, mut sample, tally) = search::search(&case);
-    let verdict = judge(&case, best, &tally);
+    let flat = case.output.only_color();
+    // Many mistakes end in the same flat colour, so it points to none of them.
+    let verdict = match judge(&case, best, &tally) {
+        Verdict::Wrong if flat.is_some() && !case.source.is_flat() => Verdict::Unexplained,
+        verdict => verdict,
+    };
     let is_explained = verdict != Verdict::Unexplained;
     let causes = best.causes(&case.right).filter(|_| is_explained);
     let max_error = if best == case.right { tally.max_error } else { case.tally(&case.right).max_error };
@@ -62,6 +69,7 @@ pub fn diagnose(source: &Frame, color: &Color, theirs: Theirs<'_>) -> Result<Dia
             x: [first[0], last[0]],
             y: [first[1], last[1]],
         }),
+        flat: flat.filter(|_| !is_explained).map(|codes| codes.map(|code| code as u32)),
         best: Best::new(&case, &best, matches!(theirs, Theirs::Raw(_))),
         findings: causes.map(|cause| wording::finding(&case, &best, cause)).collect(),
         cannot_tell: if is_explained { doubts::doubts(&mut sample, best, &tally) } else { Vec::new() },

@@ -2,10 +2,12 @@
 
 use strum::VariantArray;
 
-use super::arithmetic::{Luma, Overflow, Precision, Rounding, Srgb};
+use super::arithmetic::{Luma, Overflow, Precision, Rounding};
 use super::case::Case;
 use super::chroma::{Chroma, Kernel};
+use super::curve::Srgb;
 use super::recipe::Recipe;
+use super::slip::Slip;
 use crate::color::{Matrix, Range, Siting};
 use crate::format::Model;
 
@@ -37,7 +39,8 @@ pub fn matrices(case: &Case) -> Vec<Matrix> {
 
 /// The gross layouts: which way up, and planes or pixels on either side.
 pub fn layouts(case: &Case, recipe: Recipe) -> Vec<Recipe> {
-    let repackings: &[bool] = if case.source.has_chroma_planes() { &[false, true] } else { &[false] };
+    let repackings: &[bool] =
+        if case.source.has_chroma_planes() || case.source.is_packed_422() { &[false, true] } else { &[false] };
     let sources = cross(recipe, &[false, true], repackings, |recipe, flip, is_repacked| {
         (recipe.flip, recipe.reading.is_repacked) = (flip, is_repacked);
     });
@@ -46,13 +49,30 @@ pub fn layouts(case: &Case, recipe: Recipe) -> Vec<Recipe> {
     })
 }
 
+/// The rarer ways to get at the samples wrongly.
+pub fn slips(case: &Case, recipe: Recipe) -> Vec<Recipe> {
+    let source = &case.source;
+    let slips = Slip::VARIANTS.iter().filter(|slip| slip.can_happen(source.format));
+    let mut recipes: Vec<_> = slips.map(|&slip| recipe.with(|it| it.reading.slip = Some(slip))).collect();
+    if source.has_chroma_planes() && source.has_chroma_pairs() && source.format.chroma_shift[0] == 1 {
+        recipes.push(recipe.with(|it| (it.reading.splits_pairs, it.reading.is_repacked) = (true, false)));
+    }
+    recipes
+}
+
+pub fn whites(case: &Case, recipe: Recipe) -> Vec<Recipe> {
+    [false, case.depths.output > 8]
+        .map(|is_shifted| recipe.with(|it| it.arithmetic.has_shifted_white = is_shifted))
+        .into()
+}
+
 /// Every combination of the faults that change colours beyond recognition, from which a descent can start.
 pub fn gross_colors(case: &Case, recipe: Recipe) -> Vec<Recipe> {
     let mut orders: Vec<_> = case.output.orders().take(2 * (case.output.slot_count - 2)).collect();
     if !orders.contains(&recipe.writing.slots) {
         orders.push(recipe.writing.slots);
     }
-    let curves = cross(recipe, &[Overflow::Clip, Overflow::Wrap], Srgb::VARIANTS, |recipe, overflow, srgb| {
+    let curves = cross(recipe, &[Overflow::Clip, Overflow::Wrap], &Srgb::DISTINCT, |recipe, overflow, srgb| {
         (recipe.arithmetic.overflow, recipe.arithmetic.srgb) = (overflow, srgb);
     });
     let ranges = cross(recipe, &curves, Range::VARIANTS, |recipe, curve, range| {
@@ -98,6 +118,12 @@ pub fn tone_mapping(case: &Case, recipe: Recipe) -> Vec<Recipe> {
 }
 
 pub fn roundings(case: &Case, recipe: Recipe) -> Vec<Recipe> {
+    // A slip of a code or less, with coarse arithmetic, would fit much that has other causes.
+    if matches!(recipe.reading.slip, Some(Slip::ChromaCentredOnHalf | Slip::ChromaCentredLow)) {
+        return [Rounding::Nearest, Rounding::Truncate]
+            .map(|rounding| recipe.with(|it| it.arithmetic.rounding = rounding))
+            .into();
+    }
     let mut precisions = vec![Precision::Exact];
     for bits in [8].into_iter().chain(Some(case.depths.source).filter(|&bits| bits > 8)) {
         precisions.extend([Precision::Rounded { bits }, Precision::Truncated { bits }]);

@@ -22,6 +22,8 @@ pub struct Recipe {
 pub enum Cause {
     Stride,
     ChromaPlanes,
+    ChromaPairs,
+    Samples,
     OutputStride,
     OutputPlanes,
     Flip,
@@ -30,6 +32,7 @@ pub enum Cause {
     Coefficients,
     Matrix,
     Range,
+    White,
     Overflow,
     ToneMapping,
     Srgb,
@@ -56,8 +59,10 @@ impl Recipe {
     pub fn without(self, cause: Cause, right: &Self) -> Self {
         let good = &right.arithmetic;
         self.with(|Self { reading, chroma, arithmetic, writing, flip }| match cause {
-            Cause::Stride => *reading = Reading { is_repacked: reading.is_repacked, ..right.reading },
+            Cause::Stride => (reading.stride, reading.chroma_stride, reading.rows) = (None, None, None),
             Cause::ChromaPlanes => reading.is_repacked = false,
+            Cause::ChromaPairs => reading.splits_pairs = false,
+            Cause::Samples => reading.slip = None,
             Cause::OutputStride => writing.stride = None,
             Cause::OutputPlanes => writing.is_planar = right.writing.is_planar,
             Cause::Flip => *flip = false,
@@ -72,12 +77,15 @@ impl Recipe {
                 (arithmetic.luma, arithmetic.chroma_range) = (good.luma, good.chroma_range);
             }
             Cause::Coefficients | Cause::Matrix | Cause::Range => {}
+            Cause::White => arithmetic.has_shifted_white = false,
             Cause::Overflow => arithmetic.overflow = good.overflow,
             Cause::ToneMapping => arithmetic.is_tone_mapped = good.is_tone_mapped,
             Cause::Srgb => arithmetic.srgb = good.srgb,
             Cause::Chroma => *chroma = Chroma { siting: chroma.siting, ..right.chroma },
+            // An unknown filter has no siting of its own.
+            Cause::Siting if chroma.is_unknown => {}
             Cause::Siting => chroma.siting = right.chroma.siting,
-            Cause::Rounding => arithmetic.rounding = Rounding::Nearest,
+            Cause::Rounding => (arithmetic.rounding, arithmetic.loss) = (Rounding::Nearest, good.loss),
             Cause::Precision => arithmetic.precision = good.precision,
         })
     }

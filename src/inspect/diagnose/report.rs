@@ -4,12 +4,14 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::arithmetic::{Calculator, Luma, Overflow, Rounding, Srgb};
+use super::arithmetic::{Calculator, Luma, Overflow, Rounding};
 use super::case::Case;
 use super::chroma::Kernel;
+use super::curve::Srgb;
 use super::doubts::Doubt;
 use super::recipe::Recipe;
-use super::wording::{Finding, formula_lines, matrix_name};
+use super::slip::Slip;
+use super::wording::{Finding, flat_picture, formula_lines, matrix_name};
 use crate::color::{Color, Matrix, Origin, Range, Siting, Sourced};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -40,8 +42,9 @@ pub struct Best {
     pub planar: bool,
     pub swap_uv: bool,
     pub flip: bool,
-    /// `planar` or `interleaved`, if chroma was read as what it is not.
+    /// `planar`, `interleaved`, `swapped_with_luma` or `split_pairs`, if chroma was read as what it is not.
     pub chroma_read_as: Option<&'static str>,
+    pub samples: Option<Slip>,
     /// In bytes, where they are not the real ones.
     pub stride: Option<usize>,
     pub chroma_stride: Option<usize>,
@@ -63,16 +66,23 @@ impl Best {
             range: steps.luma.range(),
             luma_range: steps.luma,
             chroma_range: steps.chroma_range,
-            chroma: if chroma.kernels[0] == chroma.kernels[1] { chroma.kernels[0].name() } else { "mixed" },
-            siting: (chroma.kernels != [Kernel::Nearest; 2]).then_some(chroma.siting),
-            rounding: if steps.rounding == Rounding::Nearest { "nearest" } else { "truncate" },
+            chroma: match chroma.kernels {
+                _ if chroma.is_unknown => "other",
+                [across, down] if across == down => across.name(),
+                _ => "mixed",
+            },
+            siting: (chroma.kernels != [Kernel::Nearest; 2] && !chroma.is_unknown).then_some(chroma.siting),
+            rounding: if steps.rounding == Rounding::Nearest && !steps.is_coarse() { "nearest" } else { "truncate" },
             order: if is_raw { order } else { order.trim_end_matches('a').into() },
             planar: writing.is_planar,
             swap_uv: steps.swap_uv,
             flip,
-            chroma_read_as: reading
-                .is_repacked
-                .then(|| if case.source.has_chroma_pairs() { "planar" } else { "interleaved" }),
+            chroma_read_as: match reading.is_repacked {
+                false => reading.splits_pairs.then_some("split_pairs"),
+                true if case.source.is_packed_422() => Some("swapped_with_luma"),
+                true => Some(if case.source.has_chroma_pairs() { "planar" } else { "interleaved" }),
+            },
+            samples: reading.slip,
             stride: reading.stride.map(|stride| stride * word),
             chroma_stride: reading.chroma_stride.map(|stride| stride * word),
             output_stride: writing.stride.map(|stride| stride * usize::from(case.depths.output.div_ceil(8))),
@@ -122,6 +132,8 @@ pub struct Diagnosis {
     /// The share of pixels that `best` takes from outside the source or puts outside the output.
     pub not_judged: f64,
     pub leftover: Option<Leftover>,
+    /// R, G and B of an unexplained picture that has only one colour.
+    pub flat: Option<[u32; 3]>,
     pub best: Best,
     /// Faults first. Empty when the verdict is `unexplained`.
     pub findings: Vec<Finding>,
@@ -210,6 +222,8 @@ impl fmt::Display for Diagnosis {
         writeln!(f, "{}\n", self.headline())?;
         if self.verdict != Verdict::Unexplained {
             self.write_findings(f)?;
+        } else if let Some(color) = self.flat {
+            writeln!(f, "{}", flat_picture(color))?;
         } else if self.is_blameless && self.explained >= 0.5 {
             writeln!(f, "{} of pixels match a right conversion.", percent(self.explained))?;
             self.write_leftover(f)?;

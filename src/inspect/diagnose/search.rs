@@ -1,13 +1,12 @@
 //! Finding the simplest recipe that gives their picture: searched on a sample of pixels, confirmed on all.
 
-use strum::VariantArray;
-
-use super::arithmetic::{Calculator, Luma, Overflow, Rounding, Srgb};
+use super::arithmetic::{Luma, Overflow, Rounding};
 use super::case::{Case, Sample, Tally};
 use super::chroma::Kernel;
-use super::fit::{distance, fit};
+use super::curve::Srgb;
+use super::fit::{distance, fit, fit_loss};
 use super::moves::{self, Move};
-use super::recipe::Recipe;
+use super::recipe::{Cause, Recipe};
 use super::stride;
 use crate::color::Matrix;
 
@@ -20,6 +19,7 @@ const REMARKS: &[Move] = &[moves::filters, moves::roundings];
 const STANDARD: &[Move] = &[
     moves::tone_mapping,
     moves::coefficients,
+    moves::whites,
     moves::channels,
     moves::curves,
     moves::filters,
@@ -35,6 +35,21 @@ pub fn search(case: &Case) -> (Recipe, Sample<'_>, Tally) {
     starts.dedup();
     let layouts = starts.into_iter().flat_map(|start| moves::layouts(case, start)).collect();
     let mut best = explore(&mut sample, layouts, &[]);
+    let is_doubtful = |sample: &mut Sample<'_>, best: &Recipe| {
+        sample.score(best).missed > MOST_MISSED / 2.0 || best.arithmetic.fitted.is_some()
+    };
+    // On saturated colours a curve can pass for coarse rounding, and lead the descent astray.
+    if is_doubtful(&mut sample, &best) {
+        let start = descend(&mut sample, case.right, &[moves::roundings, moves::filters, moves::coefficients]);
+        let plain = refine(&mut sample, start, &[]);
+        best = plainer(&mut sample, best, plain);
+    }
+    if is_doubtful(&mut sample, &best) {
+        let nearest = case.right.with(|it| it.chroma.kernels = [Kernel::Nearest; 2]);
+        let starts = [false, true].into_iter().flat_map(|flip| moves::slips(case, Recipe { flip, ..nearest }));
+        let slipped = explore(&mut sample, starts.collect(), &[]);
+        best = plainer(&mut sample, best, slipped);
+    }
     if sample.score(&best).missed > MOST_MISSED / 2.0 {
         let mut starts = stride::likely(case);
         starts.extend(stride::chroma_places(case, Recipe { flip: best.flip, writing: best.writing, ..case.right }));
@@ -57,7 +72,44 @@ pub fn search(case: &Case) -> (Recipe, Sample<'_>, Tally) {
             _ => break,
         }
     }
+    (best, tally) = allow_any_filter(&mut sample, best, &tally).unwrap_or((best, tally));
     (best, sample, tally)
+}
+
+/// The cheaper of two. A fit can mimic many a known mistake and says less, so it must also explain more.
+fn plainer(sample: &mut Sample<'_>, best: Recipe, other: Recipe) -> Recipe {
+    let replaces_fit = best.arithmetic.fitted.is_some() && other.arithmetic.fitted.is_none();
+    if replaces_fit && sample.score(&other).missed <= sample.score(&best).missed + 0.002 {
+        return other;
+    }
+    cheapest(sample, [best, other])
+}
+
+/// Gives up on naming the chroma filter, if that explains all that is left.
+fn allow_any_filter(sample: &mut Sample<'_>, best: Recipe, tally: &Tally) -> Option<(Recipe, Tally)> {
+    let case = sample.case;
+    let is_settled = tally.far == 0 && tally.missed as f32 <= tally.judged as f32 * MOST_MISSED;
+    if (is_settled && best.arithmetic.fitted.is_none())
+        || case.source.format.chroma_shift == [0, 0]
+        || best.arithmetic.is_tone_mapped
+    {
+        return None;
+    }
+    let bare = best.with(|it| (it.arithmetic.fitted, it.reading.slip, it.reading.splits_pairs) = (None, None, false));
+    let standard = descend(sample, bare, STANDARD).without(Cause::Precision, &case.right);
+    let plain = standard.without(Cause::Rounding, &case.right);
+    let loosen = |recipe: Recipe| recipe.with(|it| it.chroma.is_unknown = true);
+    let fits = |recipe: &Recipe| sample.missed_by(recipe) <= MOST_MISSED / 4.0;
+    let found = [Some(plain), Some(standard), fit_loss(sample, plain)].into_iter().flatten().map(loosen).find(fits);
+    // A free choice of chroma could hide slightly wrong gains, which a fit over many pixels still shows.
+    let fitted = fit(sample, plain).filter(|fitted| distance(case, fitted, &plain) > 0.05);
+    let loose = match (found, fitted) {
+        (Some(_), Some(fitted)) if sample.score(&fitted).cost < 0.75 * sample.score(&standard).cost => return None,
+        (Some(found), _) => found,
+        (None, fitted) => fitted.map(loosen).filter(|it| !is_settled && sample.missed_by(it) <= MOST_MISSED / 4.0)?,
+    };
+    let better = case.tally(&loose);
+    (better.far * 1000 <= tally.far && better.missed * 4 <= tally.missed).then_some((loose, better))
 }
 
 /// The cost of a recipe's errors, raised a little for each way in which it departs from the right one.
@@ -69,7 +121,8 @@ fn price(sample: &mut Sample<'_>, recipe: &Recipe) -> f32 {
         steps.luma != Luma::of(steps.chroma_range),
         steps.matrix != right.arithmetic.matrix && !matches!(steps.matrix, Matrix::Bt601 | Matrix::Bt709),
         matches!(steps.overflow, Overflow::WrapBelow | Overflow::WrapAbove),
-        steps.rounding.is_coarse(),
+        steps.is_coarse(),
+        matches!(steps.srgb, Srgb::PowerEncoded | Srgb::PowerDecoded),
         recipe.chroma.kernels != [Kernel::Nearest; 2] && recipe.chroma.kernels != [Kernel::Linear; 2],
         recipe.chroma.is_by_field != right.chroma.is_by_field,
         recipe.reading.chroma_stride.is_some(),
@@ -132,7 +185,8 @@ fn explore(sample: &mut Sample<'_>, layouts: Vec<Recipe>, more: &[Move]) -> Reci
 fn refine(sample: &mut Sample<'_>, recipe: Recipe, more: &[Move]) -> Recipe {
     let case = sample.case;
     let nearest_standard = |sample: &mut Sample<'_>, from: Recipe| {
-        descend(sample, from.with(|it| it.arithmetic.fitted = None), &[STANDARD, more].concat())
+        let found = descend(sample, from.with(|it| it.arithmetic.fitted = None), &[STANDARD, more].concat());
+        allow_loss(sample, found)
     };
     let standard = nearest_standard(sample, recipe);
     let score = sample.score(&standard);
@@ -145,12 +199,30 @@ fn refine(sample: &mut Sample<'_>, recipe: Recipe, more: &[Move]) -> Recipe {
     let second = nearest_standard(sample, fitted);
     let standard = cheapest(sample, [standard, second]);
     let (score, is_blamed) = (sample.score(&standard), is_blamed(standard));
-    let [near, own] = [standard, fitted].map(|it| Calculator::new(it.arithmetic, case.depths).formula);
+    let is_apart = distance(case, &standard, &fitted) > 0.03;
     let fit_score = sample.score(&fitted);
     let explains_more = score.missed > 0.002 && fit_score.missed < score.missed / 4.0;
     // Another standard may come within a code by chance, and must then not take the blame.
-    let is_exacter = is_blamed && fit_score.cost < score.cost / 2.0 && distance(case, &near, &own) > 0.03;
-    if explains_more || is_exacter { fitted } else { standard }
+    let is_exacter = is_blamed && fit_score.cost < score.cost / 2.0 && is_apart;
+    // A fit always smooths over some of coarse arithmetic's errors.
+    let is_only_coarse = standard.arithmetic.is_coarse() && score.missed <= MOST_MISSED;
+    if (explains_more || is_exacter) && !is_only_coarse { fitted } else { standard }
+}
+
+/// Fixed-point code truncates at more stages than can be modelled one by one, which shows as a loss in each channel.
+fn allow_loss(sample: &mut Sample<'_>, recipe: Recipe) -> Recipe {
+    let (case, missed) = (sample.case, sample.score(&recipe).missed);
+    if missed <= 0.002 || recipe.reading.slip.is_some() {
+        return recipe;
+    }
+    let plain = recipe.with(|it| (it.arithmetic.rounding, it.arithmetic.loss) = (Rounding::Nearest, [0.0; 3]));
+    let Some(mut lossy) = fit_loss(sample, plain) else { return recipe };
+    for _ in 0..2 {
+        let moved = descend(sample, lossy, &[moves::filters, moves::coefficients]);
+        let refits: Vec<_> = moves::roundings(case, moved).into_iter().filter_map(|it| fit_loss(sample, it)).collect();
+        lossy = cheapest(sample, [moved].into_iter().chain(refits));
+    }
+    if sample.score(&lossy).missed < missed * 0.75 { lossy } else { recipe }
 }
 
 fn best_fit(sample: &mut Sample<'_>, start: Recipe) -> Option<Recipe> {
@@ -159,9 +231,9 @@ fn best_fit(sample: &mut Sample<'_>, start: Recipe) -> Option<Recipe> {
         (it.arithmetic.rounding, it.arithmetic.precision) = (Rounding::Nearest, case.right.arithmetic.precision)
     });
     let curves = [Overflow::Clip, Overflow::Wrap].into_iter().flat_map(|overflow| {
-        Srgb::VARIANTS
-            .iter()
-            .map(move |&srgb| plain.with(|it| (it.arithmetic.overflow, it.arithmetic.srgb) = (overflow, srgb)))
+        Srgb::DISTINCT
+            .into_iter()
+            .map(move |srgb| plain.with(|it| (it.arithmetic.overflow, it.arithmetic.srgb) = (overflow, srgb)))
     });
     let fits: Vec<_> = curves.chain([start]).filter_map(|recipe| fit(sample, recipe)).collect();
     let mut best = *ranked(sample, fits).first()?;

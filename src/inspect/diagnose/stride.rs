@@ -71,7 +71,7 @@ pub fn chroma_places(case: &Case, recipe: Recipe) -> Vec<Recipe> {
         places.extend([None, Some(case.height())].map(|rows| Reading { chroma_stride: Some(stride), rows, ..now }));
     }
     places.extend((0..=7).map(|power| Reading { rows: Some(case.height().next_multiple_of(1 << power)), ..now }));
-    places.into_iter().map(|reading| Recipe { reading, ..recipe }).collect()
+    places.into_iter().map(|reading| Recipe { reading: Reading { slip: now.slip, ..reading }, ..recipe }).collect()
 }
 
 /// The few strides under which their picture looks most like the source's luma, whatever became of its colours.

@@ -2,10 +2,13 @@
 
 use serde::Serialize;
 
-use super::arithmetic::{Formula, Luma, Overflow, Precision, Rounding, Srgb};
+use super::arithmetic::{Formula, Luma, Overflow, Precision, Rounding};
 use super::case::Case;
 use super::chroma::Kernel;
+use super::curve::Srgb;
+use super::fit::distance;
 use super::recipe::{Cause, Recipe};
+use super::slip::Slip;
 use crate::color::{Matrix, Range};
 
 /// One thing that their converter does differently.
@@ -67,6 +70,11 @@ pub fn finding(case: &Case, best: &Recipe, cause: Cause) -> Finding {
     let [used, wanted] = [steps.matrix, right.arithmetic.matrix].map(matrix_name);
     let (label, what, fix) = match cause {
         Cause::Stride => stride(case, best),
+        Cause::ChromaPlanes if case.source.is_packed_422() => words(
+            "luma and chroma exchanged",
+            "takes luma for chroma and chroma for luma (as UYVY for YUYV), so it is green and purple",
+            format!("Check which sample comes first: the source is {}.", case.source.format),
+        ),
         Cause::ChromaPlanes if case.source.has_chroma_pairs() => words(
             "interleaved chroma read as planar",
             "reads interleaved chroma as planar (as I420 for NV12), so colours are striped and misplaced",
@@ -77,6 +85,12 @@ pub fn finding(case: &Case, best: &Recipe, cause: Cause) -> Finding {
             "reads planar chroma as interleaved (as NV12 for I420), so colours are misplaced",
             format!("Read U and V from two separate planes: the source is {}.", case.source.format),
         ),
+        Cause::ChromaPairs => words(
+            "chroma pairs split",
+            "takes U and V from two different pairs in odd columns, so colours are finely striped",
+            "Start each pair at an even sample: uv[x & ~1], not uv[x].",
+        ),
+        Cause::Samples => slip(case, best.reading.slip.expect("it is the cause")),
         Cause::OutputStride => {
             let bytes = |samples| samples * usize::from(case.depths.output.div_ceil(8));
             let length = bytes(case.output.row_length(best.writing.is_planar));
@@ -115,6 +129,11 @@ pub fn finding(case: &Case, best: &Recipe, cause: Cause) -> Finding {
             "swaps U and V, so reds turn blue and blues orange",
             format!("Exchange them, and check which comes first in {}.", case.source.format),
         ),
+        Cause::Coefficients if distance(case, best, right) < 0.02 => words(
+            "wrong offsets",
+            "has the right gains and adds wrong constants",
+            "Check what is subtracted from Y, U and V against the right formula below.",
+        ),
         Cause::Coefficients => words(
             "non-standard coefficients",
             format!("uses a matrix that is no standard's (the nearest is {used}, {} range)", steps.luma.range()),
@@ -126,6 +145,11 @@ pub fn finding(case: &Case, best: &Recipe, cause: Cause) -> Finding {
             format!("Use the {wanted} coefficients below."),
         ),
         Cause::Range => range(case, best),
+        Cause::White => words(
+            "white too low",
+            format!("scales white to {}, which is 255 shifted up, as swscale does", case.depths.shifted_white()),
+            format!("Scale to {max}."),
+        ),
         Cause::Overflow => {
             let which = match steps.overflow {
                 Overflow::WrapBelow => "below 0".into(),
@@ -148,6 +172,16 @@ pub fn finding(case: &Case, best: &Recipe, cause: Cause) -> Finding {
             "has the sRGB curve applied twice, so it is washed out",
             "The matrix already gives gamma-encoded values: do not encode them again, as an sRGB framebuffer does.",
         ),
+        Cause::Srgb if steps.srgb == Srgb::PowerEncoded => words(
+            "gamma applied twice",
+            "is raised to the power of 1/2.2, so it is washed out",
+            "The matrix already gives gamma-encoded values: do not encode them again.",
+        ),
+        Cause::Srgb if steps.srgb == Srgb::PowerDecoded => words(
+            "gamma decoded",
+            "is raised to the power of 2.2, so it is too dark",
+            "Keep the matrix's gamma-encoded values.",
+        ),
         Cause::Srgb => words(
             "sRGB decoded",
             "has the sRGB curve taken off and not put back, so it is too dark",
@@ -163,6 +197,11 @@ pub fn finding(case: &Case, best: &Recipe, cause: Cause) -> Finding {
             "Colour edges move by a fraction of a pixel.",
         ),
         Cause::Rounding => match steps.rounding {
+            _ if steps.loss != [0.0; 3] => words(
+                "truncates several times",
+                "truncates at several stages, as swscale does by default, so it is slightly dark",
+                "That is a few codes off; round once, at the end (swscale: accurate_rnd+full_chroma_int).",
+            ),
             Rounding::TruncateTerms | Rounding::TruncateRaisedTerms => words(
                 "truncates each term",
                 "truncates each product before adding them, as swscale does by default",
@@ -187,6 +226,69 @@ pub fn finding(case: &Case, best: &Recipe, cause: Cause) -> Finding {
         }
     };
     Finding { cause, fault: cause.is_fault(), label, what, fix }
+}
+
+fn slip(case: &Case, slip: Slip) -> Words {
+    let (format, depth) = (case.source.format, case.depths.source);
+    let (zero, spare) = (1u32 << (depth - 1), 16 - depth);
+    let subtract = format!("Read U and V as unsigned, and subtract {zero} in a wider, signed type.");
+    let scale = format!("The samples have {depth} bits: use the formula below.");
+    match slip {
+        Slip::ChromaIgnored => words("chroma ignored", "ignores chroma, so it is grey", "Add the terms of U and V."),
+        Slip::ChromaUncentred => {
+            words("chroma not centred", format!("does not subtract {zero} from U and V, so it is magenta"), subtract)
+        }
+        Slip::ChromaCentredOnHalf => words(
+            "chroma centred on 0.5",
+            format!("takes chroma's zero to be {}.5 instead of {zero}, so greys are faintly magenta", zero - 1),
+            format!("Subtract {zero}/{} from normalised U and V, not 0.5.", format.max_sample()),
+        ),
+        Slip::ChromaCentredLow => words(
+            format!("chroma centred on {}", zero - 1),
+            format!("takes chroma's zero to be {} instead of {zero}, so greys are faintly magenta", zero - 1),
+            format!("Subtract {zero}."),
+        ),
+        Slip::ChromaWrapped => words(
+            "chroma wraps",
+            format!("subtracts {zero} from U and V in an unsigned type, so those below it wrap around"),
+            subtract,
+        ),
+        Slip::ChromaSigned => {
+            words("signed chroma", format!("reads U and V as signed instead of subtracting {zero}"), subtract)
+        }
+        Slip::SignedBytes => words(
+            "signed samples",
+            "reads the samples as signed bytes, so those from 128 up turn negative",
+            "Read them as unsigned: uint8_t, or b & 0xff in Java.",
+        ),
+        Slip::Unscaled => words("8-bit formula", "puts deep samples into the 8-bit formula, so it is blown out", scale),
+        Slip::LowByte => words("low byte only", "keeps only the low byte of each sample, so levels wrap", scale),
+        Slip::Misaligned if format.components[0].shift > 0 => words(
+            "samples not shifted",
+            "takes the samples to be in the low bits of their words, so it is blown out",
+            format!("Shift them down by {spare}: {format} keeps them in the high bits."),
+        ),
+        Slip::Misaligned => words(
+            "samples shifted",
+            "takes the samples to be in the high bits of their words, so it is nearly flat green",
+            format!("Do not shift them down by {spare}: {format} keeps them in the low bits."),
+        ),
+        Slip::ByteSwapped => words(
+            "bytes swapped",
+            "reads each sample's two bytes in the wrong order",
+            format!("The source is {format}."),
+        ),
+    }
+}
+
+/// Where to look when a picture has only one colour.
+pub fn flat_picture([red, green, blue]: [u32; 3]) -> String {
+    let hint = match (red, green, blue) {
+        (0, 0, 0) => "Check that the code ran without error, and had finished before its output was copied.",
+        (0, _, 0) => "Y, U and V near zero give this green: check that the source was copied in, and any shift.",
+        _ => "Check that the code wrote this buffer, and that it does not scale the samples far out of range.",
+    };
+    format!("Every pixel is {red}, {green}, {blue}.\n{hint}")
 }
 
 fn stride(case: &Case, best: &Recipe) -> Words {
@@ -255,6 +357,9 @@ fn range(case: &Case, best: &Recipe) -> Words {
 fn chroma(case: &Case, best: &Recipe) -> Words {
     let (used, right) = (best.chroma, case.right.chroma);
     let (label, what) = match used.kernels {
+        _ if used.is_unknown => {
+            ("another chroma filter", "blends neighbouring chroma samples in a way of its own".into())
+        }
         kernels if kernels == right.kernels => ("chroma rows", "upsamples chroma".into()),
         [Kernel::Nearest, Kernel::Nearest] => ("nearest chroma", "repeats chroma samples".into()),
         [Kernel::Nearest, down] => {
@@ -268,7 +373,9 @@ fn chroma(case: &Case, best: &Recipe) -> Words {
     let (fields, fix) = match (used.is_by_field, right.is_by_field) {
         (false, true) => (" without keeping the two fields apart", "The source is interlaced: take chroma per field."),
         (true, false) => (" field by field", "The source is progressive: take chroma from the whole frame."),
-        _ if used.kernels.contains(&Kernel::Nearest) => ("", "Interpolating gives smoother colour edges."),
+        _ if used.kernels.contains(&Kernel::Nearest) && !used.is_unknown => {
+            ("", "Interpolating gives smoother colour edges.")
+        }
         _ => ("", "Only colour edges differ."),
     };
     words(label, format!("{what}{fields}"), fix)

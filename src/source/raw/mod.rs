@@ -14,5 +14,6 @@ pub mod y4m;
 pub use claim::{claims, is_certainly_raw, might_be_raw};
 pub use description::RawDescription;
 pub use file::RawFile;
+pub use name::named_stride;
 pub use options::RawOptions;
 pub use pipe::RawPipe;

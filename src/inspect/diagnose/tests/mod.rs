@@ -1,4 +1,5 @@
 mod faulty;
+mod slips;
 mod swscale;
 
 use faulty::{BT601, BT2020, Faulty};

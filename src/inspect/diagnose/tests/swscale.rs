@@ -4,10 +4,10 @@ use std::process::Command;
 
 use super::*;
 
-/// One frame of `testsrc2` in `format`, and what swscale makes of it with these options of the scale filter.
-fn through_swscale(format: &str, options: &str, output: &str) -> (Frame, Frame) {
+/// One frame of a lavfi `source` in `format`, and what swscale makes of it with these options of the scale filter.
+fn through_swscale(source: &str, format: &str, options: &str, output: &str) -> (Frame, Frame) {
     let frame = |filters: String, format: &str| {
-        let graph = format!("testsrc2=s=192x108,format={filters}");
+        let graph = format!("{source}=s=192x108,format={filters}");
         let arguments = ["-v", "error", "-f", "lavfi", "-i", &graph, "-frames:v", "1", "-f", "rawvideo", "-"];
         let bytes = Command::new("ffmpeg").args(arguments).output().expect("ffmpeg is installed").stdout;
         let format = format.parse().unwrap();
@@ -34,14 +34,22 @@ fn swscale_is_explained_with_any_flags() {
         ("yuyv422", "bicubic", "rgb24"),
         ("yuv444p", "bicubic", "rgb24"),
         ("yuv420p10le", "bicubic", "rgb24"),
+        ("p010le", "bicubic", "rgb24"),
+        ("nv12", "bilinear", "bgra"),
     ] {
-        for (matrix, verdict) in [(Matrix::Bt709, Verdict::Correct), (Matrix::Bt601, Verdict::Wrong)] {
-            let (source, theirs) = through_swscale(format, &format!("flags={flags}:in_color_matrix={matrix}"), output);
+        // Flat saturated colours show other errors than the smooth shades of a photograph.
+        let matrices = [(Matrix::Bt709, Verdict::Correct), (Matrix::Bt601, Verdict::Wrong)];
+        for (source, (matrix, verdict)) in
+            ["testsrc2", "mandelbrot"].into_iter().flat_map(|it| matrices.map(|matrix| (it, matrix)))
+        {
+            let name = format!("{source} {format} {flags} {output} {matrix}");
+            let (source, theirs) =
+                through_swscale(source, format, &format!("flags={flags}:in_color_matrix={matrix}"), output);
             let found = explain(&source, &theirs);
 
             let faults = found.findings.iter().filter(|finding| finding.fault).count();
             if (found.verdict, found.best.matrix, faults) != (verdict, matrix, usize::from(verdict == Verdict::Wrong)) {
-                failures.push(format!("{format} {flags} {output} {matrix}: {found}"));
+                failures.push(format!("{name}: {found}"));
             }
         }
     }

@@ -11,6 +11,9 @@ use crate::color::{ColorTags, Matrix, Origin, Primaries, Range, Transfer};
 static STANDARD: LazyLock<Regex> =
     LazyLock::new(|| regex(r"(?:^|[^a-z])(?:bt|rec|itu|ct)[._ -]?(601|709|2020|2100)(?:$|\D)"));
 
+/// A name that begins like `full_moon`, where the first word describes the second.
+static TITLE: LazyLock<Regex> = LazyLock::new(|| regex(r"^(?:full|limited)[._ -]([a-z]{4,})(?:$|[^a-z0-9])"));
+
 /// `name` is in lower case. With `has_depth` it is technical enough for a bare `709` not to be a frame number.
 pub fn read(name: &str, has_depth: bool) -> ColorTags {
     let words = words(name);
@@ -23,6 +26,7 @@ pub fn read(name: &str, has_depth: bool) -> ColorTags {
     let is_limited = has(&["limited", "limitedrange", "videorange", "tvrange"]) || has_pair(&["tv", "video"], "range");
     // A name with both, such as `full_to_limited`, does not say which the file is.
     let range = (is_full != is_limited).then_some(if is_full { Range::Full } else { Range::Limited });
+    let range = range.filter(|_| TITLE.captures(name).is_none_or(|title| matches!(&title[1], "range" | "swing")));
 
     let transfer = (has(&["pq", "hdr10", "st2084", "smpte2084"]).then_some(Transfer::Pq))
         .or(has(&["hlg"]).then_some(Transfer::Hlg));

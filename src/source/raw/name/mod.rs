@@ -34,6 +34,11 @@ pub struct Hints {
     pub tags: ColorTags,
 }
 
+/// The stride in bytes that a file's name states.
+pub fn named_stride(path: &Path) -> Option<usize> {
+    Hints::of_path(path).stride
+}
+
 impl Hints {
     /// From the file's name, with the gaps filled from its folders.
     pub fn of_path(path: &Path) -> Self {

@@ -66,7 +66,17 @@ fn colour_comes_only_from_words_that_mean_it() {
     assert_eq!(colour("/a_BT.601_full.yuv"), "bt601 full");
     assert_eq!(colour("/Market3_1920x1080p_50_10b_pq_709_ct2020_420.yuv"), "bt2020 pq");
     assert_eq!(colour("/bt709_full/a.yuv"), "bt709 full");
-    for plain in ["/frame_709.yuv", "/a_full_hd.yuv", "/full/a.yuv", "/trip_2020.yuv", "/a_709x601_8bit.yuv"] {
+    for full in ["/full_640x360_moon.yuv", "/moon_640x360_full_out.yuv", "/moon_full.yuv", "/full_range_moon.yuv"] {
+        assert_eq!(colour(full), "full", "{full}");
+    }
+    for plain in [
+        "/frame_709.yuv",
+        "/a_full_hd.yuv",
+        "/full_moon_640x360.yuv",
+        "/full/a.yuv",
+        "/trip_2020.yuv",
+        "/a_709x601_8bit.yuv",
+    ] {
         assert_eq!(colour(plain), "", "{plain}");
     }
 }
