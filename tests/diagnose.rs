@@ -107,3 +107,13 @@ fn a_picture_may_be_turned_as_its_file_asks_or_not() {
         }
     }
 }
+
+#[test]
+fn the_order_in_the_name_is_never_called_a_fault() {
+    let folder = clips(&[]);
+    folder.run("convert a.y4m --frames 0 -o theirs.bgra").succeeded();
+    let mut speckled = folder.read("theirs.bgra");
+    speckled.iter_mut().skip(1).step_by(4000).for_each(|green| *green ^= 128);
+    folder.write("theirs.bgra", speckled);
+    assert_eq!(folder.run("diagnose a.y4m theirs.bgra --json").ended_with(1).json()["verdict"], "unexplained");
+}

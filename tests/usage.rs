@@ -20,5 +20,6 @@ fn samples_are_not_written_under_another_formats_name() {
         folder.run(&format!("convert pattern:bars -o {name}")).refused("does not write");
         assert!(!folder.path(name).exists());
     }
-    folder.run("convert pattern:bars --to abgr -o a.raw").refused("RGB is written as rgb24");
+    folder.run("convert pattern:bars -o bars.y4m").succeeded();
+    folder.run("convert bars.y4m --to abgr -o a.raw").refused("RGB is written as rgb24");
 }

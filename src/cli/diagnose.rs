@@ -193,7 +193,12 @@ fn readings(path: &Path, mut options: SourceOptions, source: &Source, frame: &Fr
     let usual =
         ["rgb24", "rgba", "rgb48le", "rgb48be", "rgba64le"].map(|name| name.parse().expect("it is in the table"));
     let named = named_format.filter(|format| format.model == Model::Rgb);
-    let formats = named.into_iter().chain(usual.into_iter().filter(|&format| Some(format) != named));
+    // Every order of the channels is tried anyway, and the name says which one is meant.
+    let differs = |format: &PixelFormat| {
+        let bytes = |format| Layout::tight(format, size).frame_bytes();
+        named.is_none_or(|named| named.word != format.word || bytes(named) != bytes(*format))
+    };
+    let formats = named.into_iter().chain(usual.into_iter().filter(differs));
     let (length, source_frames) =
         (length.saturating_sub(options.raw.offset.unwrap_or(0)), source.timeline().estimated_len());
     let mut layouts: Vec<_> = formats.filter_map(|format| options.raw.layout(format, size).ok()).collect();

@@ -61,7 +61,8 @@ pub fn slips(case: &Case, recipe: Recipe) -> Vec<Recipe> {
 }
 
 pub fn whites(case: &Case, recipe: Recipe) -> Vec<Recipe> {
-    [false, case.depths.output > 8]
+    // Within a code of the source, a low white is no fault.
+    [false, case.depths.output_max() - case.depths.shifted_white() > case.depths.tolerance()]
         .map(|is_shifted| recipe.with(|it| it.arithmetic.has_shifted_white = is_shifted))
         .into()
 }
@@ -146,7 +147,8 @@ pub fn filters(case: &Case, recipe: Recipe) -> Vec<Recipe> {
         let matters = |axis: usize| shift[axis] > 0 && kernels[axis] != Kernel::Nearest;
         let place = |siting: Siting| [0, 1].map(|axis| matters(axis).then(|| siting.halves()[axis]));
         let mut sitings = vec![right.siting];
-        let is_common = kernels == [Kernel::Linear; 2] || kernels == recipe.chroma.kernels;
+        let is_common = kernels.iter().all(|kernel| matches!(kernel, Kernel::Nearest | Kernel::Linear))
+            || kernels == recipe.chroma.kernels;
         for &siting in if is_common { Siting::VARIANTS } else { &[Siting::Left, Siting::Center] } {
             if sitings.iter().all(|&seen| place(seen) != place(siting)) {
                 sitings.push(siting);

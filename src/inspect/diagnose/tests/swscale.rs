@@ -55,3 +55,14 @@ fn swscale_is_explained_with_any_flags() {
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
+
+#[test]
+fn swscales_low_white_shows_only_from_a_deep_source() {
+    let headline = |format| {
+        let options = "flags=accurate_rnd+full_chroma_int:in_color_matrix=bt709";
+        let (source, theirs) = through_swscale("testsrc2", format, options, "rgb48le");
+        explain(&source, &theirs).headline()
+    };
+    assert_eq!(headline("yuv444p10le"), "Wrong: white too low");
+    assert!(headline("yuv444p").starts_with("Correct"));
+}
