@@ -12,26 +12,18 @@ FRAMES: int = 240
 
 
 def convert(setting: Setting) -> Iterator[Row]:
-    # zimg has no packed formats. It is let off packing its output, which is the best case for it.
     zscale: str = "zscale=min=709:rin=limited:cin=left:r=full:filter=bilinear:dither=none,format=gbrp"
     for pixel_format in ("yuv420p", "nv12"):
         clip: Path = setting.workshop.raw(1920, 1080, pixel_format, FRAMES)
         read: list[object] = ["-threads", 1, "-f", "rawvideo", "-pix_fmt", pixel_format, "-s", "1920x1080", "-i", clip]
-        theirs: float = FRAMES / wall_seconds([*FFMPEG, "-filter_threads", 1, *read, "-vf", zscale, "-f", "null", "-"])
-        command: list[object] = [
-            setting.lumaplay,
-            "convert",
-            clip,
-            "-q",
-            "--backend",
-            "cpu",
-            "--to",
-            "rgb24",
-            "-o",
-            "-",
-        ]
+        # Both are told the size and the format.
+        options: str = f"--size 1920x1080 --format {pixel_format} -q --backend cpu --to rgb24 -o -"
+        command: list[object] = [setting.lumaplay, "convert", clip, *options.split()]
         alone: float = FRAMES / wall_seconds([*command, "--threads", 1])
-        yield Row(f"{pixel_format} to RGB24, 1080p, one thread", "fps", alone, "zscale", theirs, 1.5)
+        # zimg has no packed formats, so FFmpeg packs for it. Being let off that is its best case.
+        for peer, filters in (("zscale", f"{zscale},format=rgb24"), ("zscale, left planar", zscale)):
+            seconds: float = wall_seconds([*FFMPEG, "-filter_threads", 1, *read, "-vf", filters, "-f", "null", "-"])
+            yield Row(f"{pixel_format} to RGB24, 1080p, one thread", "fps", alone, peer, FRAMES / seconds, 1.5)
         yield Row(
             f"The same on {os.cpu_count()} threads", "fps", FRAMES / wall_seconds(command), "one thread", alone, 1
         )

@@ -1,6 +1,6 @@
 //! The common case in one pass of AVX2: 8-bit planar or semi-planar 4:2:0 and 4:2:2, to 8-bit RGB.
 //! Its bytes are those of the general path, since chroma is exact in 16-bit integers too, and saturating a rounded
-//! code is the same as rounding a clipped value.
+//! code is the same as rounding a clipped value. Red has no term in U and blue none in V, which saves a quarter of the time.
 
 use std::arch::x86_64::{__m256, __m256i};
 
@@ -30,7 +30,6 @@ struct Math {
     weights: [i16; 4],
     /// For chroma in 64ths. Scaling by a power of two changes no rounding.
     matrix: [[f32; 3]; 3],
-    is_v_first: bool,
     /// For each output byte of four pixels, its place in RGBA.
     order: [u8; 16],
 }
@@ -38,9 +37,11 @@ struct Math {
 impl<'a> Avx2Rows<'a> {
     /// `None` if the processor or the plan is of another kind.
     pub fn new(plan: &'a Conversion, source: HostView<'a>) -> Option<Self> {
-        let (format, [luma, u, _], bytes) = (plan.format, plan.format.components, plan.output.bytes_per_pixel());
+        let (format, [luma, ..], bytes) = (plan.format, plan.format.components, plan.output.bytes_per_pixel());
         let is_common = format.word == Word::U8 && format.chroma_shift[0] == 1 && luma.step == 1 && bytes <= 4;
-        let simd = V3::try_new().filter(|_| is_common && plan.tone.is_none() && plan.view == View::Normal)?;
+        let is_sparse = plan.matrix[0][1] == 0.0 && plan.matrix[2][2] == 0.0;
+        let simd =
+            V3::try_new().filter(|_| is_common && is_sparse && plan.tone.is_none() && plan.view == View::Normal)?;
         let [even, odd] = plan.across.block_weights();
         let channel = |byte| plan.output.offsets().iter().position(|&offset| offset == byte).unwrap_or(3);
         let math = Math {
@@ -48,7 +49,6 @@ impl<'a> Avx2Rows<'a> {
             black: plan.zero[0] as i16,
             weights: [even[0], even[1], odd[1], odd[2]].map(|weight| (weight * 8.0) as i16),
             matrix: plan.matrix.map(|[y, u, v]| [y, u / 64.0, v / 64.0]),
-            is_v_first: u.offset == 1,
             order: std::array::from_fn(|byte| (byte / bytes * 4 + channel(byte % bytes)) as u8),
         };
         Some(Self { plan, source, math, columns: vec![[0; 2]; plan.across.count().next_multiple_of(PIXELS / 2) + 2] })
@@ -88,6 +88,9 @@ impl<'a> Avx2Rows<'a> {
         if format.plane_of(1) == format.plane_of(2) {
             for (column, (&first, &second)) in columns.as_flattened_mut().iter_mut().zip(rows(1)) {
                 *column = blend(first, second);
+            }
+            if format.components[1].offset == 1 {
+                columns.iter_mut().for_each(|pair| pair.reverse());
             }
         } else {
             for ((column, u), v) in columns.iter_mut().zip(rows(1)).zip(rows(2)) {
@@ -142,16 +145,20 @@ impl Math {
     /// Unclipped R, G and B codes, as signed integers in the low half of each lane.
     #[inline(always)]
     fn codes(&self, luma: __m256, chroma: __m256i) -> [__m256i; 3] {
-        let [first, second] = self.split(chroma);
-        let samples = if self.is_v_first { [luma, second, first] } else { [luma, first, second] };
-        [self.code(self.matrix[0], samples), self.code(self.matrix[1], samples), self.code(self.matrix[2], samples)]
+        let (avx, fma, [red, green, blue]) = (self.simd.avx, self.simd.fma, self.matrix);
+        let [u, v] = self.split(chroma);
+        let green_chroma = fma._mm256_fmadd_ps(cast([green[1]; 8]), u, avx._mm256_mul_ps(cast([green[2]; 8]), v));
+        [
+            self.code(red[0], luma, avx._mm256_mul_ps(cast([red[2]; 8]), v)),
+            self.code(green[0], luma, green_chroma),
+            self.code(blue[0], luma, avx._mm256_mul_ps(cast([blue[1]; 8]), u)),
+        ]
     }
 
     #[inline(always)]
-    fn code(&self, row: [f32; 3], [y, u, v]: [__m256; 3]) -> __m256i {
-        let (avx, fma) = (self.simd.avx, self.simd.fma);
-        let chroma = fma._mm256_fmadd_ps(cast([row[1]; 8]), u, avx._mm256_mul_ps(cast([row[2]; 8]), v));
-        let value = fma._mm256_fmadd_ps(cast([row[0]; 8]), y, chroma);
+    fn code(&self, gain: f32, luma: __m256, chroma: __m256) -> __m256i {
+        let fma = self.simd.fma;
+        let value = fma._mm256_fmadd_ps(cast([gain; 8]), luma, chroma);
         // Half a bias more leaves room below for negative codes.
         cast(fma._mm256_fmadd_ps(value, cast([255f32; 8]), cast([1.5 * INTEGER_BIAS; 8])))
     }

@@ -34,8 +34,10 @@ impl CpuConverter {
     /// `out` runs from the first pixel to the end of the last, and is never read.
     pub fn convert(&mut self, plan: &Conversion, source: HostView<'_>, out: &mut [u8], pitch: usize) {
         let tables = plan.tone.map(|tone| self.tables(tone.curve));
-        out.par_chunks_mut(pitch.saturating_mul(BAND_ROWS)).enumerate().for_each(|(index, out)| {
-            Arch::new().dispatch(Band { plan, tables, source, top: index * BAND_ROWS, out, pitch });
+        // A single band runs on this thread, which saves a hand-over.
+        let rows = if rayon::current_num_threads() == 1 { plan.size.height() as usize } else { BAND_ROWS };
+        out.par_chunks_mut(pitch.saturating_mul(rows)).enumerate().for_each(|(index, out)| {
+            Arch::new().dispatch(Band { plan, tables, source, top: index * rows, out, pitch });
         });
     }
 }
