@@ -261,6 +261,7 @@ pub struct Score {
 type Kept<Key> = (Option<Key>, Vec<[f32; 3]>);
 
 /// Pixels to try recipes on. It keeps the samples last read, which most recipes in a row share.
+#[derive(Clone)]
 pub struct Sample<'a> {
     pub case: &'a Case,
     pub points: Vec<Point>,

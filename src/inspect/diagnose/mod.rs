@@ -48,7 +48,8 @@ pub enum Theirs<'a> {
 /// Explains how `theirs` was made from `source`, for which `color` is right. Both must be in host memory.
 pub fn diagnose(source: &Frame, color: &Color, theirs: Theirs<'_>) -> Result<Diagnosis> {
     let case = open_case(source, color, theirs)?;
-    let (best, mut sample, tally) = search::search(&case);
+    // Inside the pool, its many short parallel steps need no hand-over.
+    let (best, mut sample, tally) = rayon::scope(|_| search::search(&case));
     let flat = case.output.only_color();
     // Many mistakes end in the same flat colour, so it points to none of them.
     let verdict = match judge(&case, best, &tally) {

@@ -1,5 +1,7 @@
 //! Finding the simplest recipe that gives their picture: searched on a sample of pixels, confirmed on all.
 
+use rayon::prelude::*;
+
 use super::arithmetic::{Luma, Overflow, Rounding};
 use super::case::{Case, Sample, Tally};
 use super::chroma::Kernel;
@@ -40,7 +42,7 @@ pub fn search(case: &Case) -> (Recipe, Sample<'_>, Tally) {
     };
     // On saturated colours a curve can pass for coarse rounding, and lead the descent astray.
     if is_doubtful(&mut sample, &best) {
-        let start = descend(&mut sample, case.right, &[moves::roundings, moves::filters, moves::coefficients]);
+        let start = descend(&sample, case.right, &[moves::roundings, moves::filters, moves::coefficients]);
         let plain = refine(&mut sample, start, &[]);
         best = plainer(&mut sample, best, plain);
     }
@@ -54,7 +56,7 @@ pub fn search(case: &Case) -> (Recipe, Sample<'_>, Tally) {
         let mut starts = stride::likely(case);
         starts.extend(stride::chroma_places(case, Recipe { flip: best.flip, writing: best.writing, ..case.right }));
         let strided = explore(&mut sample, starts, &[stride::chroma_places, stride::row_strides]);
-        best = cheapest(&mut sample, [best, strided]);
+        best = cheapest(&sample, [best, strided]);
     }
     best = simplify(&mut sample, best);
     let mut tally = case.tally(&best);
@@ -133,20 +135,22 @@ fn price(sample: &mut Sample<'_>, recipe: &Recipe) -> f32 {
     sample.score(recipe).cost * (1.0 + 0.01 * doubt) + 0.004 * doubt
 }
 
-fn ranked(sample: &mut Sample<'_>, recipes: impl IntoIterator<Item = Recipe>) -> Vec<Recipe> {
-    let mut priced: Vec<_> = recipes.into_iter().map(|recipe| (price(sample, &recipe), recipe)).collect();
+fn ranked(sample: &Sample<'_>, recipes: impl IntoIterator<Item = Recipe>) -> Vec<Recipe> {
+    // Neighbours stay on one thread, since they share the samples that it has read.
+    let recipes = Vec::from_iter(recipes).into_par_iter().with_min_len(8);
+    let mut priced: Vec<_> = recipes.map_with(sample.clone(), |own, recipe| (price(own, &recipe), recipe)).collect();
     priced.sort_by(|a, b| a.0.total_cmp(&b.0));
     priced.dedup();
     priced.into_iter().map(|(_, recipe)| recipe).collect()
 }
 
 /// The first of the cheapest.
-fn cheapest(sample: &mut Sample<'_>, recipes: impl IntoIterator<Item = Recipe>) -> Recipe {
+fn cheapest(sample: &Sample<'_>, recipes: impl IntoIterator<Item = Recipe>) -> Recipe {
     ranked(sample, recipes)[0]
 }
 
 /// Takes the best step of each kind in turn, until none helps.
-fn descend(sample: &mut Sample<'_>, mut recipe: Recipe, kinds: &[Move]) -> Recipe {
+fn descend(sample: &Sample<'_>, mut recipe: Recipe, kinds: &[Move]) -> Recipe {
     let mut unhelpful = 0;
     for kind in kinds.iter().cycle().take(5 * kinds.len()) {
         let next = cheapest(sample, [recipe].into_iter().chain(kind(sample.case, recipe)));
@@ -162,14 +166,14 @@ fn descend(sample: &mut Sample<'_>, mut recipe: Recipe, kinds: &[Move]) -> Recip
 /// Gives each layout its best gross colours, then descends from the most promising until one explains the sample.
 fn explore(sample: &mut Sample<'_>, layouts: Vec<Recipe>, more: &[Move]) -> Recipe {
     let case = sample.case;
-    let (mut few, mut some) = (Sample::random(case, SAMPLE_SIZES[0]), Sample::random(case, SAMPLE_SIZES[1]));
-    let starts: Vec<_> = layouts.into_iter().map(|it| cheapest(&mut few, moves::gross_colors(case, it))).collect();
+    let (few, mut some) = (Sample::random(case, SAMPLE_SIZES[0]), Sample::random(case, SAMPLE_SIZES[1]));
+    let starts: Vec<_> = layouts.into_iter().map(|it| cheapest(&few, moves::gross_colors(case, it))).collect();
     let mut ends = Vec::new();
-    for start in ranked(&mut some, starts).into_iter().take(3) {
-        let mut end = descend(&mut some, start, STANDARD);
+    for start in ranked(&some, starts).into_iter().take(3) {
+        let mut end = descend(&some, start, STANDARD);
         for &kind in more {
             if some.score(&end).missed > MOST_MISSED {
-                end = descend(&mut some, end, &[&[kind], STANDARD].concat());
+                end = descend(&some, end, &[&[kind], STANDARD].concat());
             }
         }
         ends.push(end);
