@@ -46,13 +46,13 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
     let inputs = [&*arguments.source, &*arguments.rgb];
+    let file =
+        arguments.picture.as_deref().map(|path| Destination::create(path, arguments.force, &inputs)).transpose()?;
     if let Some(path) = &arguments.picture
         && path.extension().is_some_and(|extension| !extension.eq_ignore_ascii_case("png"))
     {
         return Err(Error::input(path, "the picture is a PNG; end its name in .png"));
     }
-    let file =
-        arguments.picture.as_deref().map(|path| Destination::create(path, arguments.force, &inputs)).transpose()?;
     let mut options = arguments.input.options();
     options.color.tone_map = arguments.input.tonemap == Some(ToneMap::Auto);
     let source = input::open(&arguments.source, &options)?;
