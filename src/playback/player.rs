@@ -31,6 +31,8 @@ impl Goal {
 pub enum Input {
     SetPaused(bool),
     Seek(Goal),
+    /// Whether the seek bar's knob is held. Playing waits until it is let go.
+    SetScrubbing(bool),
     /// By this many nanoseconds, from wherever earlier seeks are headed.
     SeekBy(i64),
     /// Pauses, and moves by this many frames.
@@ -71,6 +73,7 @@ pub struct Player {
     clock: Clock,
     run: Option<Run>,
     is_paused: bool,
+    is_scrubbing: bool,
     /// Every frame, as fast as they come.
     is_untimed: bool,
     has_ended: bool,
@@ -92,6 +95,7 @@ impl Player {
             clock: Clock::new(limit_speed(speed)),
             run: None,
             is_paused,
+            is_scrubbing: false,
             is_untimed,
             has_ended: false,
             goal: Some(start),
@@ -181,6 +185,12 @@ impl Player {
             }
             Input::SetPaused(_) => {}
             Input::Seek(goal) => self.seek(now, goal, timeline),
+            Input::SetScrubbing(is_scrubbing) => {
+                if is_scrubbing {
+                    self.halt(now, timeline);
+                }
+                self.is_scrubbing = is_scrubbing;
+            }
             Input::SeekBy(nanos) => {
                 let time = self.position(now, timeline).min(self.furthest_time(timeline)).offset(nanos);
                 self.seek(now, Goal::Time(time.max(Time::ZERO)), timeline);

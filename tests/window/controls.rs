@@ -160,6 +160,20 @@ fn the_seek_bar_is_clicked_and_dragged() {
 }
 
 #[test]
+fn a_held_knob_keeps_its_frame_and_playing_goes_on_when_it_is_let_go() {
+    let folder = with_count(25);
+    let window = Window::open(&folder, "count.mp4 --paused --loop --frame 5");
+    window.wait_for_frame(5);
+    window.point_at(bar_x(70), BAR_Y);
+    window.xdotool("key space mousedown 1");
+    window.wait_until_idle();
+    assert_eq!(number_of_rgb(window.screenshot().centre()), 70);
+    window.xdotool("key L mouseup 1");
+    window.wait_for_frame(99);
+    window.quit();
+}
+
+#[test]
 fn keys_and_defaults_come_from_the_config_file() {
     let folder = with_count(1);
     let keys = "[keys]\n\"Ctrl+n\" = \"step-forward\"\n\".\" = \"last-frame\"\n\",\" = \"none\"\n";

@@ -48,13 +48,28 @@ impl Ruler {
         Time::from_seconds(f64::from(egui::remap_clamp(x, self.span, 0.0..=1.0)) * self.seconds)
     }
 
-    /// Where a click or a drag asks to go.
-    pub fn goal(&self, response: &egui::Response) -> Option<Goal> {
+    /// What a click or a drag along it asks for.
+    pub fn scrub(&self, response: &egui::Response) -> Scrub {
         let has_moved =
             response.ctx.input(|input| input.pointer.any_pressed() || input.pointer.delta() != egui::Vec2::ZERO);
         let pointer =
-            response.interact_pointer_pos().filter(|_| has_moved || response.clicked() || response.drag_stopped())?;
-        Some(Goal::Time(self.time_at(pointer.x)))
+            response.interact_pointer_pos().filter(|_| has_moved || response.clicked() || response.drag_stopped());
+        let goal = pointer.map(|pointer| Goal::Time(self.time_at(pointer.x)));
+        Scrub { goal, is_held: response.is_pointer_button_down_on() }
+    }
+}
+
+#[derive(Default)]
+pub struct Scrub {
+    goal: Option<Goal>,
+    is_held: bool,
+}
+
+impl Scrub {
+    /// Seeks if it was moved, and says whether it is still held.
+    pub fn apply(self, session: &mut Session) -> bool {
+        self.goal.into_iter().for_each(|goal| session.handle(Input::Seek(goal)));
+        self.is_held
     }
 }
 
@@ -62,20 +77,19 @@ pub fn frame() -> egui::Frame {
     egui::Frame::NONE.fill(BACKDROP).inner_margin(egui::Margin::symmetric(8, 2))
 }
 
+/// Says whether the knob is held.
 pub fn show(
     context: &egui::Context,
     session: &mut Session,
     pane: &Pane<'_>,
     menu: &Menu<'_>,
     actions: &mut Vec<Action>,
-) {
-    egui::TopBottomPanel::bottom("bar").frame(frame()).show_separator_line(false).exact_height(HEIGHT).show(
-        context,
-        |ui| {
+) -> bool {
+    let panel = egui::TopBottomPanel::bottom("bar").frame(frame()).show_separator_line(false).exact_height(HEIGHT);
+    panel
+        .show(context, |ui| {
             ui.spacing_mut().item_spacing = vec2(12.0, 1.0);
-            if let Some(goal) = track(ui, session) {
-                session.handle(Input::Seek(goal));
-            }
+            let is_held = track(ui, session).apply(session);
             ui.horizontal(|ui| {
                 actions.extend(play_button(ui, session.engine.player().is_paused()).clicked().then_some(Action::Pause));
                 ui.label(RichText::new(readout(context, session)).monospace());
@@ -97,12 +111,12 @@ pub fn show(
                     ui.label(RichText::new(modes(session)).color(ACCENT));
                 });
             });
-        },
-    );
+            is_held
+        })
+        .inner
 }
 
-/// Returns where the user has put the knob.
-fn track(ui: &mut Ui, session: &Session) -> Option<Goal> {
+fn track(ui: &mut Ui, session: &Session) -> Scrub {
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), TRACK_HEIGHT), Sense::CLICK | Sense::DRAG);
     let (player, timeline) = (session.engine.player(), session.engine.source().timeline());
     let ruler = Ruler::new(rect, &timeline);
@@ -123,7 +137,7 @@ fn track(ui: &mut Ui, session: &Session) -> Option<Goal> {
     if let Some(time) = response.hover_pos().map(|pointer| time_at(pointer.x)).filter(|&time| time <= timeline.end()) {
         response.clone().on_hover_text_at_pointer(format!("{time}  frame {}", timeline.frame_at(time)));
     }
-    ruler.goal(&response)
+    ruler.scrub(&response)
 }
 
 fn play_button(ui: &mut Ui, is_paused: bool) -> egui::Response {

@@ -3,13 +3,12 @@
 use egui::{Align, Align2, Color32, FontId, Layout, Mesh, Rangef, Rect, Sense, Stroke, Ui, vec2};
 use strum::VariantArray;
 
-use super::bar::{self, Ruler};
+use super::bar::{self, Ruler, Scrub};
 use super::menu::Menu;
 use crate::app::actions::Action;
 use crate::app::compare::{Comparison, Measure, Mode, Outcome, Scoreboard, controls};
 use crate::app::monitor::component_color;
 use crate::app::session::Session;
-use crate::playback::{Goal, Input};
 use crate::timeline::Timeline;
 
 const PLOT_HEIGHT: f32 = 44.0;
@@ -21,10 +20,11 @@ const HEADROOM: f32 = 8.0;
 const ROOM_FOR_MORE: f32 = 620.0;
 const ROOM_FOR_OFFSET: f32 = 760.0;
 
-pub fn show(context: &egui::Context, session: &mut Session, menu: &Menu<'_>, actions: &mut Vec<Action>) {
-    let Some(comparison) = &mut session.comparison else { return };
+/// Says whether the plot is held, as the seek bar's knob can be.
+pub fn show(context: &egui::Context, session: &mut Session, menu: &Menu<'_>, actions: &mut Vec<Action>) -> bool {
+    let Some(comparison) = &mut session.comparison else { return false };
     let panel = egui::TopBottomPanel::bottom("plot").frame(bar::frame()).show_separator_line(false);
-    let (mode, goal) = panel
+    let (mode, scrub) = panel
         .exact_height(HEIGHT)
         .show(context, |ui| {
             ui.spacing_mut().item_spacing = vec2(4.0, 3.0);
@@ -36,7 +36,7 @@ pub fn show(context: &egui::Context, session: &mut Session, menu: &Menu<'_>, act
         })
         .inner;
     mode.into_iter().for_each(|mode| controls::set_mode(session, mode));
-    goal.into_iter().for_each(|goal| session.handle(Input::Seek(goal)));
+    scrub.unwrap_or_default().apply(session)
 }
 
 /// Returns the mode that was picked.
@@ -79,8 +79,8 @@ fn buttons(ui: &mut Ui, comparison: &mut Comparison, menu: &Menu<'_>, actions: &
     picked
 }
 
-/// Returns where it was clicked.
-fn plot(ui: &mut Ui, comparison: &Comparison, timeline: &Timeline, shown: Option<usize>) -> Option<Goal> {
+/// `None` until there are scores.
+fn plot(ui: &mut Ui, comparison: &Comparison, timeline: &Timeline, shown: Option<usize>) -> Option<Scrub> {
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), PLOT_HEIGHT), Sense::CLICK | Sense::DRAG);
     let ruler = Ruler::new(rect, timeline);
     let rect = Rect::from_x_y_ranges(ruler.span, rect.y_range());
@@ -95,7 +95,7 @@ fn plot(ui: &mut Ui, comparison: &Comparison, timeline: &Timeline, shown: Option
         ui.painter().vline(x, rect.y_range(), Stroke::new(1.0, Color32::from_white_alpha(110)));
     }
     hint.map(|hint| response.clone().on_hover_text_at_pointer(hint));
-    ruler.goal(&response)
+    Some(ruler.scrub(&response))
 }
 
 fn describe(scores: &Scoreboard, frame: usize) -> String {

@@ -45,6 +45,7 @@ use super::interpretation::VIEWS;
 use super::pane::Pane;
 use super::screen::Screen;
 use super::session::Session;
+use crate::playback::Input;
 use crate::render::Rect;
 
 /// How long the bar and the pointer stay after the pointer or a seek last moved.
@@ -180,10 +181,12 @@ impl State {
         let mut area = context.available_rect();
         let panes = Pane::arrange(screen, self.picture_area, session);
         session.comparison.iter_mut().for_each(|comparison| comparison.is_attended = lingers.is_some() || is_busy);
+        let mut is_scrubbing = false;
         if has_docks || self.was_paused || lingers.is_some() || is_busy {
-            bar::show(context, session, &panes[0], &menu, actions);
-            compare_bar::show(context, session, &menu, actions);
+            is_scrubbing |= bar::show(context, session, &panes[0], &menu, actions);
+            is_scrubbing |= compare_bar::show(context, session, &menu, actions);
         }
+        session.handle(Input::SetScrubbing(is_scrubbing));
         // Whichever comes first gets the corner between them.
         let is_narrow = area.width() - panels::COLUMN_WIDTH < scopes::LEAST_WIDTH;
         if is_narrow {

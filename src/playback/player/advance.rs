@@ -18,7 +18,7 @@ impl Player {
             // A frame that a seek lands on is seen before anything moves.
             return self.land(timeline, has);
         }
-        let Some(Shown { frame, .. }) = self.shown.filter(|_| !self.is_paused) else { return };
+        let Some(Shown { frame, .. }) = self.shown.filter(|_| !self.is_paused && !self.is_scrubbing) else { return };
         if self.is_untimed {
             return self.advance_untimed(now, frame, timeline, has);
         }

@@ -18,6 +18,7 @@ fn seek_by(seconds: f64) -> Input {
 fn any_input() -> impl Strategy<Value = Input> {
     prop_oneof![
         any::<bool>().prop_map(Input::SetPaused),
+        any::<bool>().prop_map(Input::SetScrubbing),
         (0..350_usize).prop_map(|frame| Input::Seek(Goal::Frame(frame))),
         (0.0..20.0).prop_map(|seconds| Input::Seek(Goal::Time(Time::from_seconds(seconds)))),
         Just(Input::Seek(Goal::LAST)),
@@ -57,6 +58,7 @@ proptest! {
             rig.send(Input::MarkLoop);
         }
         rig.send(Input::LoopFile(false));
+        rig.send(Input::SetScrubbing(false));
         rig.send(Input::SetPaused(false));
         rig.settle();
         prop_assert!(rig.player.has_ended());
@@ -164,6 +166,22 @@ fn playing_goes_on_from_where_steps_have_led() {
     rig.wait(7.0);
     rig.sightings.drain(..rig.sightings.len() - 1);
     rig.send(Input::SetPaused(false));
+    rig.wait(0.1);
+    assert_eq!(rig.frames_seen(), [40, 41, 42]);
+}
+
+#[test]
+fn playing_waits_while_the_knob_is_held_and_goes_on_from_there() {
+    let mut rig = Rig::playing(Setup::EASY, 1.0);
+    rig.wait(1.0);
+    rig.send(Input::SetScrubbing(true));
+    for frame in [Setup::EASY.frames - 1, 40] {
+        rig.send(Input::Seek(Goal::Frame(frame)));
+        rig.wait(3.0);
+        assert_eq!((rig.frame(), rig.player.has_ended(), rig.player.run()), (frame, false, None));
+    }
+    rig.sightings.drain(..rig.sightings.len() - 1);
+    rig.send(Input::SetScrubbing(false));
     rig.wait(0.1);
     assert_eq!(rig.frames_seen(), [40, 41, 42]);
 }
