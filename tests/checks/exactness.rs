@@ -91,9 +91,9 @@ pub fn of_published_checksums(machine: Machine) {
 
 /// A straight decode, with no frame turned, scaled, repeated or dropped.
 fn ffmpegs_frames(folder: &Folder, name: &str) -> Vec<Vec<u8>> {
-    let each = "-map 0:v:0 -vsync passthrough -autoscale 0";
+    let each = "-map 0:v:0 -fps_mode passthrough -noautoscale";
     let input = format!("-noautorotate -flags unaligned -i {name}");
-    let all = folder.ffmpeg(&format!("{input} {each} -f framecrc list.txt {each} -f rawvideo -"));
+    let all = folder.linked_ffmpeg(&format!("{input} {each} -f framecrc list.txt {each} -f rawvideo -"));
     let (list, mut rest) = (String::from_utf8(folder.read("list.txt")).unwrap(), &all[..]);
     let lengths = list.lines().filter(|line| !line.starts_with('#')).map(|line| line.split(',').nth(4).unwrap());
     lengths.map(|length| rest.split_off(..length.trim().parse().unwrap()).unwrap().to_vec()).collect()

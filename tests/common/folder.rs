@@ -103,7 +103,19 @@ impl Folder {
     /// Runs `ffmpeg`, and returns its standard output.
     #[track_caller]
     pub fn ffmpeg(&self, arguments: &str) -> Vec<u8> {
-        Run::of(&mut self.program("ffmpeg", &format!("-nostdin -v error -y {arguments}"))).succeeded().stdout
+        self.ffmpeg_at("ffmpeg", arguments)
+    }
+
+    /// The `ffmpeg` of the libraries that are linked. Versions differ in what they decode from WMV2 and cut HEVC.
+    #[track_caller]
+    pub fn linked_ffmpeg(&self, arguments: &str) -> Vec<u8> {
+        let program = option_env!("FFMPEG_DIR").map_or("ffmpeg".into(), |prefix| format!("{prefix}/bin/ffmpeg"));
+        self.ffmpeg_at(&program, arguments)
+    }
+
+    #[track_caller]
+    fn ffmpeg_at(&self, program: &str, arguments: &str) -> Vec<u8> {
+        Run::of(&mut self.program(program, &format!("-nostdin -v error -y {arguments}"))).succeeded().stdout
     }
 
     /// Encodes the filter graph `source`. `output` is the options and then the file's name.
