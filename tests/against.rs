@@ -153,8 +153,9 @@ fn n_goes_to_the_next_frame_that_differs() {
     // One code of one V sample.
     [7, 81].into_iter().for_each(|frame| changed[(frame + 1) * 64 * 36 * 3 / 2 - 1] += 1);
     folder.write("b.yuv", changed);
-    let window = Window::open(&folder, "a_64x36.yuv --format yuv420p --against b.yuv --b-format yuv420p --paused");
-    wait_for_pair(&window, [0, 0]);
+    let window =
+        Window::open(&folder, "a_64x36.yuv --format yuv420p --against b.yuv --b-format yuv420p --paused --frame 2");
+    wait_for_pair(&window, [2, 2]);
     for (key, frame) in [("n", 7), ("n", 81), ("End", 99), ("N", 81), ("N", 7)] {
         window.keys(key);
         wait_for_pair(&window, [frame; 2]);
@@ -186,8 +187,8 @@ fn either_input_is_reloaded_with_frame_and_zoom_kept() {
 fn a_file_that_is_emptied_while_it_plays_is_waited_for() {
     let folder = Folder::new();
     folder.write("a_64x36.yuv", grey_frames((0..100).map(luma_of)));
-    let window = Window::open(&folder, "a_64x36.yuv --format yuv420p --paused");
-    window.wait_for_frame(0);
+    let window = Window::open(&folder, "a_64x36.yuv --format yuv420p --paused --frame 5");
+    window.wait_for_frame(5);
     folder.write("a_64x36.yuv", "");
     window.keys("End");
     window.wait_for_log("waiting for it to be written");

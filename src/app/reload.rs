@@ -1,6 +1,5 @@
 //! Reading an input again when it changes on disk, for people who edit a kernel and look again.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -9,29 +8,13 @@ use super::session::Session;
 use crate::engine::Tick;
 use crate::error::{Error, Result};
 use crate::playback::Goal;
-use crate::source::{Source, SourceOptions};
+use crate::source::{Source, SourceOptions, Stamp};
 
 /// Asking works on network shares too, where nothing would tell. A file must also stay as it is for this long.
 const LOOK_EVERY: Duration = Duration::from_millis(250);
 
-/// What changes whenever a file is written or replaced.
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Stamp {
-    length: u64,
-    inode: u64,
-    changed: (i64, i64),
-}
-
-impl Stamp {
-    fn of(path: &Path) -> Option<Self> {
-        let file = path.metadata().ok()?;
-        Some(Self { length: file.len(), inode: file.ino(), changed: (file.ctime(), file.ctime_nsec()) })
-    }
-}
-
 struct Watch {
     path: PathBuf,
-    opened: Option<Stamp>,
     seen: Option<Stamp>,
     /// The last version that was read, or that would not open.
     tried: Option<Stamp>,
@@ -39,8 +22,7 @@ struct Watch {
 
 impl Watch {
     fn new(path: &Path) -> Self {
-        let stamp = Stamp::of(path);
-        Self { path: path.to_owned(), opened: stamp, seen: stamp, tried: stamp }
+        Self { path: path.to_owned(), seen: None, tried: None }
     }
 
     /// The file opened anew, if there is a new version and its writer has gone quiet.
@@ -48,15 +30,22 @@ impl Watch {
         let stamp = Stamp::of(&self.path);
         let is_quiet = std::mem::replace(&mut self.seen, stamp) == stamp;
         let length = stamp.filter(|stamp| is_quiet && stamp.length > 0)?.length;
-        if std::mem::replace(&mut self.tried, stamp) == stamp {
+        if stamp == old.stamp() || std::mem::replace(&mut self.tried, stamp) == stamp {
             return None;
         }
         // Output that has gone wrong must be shown wrong, not guessed into another layout.
-        let is_as_long = self.opened.is_some_and(|opened| opened.length == length);
+        let is_as_long = old.stamp().is_some_and(|opened| opened.length == length);
         let raw = old.raw().filter(|raw| is_as_long && raw.container == "raw").map_or(&options.raw, |raw| &raw.options);
-        let source = Source::open(&self.path, &SourceOptions { raw: raw.clone(), ..options.clone() });
-        Some(source.inspect(|_| self.opened = stamp))
+        Some(Source::open(&self.path, &SourceOptions { raw: raw.clone(), ..options.clone() }))
     }
+}
+
+fn inputs(session: &Session) -> [Option<&Source>; 2] {
+    [Some(session.engine.source()), session.comparison.as_ref().map(|comparison| &comparison.source)]
+}
+
+fn has_any_changed(session: &Session) -> bool {
+    inputs(session).into_iter().flatten().any(Source::has_changed)
 }
 
 #[derive(Default)]
@@ -73,8 +62,7 @@ pub struct Reloader {
 impl Reloader {
     /// [`Session::update`], with inputs that have changed read again first.
     pub fn update(&mut self, now: Instant, session: &mut Session, screen: &mut Screen) -> Result<Tick> {
-        let sources = [Some(session.engine.source()), session.comparison.as_ref().map(|comparison| &comparison.source)];
-        for (watch, source) in self.watches.iter_mut().zip(sources) {
+        for (watch, source) in self.watches.iter_mut().zip(inputs(session)) {
             let path = source.filter(|source| source.is_file()).map(Source::path);
             if watch.as_ref().map(|watch| &*watch.path) != path {
                 (*watch, self.is_stalled, self.kept_frame) = (path.map(Watch::new), false, 0);
@@ -85,9 +73,11 @@ impl Reloader {
             self.next_look = self.watches.iter().any(Option::is_some).then(|| now + LOOK_EVERY);
             self.reload_what_changed(session)?;
         }
+        // The user may have opened the new version first.
+        self.is_stalled = self.is_stalled && has_any_changed(session);
         let idle = Tick { has_changed: false, deadline: None };
         let tick = match if self.is_stalled { Ok(idle) } else { session.update(now, screen) } {
-            Err(error @ (Error::Input { .. } | Error::Io { .. })) if self.has_any_changed() => {
+            Err(error @ (Error::Input { .. } | Error::Io { .. })) if has_any_changed(session) => {
                 self.is_stalled = true;
                 session.engine.sound().into_iter().for_each(|sound| sound.stop());
                 session.warn(format!("{error}; waiting for it to be written"));
@@ -96,10 +86,6 @@ impl Reloader {
             tick => tick?,
         };
         Ok(Tick { deadline: tick.deadline.into_iter().chain(self.next_look).min(), ..tick })
-    }
-
-    fn has_any_changed(&self) -> bool {
-        self.watches.iter().flatten().any(|watch| Stamp::of(&watch.path) != watch.opened)
     }
 
     fn reload_what_changed(&mut self, session: &mut Session) -> Result<()> {
@@ -133,5 +119,46 @@ impl Reloader {
         log::info!("reloaded {}", names.join(" and "));
         session.say(format!("Reloaded {}", names.join(" and ")));
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    /// A Y4M file of this many frames.
+    fn clip(frames: usize) -> Vec<u8> {
+        [b"YUV4MPEG2 W2 H2 F25:1\n".to_vec(), b"FRAME\n123456".repeat(frames)].concat()
+    }
+
+    #[test]
+    fn a_change_between_opening_and_watching_is_reloaded_once() {
+        let (folder, options) = (tempfile::tempdir().unwrap(), SourceOptions::default());
+        let path = folder.path().join("a.y4m");
+        fs::write(&path, clip(3)).unwrap();
+        let old = Source::open(&path, &options).unwrap();
+        assert!(!old.has_changed());
+        fs::write(&path, clip(5)).unwrap();
+        assert!(old.has_changed());
+
+        let mut watch = Watch::new(&path);
+        assert!(watch.look(&old, &options).is_none(), "the writer may not have finished");
+        let new = watch.look(&old, &options).unwrap().unwrap();
+        assert_eq!(new.frame_count().unwrap(), 5);
+        assert!(!new.has_changed() && watch.look(&new, &options).is_none());
+    }
+
+    #[test]
+    fn a_version_that_was_opened_by_other_means_is_not_reloaded() {
+        let (folder, options) = (tempfile::tempdir().unwrap(), SourceOptions::default());
+        let path = folder.path().join("a.y4m");
+        let mut watch = Watch::new(&path);
+        for frames in [3, 5] {
+            fs::write(&path, clip(frames)).unwrap();
+            let source = Source::open(&path, &options).unwrap();
+            assert!((0..3).all(|_| watch.look(&source, &options).is_none()));
+        }
     }
 }

@@ -6,6 +6,7 @@ pub mod pattern;
 mod piped;
 pub mod raw;
 mod reader;
+mod stamp;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, MutexGuard};
@@ -13,6 +14,7 @@ use std::sync::{Arc, MutexGuard};
 pub use open::SourceOptions;
 use reader::Placement;
 pub use reader::{Decoded, DecoderKind, Decoding, Nvdec, Reader, default_threads};
+pub use stamp::Stamp;
 
 use self::piped::Piped;
 use self::raw::{RawDescription, RawFile};
@@ -39,6 +41,8 @@ pub struct Source {
     path: PathBuf,
     kind: Kind,
     timeline: Arc<Watched<Timeline>>,
+    /// A file as it was before the first byte was read.
+    stamp: Option<Stamp>,
 }
 
 impl Source {
@@ -137,6 +141,15 @@ impl Source {
     /// Whether it can be opened a second time.
     pub fn is_file(&self) -> bool {
         matches!(self.kind, Kind::Compressed(_) | Kind::Raw(_))
+    }
+
+    pub fn stamp(&self) -> Option<Stamp> {
+        self.stamp
+    }
+
+    /// Whether it is a file that has been written, replaced or removed since it was opened.
+    pub fn has_changed(&self) -> bool {
+        self.stamp.is_some() && Stamp::of(&self.path) != self.stamp
     }
 
     /// Whether it is a single picture, which a pipe never counts as. It waits until the scan can tell.

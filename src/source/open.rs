@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::pattern::Pattern;
 use super::piped::Piped;
 use super::raw::{self, RawFile, RawOptions, RawPipe};
-use super::{Kind, Source, compressed};
+use super::{Kind, Source, Stamp, compressed};
 use crate::color::ColorSettings;
 use crate::error::{Error, Result};
 use crate::sys::ffmpeg::{Demuxer, Probe};
@@ -53,7 +53,7 @@ impl Source {
         if metadata.len() == 0 {
             return Err(Error::input(path, "the file is empty; if it is still being written, try again later"));
         }
-        Self::from_file(path, options)
+        Ok(Self { stamp: Some(Stamp::from(&metadata)), ..Self::from_file(path, options)? })
     }
 
     fn from_file(path: &Path, options: &SourceOptions) -> Result<Self> {
@@ -72,9 +72,7 @@ impl Source {
                 .and_then(|demuxer| compressed::Stream::open(demuxer, options.stream)),
         };
         match opened {
-            Ok(stream) => {
-                Ok(Self { path: path.to_owned(), timeline: stream.timeline.clone(), kind: Kind::Compressed(stream) })
-            }
+            Ok(stream) => Ok(Self::new(path, Kind::Compressed(stream.clone()), stream.timeline.clone())),
             Err(Error::Input { .. }) if raw::might_be_raw(path) && !Demuxer::is_sure_of(path) => {
                 Self::from_raw_file(path, options)
             }
@@ -92,7 +90,11 @@ impl Source {
         let mut timeline = Timeline::even(rate);
         timeline.extend(count);
         timeline.complete();
-        Self { path: path.to_owned(), kind, timeline: Arc::new(Watched::new(timeline)) }
+        Self::new(path, kind, Arc::new(Watched::new(timeline)))
+    }
+
+    fn new(path: &Path, kind: Kind, timeline: Arc<Watched<Timeline>>) -> Self {
+        Self { path: path.to_owned(), kind, timeline, stamp: None }
     }
 
     fn from_pipe(name: &Path, bytes: Box<dyn Read + Send>, options: &SourceOptions) -> Result<Self> {
@@ -100,7 +102,7 @@ impl Source {
         let description = Arc::new(pipe.description().clone());
         let timeline = Arc::new(Watched::new(Timeline::even(description.rate.value)));
         let kind = Kind::Pipe(Arc::new(Piped::start(name, pipe, timeline.clone())), description);
-        let source = Self { path: name.to_owned(), kind, timeline };
+        let source = Self::new(name, kind, timeline);
         if source.has_frame(0)? { Ok(source) } else { Err(Error::input(name, "it ended before the first frame")) }
     }
 }
