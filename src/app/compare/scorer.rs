@@ -45,6 +45,8 @@ type Job = Box<dyn FnOnce(&mut Worker) -> Result<()> + Send>;
 pub struct Scorer {
     state: Arc<Watched<State>>,
     offered: Option<usize>,
+    /// The last frame that went to the thread. Those offered since had an outcome already, or no partner.
+    handed_over: Option<usize>,
     may_sweep: bool,
 }
 
@@ -72,16 +74,16 @@ impl Scorer {
             let inputs = sources.map(|source| (source.clone(), decoding.apart(source)));
             start(false, Box::new(|worker| worker.sweep(inputs)));
         }
-        Self { state, offered: None, may_sweep: false }
+        Self { state, offered: None, handed_over: None, may_sweep: false }
     }
 
     pub fn with_scores<T>(&self, read: impl FnOnce(&Scoreboard) -> T) -> T {
         read(&self.state.lock().scores)
     }
 
-    /// Waits for the last pair that was offered, and says how many have a score.
+    /// Waits for the pairs that were offered, and says how many have a score.
     pub fn finish(&self) -> usize {
-        let is_done = |state: &State| self.offered.is_none_or(|frame| state.scores.get(frame).is_some());
+        let is_done = |state: &State| self.handed_over.is_none_or(|frame| state.scores.get(frame).is_some());
         self.state.wait_until(|state| is_done(state) || state.is_closed).scores.totals.frames
     }
 
@@ -93,7 +95,10 @@ impl Scorer {
         drop(self.state.wait_until(|state| !skips_none || state.on_screen.is_none() || state.is_closed));
         self.state.update(|state| match (state.scores.get(showing.number), &showing.partner) {
             (Some(known), _) => state.scores.last_shown = Some(known.clone()),
-            (None, Some(b)) => state.on_screen = Some((showing.number, [showing.frame.clone(), b.frame.clone()])),
+            (None, Some(b)) => {
+                state.on_screen = Some((showing.number, [showing.frame.clone(), b.frame.clone()]));
+                self.handed_over = Some(showing.number);
+            }
             (None, None) => {
                 state.scores.add(showing.number, Outcome::Unpaired);
                 state.scores.last_shown = Some(Outcome::Unpaired);
