@@ -36,10 +36,10 @@ static PAIR: LazyLock<Regex> =
 static WORD_AFTER_SIZE: LazyLock<Regex> = LazyLock::new(|| regex(r"\di(?:[a-z]|[024][124][024])"));
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| regex(r"\d+"));
 static RATE: LazyLock<Regex> = LazyLock::new(|| {
-    regex(
-        r"(?:^|\D)(\d{1,3}\.\d{1,3}|\d{1,4})(?:fps|hz)|(?:^|[^a-z])fps[_=-]?(\d{1,3}(?:\.\d+)?)|(\d{1,3})[_ -](?:fps|hz)",
-    )
+    regex(r"(?:^|\D)(\d{1,3}\.\d{1,3}|\d{1,4})fps|(?:^|[^a-z])fps[_=-]?(\d{1,3}(?:\.\d+)?)|(\d{1,3})[_ -]fps")
 });
+static HERTZ: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"(?<before>[a-z])?(?<rate>\d{1,3}\.\d{1,3}|\d+)[_ -]?hz(?<after>[a-z0-9])?"));
 static STRIDE: LazyLock<Regex> = LazyLock::new(|| regex(r"(?:stride|pitch)[_=\[-]?(\d+)"));
 static PADDED_HEIGHT: LazyLock<Regex> = LazyLock::new(|| regex(r"(?:scanlines?|slice_?height)[_=\[-]?(\d+)"));
 
@@ -104,7 +104,7 @@ pub fn read(name: &str) -> Geometry {
     }
     let stated_rate =
         RATE.captures(&rest).and_then(|captures| rate_of(captures.iter().skip(1).flatten().next()?.as_str()));
-    found.rate = stated_rate.or(found.rate);
+    found.rate = stated_rate.or_else(|| rate_in_hertz(&rest)).or(found.rate);
     found.stride = STRIDE.captures(name).and_then(|captures| captures[1].parse().ok());
     found.padded_height = PADDED_HEIGHT.captures(name).and_then(|captures| captures[1].parse().ok());
     found
@@ -132,7 +132,7 @@ fn size_of(captures: &Captures<'_>) -> Option<Size> {
 }
 
 /// Tells `352_288` from `1080_60` and `2023_12`.
-fn could_be_a_picture(size: Size) -> bool {
+pub fn could_be_a_picture(size: Size) -> bool {
     let (short, long) = (size.width().min(size.height()), size.width().max(size.height()));
     short >= 32 && long <= short * 4
 }
@@ -144,6 +144,13 @@ fn rate_of(text: &str) -> Option<Ratio> {
         "5994" => Ratio::new(60000, 1001),
         _ => text.parse().ok(),
     }
+}
+
+/// Two letters turn up by chance, as in `tmp.m4hzr2`, so within a word only a usual rate counts.
+fn rate_in_hertz(name: &str) -> Option<Ratio> {
+    let captures = HERTZ.captures(name)?;
+    let is_within_a_word = captures.name("before").or(captures.name("after")).is_some();
+    if is_within_a_word { usual_rate(&captures["rate"]) } else { rate_of(&captures["rate"]) }
 }
 
 fn usual_rate(text: &str) -> Option<Ratio> {

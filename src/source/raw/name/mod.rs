@@ -20,6 +20,10 @@ use crate::time::Ratio;
 
 /// Folders further up than this are about something else.
 const FOLDERS: usize = 2;
+/// Sizes of fewer pixels, such as `16x9` and `8x8`, more often name a shape or a block than a picture.
+const TINY_PIXELS: u32 = 256;
+/// No longer file is taken for tiny pictures. One QCIF frame is longer.
+const LONGEST_TINY_FILE: u64 = 32 << 10;
 
 /// What a name says. Any of it can be wrong.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -67,6 +71,7 @@ impl Hints {
     /// A folder is shared by files of many kinds, so it is trusted less.
     fn of_folder(name: &str) -> Self {
         let mut hints = Self::of_word(name);
+        hints.sizes.retain(|named| geometry::could_be_a_picture(named.size));
         hints.sizes.iter_mut().for_each(|named| named.is_exact = false);
         hints.samples.is_firm = false;
         // On its own, `full` is an everyday word.
@@ -77,12 +82,23 @@ impl Hints {
 
     fn or(self, weaker: Self) -> Self {
         Self {
-            sizes: if self.exact_size().is_some() { self.sizes } else { [self.sizes, weaker.sizes].concat() },
+            sizes: if self.exact_size().is_some_and(geometry::could_be_a_picture) {
+                self.sizes
+            } else {
+                [self.sizes, weaker.sizes].concat()
+            },
             samples: self.samples.or(weaker.samples),
             rate: self.rate.or(weaker.rate),
             tags: self.tags.or(weaker.tags),
             ..self
         }
+    }
+
+    /// Without the sizes that mean something else in the name of a file of `length` bytes.
+    pub fn for_length(mut self, length: u64) -> Self {
+        self.sizes
+            .retain(|named| length <= LONGEST_TINY_FILE || named.size.width() * named.size.height() >= TINY_PIXELS);
+        self
     }
 
     /// The first size that is stated beyond doubt.

@@ -7,9 +7,12 @@ use regex_lite::Regex;
 use super::{regex, words};
 use crate::format::{Model, PixelFormat};
 
-/// `10bit`, `8-bit`, `10b`, `10bpc`
+/// `10bit`, `8-bit`, `10bpc`
 static DEPTH: LazyLock<Regex> =
-    LazyLock::new(|| regex(r"(?:^|\D)(8|9|10|12|14|16)(?:[_ -]?bits?|b|bp[cs])(?:$|[^a-z0-9]|le|be)"));
+    LazyLock::new(|| regex(r"(?:^|\D)(8|9|10|12|14|16)(?:[_ -]?bits?|bp[cs])(?:$|[^a-z0-9]|le|be)"));
+/// `10b`, `1080p10b`, `yuv10b`. After any other letter it is more likely the end of a hash.
+static SHORT_DEPTH: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"(?:^|[^a-z0-9]|\d[pi]|yuv|rgb|raw)(8|9|10|12|14|16)b(?:$|[^a-z0-9]|le|be)"));
 /// A whole word such as `420`, `p444`, `yuv422`, `444p10`, `yuv420sp` or `yuv420p8`.
 static SUBSAMPLING: LazyLock<Regex> =
     LazyLock::new(|| regex(r"^(?:yuv|ycbcr|p|cf)?(400|411|420|422|440|444)(sp|p)?(8|9|10|12|14|16)?(?:le|b|bit)?$"));
@@ -29,7 +32,7 @@ pub struct NamedSamples {
 impl NamedSamples {
     /// `name` is in lower case. `depth` is one that was found beside the size.
     pub fn read(name: &str, depth: Option<u8>) -> Self {
-        let stated_depth = DEPTH.captures(name).and_then(|captures| captures[1].parse().ok());
+        let stated_depth = [&DEPTH, &SHORT_DEPTH].into_iter().find_map(|depth| depth.captures(name)?[1].parse().ok());
         let mut found = Self { depth: stated_depth.or(depth), is_firm: true, ..Self::default() };
         for word in words(name).into_iter().rev() {
             if let Some(captures) = SUBSAMPLING.captures(word).filter(|_| !is_ffmpeg_name(word)) {

@@ -45,6 +45,14 @@ fn names_are_read_as_people_write_them() {
         ("theirs.rgb", "- rgb24 -"),
         ("sets/1280x720_nv12_30fps/take1/frame.raw", "1280x720 nv12 30"),
         ("1080p/small_cif.yuv", "352x288 - -"),
+        ("lidar_cam_10Hz/a.yuv", "- - 10"),
+        ("clip_352x288_12.5 hz.yuv", "352x288 - 25/2"),
+        ("panel60hz_cif.yuv", "352x288 - 60"),
+        (".tmpm4HZr2/b.rgb", "- rgb24 -"),
+        ("tmp.a4x3Qz91kD/b.rgb", "- rgb24 -"),
+        ("clip_1080p10b.yuv", "1920x1080 yuv420p10le -"),
+        ("frame_3fa9c9b.yuv", "- - -"),
+        ("16x9/a.yuv", "- - -"),
         ("buffer_0x7f32aa_2023_12_01.yuv", "- - -"),
     ];
     let wrong: Vec<_> = cases.iter().filter(|case| summary(case.0) != case.1).map(|c| (c.0, summary(c.0))).collect();
@@ -88,6 +96,21 @@ fn only_a_scan_letter_means_interlaced() {
     for progressive in ["a_640x480i420.yuv", "a_720input.yuv", "a_1080p.yuv"] {
         assert_eq!(Hints::of_word(progressive).scan, Scan::Progressive, "{progressive}");
     }
+}
+
+#[test]
+fn the_random_name_of_a_temporary_folder_hardly_ever_says_anything() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let names = (0..20_000).map(|_| format!("tmp.{}", String::from_iter((0..10).map(|_| random.alphanumeric()))));
+    let says_something = |name: &String| {
+        let hints = Hints::of_folder(name);
+        !hints.sizes.is_empty()
+            || hints.rate.is_some()
+            || hints.format().is_some()
+            || hints.tags != ColorTags::default()
+    };
+    let telling: Vec<_> = names.filter(says_something).collect();
+    assert!(telling.len() <= 2, "{telling:?}");
 }
 
 proptest! {

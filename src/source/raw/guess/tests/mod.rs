@@ -132,6 +132,15 @@ fn a_photograph_overrules_a_wrong_name_with_a_warning() {
 }
 
 #[test]
+fn a_shape_or_a_block_in_the_name_is_no_size() {
+    let bytes = clip(DRAWING, "320x180", "yuv420p", 2);
+    for name in ["a_16x9.yuv", "a_4x3_320x180.yuv", "dct8x8.yuv", "tmpq4x6z.yuv", "320x180/a_16x9.yuv", "2x2/a.yuv"] {
+        assert_eq!(reading(&describe(name, &bytes)), "320x180 yuv420p", "{name}");
+    }
+    assert_eq!(reading(&describe("a_8x8.yuv", &clip(DRAWING, "8x8", "yuv420p", 30))), "8x8 yuv420p");
+}
+
+#[test]
 fn flat_and_drawn_content_never_overrules_a_name_that_fits() {
     let flat = "color=s=@,format=yuv420p,lutyuv=y=235:u=128:v=128";
     let slanted = "color=s=@,format=yuv420p,geq='mod(X*7+Y*13+N,256)':'mod(X*3+Y,256)':'mod(X+5*Y,256)'";
