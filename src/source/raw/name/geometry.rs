@@ -38,8 +38,9 @@ static NUMBER: LazyLock<Regex> = LazyLock::new(|| regex(r"\d+"));
 static RATE: LazyLock<Regex> = LazyLock::new(|| {
     regex(r"(?:^|\D)(\d{1,3}\.\d{1,3}|\d{1,4})fps|(?:^|[^a-z])fps[_=-]?(\d{1,3}(?:\.\d+)?)|(\d{1,3})[_ -]fps")
 });
-static HERTZ: LazyLock<Regex> =
-    LazyLock::new(|| regex(r"(?<before>[a-z])?(?<rate>\d{1,3}\.\d{1,3}|\d+)[_ -]?hz(?<after>[a-z0-9])?"));
+static HERTZ: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r"(?:^|[^a-z0-9]|(?<before>[a-z]))(?<rate>\d{1,3}\.\d{1,3}|\d{1,4})[_ -]?hz(?<after>[a-z0-9])?")
+});
 static STRIDE: LazyLock<Regex> = LazyLock::new(|| regex(r"(?:stride|pitch)[_=\[-]?(\d+)"));
 static PADDED_HEIGHT: LazyLock<Regex> = LazyLock::new(|| regex(r"(?:scanlines?|slice_?height)[_=\[-]?(\d+)"));
 

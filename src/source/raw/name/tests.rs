@@ -48,6 +48,7 @@ fn names_are_read_as_people_write_them() {
         ("lidar_cam_10Hz/a.yuv", "- - 10"),
         ("clip_352x288_12.5 hz.yuv", "352x288 - 25/2"),
         ("panel60hz_cif.yuv", "352x288 - 60"),
+        ("take_48000hz/a.yuv", "- - -"),
         (".tmpm4HZr2/b.rgb", "- rgb24 -"),
         ("tmp.a4x3Qz91kD/b.rgb", "- rgb24 -"),
         ("clip_1080p10b.yuv", "1920x1080 yuv420p10le -"),
