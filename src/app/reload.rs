@@ -40,12 +40,15 @@ impl Watch {
     }
 }
 
-fn inputs(session: &Session) -> [Option<&Source>; 2] {
-    [Some(session.engine.source()), session.comparison.as_ref().map(|comparison| &comparison.source)]
+fn inputs(session: &Session) -> [Option<(&Source, &SourceOptions)>; 2] {
+    [
+        Some((session.engine.source(), &session.options.source)),
+        session.comparison.as_ref().map(|comparison| (&comparison.source, &comparison.against.source)),
+    ]
 }
 
 fn has_any_changed(session: &Session) -> bool {
-    inputs(session).into_iter().flatten().any(Source::has_changed)
+    inputs(session).into_iter().flatten().any(|(source, _)| source.has_changed())
 }
 
 #[derive(Default)]
@@ -62,8 +65,8 @@ pub struct Reloader {
 impl Reloader {
     /// [`Session::update`], with inputs that have changed read again first.
     pub fn update(&mut self, now: Instant, session: &mut Session, screen: &mut Screen) -> Result<Tick> {
-        for (watch, source) in self.watches.iter_mut().zip(inputs(session)) {
-            let path = source.filter(|source| source.is_file()).map(Source::path);
+        for (watch, input) in self.watches.iter_mut().zip(inputs(session)) {
+            let path = input.and_then(|(source, _)| source.is_file().then(|| source.path()));
             if watch.as_ref().map(|watch| &*watch.path) != path {
                 (*watch, self.is_stalled, self.kept_frame) = (path.map(Watch::new), false, 0);
                 self.next_look = Some(now + LOOK_EVERY);
@@ -89,12 +92,8 @@ impl Reloader {
     }
 
     fn reload_what_changed(&mut self, session: &mut Session) -> Result<()> {
-        let inputs = [
-            Some((session.engine.source(), &session.options.source)),
-            session.comparison.as_ref().map(|comparison| (&comparison.source, &comparison.against.source)),
-        ];
         let opened = [0, 1].map(|side| {
-            let (watch, (source, options)) = self.watches[side].as_mut().zip(inputs[side])?;
+            let (watch, (source, options)) = self.watches[side].as_mut().zip(inputs(session)[side])?;
             watch.look(source, options)
         });
         let [a, b] = opened.map(|opened| opened?.map_err(|error| session.warn(format!("not reloaded: {error}"))).ok());

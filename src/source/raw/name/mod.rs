@@ -21,8 +21,8 @@ use crate::time::Ratio;
 /// Folders further up than this are about something else.
 const FOLDERS: usize = 2;
 /// Sizes of fewer pixels, such as `16x9` and `8x8`, more often name a shape or a block than a picture.
-const TINY_PIXELS: u32 = 256;
-/// No longer file is taken for tiny pictures. One QCIF frame is longer.
+const TINY_PIXELS: usize = 256;
+/// A file of more bytes is not taken for tiny pictures. One QCIF frame has more.
 const LONGEST_TINY_FILE: u64 = 32 << 10;
 
 /// What a name says. Any of it can be wrong.
@@ -96,8 +96,7 @@ impl Hints {
 
     /// Without the sizes that mean something else in the name of a file of `length` bytes.
     pub fn for_length(mut self, length: u64) -> Self {
-        self.sizes
-            .retain(|named| length <= LONGEST_TINY_FILE || named.size.width() * named.size.height() >= TINY_PIXELS);
+        self.sizes.retain(|named| length <= LONGEST_TINY_FILE || named.size.pixels() >= TINY_PIXELS);
         self
     }
 
