@@ -39,7 +39,7 @@ impl RawFile {
             return Err(Error::input(path, "the file is empty"));
         }
         let file = File::open(path).map_err(Error::io(path))?;
-        let hints = Hints::of_path(path).for_length(length);
+        let hints = Hints::of_file(path, length);
         let is_y4m = lines_at(&file, 0).fill_buf().map_err(Error::io(path))?.starts_with(y4m::MAGIC);
         let (description, start) = if is_y4m {
             let (header, start) = Header::read(lines_at(&file, 0)).map_err(|cause| Error::input(path, cause))?;

@@ -29,7 +29,7 @@ impl RawPipe {
         }
         let is_y4m = start == y4m::MAGIC;
         let mut reader = BufReader::new(Box::new(Cursor::new(start).chain(reader)) as Box<dyn Read + Send>);
-        let hints = Hints::of_word(&name.file_name().unwrap_or_default().to_string_lossy());
+        let hints = Hints::of_file_name(name);
         let description = if is_y4m {
             let (header, _) = Header::read(&mut reader).map_err(|cause| Error::input(name, cause))?;
             RawDescription::y4m(&header, options, &hints)

@@ -40,16 +40,22 @@ pub struct Hints {
 
 /// The stride in bytes that a file's name states.
 pub fn named_stride(path: &Path) -> Option<usize> {
-    Hints::of_path(path).stride
+    Hints::of_file_name(path).stride
 }
 
 impl Hints {
-    /// From the file's name, with the gaps filled from its folders.
-    pub fn of_path(path: &Path) -> Self {
+    /// From the name of a file of `length` bytes, with the gaps filled from its folders.
+    pub fn of_file(path: &Path, length: u64) -> Self {
+        let mut own = Self::of_file_name(path);
+        own.sizes.retain(|named| length <= LONGEST_TINY_FILE || named.size.pixels() >= TINY_PIXELS);
         let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-        let mut names = path.iter().rev().map(|name| name.to_string_lossy());
-        let own = Self::of_word(&names.next().unwrap_or_default());
-        names.take(FOLDERS).fold(own, |hints, folder| hints.or(Self::of_folder(&folder)))
+        let folders = path.iter().rev().skip(1).take(FOLDERS);
+        folders.fold(own, |hints, folder| hints.or(Self::of_folder(&folder.to_string_lossy())))
+    }
+
+    /// From the last part of `path` alone.
+    pub fn of_file_name(path: &Path) -> Self {
+        Self::of_word(&path.file_name().unwrap_or_default().to_string_lossy())
     }
 
     /// From one name.
@@ -82,22 +88,12 @@ impl Hints {
 
     fn or(self, weaker: Self) -> Self {
         Self {
-            sizes: if self.exact_size().is_some_and(geometry::could_be_a_picture) {
-                self.sizes
-            } else {
-                [self.sizes, weaker.sizes].concat()
-            },
+            sizes: if self.exact_size().is_some() { self.sizes } else { [self.sizes, weaker.sizes].concat() },
             samples: self.samples.or(weaker.samples),
             rate: self.rate.or(weaker.rate),
             tags: self.tags.or(weaker.tags),
             ..self
         }
-    }
-
-    /// Without the sizes that mean something else in the name of a file of `length` bytes.
-    pub fn for_length(mut self, length: u64) -> Self {
-        self.sizes.retain(|named| length <= LONGEST_TINY_FILE || named.size.pixels() >= TINY_PIXELS);
-        self
     }
 
     /// The first size that is stated beyond doubt.

@@ -4,7 +4,7 @@ use super::*;
 
 /// Size, format and rate, with `-` for what the name does not say.
 fn summary(path: &str) -> String {
-    let hints = Hints::of_path(&Path::new("/").join(path));
+    let hints = Hints::of_file(&Path::new("/").join(path), 0);
     let parts = [
         hints.sizes.first().map(|named| named.size.to_string()),
         hints.format().map(|format| format.to_string()),
@@ -63,7 +63,7 @@ fn names_are_read_as_people_write_them() {
 #[test]
 fn colour_comes_only_from_words_that_mean_it() {
     let colour = |path: &str| {
-        let tags = Hints::of_path(Path::new(path)).tags;
+        let tags = Hints::of_file(Path::new(path), 0).tags;
         let parts = [
             tags.matrix.map(|said| said.value.to_string()),
             tags.range.map(|said| said.value.to_string()),
@@ -119,7 +119,7 @@ proptest! {
 
     #[test]
     fn no_name_panics(name in r"([0-9]{1,6}|[x×_.wh /pi-]|fps|cif|nv12|yuv|420|bit|bt|stride|1080|\PC){0,16}") {
-        Hints::of_path(Path::new(&name)).format();
+        Hints::of_file(Path::new(&name), 0).format();
     }
 
     #[test]
