@@ -15,7 +15,7 @@ use crate::frame::Frame;
 use crate::inspect::diagnose::{Cause, DIFFERENCE_GAIN, Diagnosis, Theirs, Verdict, diagnose, picture};
 use crate::output::{Destination, write_png};
 use crate::route::Setup;
-use crate::source::{Decoding, Source, SourceOptions, raw};
+use crate::source::{Decoding, Source, SourceOptions, lookalike, raw};
 use crate::sys::cuda::Waiting;
 
 #[derive(clap::Args)]
@@ -184,6 +184,9 @@ fn readings(path: &Path, mut options: SourceOptions, source: &Source, frame: &Fr
     else {
         return Ok(vec![opened?]);
     };
+    if lookalike::objection(path, &options.raw)?.is_some() {
+        return Ok(vec![opened?]);
+    }
     let described = opened.as_ref().ok().and_then(Source::raw);
     let named_size = described.filter(|raw| raw.size_from == Origin::Name).map(|raw| raw.layout.size());
     let named_format = described.filter(|raw| raw.format_from == Origin::Name).map(|raw| raw.layout.format());

@@ -1,6 +1,7 @@
 //! Where frames come from: compressed files, raw files, pipes and patterns behind one front.
 
 mod compressed;
+pub mod lookalike;
 mod open;
 pub mod pattern;
 mod piped;

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::pattern::Pattern;
 use super::piped::Piped;
 use super::raw::{self, RawFile, RawOptions, RawPipe};
-use super::{Kind, Source, Stamp, compressed};
+use super::{Kind, Source, Stamp, compressed, lookalike};
 use crate::color::ColorSettings;
 use crate::error::{Error, Result};
 use crate::sys::ffmpeg::{Demuxer, Probe};
@@ -52,6 +52,13 @@ impl Source {
         }
         if metadata.len() == 0 {
             return Err(Error::input(path, "the file is empty; if it is still being written, try again later"));
+        }
+        if let Some(objection) = lookalike::objection(path, &options.raw)? {
+            // Pixels can spell anything, so a full description has the last word.
+            if options.raw.size.is_none() || options.raw.format.is_none() {
+                return Err(Error::input(path, objection));
+            }
+            log::warn!("{}: it seems that {objection}", path.display());
         }
         Ok(Self { stamp: Some(Stamp::from(&metadata)), ..Self::from_file(path, options)? })
     }
