@@ -184,7 +184,8 @@ fn readings(path: &Path, mut options: SourceOptions, source: &Source, frame: &Fr
     else {
         return Ok(vec![opened?]);
     };
-    if lookalike::objection(path, &options.raw)?.is_some() {
+    // The readings below state size and format, which would overrule the refusal.
+    if opened.is_err() && lookalike::objection(path, &options.raw)?.is_some() {
         return Ok(vec![opened?]);
     }
     let described = opened.as_ref().ok().and_then(Source::raw);

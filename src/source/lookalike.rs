@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use super::raw::{self, RawOptions};
+use super::raw::{self, RawOptions, y4m};
 use crate::error::{Error, Result};
 use crate::sys::ffmpeg::{Demuxer, Probe};
 
@@ -58,14 +58,14 @@ pub fn objection(path: &Path, options: &RawOptions) -> Result<Option<String>> {
     if let Some(Signature { kind, cure, .. }) = SIGNATURES.iter().find(matches) {
         return Ok(Some(format!("this is {kind}, not a video; {cure}")));
     }
-    let is_dump = is_text(&file).map_err(Error::io(path))? && is_taken_for_bare_samples(path, options);
+    // Playlists, some stills and a dark grey Y4M are text too, and are read as what they are.
+    let is_named_raw = raw::claims(path, options);
+    if start.starts_with(y4m::MAGIC) || !(is_named_raw || raw::might_be_raw(path)) {
+        return Ok(None);
+    }
+    let is_dump =
+        is_text(&file).map_err(Error::io(path))? && (is_named_raw || Demuxer::open(path, Probe::IfNeeded).is_err());
     Ok(is_dump.then(|| "this is text, not a video; raw samples must be bytes, not digits".into()))
-}
-
-/// Playlists, some stills and a dark grey Y4M are text too, and are read as what they are.
-fn is_taken_for_bare_samples(path: &Path, options: &RawOptions) -> bool {
-    let is_left_over = || raw::might_be_raw(path) && Demuxer::open(path, Probe::IfNeeded).is_err();
-    !raw::has_y4m_magic(path) && (raw::claims(path, options) || is_left_over())
 }
 
 fn stretch(mut file: &File, position: u64) -> io::Result<Vec<u8>> {

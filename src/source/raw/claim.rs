@@ -18,7 +18,7 @@ fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
 }
 
-pub fn has_y4m_magic(path: &Path) -> bool {
+fn has_y4m_magic(path: &Path) -> bool {
     let mut start = [0; y4m::MAGIC.len()];
     // Looking into a pipe would take the bytes from its real reader.
     path.is_file() && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *y4m::MAGIC

@@ -11,7 +11,7 @@ mod pipe;
 pub(crate) mod tests;
 pub mod y4m;
 
-pub use claim::{claims, has_y4m_magic, is_certainly_raw, might_be_raw};
+pub use claim::{claims, is_certainly_raw, might_be_raw};
 pub use description::RawDescription;
 pub use file::RawFile;
 pub use name::named_stride;
