@@ -8,8 +8,17 @@ struct Side {
     Plane plane;
     u32 repeat[2];  // doublings across and down that bring it to the other side's grid
     u32 raise;      // bits that bring it to the other side's depth
+    u32 swaps_axes, flips[2];  // its orientation; sizes and places here are those of the turned picture
 
-    INLINE u32 at(u32 x, u32 y) const { return plane.at(x >> repeat[0], y >> repeat[1]) << raise; }
+    INLINE u32 width() const { return swaps_axes ? plane.height : plane.width; }
+    INLINE u32 height() const { return swaps_axes ? plane.width : plane.height; }
+
+    INLINE u32 at(u32 x, u32 y) const {
+        x >>= repeat[0], y >>= repeat[1];
+        if (flips[0]) x = width() - 1 - x;
+        if (flips[1]) y = height() - 1 - y;
+        return plane.at(swaps_axes ? y : x, swaps_axes ? x : y) << raise;
+    }
 };
 
 struct Sums {
@@ -40,7 +49,7 @@ extern "C" __global__ void __launch_bounds__(ACROSS * DOWN) measure(MetricsParam
     // Indexing the argument by a variable would copy all of it to local memory.
     const Side a = blockIdx.z == 0 ? p.sides[0][0] : blockIdx.z == 1 ? p.sides[1][0] : p.sides[2][0];
     const Side b = blockIdx.z == 0 ? p.sides[0][1] : blockIdx.z == 1 ? p.sides[1][1] : p.sides[2][1];
-    u32 width = max(a.plane.width, b.plane.width), height = max(a.plane.height, b.plane.height);
+    u32 width = max(a.width(), b.width()), height = max(a.height(), b.height());
     u32 block_left = blockIdx.x * (ACROSS - 1) * 4, block_top = blockIdx.y * (DOWN - 1) * 4;
     if (block_left >= width || block_top >= height) return;
     u32 left = block_left + threadIdx.x * 4, top = block_top + threadIdx.y * 4;

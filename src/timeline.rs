@@ -62,6 +62,11 @@ impl Timeline {
         *end = shown.end;
     }
 
+    /// Corrects the nominal rate of a listed timeline.
+    pub fn set_rate(&mut self, rate: Ratio) {
+        self.rate = rate;
+    }
+
     /// There will be no more frames.
     pub fn complete(&mut self) {
         self.is_complete = true;

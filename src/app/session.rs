@@ -14,7 +14,6 @@ use super::statistics::{Path, Statistics, Summary};
 use crate::convert::View;
 use crate::engine::{Engine, Tick, Wake};
 use crate::error::{Error, Result};
-use crate::format::Orientation;
 use crate::playback::{Goal, Input, Player};
 use crate::render::Viewport;
 use crate::source::{DecoderKind, Source, SourceOptions};
@@ -283,9 +282,8 @@ impl Session {
 
     fn load(&mut self, screen: &mut Screen) -> Result<()> {
         let Some(showing) = self.engine.showing().cloned() else { return Ok(()) };
+        let [orientation, _] = compare::orientations(self, &showing);
         let (converter, color) = (&mut self.processors.setup.converter, self.options.source.color);
-        let orientation =
-            if self.options.rotates { self.engine.source().orientation() } else { Orientation::default() };
         screen.load(converter, &showing, &color, self.view, orientation)?;
         compare::load(self, screen, &showing)?;
 

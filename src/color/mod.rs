@@ -1,7 +1,9 @@
 //! What samples mean as colour, and where each fact about that came from.
 
+mod code_points;
 mod standards;
 mod tags;
 
+pub(crate) use code_points::{CodePoints, UNSPECIFIED};
 pub use standards::{ChromaFilter, Matrix, Primaries, Range, Siting, Transfer};
 pub(crate) use tags::{Color, ColorSettings, ColorTags, Light, Origin, Sourced};

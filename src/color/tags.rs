@@ -56,6 +56,23 @@ pub struct Light {
     pub content_peak: Option<f32>,
 }
 
+impl Light {
+    /// Files write a peak that they do not know as zero.
+    pub fn set_mastering(&mut self, black: f32, peak: f32) {
+        self.mastering_black = Some(black).filter(|nits| nits.is_finite() && *nits >= 0.0);
+        self.mastering_peak = Some(peak).filter(|nits| nits.is_finite() && *nits > 0.0);
+    }
+
+    pub fn set_content_peak(&mut self, peak: u32) {
+        self.content_peak = (peak > 0).then_some(peak as f32);
+    }
+
+    fn or(self, weaker: Self) -> Self {
+        let mastering = if self.mastering_peak.is_none() && weaker.mastering_peak.is_some() { weaker } else { self };
+        Self { content_peak: self.content_peak.or(weaker.content_peak), ..mastering }
+    }
+}
+
 /// What one party says about colour. Any of it may be missing.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct ColorTags {
@@ -79,7 +96,7 @@ impl ColorTags {
             siting: self.siting.or(weaker.siting),
             transfer: self.transfer.or(weaker.transfer),
             primaries: self.primaries.or(weaker.primaries),
-            light: if self.light == Light::default() { weaker.light } else { self.light },
+            light: self.light.or(weaker.light),
         }
     }
 }
@@ -104,7 +121,8 @@ impl ColorSettings {
     pub fn resolve(&self, file: ColorTags, format: PixelFormat, size: Size) -> Color {
         let tags = self.overrides.or(file);
         let guess = Origin::Default;
-        let is_jpeg = format.is_jpeg_range();
+        // FFmpeg gives these names to any video that is tagged as full range. A JPEG's decoder states all its tags.
+        let is_jpeg = format.is_jpeg_range() && file.range.is_none_or(|range| range.from != Origin::Stream);
         let is_high_definition = size.width() >= 1280 || size.height() > 576;
         let matrix = match (format.model, tags.matrix) {
             // Samples stored as R, G and B take no matrix, whatever is said about them.
@@ -112,10 +130,10 @@ impl ColorSettings {
             (_, Some(said)) => said,
             (_, None) => guess.says(if is_high_definition && !is_jpeg { Matrix::Bt709 } else { Matrix::Bt601 }),
         };
-        let is_full = is_jpeg || matrix.value == Matrix::Rgb;
+        let is_full = is_jpeg || matrix.value == Matrix::Rgb || format.model == Model::Gray;
         Color {
             matrix,
-            unsupported_matrix: tags.unsupported_matrix,
+            unsupported_matrix: tags.unsupported_matrix.filter(|_| format.model == Model::Yuv),
             range: tags.range.unwrap_or(guess.says(if is_full { Range::Full } else { Range::Limited })),
             siting: tags.siting.unwrap_or(guess.says(if is_jpeg { Siting::Center } else { Siting::Left })),
             transfer: tags.transfer.unwrap_or(guess.says(Transfer::Bt709)),

@@ -47,7 +47,7 @@ impl Decoders {
                 cache: Cache::new(limits.cache_bytes),
                 this: this.clone(),
                 source,
-                decoding,
+                decoding: Decoding { is_for_playing: true, ..decoding },
                 limits,
                 wake,
                 workers: Vec::new(),

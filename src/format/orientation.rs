@@ -19,6 +19,19 @@ impl Orientation {
         Self { swaps_axes, flips: if swaps_axes { [c < 0, b < 0] } else { [a < 0, d < 0] } }
     }
 
+    /// Flipped across and down the stored picture, and then turned anticlockwise, as H.264's message has it.
+    pub fn flipped_and_turned(flips: [bool; 2], quarter_turns: u32) -> Self {
+        (0..quarter_turns % 4).fold(
+            Self { swaps_axes: false, flips },
+            |Self { swaps_axes, flips: [across, down] }, _| Self { swaps_axes: !swaps_axes, flips: [down, !across] },
+        )
+    }
+
+    /// What the Exif data in a JPEG, PNG, TIFF, WebP or HEIF file says, if anything.
+    pub fn from_exif_in(_image: &[u8]) -> Option<Self> {
+        None
+    }
+
     pub fn shown_size(self, stored: Size) -> Size {
         if self.swaps_axes { Size::new(stored.height(), stored.width()).expect("the same sides") } else { stored }
     }
@@ -47,6 +60,12 @@ impl Orientation {
         [0, 1].map(|axis| if self.flips[axis] { sides[axis] as usize - 1 - at[axis] } else { at[axis] })
     }
 
+    /// Where a pixel of a picture that is displayed at `shown` size is stored.
+    pub fn stored_pixel(self, pixel: [usize; 2], shown: Size) -> [usize; 2] {
+        let sides = [shown.width() as usize, shown.height() as usize];
+        self.swap([0, 1].map(|axis| if self.flips[axis] { sides[axis] - 1 - pixel[axis] } else { pixel[axis] }))
+    }
+
     /// Tightly packed pixels of `stored` size, as they are displayed.
     pub fn apply(self, pixels: Vec<u8>, stored: Size) -> Vec<u8> {
         if self == Self::default() {
@@ -56,8 +75,7 @@ impl Orientation {
         let sides = [shown.width() as usize, shown.height() as usize];
         let mut turned = Vec::with_capacity(pixels.len());
         for at in (0..sides[1]).flat_map(|y| (0..sides[0]).map(move |x| [x, y])) {
-            let [x, y] =
-                self.swap([0, 1].map(|axis| if self.flips[axis] { sides[axis] - 1 - at[axis] } else { at[axis] }));
+            let [x, y] = self.stored_pixel(at, shown);
             turned.extend_from_slice(&pixels[(y * stored.width() as usize + x) * pixel_bytes..][..pixel_bytes]);
         }
         turned

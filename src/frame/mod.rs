@@ -11,7 +11,7 @@ pub use view::{DeviceView, HostView};
 
 use crate::color::{Color, ColorSettings, ColorTags};
 use crate::error::{Error, Result};
-use crate::format::{Layout, PixelFormat, Size};
+use crate::format::{Layout, Model, Orientation, PixelFormat, Size};
 use crate::pool::Pooled;
 use crate::sys::cuda::{DeviceBuffer, Event, Stream};
 use crate::time::Ratio;
@@ -37,16 +37,18 @@ pub struct FrameInfo {
     pub tags: ColorTags,
     /// A pixel's width over its height.
     pub aspect: Ratio,
+    /// How it is turned for display. The samples are as they were stored.
+    pub orientation: Orientation,
     pub scan: Scan,
-    /// The decoder met an error and made part of the picture up.
+    /// The decoder made part of it up, or predicted it from such a picture.
     pub is_damaged: bool,
 }
 
 impl FrameInfo {
     /// An untagged, progressive picture with square pixels.
     pub fn plain(source_format: PixelFormat) -> Self {
-        let (tags, scan) = (ColorTags::default(), Scan::Progressive);
-        Self { source_format, tags, aspect: Ratio::ONE, scan, is_damaged: false }
+        let (tags, orientation, scan) = (ColorTags::default(), Orientation::default(), Scan::Progressive);
+        Self { source_format, tags, aspect: Ratio::ONE, orientation, scan, is_damaged: false }
     }
 }
 
@@ -128,6 +130,11 @@ impl Frame {
         self.size
     }
 
+    /// The size once it is turned for display.
+    pub fn shown_size(&self) -> Size {
+        self.info.orientation.shown_size(self.size)
+    }
+
     pub fn color(&self, settings: &ColorSettings) -> Color {
         settings.resolve(self.info.tags, self.info.source_format, self.size)
     }
@@ -159,6 +166,20 @@ impl Frame {
             Pixels::Host(pixels) => Some(pixels.view()),
             Pixels::Device(_) => None,
         }
+    }
+
+    /// The same picture, stored so that it takes `orientation` to show it. Only RGB in host memory is rearranged.
+    pub fn stored_like(self, orientation: Orientation) -> Self {
+        let own = self.info.orientation;
+        let Some(view) = self.host().filter(|view| own != orientation && view.format().model == Model::Rgb) else {
+            return self;
+        };
+        let (shown, size) = (self.shown_size(), orientation.shown_size(self.shown_size()));
+        let frame = Self::from_fn(self.format, size, |component, x, y| {
+            let [x, y] = own.stored_pixel(orientation.shown_pixel([x, y], size), shown);
+            view.sample(component, x, y)
+        });
+        Self { info: FrameInfo { orientation, ..self.info }, ..frame }
     }
 
     /// Lets `queue` put work that reads the samples on `stream`. That work waits until they are written, and

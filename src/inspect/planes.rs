@@ -6,7 +6,7 @@ use bytemuck::Pod;
 
 use crate::convert::repack;
 use crate::error::{Error, Result};
-use crate::format::{Layout, Model, Packing, PixelFormat, Word};
+use crate::format::{Layout, Model, Orientation, Packing, PixelFormat, Word};
 use crate::frame::{DeviceView, Frame};
 use crate::sys::cuda::{Context, DeviceBuffer, Module, Stream};
 
@@ -21,8 +21,10 @@ pub fn component_names(frame: &Frame) -> &'static [&'static str] {
 
 /// A host frame with a plain plane for each component.
 pub struct HostPlanes {
-    layout: Layout,
+    format: PixelFormat,
     bytes: Vec<u8>,
+    /// Where each plane starts, and its pitch.
+    planes: Vec<(usize, usize)>,
 }
 
 impl HostPlanes {
@@ -36,14 +38,33 @@ impl HostPlanes {
                 && format.components[0].shift == 0
         };
         let format = PixelFormat::all().find(is_plain).expect("every depth and subsampling has a planar format");
-        Ok(Self { layout: Layout::tight(format, frame.size()), bytes: repack(view, format)? })
+        let layout = Layout::tight(format, frame.size());
+        let planes = layout.pitches().iter().enumerate().map(|(plane, &pitch)| (layout.plane(plane).start, pitch));
+        Ok(Self { format, bytes: repack(view, format)?, planes: planes.collect() })
+    }
+
+    /// With each plane turned by the frame's orientation.
+    pub fn turned(frame: &Frame) -> Result<Self> {
+        let (mut host, orientation) = (Self::new(frame)?, frame.info.orientation);
+        if orientation == Orientation::default() {
+            return Ok(host);
+        }
+        for component in 0..host.format.component_count() {
+            let (size, word_bytes) = (host.format.component_size(component, frame.size()), host.format.word.bytes());
+            let (start, pitch) = &mut host.planes[host.format.plane_of(component)];
+            let plane = &mut host.bytes[*start..][..size.pixels() * word_bytes];
+            let turned = orientation.apply(plane.to_vec(), size);
+            plane.copy_from_slice(&turned);
+            *pitch = orientation.shown_size(size).width() as usize * word_bytes;
+        }
+        Ok(host)
     }
 
     /// Fills `samples` from the start of row `y` of a component.
     #[inline(always)]
     pub fn read(&self, component: usize, y: usize, samples: &mut [u16]) {
-        let format = self.layout.format();
-        let row = &self.bytes[self.layout.row(format.plane_of(component), y)];
+        let (format, (start, pitch)) = (self.format, self.planes[self.format.plane_of(component)]);
+        let row = &self.bytes[start + y * pitch..][..pitch];
         if format.word == Word::U8 {
             samples.iter_mut().zip(row).for_each(|(sample, &byte)| *sample = byte.into());
         } else {

@@ -188,8 +188,9 @@ impl Source {
         })
     }
 
+    /// How the first frame is turned. Each frame has its own.
     pub fn orientation(&self) -> Orientation {
-        self.track().map(|track| track.video.orientation).unwrap_or_default()
+        self.stream().map(compressed::Stream::orientation).unwrap_or_default()
     }
 
     /// Why NVDEC is not used, once it has said no.

@@ -47,12 +47,21 @@ pub struct Decoding {
     pub threads: usize,
     /// Only one frame is wanted, so the threads share its slices. Taking a frame each would hold it back.
     pub is_for_one_frame: bool,
+    /// Frames must come in time, so damaged ones are not decoded again on one thread to make them repeatable.
+    pub is_for_playing: bool,
 }
 
 impl Decoding {
     /// In software, into host memory.
     pub fn on_cpu(threads: usize) -> Self {
-        Self { gpu: None, nvdec: Nvdec::Off, keeps_on_device: false, threads, is_for_one_frame: false }
+        Self {
+            gpu: None,
+            nvdec: Nvdec::Off,
+            keeps_on_device: false,
+            threads,
+            is_for_one_frame: false,
+            is_for_playing: false,
+        }
     }
 
     /// The same for a further `source`, whose frames may have another size and need not be compressed.

@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::format::Model;
 use crate::frame::Frame;
 use crate::inspect::diagnose::{Diagnosis, Theirs, diagnose};
+use crate::inspect::pairing::Turning;
 use crate::source::{Decoding, Source};
 
 pub struct Examiner {
@@ -41,7 +42,7 @@ impl Examiner {
     }
 
     /// Says whether the finding has changed. `second` is where the partner of `showing` comes from.
-    pub fn follow(&mut self, showing: &Showing, second: &Source, is_paused: bool) -> bool {
+    pub fn follow(&mut self, showing: &Showing, second: &Source, turning: Turning, is_paused: bool) -> bool {
         let answer = match self.pending.as_ref().map(Receiver::try_recv) {
             Some(Err(TryRecvError::Empty)) => return false,
             answer => answer.and_then(|answer| answer.ok()),
@@ -56,10 +57,11 @@ impl Examiner {
             && self.examined.is_none_or(|examined| is_paused && examined != showing.number)
             && !is_rgb(&showing.frame)
             && is_rgb(&partner.frame)
-            && showing.frame.size() == partner.frame.size()
+            && let frames = turning.apply([&showing.frame, &partner.frame])
+            && frames[0].shown_size() == frames[1].shown_size()
         {
             self.examined = Some(showing.number);
-            self.start([showing.frame.clone(), partner.frame.clone()], second.container() == "raw");
+            self.start(frames, second.container() == "raw");
         }
         has_news
     }
@@ -70,7 +72,8 @@ impl Examiner {
         let examine = move || {
             let stream = device.stream()?;
             let [yuv, rgb] = frames.map(|frame| stream.as_ref().map_or(Ok(frame.clone()), |to| frame.download(to)));
-            let (yuv, rgb) = (yuv?, rgb?);
+            let yuv = yuv?;
+            let rgb = rgb?.stored_like(yuv.info.orientation);
             let color = yuv.color(&settings);
             color.require_supported()?;
             diagnose(&yuv, &color, if is_raw { Theirs::Raw(&rgb) } else { Theirs::Decoded(&rgb) })

@@ -23,7 +23,7 @@ use crate::engine::{Engine, Showing};
 use crate::error::Result;
 use crate::format::Orientation;
 use crate::inspect::diagnose::Diagnosis;
-use crate::inspect::pairing::{PairBy, Pairing, caveats};
+use crate::inspect::pairing::{PairBy, Pairing, Turning, caveats, open_second};
 use crate::playback::{Goal, Input};
 use crate::source::{Source, SourceOptions};
 
@@ -62,6 +62,7 @@ pub struct Comparison {
     /// The latest outcome, and whether it is that of the pair on screen.
     pub reading: Option<(Outcome, bool)>,
     pairing: Pairing,
+    turning: Turning,
     analysis: Option<Analysis>,
     search: Option<Search>,
 }
@@ -74,11 +75,12 @@ impl Comparison {
         // Stored samples cannot differ between two readings of one file's colour.
         against.as_rgb |= against.path == first.path()
             && (&against.source.raw, against.source.stream) == (&options.raw, options.stream);
-        against.source.raw.size_hint = shown.or(first.declared_shape().map(|(size, _)| size));
-        let source = Source::open(&against.path, &against.source)?;
+        let stored = shown.or(first.declared_shape().map(|(size, _)| size));
+        let source = open_second(first, stored, &against.path, &mut against.source, session.options.rotates)?;
         session.mention_doubts(&source);
         session.comparison = Some(Self {
             pairing: pairing(&against, session.engine.source(), &source),
+            turning: Turning::default(),
             against,
             source,
             scores_all: true,
@@ -122,7 +124,8 @@ impl Comparison {
 
     /// How the two inputs fail to match in size or length.
     pub fn mismatches(&self, engine: &Engine) -> Vec<String> {
-        let sizes = engine.showing().and_then(|a| Some([a.frame.size(), a.partner.as_ref()?.frame.size()]));
+        let sizes = engine.showing().and_then(|a| Some(self.turning.apply([&a.frame, &a.partner.as_ref()?.frame])));
+        let sizes = sizes.map(|frames| frames.map(|frame| frame.shown_size()));
         let sizes = sizes.filter(|[a, b]| a != b).map(|[a, b]| format!("The sizes differ: A is {a} and B is {b}"));
         let (a, b) = (engine.source().timeline(), self.source.timeline());
         let is_unequal = a.is_complete() && b.is_complete() && !self.pairing.ends_together(&a, &b);
@@ -156,9 +159,18 @@ pub fn attach(session: &mut Session) -> Result<()> {
     let second = session.comparison.as_mut().map(|comparison| {
         comparison.forget();
         comparison.pairing = pairing(&comparison.against, session.engine.source(), &comparison.source);
+        comparison.turning = Turning::suited_to(session.engine.source(), &comparison.source, session.options.rotates);
         (comparison.source.clone(), comparison.pairing)
     });
     session.engine.set_second(Instant::now(), second, &session.processors.setup.decoding)
+}
+
+/// How the picture of `showing` is turned on screen, and how its partner is.
+pub fn orientations(session: &Session, showing: &Showing) -> [Orientation; 2] {
+    let alone = if session.options.rotates { Turning::Own } else { Turning::Off };
+    let turning = session.comparison.as_ref().map_or(alone, |comparison| comparison.turning);
+    let partner = showing.partner.as_ref().map(|partner| partner.frame.info.orientation);
+    turning.orientations([showing.frame.info.orientation, partner.unwrap_or_default()])
 }
 
 /// Puts the partner of `showing` on the screen, which holds `showing` already.
@@ -167,11 +179,7 @@ pub fn load(session: &mut Session, screen: &mut Screen, showing: &Showing) -> Re
         screen.unload_second();
         return Ok(());
     };
-    let mut orientation = if session.options.rotates { comparison.source.orientation() } else { Default::default() };
-    // A dump of A's frames says nothing of how they are turned.
-    if orientation == Orientation::default() && partner.frame.size() == showing.frame.size() {
-        orientation = screen.shape().map_or(orientation, |shape| shape.orientation);
-    }
+    let [_, orientation] = orientations(session, showing);
     let (second, color) = (screen.second_mut(session.options.route)?, comparison.against.source.color);
     second.load(&mut session.processors.setup.converter, partner, &color, session.view, orientation)?;
     screen.show_difference(comparison.against.layout.difference_gain())
@@ -183,10 +191,10 @@ pub fn follow(session: &mut Session) {
     if processors.is_starting() {
         return;
     }
-    let Comparison { against, source, pairing, analysis, search, has_news, reading, .. } = comparison;
+    let Comparison { against, source, pairing, turning, analysis, search, has_news, reading, .. } = comparison;
     let player = engine.player();
     let colors = [options.source.color, against.source.color];
-    let terms = Terms { colors, pairing: *pairing, as_rgb: against.as_rgb };
+    let terms = Terms { colors, pairing: *pairing, turning: *turning, as_rgb: against.as_rgb };
     analysis.take_if(|analysis| analysis.terms != terms);
     let analysis = analysis.get_or_insert_with(|| Analysis {
         scorer: Scorer::start([engine.source(), source], terms, &processors.setup.decoding, wake),
@@ -199,7 +207,7 @@ pub fn follow(session: &mut Session) {
     let settled = engine.showing().filter(|_| player.goal().is_none());
     if let Some(showing) = settled {
         analysis.scorer.offer(showing, options.is_untimed);
-        *has_news |= analysis.examiner.follow(showing, source, player.is_paused());
+        *has_news |= analysis.examiner.follow(showing, source, *turning, player.is_paused());
     }
     let (revision, current, latest) = analysis.scorer.with_scores(|scores| {
         (scores.revision(), settled.and_then(|showing| scores.get(showing.number)).cloned(), scores.last_shown.clone())

@@ -11,7 +11,7 @@ use crate::engine::{Showing, Wake};
 use crate::error::Result;
 use crate::extract::Extractor;
 use crate::frame::Frame;
-use crate::inspect::pairing::{Comparer, Pairing};
+use crate::inspect::pairing::{Comparer, Pairing, Turning};
 use crate::source::{Decoding, Source};
 use crate::sys::cuda::Stream;
 use crate::watched::Watched;
@@ -24,6 +24,7 @@ const REPORT_EVERY: Duration = Duration::from_millis(200);
 pub struct Terms {
     pub colors: [ColorSettings; 2],
     pub pairing: Pairing,
+    pub turning: Turning,
     pub as_rgb: bool,
 }
 
@@ -136,8 +137,9 @@ struct Worker<'a> {
 }
 
 impl Worker<'_> {
-    fn score(&mut self, [a, b]: &[Frame; 2]) -> Outcome {
-        let Terms { colors, as_rgb, .. } = &self.terms;
+    fn score(&mut self, frames: &[Frame; 2]) -> Outcome {
+        let Terms { colors, turning, as_rgb, .. } = &self.terms;
+        let [a, b] = &turning.apply(frames.each_ref());
         self.comparer.always_as_rgb = *as_rgb;
         let score = self.comparer.score(self.stream.as_ref(), (a, &colors[0]), (b, &colors[1]));
         score.map_or_else(|error| Outcome::Failed(error.to_string()), Outcome::Scored)

@@ -53,7 +53,7 @@ fn picture(ui: &mut Ui, session: &Session, showing: &Showing) {
     );
     source.guess().into_iter().for_each(|guess| row(ui, "", RichText::new(guess).color(WARNING)));
     row(ui, "Scan", format!("{}{}", frame.info.scan, if showing.field.is_some() { "; deinterlaced" } else { "" }));
-    row(ui, "Shape", format!("pixel aspect {}, {}", frame.info.aspect, source.orientation()));
+    row(ui, "Shape", format!("pixel aspect {}, {}", frame.info.aspect, frame.info.orientation));
 
     let color = frame.color(&session.options.source.color);
     heading(ui, "Colour");

@@ -17,7 +17,7 @@ const BAND: usize = 32;
 type Moments = [i64; 4];
 
 pub fn measure(terms: &Terms, a: &Frame, b: &Frame) -> Result<[Sums; 3]> {
-    let (a, b) = rayon::join(|| HostPlanes::new(a), || HostPlanes::new(b));
+    let (a, b) = rayon::join(|| HostPlanes::turned(a), || HostPlanes::turned(b));
     let (frames, mut sums) = ([a?, b?], [Sums::default(); 3]);
     for (component, sums) in sums.iter_mut().enumerate().take(terms.components) {
         let rows = terms.sizes[component].height().div_ceil(4) as usize;

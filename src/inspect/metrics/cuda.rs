@@ -16,6 +16,8 @@ const BLOCK: [u32; 2] = [32, 8];
 struct Side {
     plane: DevicePlane,
     scaling: Scaling,
+    swaps_axes: u32,
+    flips: [u32; 2],
 }
 
 #[derive(Clone, Copy)]
@@ -28,7 +30,8 @@ struct Parameters {
 
 pub fn measure(counter: &mut Counter, stream: &Stream, terms: &Terms, a: &Frame, b: &Frame) -> Result<[Sums; 3]> {
     let blocks = |samples: u32, axis: usize| samples.div_ceil(4 * (BLOCK[axis] - 1));
-    let grid = [blocks(a.size().width(), 0), blocks(a.size().height(), 1), terms.components as u32];
+    let grid = [blocks(terms.sizes[0].width(), 0), blocks(terms.sizes[0].height(), 1), terms.components as u32];
+    let orientations = [a, b].map(|frame| frame.info.orientation);
     let mut result = [Sums::default(); 3];
     counter.count(stream, PTX, &mut result, |module, sums| {
         a.read_on(stream, |a| {
@@ -36,6 +39,8 @@ pub fn measure(counter: &mut Counter, stream: &Stream, terms: &Terms, a: &Frame,
                 let side = |view, index: usize, side: usize| Side {
                     plane: DevicePlane::new(view, index),
                     scaling: terms.scalings[index][side],
+                    swaps_axes: orientations[side].swaps_axes.into(),
+                    flips: orientations[side].flips.map(u32::from),
                 };
                 let sides = [0, 1, 2].map(|index| [side(a, index, 0), side(b, index, 1)]);
                 let parameters = Parameters { sides, sums, stabilizers: terms.stabilizers };

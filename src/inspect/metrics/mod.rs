@@ -37,7 +37,7 @@ struct Scaling {
     raise: u32,
 }
 
-/// The terms on which two frames are measured.
+/// The terms on which two frames are measured. Sizes and axes are those of the turned pictures.
 struct Terms {
     components: usize,
     depth: u8,
@@ -55,19 +55,19 @@ impl Terms {
             return Err(Error::Invalid(format!("{} and {} have no samples in common", formats[0], formats[1])));
         }
         let depth = formats[0].depth.max(formats[1].depth);
-        let finest = [0, 1].map(|axis| formats[0].chroma_shift[axis].min(formats[1].chroma_shift[axis]));
+        let shifts = [a, b].map(|frame| frame.info.orientation.swap(frame.format().chroma_shift));
+        let finest = [0, 1].map(|axis| shifts[0][axis].min(shifts[1][axis]));
         let scalings = [false, true, true].map(|is_chroma| {
-            formats.map(|format| Scaling {
-                repeat: [0, 1]
-                    .map(|axis| if is_chroma { (format.chroma_shift[axis] - finest[axis]).into() } else { 0 }),
-                raise: (depth - format.depth).into(),
+            [0, 1].map(|side| Scaling {
+                repeat: [0, 1].map(|axis| if is_chroma { (shifts[side][axis] - finest[axis]).into() } else { 0 }),
+                raise: (depth - formats[side].depth).into(),
             })
         });
         let peak = f64::from((1u32 << depth) - 1);
         Ok(Self {
             components: component_names(a).len().min(component_names(b).len()),
             depth,
-            sizes: [a.size(), a.size().subsampled(finest), a.size().subsampled(finest)],
+            sizes: [[0, 0], finest, finest].map(|shift| a.shown_size().subsampled(shift)),
             scalings,
             stabilizers: [(0.01 * peak).powi(2) * 64.0, (0.03 * peak).powi(2) * 64.0 * 63.0].map(|c| c.round() as i64),
         })
@@ -79,10 +79,15 @@ pub(super) fn is_rgb(frame: &Frame) -> bool {
 }
 
 pub(super) fn check_sizes(a: &Frame, b: &Frame) -> Result<()> {
-    if a.size() == b.size() {
+    let [first, second] = [a, b].map(Frame::shown_size);
+    if first == second {
         return Ok(());
     }
-    Err(Error::Invalid(format!("the sizes differ, {} and {}; scale or crop one to match", a.size(), b.size())))
+    let cure = match a.size() == b.size() {
+        true => "one is turned, and --no-rotate compares them as they are stored",
+        false => "scale or crop one to match",
+    };
+    Err(Error::Invalid(format!("the sizes differ, {first} and {second}; {cure}")))
 }
 
 /// Measures pairs of frames. CUDA and the CPU give equal results.
@@ -95,8 +100,9 @@ pub struct Meter {
 impl Meter {
     /// On the GPU, and waiting for it, if there is a `stream` and either frame is in GPU memory.
     ///
-    /// The layouts may differ. Of two depths the lesser is shifted up, of two subsamplings the coarser chroma is
-    /// repeated, and grey is measured against luma alone. Alpha is left out. Fails for two sizes, or YUV with RGB.
+    /// Each is turned by its orientation, and the layouts may differ. Of two depths the lesser is shifted up, of two
+    /// subsamplings the coarser chroma is repeated, and grey is measured against luma alone. Alpha is left out.
+    /// Fails for two sizes, or YUV with RGB.
     pub fn measure(&mut self, stream: Option<&Stream>, a: &Frame, b: &Frame) -> Result<FrameScore> {
         let terms = Terms::new(a, b)?;
         let sums = match stream.filter(|_| a.is_on_device() || b.is_on_device()) {

@@ -46,7 +46,8 @@ impl Comparer {
         frame.color(settings).require_supported()?;
         let (plan, format) =
             (Conversion::for_frame(frame, settings, output), output.to_string().parse::<PixelFormat>()?);
-        let (size, info) = (frame.size(), FrameInfo::plain(format));
+        let (size, info) =
+            (frame.size(), FrameInfo { orientation: frame.info.orientation, ..FrameInfo::plain(format) });
         let Some(stream) = stream else {
             return Frame::from_bytes(Layout::tight(format, size), Converter::cpu().to_vec(&plan, frame)?, info);
         };

@@ -1,8 +1,10 @@
 //! Which frame of a second input goes with each frame of the first, and how any two frames are scored.
 
 mod comparer;
+mod turning;
 
 pub use comparer::{Comparer, caveats};
+pub use turning::{Turning, open_second};
 
 use crate::color::Origin;
 use crate::error::Result;

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use super::index::{Entry, Fingerprinter};
+use super::fingerprint::Fingerprinter;
+use super::index::Entry;
 use crate::error::{Error, Result};
 use crate::sys::ffmpeg::{Demuxer, Packet, Probe};
 

@@ -1,16 +1,17 @@
-//! A decoder fed from a cursor. Each picture comes out with the ordinal of its packet.
+//! A decoder fed from a cursor. Wherever it starts, it first gets the state that earlier packets would have left.
 
 use std::path::Path;
 use std::sync::Arc;
 
+use super::bitstream::{Reset, Start};
 use super::cursor::Cursor;
-use super::index::{Entry, Index};
+use super::index::{Entry, Index, Section};
 use crate::error::Result;
-use crate::sys::ffmpeg::{Decoder, Engine, Output, Picture, Track};
+use crate::sys::ffmpeg::{Decoder, Engine, Output, Packet, Picture, Track};
 use crate::watched::Watched;
 
-/// A label holds the ordinal below this bit, and above it the number of restarts, which tells stale pictures apart.
-const RESTART_BIT: u32 = 36;
+/// How many entry points before the wanted one each seek aims.
+const AIMS: [usize; 5] = [0, 1, 2, 8, 64];
 
 /// What to do with the next packet.
 pub enum Admit {
@@ -28,26 +29,30 @@ pub enum Fed {
 
 pub struct Feed {
     cursor: Cursor,
+    index: Arc<Watched<Index>>,
     track: Track,
     engine: Engine,
-    decoder: Decoder,
-    restarts: i64,
-    headers: Option<Arc<[u8]>>,
-    is_fresh: bool,
+    pub decoder: Decoder,
+    /// The first and the last packet of all that the decoder has been given.
+    seen: Option<[usize; 2]>,
+    /// Set until the entry point's packet is sent.
+    start: Option<Start>,
+    /// The section of the last packet since the restart.
+    section: Arc<Section>,
     is_draining: bool,
 }
 
 impl Feed {
-    pub fn open(path: &Path, track: &Track, engine: Engine) -> Result<Self> {
-        let (decoder, cursor) = (Decoder::open(track, engine.clone())?, Cursor::open(path, track.index)?);
+    pub fn open(path: &Path, track: &Track, index: Arc<Watched<Index>>, engine: Engine) -> Result<Self> {
         Ok(Self {
-            cursor,
+            decoder: Decoder::open(track, engine.clone())?,
+            cursor: Cursor::open(path, track.index)?,
+            index,
             track: track.clone(),
             engine,
-            decoder,
-            restarts: 0,
-            headers: None,
-            is_fresh: true,
+            seen: None,
+            start: None,
+            section: Arc::default(),
             is_draining: false,
         })
     }
@@ -56,30 +61,36 @@ impl Feed {
         self.cursor.next_ordinal()
     }
 
-    pub fn nvdec_flaw(&self) -> Option<&'static str> {
-        self.decoder.nvdec_flaw()
-    }
-
-    /// Goes on from the entry point of `frame`.
-    pub fn restart(&mut self, index: &Watched<Index>, frame: usize) -> Result<()> {
-        let aims: Vec<Entry> = {
-            let index = index.lock();
-            let own = index.entry_for(frame);
-            let distances = [0, 1, 2, 8, 64].into_iter().filter_map(|back| own.checked_sub(back));
-            distances.map(|entry| index.entries[entry].clone()).collect()
+    /// Goes on from an entry point, given by its place in the index.
+    pub fn restart(&mut self, entry: usize) -> Result<()> {
+        let index = self.index.lock();
+        let aims: Vec<Entry> =
+            AIMS.iter().filter_map(|&back| Some(index.entries[entry.checked_sub(back)?].clone())).collect();
+        let Entry { ordinal, ref start, .. } = aims[0];
+        let reset = match self.seen {
+            None => None,
+            Some([first, last]) if !index.share_state(first.min(ordinal), last.max(ordinal)) => Some(Reset::NewDecoder),
+            // What a decoder makes up for damage comes from its old buffers, which a flush leaves as they are.
+            Some(_) if matches!(self.engine, Engine::SoftwareRepeatable) => Some(Reset::NewDecoder),
+            Some(_) => Some(start.reset),
         };
-        let entry = &aims[0];
-        self.cursor.seek(entry, &aims)?;
-        // A flush makes FFmpeg rebuild NVDEC's H.264 decoder, which takes as long as decoding 50 frames.
-        let can_go_on = self.decoder.is_nvdec() && entry.start.needs_no_flush && !self.is_draining;
-        if !self.is_fresh && index.lock().packets[entry.ordinal].is_damaged {
-            // A decoder makes up for missing references from its old buffers, which a flush leaves as they are.
-            self.decoder = Decoder::open(&self.track, self.engine.clone())?;
-        } else if !self.is_fresh && !can_go_on {
-            self.decoder.flush();
+        drop(index);
+
+        self.cursor.seek(&aims[0], &aims)?;
+        match reset {
+            None => {}
+            // A flush makes FFmpeg rebuild NVDEC's H.264 decoder, which takes as long as decoding 50 frames.
+            Some(Reset::Nothing) if self.decoder.is_nvdec() && !self.is_draining => self.decoder.discard_output(),
+            Some(Reset::Nothing | Reset::Flush) => self.decoder.flush(),
+            Some(Reset::NewDecoder) => {
+                (self.decoder, self.seen) = (Decoder::open(&self.track, self.engine.clone())?, None)
+            }
         }
-        self.restarts += 1;
-        (self.headers, self.is_draining) = (entry.start.headers.clone(), false);
+        // From the very start, a decoder leaves out just what a straight decode leaves out.
+        if ordinal > 0 {
+            self.decoder.withhold_nothing();
+        }
+        (self.start, self.section, self.is_draining) = (Some(start.clone()), Arc::default(), false);
         Ok(())
     }
 
@@ -87,11 +98,7 @@ impl Feed {
     pub fn next(&mut self, mut admit: impl FnMut(usize) -> Admit) -> Result<Fed> {
         loop {
             match self.decoder.receive()? {
-                Output::Picture(picture) => {
-                    if let Some(label) = picture.label().filter(|label| label >> RESTART_BIT == self.restarts) {
-                        return Ok(Fed::Picture { ordinal: (label & ((1 << RESTART_BIT) - 1)) as usize, picture });
-                    }
-                }
+                Output::Picture(ordinal, picture) => return Ok(Fed::Picture { ordinal, picture }),
                 Output::Finished => return Ok(Fed::End),
                 Output::NeedsPacket if self.is_draining => return Ok(Fed::End),
                 Output::NeedsPacket => match admit(self.next_ordinal()) {
@@ -104,15 +111,45 @@ impl Feed {
     }
 
     fn send_next(&mut self) -> Result<()> {
-        let label = self.restarts << RESTART_BIT | self.next_ordinal() as i64;
-        self.is_fresh = false;
-        match (self.cursor.read()?, self.headers.take()) {
-            (Some(packet), Some(headers)) => self.decoder.send(packet.with_prefix(&headers), label),
-            (Some(packet), None) => self.decoder.send(packet, label),
-            (None, _) => {
-                self.is_draining = true;
-                self.decoder.finish()
-            }
+        let ordinal = self.next_ordinal();
+        let Some(mut packet) = self.cursor.read()? else {
+            self.is_draining = true;
+            return self.decoder.finish();
+        };
+        let [first, last] = self.seen.unwrap_or([ordinal; 2]);
+        self.seen = Some([first.min(ordinal), last.max(ordinal)]);
+        // After a seek, a demuxer's side data can be missing or stale. The scan's is that of a straight read.
+        if let Some(section) = self.index.lock().section_of(ordinal) {
+            section.attach(&mut packet, &self.section);
+            self.section = section.clone();
+        }
+        match self.start.take() {
+            Some(start) => send_entry(&mut self.decoder, &start, packet, ordinal),
+            None => self.decoder.send(packet, ordinal),
         }
     }
+}
+
+fn send_entry(decoder: &mut Decoder, start: &Start, packet: Packet, ordinal: usize) -> Result<()> {
+    if let Some(primer) = &start.primer {
+        decoder.send(Packet::from_bytes(primer), ordinal)?;
+        while let Output::Picture(..) = decoder.receive()? {}
+        decoder.discard_output();
+    }
+    match &start.headers {
+        Some(headers) => decoder.send(packet.with_prefix(headers), ordinal),
+        None => decoder.send(packet, ordinal),
+    }
+}
+
+/// What a new decoder makes of one packet alone.
+pub fn decode_alone(track: &Track, start: &Start, packet: Packet) -> Result<Option<Picture>> {
+    let mut decoder = Decoder::open(track, Engine::Software { threads: 1 })?;
+    send_entry(&mut decoder, start, packet, 0)?;
+    let mut output = decoder.receive()?;
+    if let Output::NeedsPacket = output {
+        decoder.finish()?;
+        output = decoder.receive()?;
+    }
+    Ok(if let Output::Picture(_, picture) = output { Some(picture) } else { None })
 }

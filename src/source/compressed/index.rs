@@ -1,51 +1,11 @@
 //! What the scan has learnt about a stream's packets. A packet is known by its ordinal: its count from the first.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
 
-use super::bitstream::Start;
-use crate::sys::ffmpeg::Packet;
+use super::bitstream::{Signalling, Start};
+use super::damage::Damage;
+use crate::sys::ffmpeg::{Packet, SideData};
 use crate::time::Time;
-
-/// Bytes from each end of a packet that go into its fingerprint.
-const SAMPLED_BYTES: usize = 64;
-
-/// Recognises a packet when it is read again after a seek, which may land anywhere.
-#[derive(Default)]
-pub struct Fingerprinter {
-    /// Some packets have no position of their own, so each is placed by counting from the last that had.
-    place: Option<(u64, usize)>,
-    /// An edit list can play the same bytes twice, and then only the timestamp differs.
-    includes_stamp: bool,
-}
-
-impl Fingerprinter {
-    pub fn new(container: &str) -> Self {
-        Self { place: None, includes_stamp: container == "mov" }
-    }
-
-    /// Call after a seek.
-    pub fn lose_place(&mut self) {
-        self.place = None;
-    }
-
-    /// The last position that a packet had.
-    pub fn position(&self) -> Option<u64> {
-        self.place.map(|(position, _)| position)
-    }
-
-    /// Packets must come in order.
-    pub fn of(&mut self, packet: &Packet) -> u64 {
-        self.place = match packet.position().filter(|&position| Some(position) != self.position()) {
-            Some(position) => Some((position, 0)),
-            None => self.place.map(|(position, count)| (position, count + 1)),
-        };
-        let (data, mut hasher) = (packet.data(), DefaultHasher::new());
-        let sampled = data.len().min(SAMPLED_BYTES);
-        let stamp = packet.decoding_stamp().filter(|_| self.includes_stamp);
-        (self.place, stamp, data.len(), &data[..sampled], &data[data.len() - sampled..]).hash(&mut hasher);
-        hasher.finish()
-    }
-}
 
 /// A packet that decoding can start from.
 #[derive(Clone, Debug, Default)]
@@ -63,30 +23,118 @@ pub struct Entry {
 pub struct PacketFacts {
     /// The frame that it gives; `None` if it gives none, or the scan has yet to number it.
     pub frame: Option<u32>,
+    /// No other picture refers to it.
     pub is_disposable: bool,
-    /// Cut short, or decoded without the pictures that it refers to.
-    pub is_damaged: bool,
+    /// It is coded after the last entry point and shown before it, so it may refer to pictures before that.
+    pub is_leading: bool,
+}
+
+/// The state that earlier packets have left for a run of packets.
+#[derive(Clone, Default, PartialEq)]
+pub struct Section {
+    pub signalling: Signalling,
+    /// The latest of each of [`SideData::ALL`], once the container has sent it.
+    pub side_data: [Option<Arc<[u8]>>; 2],
+}
+
+impl Section {
+    /// Gives `packet` the side data that a decoder needs to get here from `known`, and no other.
+    pub fn attach(&self, packet: &mut Packet, known: &Self) {
+        let pairs = SideData::ALL.into_iter().zip(self.side_data.iter().zip(&known.side_data));
+        let new = pairs.filter_map(|(kind, (own, known))| Some((kind, own.as_deref().filter(|_| own != known)?)));
+        packet.replace_side_data(&new.collect::<Vec<_>>());
+    }
+
+    /// Whether a decoder that has been in `other` holds no state that would be wrong here.
+    fn shares_state_with(&self, other: &Self) -> bool {
+        self.signalling.sequence == other.signalling.sequence && self.side_data == other.side_data
+    }
 }
 
 #[derive(Default)]
 pub struct Index {
     pub packets: Vec<PacketFacts>,
+    /// The packet of each frame.
+    pub ordinals: Vec<u32>,
     /// By frame. The first is at frame 0.
     pub entries: Vec<Entry>,
+    /// Each with the ordinal that it holds from.
+    sections: Vec<(usize, Arc<Section>)>,
+    /// The first and the last packet of each gradual refresh.
+    pub refreshes: Vec<[usize; 2]>,
+    /// What the demuxer and the scan have noticed.
+    pub damage: Damage,
     /// From each of these frames on, the container's timestamps run this many nanoseconds ahead of our clock.
     pub stamp_offsets: Vec<(usize, i64)>,
 }
 
 impl Index {
+    pub fn add_packet(&mut self, facts: PacketFacts, section: &Section) {
+        if self.sections.last().is_none_or(|(_, last)| **last != *section) {
+            self.sections.push((self.packets.len(), Arc::new(section.clone())));
+        }
+        self.packets.push(facts);
+    }
+
     pub fn add_entry(&mut self, entry: Entry) {
         // With no frame between them, the earlier one is of no use.
         self.entries.pop_if(|last| last.frame == entry.frame);
         self.entries.push(entry);
     }
 
+    /// Nothing is known yet of a packet beyond the scan.
+    pub fn facts_of(&self, ordinal: usize) -> PacketFacts {
+        self.packets.get(ordinal).copied().unwrap_or_default()
+    }
+
+    pub fn ordinal_of(&self, frame: usize) -> usize {
+        self.ordinals[frame] as usize
+    }
+
     /// Which entry `frame` is decoded from.
     pub fn entry_for(&self, frame: usize) -> usize {
-        self.entries.partition_point(|entry| entry.frame <= frame).saturating_sub(1)
+        let shown_before = self.entries.partition_point(|entry| entry.frame <= frame);
+        // Where open GOPs were joined out of order, a frame can be shown after an entry point that it is coded before.
+        let coded_before = |entry: &Entry| self.ordinals.get(frame).is_none_or(|&own| entry.ordinal <= own as usize);
+        self.entries[..shown_before].iter().rposition(coded_before).unwrap_or(0)
+    }
+
+    /// Whether `frame` is wrong: the scan's damage, or what a decoder has `found`, is in it or in a picture that it may
+    /// be predicted from. That is any reference picture since its entry point, or since the last complete refresh.
+    pub fn is_damaged(&self, frame: usize, found: &Damage) -> bool {
+        let (own, entry_number) = (self.ordinal_of(frame), self.entry_for(frame));
+        let (entry, next) = (&self.entries[entry_number], self.entries.get(entry_number + 1));
+        let refresh = self.refreshes[..self.refreshes.partition_point(|&[_, last]| last <= own)].last();
+        let since = refresh.map_or(0, |&[first, _]| first).max(entry.ordinal).min(own);
+        let is_reference = |ordinal: usize| {
+            let facts = self.facts_of(ordinal);
+            // What follows an entry point in both orders never refers to the pictures that lead it.
+            let leads_entry = match facts.frame {
+                Some(number) => (number as usize) < entry.frame,
+                None => facts.is_leading && next.is_none_or(|next| ordinal < next.ordinal),
+            };
+            let notices_losses = self.section_of(ordinal).is_some_and(|it| it.signalling.notices_lost_references);
+            !(leads_entry || (facts.is_disposable && notices_losses))
+        };
+        [&self.damage, found].iter().any(|damage| damage.reaches(since, own, is_reference))
+    }
+
+    fn section_number(&self, ordinal: usize) -> usize {
+        self.sections.partition_point(|&(from, _)| from <= ordinal) - 1
+    }
+
+    /// `None` beyond the scan.
+    pub fn section_of(&self, ordinal: usize) -> Option<&Arc<Section>> {
+        (ordinal < self.packets.len()).then(|| &self.sections[self.section_number(ordinal)].1)
+    }
+
+    /// Whether the packets from `first` to `last` all leave the same state in a decoder, as far as is known.
+    pub fn share_state(&self, first: usize, last: usize) -> bool {
+        if last >= self.packets.len() {
+            return false;
+        }
+        let sections = &self.sections[self.section_number(first)..=self.section_number(last)];
+        sections.iter().all(|(_, section)| section.shares_state_with(&sections[0].1))
     }
 
     /// The container's timestamp for `time`, which is during `frame`.

@@ -5,24 +5,32 @@
 
 mod bitstream;
 mod cursor;
+mod damage;
 mod feed;
+mod fingerprint;
 mod index;
+mod losses;
 mod picture;
 mod reader;
+mod run;
 mod scan;
 mod stamps;
+mod track_choice;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 use std::thread;
 
+use self::bitstream::Signalling;
 use self::index::Index;
 use self::reader::CompressedReader;
 use self::scan::Scan;
+use self::track_choice::choose_track;
 use super::{Decoding, Reader};
+use crate::color::ColorTags;
 use crate::error::{Error, Result};
-use crate::format::Size;
-use crate::sys::ffmpeg::{Decoder, Demuxer, Track, TrackKind};
+use crate::format::Orientation;
+use crate::sys::ffmpeg::{Demuxer, Track};
 use crate::time::{Ratio, Time};
 use crate::timeline::Timeline;
 use crate::watched::Watched;
@@ -39,7 +47,11 @@ pub struct Stream {
     pub timeline: Arc<Watched<Timeline>>,
     /// Why NVDEC is not used, once it has said no.
     pub nvdec_refusal: OnceLock<String>,
-    index: Watched<Index>,
+    /// What the scan found wrong with the file as a whole. It is set before the timeline is complete.
+    pub warning: OnceLock<String>,
+    /// The container's header is that of the first of several files.
+    joins_files: bool,
+    index: Arc<Watched<Index>>,
     scan_failure: Watched<Option<Error>>,
 }
 
@@ -50,11 +62,19 @@ impl Stream {
         let track = choose_track(&path, &tracks, wanted)?.clone();
         let rate = track.video.rate.unwrap_or(Ratio::DEFAULT_RATE);
         let timeline = Arc::new(Watched::new(Timeline::listed(rate, track.duration.or(demuxer.duration()))));
-        let (nvdec_refusal, index, scan_failure) = Default::default();
-        let container = demuxer.container();
-        let length = path.metadata().map_err(Error::io(&path))?.len();
-        let stream =
-            Arc::new(Self { path, length, container, track, tracks, timeline, nvdec_refusal, index, scan_failure });
+        let stream = Arc::new(Self {
+            length: path.metadata().map_err(Error::io(&path))?.len(),
+            path,
+            container: demuxer.container(),
+            track,
+            tracks,
+            timeline,
+            nvdec_refusal: OnceLock::new(),
+            warning: OnceLock::new(),
+            joins_files: demuxer.joins_files(),
+            index: Arc::default(),
+            scan_failure: Watched::default(),
+        });
 
         let (scan, weak, timeline) =
             (Scan::new(stream.clone(), demuxer), Arc::downgrade(&stream), stream.timeline.clone());
@@ -76,6 +96,22 @@ impl Stream {
         Ok(Box::new(CompressedReader::new(self.clone(), decoding)?))
     }
 
+    fn signalling_of(&self, frame: usize) -> Signalling {
+        let index = self.index.lock();
+        index.section_of(index.ordinal_of(frame)).expect("a frame's packet has been scanned").signalling
+    }
+
+    /// The container's colour tags, for pictures with this signalling.
+    fn container_tags(&self, signalling: &Signalling) -> ColorTags {
+        let is_about_another_file = self.joins_files && signalling.stated != self.signalling_of(0).stated;
+        if is_about_another_file { ColorTags::default() } else { self.track.video.tags }
+    }
+
+    /// How the first frame is turned.
+    pub fn orientation(&self) -> Orientation {
+        self.signalling_of(0).orientation.unwrap_or(self.track.video.orientation)
+    }
+
     /// To a demuxer, a file that has shrunk just seems to end early.
     fn check_length(&self) -> Result<()> {
         match self.path.metadata().is_ok_and(|file| file.len() < self.length) {
@@ -94,36 +130,4 @@ impl Stream {
         let index = self.index.lock();
         (index.stamp_at(frame, time), index.entries[index.entry_for(frame)].position)
     }
-}
-
-fn choose_track<'a>(path: &Path, tracks: &'a [Track], wanted: Option<usize>) -> Result<&'a Track> {
-    let has = |kind| tracks.iter().any(|track| track.kind == kind);
-    let mut videos = tracks.iter().filter(|track| track.kind == TrackKind::Video);
-    let chosen = match wanted {
-        Some(index) => tracks.get(index).filter(|track| matches!(track.kind, TrackKind::Video | TrackKind::CoverArt)),
-        None => videos.clone().next(),
-    };
-    let Some(track) = chosen else {
-        let cause = match (wanted, videos.next()) {
-            (Some(index), Some(first)) => {
-                let choices = videos.fold(first.index.to_string(), |list, track| format!("{list}, {}", track.index));
-                format!("stream {index} is not video; give --stream one of: {choices}")
-            }
-            _ if has(TrackKind::CoverArt) => "it has no video, only sound and cover art; use an audio player".into(),
-            _ if has(TrackKind::Audio) => "it has no video, only sound; use an audio player".into(),
-            _ => "it has no video stream; if it is raw, give --size and --format".into(),
-        };
-        return Err(Error::input(path, cause));
-    };
-    if !Decoder::exists_for(track) {
-        let (codec, version) = (&track.codec, crate::sys::ffmpeg::version());
-        return Err(Error::input(
-            path,
-            format!("FFmpeg {version} has no decoder for its {codec} video; a newer FFmpeg may"),
-        ));
-    }
-    if let [width @ (1..), height @ (1..)] = track.video.sides {
-        Size::new(width, height).map_err(|error| Error::input(path, error))?;
-    }
-    Ok(track)
 }

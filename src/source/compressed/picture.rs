@@ -1,13 +1,17 @@
-//! From a decoder's picture to a frame of ours.
+//! From a decoder's picture to a frame of ours, with what its stream and its container say about it.
 #![allow(unsafe_code)]
 
-use crate::color::ColorTags;
+use super::Stream;
+use super::bitstream::Signalling;
+use crate::color::{ColorTags, Matrix, Range};
 use crate::error::Result;
-use crate::format::PixelFormat;
+use crate::format::{Model, PixelFormat};
 use crate::frame::{DeviceView, Frame, FrameInfo, HostPixels, HostView, Scan};
 use crate::source::Placement;
-use crate::sys::ffmpeg::{HostPicture, Picture, VideoFacts};
+use crate::sys::ffmpeg::{HostPicture, Picture};
 use crate::time::Ratio;
+
+const DOLBY_VISION_IPT: &str = "the IPT of Dolby Vision profile 5";
 
 impl HostPixels for HostPicture {
     fn view(&self) -> HostView<'_> {
@@ -15,32 +19,77 @@ impl HostPixels for HostPicture {
     }
 }
 
-pub fn frame_of(picture: Picture, container: &VideoFacts, placement: &Placement) -> Result<Frame> {
-    let info = FrameInfo {
-        tags: picture.tags().or(ColorTags { light: container.light, ..ColorTags::default() }),
+pub fn frame_of(
+    mut picture: Picture,
+    stream: &Stream,
+    signalling: &Signalling,
+    placement: &Placement,
+) -> Result<Frame> {
+    let container = &stream.track.video;
+    picture.crop(container.crop);
+    let decoder_tags = picture.tags();
+    let shape = FrameInfo {
         aspect: container.aspect.or(picture.aspect()).unwrap_or(Ratio::ONE),
+        orientation: signalling.orientation.unwrap_or(container.orientation),
         scan: match picture.top_field_is_first() {
             None => Scan::Progressive,
             Some(true) => Scan::TopFieldFirst,
             Some(false) => Scan::BottomFieldFirst,
         },
-        is_damaged: picture.is_damaged(),
         ..FrameInfo::plain(PixelFormat::YUV420P)
+    };
+    let describe = |format: PixelFormat| {
+        let tags = tags_of(stream, signalling, decoder_tags, format);
+        let source_format = if stream.track.codec == "h264" { h264_format(format, &tags) } else { format };
+        FrameInfo { source_format, tags, ..shape }
     };
     let frame = match (picture.surface()?, placement.gpu()) {
         // A decoder has few surfaces, so we keep a copy.
         (Some(surface), Some((stream, frames))) => {
             // SAFETY: the stream that wrote the surface holds the picture until it has also copied it.
             let view = unsafe { DeviceView::new(surface.format, surface.size, &surface.planes) }?;
-            let frame = frames.copy(stream, view, FrameInfo { source_format: surface.source_format, ..info });
+            let frame = frames.copy(stream, view, describe(surface.source_format));
             stream.keep_until_done(picture)?;
             frame?
         }
         _ => {
-            let pixels = picture.into_host()?;
-            let source_format = pixels.format;
-            Frame::from_host(pixels, FrameInfo { source_format, ..info })
+            let mut pixels = picture.into_host()?;
+            let info = describe(pixels.format);
+            pixels.format = info.source_format;
+            Frame::from_host(pixels, info)
         }
     };
     placement.place(frame)
+}
+
+/// Each tag by itself: the bitstream's, or else the container's, or else the one that the codec implies.
+fn tags_of(stream: &Stream, signalling: &Signalling, decoder_tags: ColorTags, format: PixelFormat) -> ColorTags {
+    // ProRes writes "unknown" as 0, which H.273 uses for RGB.
+    let could_be_rgb = format.model != Model::Gray && format.chroma_shift == [0, 0] && stream.track.codec != "prores";
+    let possible = |tags: ColorTags| ColorTags {
+        matrix: tags.matrix.filter(|matrix| matrix.value != Matrix::Rgb || could_be_rgb),
+        ..tags
+    };
+    let light = signalling.light.unwrap_or(decoder_tags.light);
+    let stated = ColorTags { light, ..signalling.stated.unwrap_or(decoder_tags) };
+    let tags = possible(stated).or(possible(stream.container_tags(signalling))).or(signalling.implied);
+    if signalling.is_dolby_vision_ipt || stream.track.video.is_dolby_vision_ipt {
+        return ColorTags { matrix: None, unsupported_matrix: Some(DOLBY_VISION_IPT), ..tags };
+    }
+    tags
+}
+
+/// FFmpeg names H.264's planes by their colour tags, and keeps the name when a later sequence has none.
+fn h264_format(format: PixelFormat, tags: &ColorTags) -> PixelFormat {
+    let is_rgb = tags.matrix.is_some_and(|matrix| matrix.value == Matrix::Rgb);
+    let is_full = tags.range.is_some_and(|range| range.value == Range::Full);
+    let name = format.name();
+    let renamed = match name {
+        "yuv420p" | "yuv422p" | "yuv444p" if is_full => name.replacen("yuv", "yuvj", 1),
+        "yuvj420p" | "yuvj422p" | "yuvj444p" if !is_full => name.replacen("yuvj", "yuv", 1),
+        "gbrp" if !is_rgb && is_full => "yuvj444p".into(),
+        _ if format.model == Model::Rgb && !is_rgb => name.replacen("gbrp", "yuv444p", 1),
+        _ => return format,
+    };
+    renamed.parse().unwrap_or(format)
 }

@@ -1,32 +1,26 @@
-//! Gives frame n of a compressed stream, by decoding on from where it is or from the nearest entry point.
+//! Gives frame n of a compressed stream, the same whichever frames were read before it.
+//!
+//! The fast decoder goes on from where it is, or starts at the frame's entry point. If the frame then comes out damaged
+//! or not at all, the fault may be the entry point's, so it is decoded again from earlier ones.
 
 use std::sync::Arc;
 
 use super::Stream;
-use super::feed::{Admit, Fed, Feed};
-use super::picture::frame_of;
+use super::run::{Fetched, Run};
 use crate::error::{Error, Result};
-use crate::format::Size;
-use crate::frame::Frame;
-use crate::source::{Decoded, DecoderKind, Decoding, Nvdec, Placement, Reader};
-use crate::sys::ffmpeg::{Engine, Picture};
+use crate::source::{Decoded, Decoding, Nvdec, Placement, Reader};
+use crate::sys::ffmpeg::Engine;
+
+/// How many entry points before a frame's own each retry starts. The last is only for a frame that is still missing.
+const RETRIES: [usize; 3] = [0, 1, 4];
 
 pub struct CompressedReader {
     stream: Arc<Stream>,
     decoding: Decoding,
     placement: Placement,
-    run: Option<Run>,
-}
-
-/// One decoder's way through the stream.
-struct Run {
-    feed: Feed,
-    decoder: DecoderKind,
-    /// The earliest frame that can still come out without a restart.
-    reachable: Option<usize>,
-    /// The latest frame made, with its number. It stands in for any that the decoder fails to give.
-    latest: Option<(usize, Frame)>,
-    nvdec_size: Option<Size>,
+    fast: Option<Run>,
+    /// A repeatable decoder for each of [`RETRIES`], while frames need them.
+    retries: [Option<Run>; 3],
 }
 
 impl CompressedReader {
@@ -34,43 +28,119 @@ impl CompressedReader {
         let placement = Placement::new(&decoding)?;
         // The driver decodes JPEG on the default stream, and on any other hands a picture over before it is finished.
         let placement = if stream.track.codec == "mjpeg" { placement.on_default_stream() } else { placement };
-        Ok(Self { stream, placement, decoding, run: None })
+        Ok(Self { stream, placement, decoding, fast: None, retries: Default::default() })
     }
 
-    fn start_run(&self) -> Result<Run> {
-        let is_wanted = match self.decoding.nvdec {
+    fn fast_engine(&self) -> Engine {
+        let wants_nvdec = match self.decoding.nvdec {
             Nvdec::Off => false,
             Nvdec::IfAble => self.stream.nvdec_refusal.get().is_none(),
             Nvdec::Required => true,
         };
         let threads = self.decoding.threads;
-        let (engine, decoder) = match self.placement.stream().filter(|_| is_wanted) {
-            Some(stream) => (Engine::Nvdec(stream.clone()), DecoderKind::Nvdec),
-            None if self.decoding.is_for_one_frame => (Engine::SoftwareBySlices { threads }, DecoderKind::Software),
-            None => (Engine::Software { threads }, DecoderKind::Software),
-        };
-        let feed = Feed::open(&self.stream.path, &self.stream.track, engine)?;
-        log::debug!("a decoder has started: {decoder}");
-        Ok(Run { feed, decoder, reachable: None, latest: None, nvdec_size: None })
+        match self.placement.stream().filter(|_| wants_nvdec) {
+            Some(stream) => Engine::Nvdec(stream.clone()),
+            None if self.decoding.is_for_one_frame => Engine::SoftwareBySlices { threads },
+            None => Engine::Software { threads },
+        }
     }
 
-    fn decode(&mut self, wanted: usize, is_abandoned: &dyn Fn() -> bool) -> Result<Option<Decoded>> {
+    /// Has the fast decoder fetch `wanted`, starting no later than at `entry`.
+    fn fetch_fast(&mut self, wanted: usize, entry: usize, is_abandoned: &dyn Fn() -> bool) -> Result<Option<Fetched>> {
         // After an error the run is in no known state, so it is only put back on success.
-        let decoded = self.run.take().map_or_else(|| self.start_run(), Ok).and_then(|mut run| {
-            let frame = run.decode(&self.stream, &self.placement, wanted, is_abandoned)?;
-            Ok((frame, run))
-        });
-        if !decoded.as_ref().is_ok_and(|(frame, _)| frame.as_ref().is_none_or(|frame| !frame.info.is_damaged)) {
-            self.stream.check_length()?;
+        let mut run = self.fast.take().map_or_else(|| Run::open(&self.stream, self.fast_engine()), Ok)?;
+        if let Some(obstacle) = self.stream.signalling_of(wanted).nvdec_obstacle.filter(|_| run.is_nvdec()) {
+            return Err(Error::Gpu(obstacle.into()));
         }
-        let (frame, run) = decoded?;
-        match run.feed.nvdec_flaw() {
+        let entry_ordinal = self.stream.index.lock().entries[entry].ordinal;
+        if run.start_toward(wanted).is_none_or(|start| start > entry) || entry_ordinal > run.next_ordinal() {
+            run.restart(&self.stream, entry)?;
+        }
+        let fetched = run.fetch(&self.stream, &self.placement, wanted, is_abandoned)?;
+        match run.nvdec_flaw() {
             Some(flaw) if self.decoding.nvdec == Nvdec::IfAble => return Err(Error::Gpu(flaw.into())),
             Some(flaw) if self.stream.nvdec_refusal.set(flaw.into()).is_ok() => log::warn!("{flaw}"),
             _ => {}
         }
-        let decoder = self.run.insert(run).decoder;
-        Ok(frame.map(|frame| Decoded { frame, decoder }))
+        self.fast = Some(run);
+        Ok(fetched)
+    }
+
+    /// Has a repeatable decoder fetch `wanted`, starting exactly at `entry`.
+    fn fetch_repeatably(
+        &mut self,
+        retry: usize,
+        wanted: usize,
+        entry: usize,
+        is_abandoned: &dyn Fn() -> bool,
+    ) -> Result<Option<Fetched>> {
+        let mut run =
+            self.retries[retry].take().map_or_else(|| Run::open(&self.stream, Engine::SoftwareRepeatable), Ok)?;
+        if run.start_toward(wanted) != Some(entry) {
+            run.restart(&self.stream, entry)?;
+        }
+        let fetched = run.fetch(&self.stream, &self.placement, wanted, is_abandoned)?;
+        self.retries[retry] = Some(run);
+        Ok(fetched)
+    }
+
+    /// The best that any start makes of a frame that the fast decoder had trouble with.
+    fn retry(&mut self, wanted: usize, own_entry: usize, is_abandoned: &dyn Fn() -> bool) -> Result<Option<Fetched>> {
+        // One thread is too slow for playing, and a decoder that was named may not be replaced.
+        let is_repeatable = !self.decoding.is_for_playing && self.decoding.nvdec != Nvdec::Required;
+        let (mut best, mut tried) = (Fetched::Missing(None), None);
+        for (retry, back) in RETRIES.into_iter().enumerate() {
+            let entry = own_entry.saturating_sub(back);
+            if tried.replace(entry) == Some(entry) || (back > 1 && !matches!(best, Fetched::Missing(_))) {
+                break;
+            }
+            let fetched = match is_repeatable {
+                true => self.fetch_repeatably(retry, wanted, entry, is_abandoned)?,
+                false => self.fetch_fast(wanted, entry, is_abandoned)?,
+            };
+            best = match (fetched, best) {
+                (fetched @ (None | Some(Fetched::Sound(_))), _) => return Ok(fetched),
+                (Some(Fetched::Missing(_)), damaged @ Fetched::Damaged(_)) => damaged,
+                // With more pictures behind it, a decoder conceals damage as a straight decode does.
+                (Some(fetched), _) => fetched,
+            };
+        }
+        Ok(Some(best))
+    }
+
+    fn decode(&mut self, wanted: usize, is_abandoned: &dyn Fn() -> bool) -> Result<Option<Decoded>> {
+        let entry = self.stream.index.lock().entry_for(wanted);
+        match self.fetch_fast(wanted, entry, is_abandoned) {
+            Ok(None) => return Ok(None),
+            Ok(Some(Fetched::Sound(decoded))) => {
+                if self.retries[0].as_ref().is_some_and(|run| run.start_toward(wanted) != Some(entry)) {
+                    self.retries = Default::default();
+                }
+                return Ok(Some(decoded));
+            }
+            troubled => self.stream.check_length().and(troubled)?,
+        };
+        let mut decoded = match self.retry(wanted, entry, is_abandoned)? {
+            None => None,
+            Some(Fetched::Sound(decoded)) => return Ok(Some(decoded)),
+            Some(Fetched::Damaged(decoded) | Fetched::Missing(Some(decoded))) => Some(decoded),
+            Some(Fetched::Missing(None)) => self.placeholder_before(wanted, is_abandoned)?,
+        };
+        if let Some(decoded) = &mut decoded {
+            decoded.frame.info.is_damaged = true;
+        }
+        Ok(decoded)
+    }
+
+    /// For a frame that is missing along with all after it.
+    fn placeholder_before(&mut self, missing: usize, is_abandoned: &dyn Fn() -> bool) -> Result<Option<Decoded>> {
+        let Some(earlier) = missing.checked_sub(1) else {
+            let cause = "no picture in it can be decoded; it is damaged, or too large for FFmpeg";
+            return Err(Error::input(&self.stream.path, cause));
+        };
+        // Going back a keyframe at a time bounds the work if a long tail is lost.
+        let keyframe = self.stream.timeline.lock().group_of(earlier).start;
+        self.decode(keyframe, is_abandoned)
     }
 }
 
@@ -88,94 +158,5 @@ impl Reader for CompressedReader {
             result => result,
         }
         .map_err(|error| error.about(&self.stream.path))
-    }
-}
-
-impl Run {
-    fn decode(
-        &mut self,
-        stream: &Stream,
-        placement: &Placement,
-        wanted: usize,
-        is_abandoned: &dyn Fn() -> bool,
-    ) -> Result<Option<Frame>> {
-        let (entry_ordinal, entry_frame) = {
-            let index = stream.index.lock();
-            let entry = &index.entries[index.entry_for(wanted)];
-            (entry.ordinal, entry.frame)
-        };
-        if self.reachable.is_none_or(|reachable| wanted < reachable) || entry_ordinal > self.feed.next_ordinal() {
-            self.feed.restart(&stream.index, wanted)?;
-            (self.reachable, self.latest) = (Some(entry_frame), None);
-        }
-
-        while self.latest.as_ref().is_none_or(|(number, _)| *number < wanted) {
-            let facts_of = |ordinal: usize| stream.index.lock().packets.get(ordinal).copied().unwrap_or_default();
-            let fed = self.feed.next(|ordinal| {
-                let facts = facts_of(ordinal);
-                match facts.frame.map(|frame| frame as usize) {
-                    _ if is_abandoned() => Admit::Pause,
-                    Some(frame) if frame < wanted && facts.is_disposable => {
-                        self.reachable = self.reachable.max(Some(frame + 1));
-                        Admit::Skip
-                    }
-                    _ => Admit::Decode,
-                }
-            })?;
-            let (facts, picture) = match fed {
-                Fed::Picture { ordinal, picture } => (facts_of(ordinal), picture),
-                Fed::Paused => return Ok(None),
-                Fed::End => break,
-            };
-            self.check_size(&picture)?;
-            match facts.frame.map(|frame| frame as usize) {
-                Some(number) if number >= wanted => {
-                    let mut frame = frame_of(picture, &stream.track.video, placement)?;
-                    frame.info.is_damaged |= facts.is_damaged;
-                    self.latest = Some((number, frame));
-                }
-                Some(number) => self.reachable = self.reachable.max(Some(number + 1)),
-                None => {}
-            }
-        }
-
-        self.reachable = Some(wanted);
-        let (number, mut frame) = match self.latest.clone() {
-            Some(latest) => latest,
-            None if wanted > 0 => return self.stand_in(stream, placement, wanted - 1, is_abandoned),
-            None => {
-                return Err(Error::input(
-                    &stream.path,
-                    "no picture in it can be decoded; it is damaged, or too large for FFmpeg",
-                ));
-            }
-        };
-        frame.info.is_damaged |= number != wanted;
-        Ok(Some(frame))
-    }
-
-    /// The stream ended before the frame after `earlier` came out.
-    fn stand_in(
-        &mut self,
-        stream: &Stream,
-        placement: &Placement,
-        earlier: usize,
-        is_abandoned: &dyn Fn() -> bool,
-    ) -> Result<Option<Frame>> {
-        // Going back a keyframe at a time bounds the work if a long tail is lost.
-        let keyframe = stream.timeline.lock().group_of(earlier).start;
-        let mut frame = self.decode(stream, placement, keyframe, is_abandoned)?;
-        frame.iter_mut().for_each(|frame| frame.info.is_damaged = true);
-        Ok(frame)
-    }
-
-    /// VP9 and AV1 can change size between keyframes. FFmpeg then rebuilds NVDEC, which loses its references.
-    fn check_size(&mut self, picture: &Picture) -> Result<()> {
-        let size = picture.surface()?.map(|surface| surface.size);
-        let before = std::mem::replace(&mut self.nvdec_size, size);
-        if before.is_some() && before != size && !picture.is_key() {
-            return Err(Error::Gpu("NVDEC cannot follow a change of size between keyframes".into()));
-        }
-        Ok(())
     }
 }

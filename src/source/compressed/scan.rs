@@ -8,15 +8,14 @@ use std::time::Duration;
 
 use super::Stream;
 use super::bitstream::{self, Order, Prediction, Rules, Yield};
-use super::feed::{Admit, Fed, Feed};
-use super::index::{Entry, Fingerprinter, PacketFacts};
+use super::feed::{self, Admit, Fed, Feed};
+use super::fingerprint::Fingerprinter;
+use super::index::{Entry, PacketFacts, Section};
+use super::losses::Losses;
 use super::stamps::FrameClock;
 use crate::error::{Error, Result};
-use crate::sys::ffmpeg::{Demuxer, Engine, Packet};
-use crate::time::Time;
-
-/// No codec shows a picture before more than this many that were coded earlier (H.264 and HEVC, annex A).
-const MAX_REORDER: usize = 16;
+use crate::sys::ffmpeg::{Demuxer, Engine, MAX_REORDER, Packet, Picture, SideData};
+use crate::time::{Ratio, Time};
 
 /// A packet that has given no picture this many packets later never will.
 const MAX_DELAY: usize = 256;
@@ -29,6 +28,8 @@ struct Pending {
     duration: Option<Duration>,
     is_hidden: bool,
     entry: Option<Entry>,
+    /// The packet with its side data, while it has yet to prove itself as an entry point.
+    unproven: Option<Packet>,
 }
 
 /// A stretch that is being decoded for real.
@@ -47,7 +48,13 @@ pub struct Scan {
     doubt: Option<Doubt>,
     /// No picture is expected before this: the last one numbered, or the first entry point.
     floor: Option<Order>,
-    has_seen_key: bool,
+    /// The picture of the last entry point.
+    entry_order: Option<Order>,
+    /// The first packet that the headers or the container call a keyframe, or that decodes as one.
+    first_key: Option<usize>,
+    section: Section,
+    losses: Losses,
+    has_seen_fields: bool,
     packets: usize,
     frames: usize,
 }
@@ -60,12 +67,16 @@ impl Scan {
             rules: bitstream::rules_for(&stream.track),
             fingerprinter: Fingerprinter::new(&demuxer.container()),
             clock: FrameClock::new(rate, demuxer.stamps_may_jump()),
+            losses: Losses::new(&mut demuxer),
             stream,
             demuxer,
             pending: Vec::new(),
             doubt: None,
             floor: None,
-            has_seen_key: false,
+            entry_order: None,
+            first_key: None,
+            section: Section::default(),
+            has_seen_fields: false,
             packets: 0,
             frames: 0,
         }
@@ -82,18 +93,35 @@ impl Scan {
         }
         self.stream.check_length()?;
         self.settle(usize::MAX, 0)?;
-        let has_lost_packets = self.demuxer.packets_listed().is_some_and(|listed| listed > self.packets);
-        if self.frames > 0 && (self.demuxer.take_damage() || has_lost_packets) {
+        if self.frames > 0 && self.losses.has_lost_frames(&mut self.demuxer, self.packets) {
             let cause = format!("it is damaged or cut short, so there may be frames missing; {} are left", self.frames);
-            log::warn!("{}", Error::input(&self.stream.path, cause));
+            log::warn!("{}", Error::input(&self.stream.path, &cause));
+            self.stream.warning.get_or_init(|| cause);
         }
         Ok(())
+    }
+
+    /// Brings the section up to date with the side data of the next packet.
+    fn note_side_data(&mut self, packet: &Packet) {
+        for (kind, latest) in SideData::ALL.into_iter().zip(&mut self.section.side_data) {
+            let is_extradata = kind == SideData::NewExtradata;
+            let known = latest.as_deref().or(is_extradata.then(|| self.stream.track.extradata()));
+            if let Some(new) = packet.side_data(kind).filter(|&new| Some(new) != known) {
+                *latest = Some(new.into());
+                if is_extradata {
+                    self.rules.replace_extradata(new);
+                }
+            }
+        }
     }
 
     fn add(&mut self, packet: &Packet) -> Result<()> {
         let ordinal = self.packets;
         self.packets += 1;
-        let Prediction { yields, start, is_disposable, is_doubtful } = self.rules.predict(packet, ordinal);
+        self.note_side_data(packet);
+        let Prediction { yields, start, is_disposable, is_doubtful, refreshed_since } =
+            self.rules.predict(packet, ordinal);
+        self.section.signalling = self.rules.signalling();
         let place = Entry {
             ordinal,
             fingerprint: self.fingerprinter.of(packet),
@@ -101,21 +129,33 @@ impl Scan {
             stamp: packet.presentation_stamp().or(packet.decoding_stamp()),
             ..Entry::default()
         };
-        self.has_seen_key |= start.is_some() || packet.is_key();
+        let order = if let Yield::Picture(order) = yields { Some(order) } else { None };
+        if start.is_some() {
+            self.entry_order = order;
+        }
+        if start.is_some() || packet.is_key() {
+            self.first_key.get_or_insert(ordinal);
+        }
+
         let mut index = self.stream.index.lock();
-        let is_damaged = self.demuxer.take_damage() || packet.is_corrupt() || !self.has_seen_key;
-        index.packets.push(PacketFacts { frame: None, is_disposable: is_disposable && !is_damaged, is_damaged });
+        let is_leading = match yields {
+            Yield::SecondField => index.facts_of(ordinal - 1).is_leading,
+            _ => order.is_some() && order < self.entry_order,
+        };
+        index.add_packet(PacketFacts { frame: None, is_disposable, is_leading }, &self.section);
+        index.refreshes.extend(refreshed_since.map(|first| [first, ordinal]));
         if ordinal == 0 {
             // A straight decode starts here, keyframe or not.
             index.add_entry(place.clone());
         }
         drop(index);
+        let loss = self.losses.note(&mut self.demuxer, packet, place.position, start.as_ref());
+        let is_damaged = loss.record(ordinal, &mut self.stream.index.lock().damage);
 
-        let order = if let Yield::Picture(order) = yields { Some(order) } else { None };
         let is_misplaced = order.is_some_and(|order| {
             Some(order) <= self.floor || self.pending.iter().any(|other| other.order == Some(order))
         });
-        if is_doubtful || is_misplaced || packet.is_corrupt() || (ordinal == 0 && start.is_none()) {
+        if is_doubtful || is_misplaced || is_damaged || (ordinal == 0 && start.is_none()) {
             self.raise_doubt(ordinal)?;
         }
         if ordinal == 0 {
@@ -131,16 +171,39 @@ impl Scan {
                 stamp: self.stamp_of(packet).map(|ticks| Time::from_ticks(ticks, unit)),
                 duration,
                 is_hidden: packet.is_hidden(),
+                unproven: start.as_ref().filter(|start| start.needs_proof && ordinal > 0).map(|_| {
+                    let mut copy = packet.share();
+                    self.section.attach(&mut copy, &Section::default());
+                    copy
+                }),
                 entry: start.map(|start| Entry { start, ..place }),
             }),
             Yield::SecondField => {
                 if let Some(first) = self.pending.iter_mut().find(|first| first.ordinal + 1 == ordinal) {
                     first.duration = first.duration.zip(duration).map(|(first, second)| first + second);
+                    let frame_duration = first.duration;
+                    self.correct_rate(frame_duration);
                 }
             }
             Yield::Nothing => {}
         }
         Ok(())
+    }
+
+    /// Where each field has a packet of its own, a container counts fields as frames.
+    fn correct_rate(&mut self, frame_duration: Option<Duration>) {
+        /// Matroska rounds durations to the millisecond.
+        const TOLERANCE: f64 = 0.15;
+        let Some(duration) = frame_duration.filter(|_| !self.has_seen_fields) else { return };
+        self.has_seen_fields = true;
+        let video = &self.stream.track.video;
+        let halved = video.base_rate.and_then(|rate| Ratio::new(rate.numerator(), 2 * u64::from(rate.denominator())));
+        let fits = |rate: &Ratio| (rate.value() * duration.as_secs_f64() - 1.0).abs() < TOLERANCE;
+        let measured = Ratio::from_rate(1.0 / duration.as_secs_f64());
+        if let Some(rate) = [halved, video.rate, video.base_rate, measured].into_iter().flatten().find(fits) {
+            self.clock.set_rate(rate);
+            self.stream.timeline.update(|timeline| timeline.set_rate(rate));
+        }
     }
 
     fn stamp_of(&self, packet: &Packet) -> Option<i64> {
@@ -159,8 +222,10 @@ impl Scan {
                 log::debug!("packet {last_ordinal} is doubtful: decoding to count the pictures");
                 // Frame threads would hold the first picture back.
                 let threads = if self.frames == 0 { 1 } else { crate::source::default_threads() };
-                let mut feed = Feed::open(&self.stream.path, &self.stream.track, Engine::Software { threads })?;
-                feed.restart(&self.stream.index, self.frames.saturating_sub(1))?;
+                let Stream { path, track, index, .. } = &*self.stream;
+                let mut feed = Feed::open(path, track, index.clone(), Engine::Software { threads })?;
+                let entry = index.lock().entry_for(self.frames.saturating_sub(1));
+                feed.restart(entry)?;
                 feed
             }
         };
@@ -172,13 +237,18 @@ impl Scan {
     /// predicted pictures may yet be overtaken.
     fn settle(&mut self, limit: usize, held_back: usize) -> Result<()> {
         while let Some(doubt) = &mut self.doubt {
-            let ordinal = match doubt.feed.next(|next| if next < limit { Admit::Decode } else { Admit::Pause })? {
-                Fed::Picture { ordinal, .. } => ordinal,
-                Fed::Paused | Fed::End => return Ok(()),
-            };
+            let (ordinal, picture) =
+                match doubt.feed.next(|next| if next < limit { Admit::Decode } else { Admit::Pause })? {
+                    Fed::Picture { ordinal, picture } => (ordinal, picture),
+                    Fed::Paused | Fed::End => return Ok(()),
+                };
+            // Readers hear the same complaints, and know better which of them the entry point caused.
+            doubt.feed.decoder.take_complaints();
             let is_past_doubt = ordinal > doubt.last_ordinal;
             self.pending.retain(|other| other.ordinal + MAX_DELAY > ordinal);
             let Some(at) = self.pending.iter().position(|other| other.ordinal == ordinal) else { continue };
+            self.check_references(ordinal, &picture);
+            self.prove_entry(at, picture)?;
             let is_entry = self.pending[at].entry.is_some();
             self.number(at);
             if is_entry && is_past_doubt {
@@ -190,6 +260,29 @@ impl Scan {
         while self.pending.len() > held_back {
             let first = (0..self.pending.len()).min_by_key(|&at| self.pending[at].order);
             self.number(first.expect("some are pending"));
+        }
+        Ok(())
+    }
+
+    /// A picture that is predicted before there has been a keyframe lacks its references.
+    fn check_references(&mut self, ordinal: usize, picture: &Picture) {
+        if self.first_key.is_none_or(|first| ordinal < first) {
+            if picture.is_predicted() {
+                self.stream.index.lock().damage.packets.insert(ordinal);
+            } else {
+                self.first_key = Some(ordinal);
+            }
+        }
+    }
+
+    /// Keeps a pending picture's entry point only if starting there gives `straight`, as the straight decode did.
+    fn prove_entry(&mut self, at: usize, straight: Picture) -> Result<()> {
+        let pending = &mut self.pending[at];
+        if let Some((packet, entry)) = pending.unproven.take().zip(pending.entry.as_ref()) {
+            let alone = feed::decode_alone(&self.stream.track, &entry.start, packet)?;
+            if !alone.is_some_and(|alone| alone.has_the_samples_of(straight)) {
+                pending.entry = None;
+            }
         }
         Ok(())
     }
@@ -223,6 +316,7 @@ impl Scan {
             index.stamp_offsets.push((self.frames, offset));
         }
         index.packets[picture.ordinal].frame = Some(self.frames as u32);
+        index.ordinals.push(picture.ordinal as u32);
         let is_keyframe = index.entries.last().is_some_and(|entry| entry.frame == self.frames);
         drop(index);
         self.stream.timeline.update(|timeline| timeline.push(shown, is_keyframe));

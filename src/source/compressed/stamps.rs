@@ -11,7 +11,7 @@ const SHORTEST_DURATION: Duration = Duration::from_micros(1001);
 
 /// Times frames, which are given in display order.
 pub struct FrameClock {
-    nominal_duration: Duration,
+    rate: Ratio,
     may_jump: bool,
     last: Option<Range<Time>>,
     /// The container's timestamps less our clock, in nanoseconds.
@@ -20,8 +20,11 @@ pub struct FrameClock {
 
 impl FrameClock {
     pub fn new(rate: Ratio, may_jump: bool) -> Self {
-        let nominal_duration = Time::from_ticks(1, rate.inverse()).since(Time::ZERO);
-        Self { nominal_duration, may_jump, last: None, offset: None }
+        Self { rate, may_jump, last: None, offset: None }
+    }
+
+    pub fn set_rate(&mut self, rate: Ratio) {
+        self.rate = rate;
     }
 
     pub fn offset(&self) -> Option<i64> {
@@ -48,7 +51,8 @@ impl FrameClock {
             start
         });
         let duration = duration.filter(|duration| (SHORTEST_DURATION..Duration::from_secs(86_400)).contains(duration));
-        self.last.insert(start..start + duration.unwrap_or(self.nominal_duration)).clone()
+        let nominal = || Time::from_ticks(1, self.rate.inverse()).since(Time::ZERO);
+        self.last.insert(start..start + duration.unwrap_or_else(nominal)).clone()
     }
 }
 

@@ -1,23 +1,33 @@
 //! A video decoder, in software or on NVDEC.
 
+use std::cell::Cell;
 use std::collections::VecDeque;
 use std::ffi::c_int;
 use std::ptr;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use ffmpeg_next::codec::Context;
 use ffmpeg_next::ffi::{self, AVPixelFormat};
 use ffmpeg_next::frame::Video;
 use ffmpeg_next::packet::Mut as _;
 
+use super::log::{Complaint, DecoderLog, ORDINAL_BITS};
 use super::{Packet, Picture, Track, check, nvdec};
 use crate::error::{Error, Result};
 use crate::fault::Fault;
 use crate::sys::cuda::Stream;
 
-/// No codec reorders more pictures than this.
-const MOST_HELD_BACK: usize = 16;
+/// No codec shows a picture before more than this many that were coded earlier (H.264 and HEVC, annex A).
+pub const MAX_REORDER: usize = 16;
+
+/// `AV_HWACCEL_FLAG_UNSAFE_OUTPUT`. Without it, FFmpeg 6 and later copy each surface into a frame of even size.
+/// FFmpeg 5.1 never copies, and ignores the flag.
+const KEEP_SURFACES: c_int = 1 << 3;
+
+thread_local! {
+    /// Set by [`choose_cuda`]. An NVDEC decoder has no threads of its own, so that runs inside our calls.
+    static WAS_REFUSED: Cell<bool> = const { Cell::new(false) };
+}
 
 /// What does the decoding.
 #[derive(Clone)]
@@ -26,13 +36,16 @@ pub enum Engine {
     Software { threads: usize },
     /// All threads work on one frame.
     SoftwareBySlices { threads: usize },
+    /// One thread, drawing on black pictures. Even what it makes up for damaged data is the same every time.
+    SoftwareRepeatable,
     /// Pictures are written by work on this stream.
     Nvdec(Arc<Stream>),
 }
 
 /// The answer to a request for the next picture.
 pub enum Output {
-    Picture(Picture),
+    /// With the ordinal that its packet was sent with.
+    Picture(usize, Picture),
     NeedsPacket,
     /// Everything has come out, after [`Decoder::finish`].
     Finished,
@@ -41,10 +54,10 @@ pub enum Output {
 pub struct Decoder {
     codec: Context,
     engine: Engine,
-    /// Set by [`choose_cuda`], through the codec's opaque pointer.
-    was_refused: Arc<AtomicBool>,
+    log: DecoderLog,
     name: String,
-    has_failed: bool,
+    /// A packet's timestamp is replaced by a label: this count, above the packet's ordinal.
+    generation: i64,
     /// What a software decoder would give, from each label on. Pictures can come out after the format has changed.
     formats: VecDeque<(i64, AVPixelFormat)>,
 }
@@ -61,17 +74,14 @@ impl Decoder {
         let failed =
             |error: ffmpeg_next::Error| Error::Invalid(format!("the {name} decoder would not start ({error})"));
         let implementation = match engine {
-            // SAFETY: a look-up in a static table.
-            Engine::Software { .. } | Engine::SoftwareBySlices { .. } => unsafe {
-                ffi::avcodec_find_decoder(track.raw().codec_id)
-            },
             Engine::Nvdec(_) => nvdec::find_decoder(track.raw().codec_id).ok_or_else(|| {
                 Error::Gpu(format!("NVDEC does not decode {name}, or this FFmpeg was built without it"))
             })?,
+            // SAFETY: a look-up in a static table.
+            _ => unsafe { ffi::avcodec_find_decoder(track.raw().codec_id) },
         };
         let mut codec = Context::from_parameters(track.parameters.clone()).map_err(failed)?;
-        let was_refused = Arc::new(AtomicBool::new(false));
-        // SAFETY: the context is ours and not yet open; the flag outlives it.
+        // SAFETY: the context is ours and not yet open.
         unsafe {
             let raw = &mut *codec.as_mut_ptr();
             // Crop exactly, even where that leaves rows unaligned.
@@ -80,24 +90,35 @@ impl Decoder {
                 // Otherwise the decoder guesses how far pictures are reordered, and drops one when it is wrong.
                 raw.strict_std_compliance = ffi::FF_COMPLIANCE_STRICT;
             }
+            // Some decoders pass the container's tags on and others overwrite them, so none is given any.
+            raw.colorspace = ffi::AVColorSpace::AVCOL_SPC_UNSPECIFIED;
+            raw.color_range = ffi::AVColorRange::AVCOL_RANGE_UNSPECIFIED;
+            raw.color_trc = ffi::AVColorTransferCharacteristic::AVCOL_TRC_UNSPECIFIED;
+            raw.color_primaries = ffi::AVColorPrimaries::AVCOL_PRI_UNSPECIFIED;
+            raw.chroma_sample_location = ffi::AVChromaLocation::AVCHROMA_LOC_UNSPECIFIED;
             match &engine {
                 Engine::Software { threads } => raw.thread_count = *threads as c_int,
                 Engine::SoftwareBySlices { threads } => {
                     (raw.thread_count, raw.thread_type) = (*threads as c_int, ffi::FF_THREAD_SLICE);
+                }
+                Engine::SoftwareRepeatable => {
+                    (raw.thread_count, raw.thread_type) = (1, 0);
+                    raw.get_buffer2 = Some(get_black_buffer);
                 }
                 Engine::Nvdec(stream) => {
                     // Each thread would pin one more of NVDEC's 32 surfaces, and gain nothing.
                     raw.thread_count = 1;
                     // FFmpeg cannot crop the left or top of a GPU picture, so `Picture` does all of it.
                     raw.apply_cropping = 0;
+                    raw.hwaccel_flags |= KEEP_SURFACES;
                     raw.hw_device_ctx = nvdec::share_device(stream)?;
-                    raw.opaque = Arc::as_ptr(&was_refused).cast_mut().cast();
                     raw.get_format = Some(choose_cuda);
                 }
             }
             check(ffi::avcodec_open2(raw, implementation, ptr::null_mut())).map_err(failed)?;
         }
-        Ok(Self { codec, engine, was_refused, name, has_failed: false, formats: VecDeque::new() })
+        let (log, formats) = (DecoderLog::new(), VecDeque::new());
+        Ok(Self { codec, engine, log, name, generation: 0, formats })
     }
 
     pub fn is_nvdec(&self) -> bool {
@@ -113,22 +134,34 @@ impl Decoder {
             .then_some("NVDEC gets some B-frames of MPEG-4 wrong")
     }
 
-    /// Decodes a packet. The picture that it holds will carry `label`, which must be above all before it.
-    pub fn send(&mut self, mut packet: Packet, label: i64) -> Result<()> {
+    /// Makes H.264's decoder give the pictures that it cannot vouch for too, as those that lead an open GOP. When it
+    /// is drained it stops at the first that it withholds, and so would lose the sound ones behind it.
+    pub fn withhold_nothing(&mut self) {
+        // SAFETY: the decoder is open, and reads its flags with each packet.
+        let raw = unsafe { &mut *self.codec.as_mut_ptr() };
+        if raw.codec_id == ffi::AVCodecID::AV_CODEC_ID_H264 {
+            raw.flags |= ffi::AV_CODEC_FLAG_OUTPUT_CORRUPT as c_int;
+        }
+    }
+
+    /// Decodes a packet. `ordinal` must be above all that were sent since [`Self::discard_output`].
+    pub fn send(&mut self, mut packet: Packet, ordinal: usize) -> Result<()> {
         if self.is_nvdec() && Fault::Nvdec.strikes() {
             return self.judge(ffi::AVERROR_EXTERNAL);
         }
+        let label = self.generation << ORDINAL_BITS | ordinal as i64;
         // SAFETY: the packet is ours, and the decoder is open.
         let status = unsafe {
             let raw = &mut *packet.0.as_mut_ptr();
             (raw.pts, raw.dts) = (label, ffi::AV_NOPTS_VALUE);
             raw.flags &= !ffi::AV_PKT_FLAG_DISCARD;
+            (*self.codec.as_mut_ptr()).opaque = self.log.token(ordinal);
             ffi::avcodec_send_packet(self.codec.as_mut_ptr(), raw)
         };
         // SAFETY: the decoder is open.
         let format = unsafe { (*self.codec.as_ptr()).sw_pix_fmt };
         if self.formats.back().is_none_or(|&(_, latest)| latest != format) {
-            self.formats.drain(..self.formats.len().saturating_sub(MOST_HELD_BACK));
+            self.formats.drain(..self.formats.len().saturating_sub(MAX_REORDER));
             self.formats.push_back((label, format));
         }
         self.judge(status)
@@ -144,15 +177,17 @@ impl Decoder {
     pub fn receive(&mut self) -> Result<Output> {
         let mut frame = Video::empty();
         loop {
-            // SAFETY: the decoder is open and the frame is ours.
+            // SAFETY: the decoder is open and the frame is ours. FFmpeg empties it first.
             let status = unsafe { ffi::avcodec_receive_frame(self.codec.as_mut_ptr(), frame.as_mut_ptr()) };
             match check(status) {
                 Ok(_) => {
-                    let sent_with =
-                        self.formats.iter().rfind(|(from, _)| frame.pts().is_none_or(|label| label >= *from));
+                    let Some(label) = frame.pts().filter(|label| label >> ORDINAL_BITS == self.generation) else {
+                        continue;
+                    };
+                    let sent_with = self.formats.iter().rfind(|(from, _)| label >= *from);
                     let software_format = sent_with.map_or(AVPixelFormat::AV_PIX_FMT_NONE, |&(_, format)| format);
-                    let follows_error = std::mem::take(&mut self.has_failed);
-                    return Ok(Output::Picture(Picture::new(frame, software_format, follows_error)));
+                    let ordinal = (label & ((1 << ORDINAL_BITS) - 1)) as usize;
+                    return Ok(Output::Picture(ordinal, Picture::new(frame, software_format)));
                 }
                 Err(ffmpeg_next::Error::Eof) => return Ok(Output::Finished),
                 Err(ffmpeg_next::Error::Other { errno: ffmpeg_next::error::EAGAIN }) => return Ok(Output::NeedsPacket),
@@ -162,16 +197,28 @@ impl Decoder {
         }
     }
 
-    /// Forgets every picture, so that decoding can start somewhere else.
+    /// What the decoder has logged since this was last asked, each with the ordinal of its packet. When a picture
+    /// comes out, this is complete for its packet and all before it.
+    pub fn take_complaints(&mut self) -> Vec<(usize, Complaint)> {
+        self.log.take()
+    }
+
+    /// Nothing will come out, and nothing be reported, of the packets sent so far.
+    pub fn discard_output(&mut self) {
+        self.generation += 1;
+        self.log.take();
+    }
+
+    /// Forgets every picture. Parameter sets, palettes and colour tags stay.
     pub fn flush(&mut self) {
-        self.has_failed = false;
         // SAFETY: the decoder is open.
         unsafe { ffi::avcodec_flush_buffers(self.codec.as_mut_ptr()) }
+        self.discard_output();
     }
 
     /// Damaged data is no reason to stop, but NVDEC giving up is: software must take over.
     fn judge(&mut self, status: c_int) -> Result<()> {
-        if self.was_refused.load(Ordering::Relaxed) {
+        if WAS_REFUSED.take() {
             // SAFETY: the decoder is open.
             let raw = unsafe { &*self.codec.as_ptr() };
             let (name, format) = (&self.name, super::picture::format_name(raw.sw_pix_fmt as c_int));
@@ -184,7 +231,6 @@ impl Decoder {
             }
             Err(error) => {
                 log::debug!("the {} decoder skipped damaged data ({error})", self.name);
-                self.has_failed = true;
                 Ok(())
             }
         }
@@ -193,6 +239,8 @@ impl Decoder {
 
 impl Drop for Decoder {
     fn drop(&mut self) {
+        // A refusal that came with a picture was never judged, and is not the next decoder's.
+        WAS_REFUSED.set(false);
         // Surfaces that the stream still holds must go before the context can.
         if let Engine::Nvdec(stream) = &self.engine
             && let Err(error) = stream.synchronize()
@@ -203,15 +251,34 @@ impl Drop for Decoder {
 }
 
 /// Takes CUDA output or nothing. FFmpeg's own fallback is silent and stays on one thread.
-unsafe extern "C" fn choose_cuda(codec: *mut ffi::AVCodecContext, mut offer: *const AVPixelFormat) -> AVPixelFormat {
-    // SAFETY: the list ends with NONE, and `Decoder::open` pointed `opaque` at a flag that outlives the codec.
+unsafe extern "C" fn choose_cuda(_: *mut ffi::AVCodecContext, mut offer: *const AVPixelFormat) -> AVPixelFormat {
+    // SAFETY: the list ends with NONE.
     unsafe {
         while !matches!(*offer, AVPixelFormat::AV_PIX_FMT_CUDA | AVPixelFormat::AV_PIX_FMT_NONE) {
             offer = offer.add(1);
         }
         if *offer == AVPixelFormat::AV_PIX_FMT_NONE {
-            (*(*codec).opaque.cast::<AtomicBool>()).store(true, Ordering::Relaxed);
+            WAS_REFUSED.set(true);
         }
         *offer
+    }
+}
+
+/// A decoder leaves what it cannot decode as it finds it, and FFmpeg's buffers hold whichever picture had them last.
+unsafe extern "C" fn get_black_buffer(
+    codec: *mut ffi::AVCodecContext,
+    frame: *mut ffi::AVFrame,
+    flags: c_int,
+) -> c_int {
+    // SAFETY: the arguments are FFmpeg's own, and on success the frame has planes of its size in the codec's format.
+    unsafe {
+        let status = ffi::avcodec_default_get_buffer2(codec, frame, flags);
+        if status >= 0 {
+            let (frame, range) = (&mut *frame, ffi::AVColorRange::AVCOL_RANGE_MPEG);
+            let pitches = frame.linesize.map(|pitch| pitch as isize);
+            let (planes, format) = (frame.data.as_mut_ptr(), (*codec).pix_fmt);
+            ffi::av_image_fill_black(planes, pitches.as_ptr(), format, range, frame.width, frame.height);
+        }
+        status
     }
 }

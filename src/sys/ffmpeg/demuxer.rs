@@ -1,5 +1,6 @@
 //! Reading packets out of a local file.
 
+use std::collections::VecDeque;
 use std::ffi::{CString, c_int};
 use std::fs::File;
 use std::io::{self, Read};
@@ -11,8 +12,10 @@ use std::time::Duration;
 use ffmpeg_next::format::context::Input;
 use ffmpeg_next::{Dictionary, ffi};
 
-use super::complaints::heard_from;
+use super::log::demuxer_complains;
+use super::transport_stream::TransportStream;
 use super::{Packet, Track, TrackKind, check, text};
+use crate::color::ColorTags;
 use crate::error::{Error, Result};
 use crate::time::{Ratio, Time};
 
@@ -33,6 +36,10 @@ const UNMISTAKABLE: [&str; 12] =
     ["mov", "matroska", "avi", "mpeg", "ivf", "h264", "hevc", "flv", "ogg", "wav", "png", "mxf"];
 const SIGNATURE_BYTES: u64 = 64 << 10;
 
+/// Containers with nothing after their last packet but an index, which is under a tenth of a file of any length.
+const READ_TO_THE_END: [&str; 10] = ["asf", "flv", "h264", "hevc", "ivf", "mpeg", "mpegts", "nut", "obu", "ogg"];
+const LONGEST_TRAILER: i64 = 1 << 10;
+
 /// Damage makes a demuxer skip ahead and report an error each time. This many in a row mean it is stuck.
 const MAX_ERRORS_IN_A_ROW: usize = 1000;
 
@@ -44,12 +51,27 @@ pub enum Probe {
     Always,
 }
 
+/// Where a file has lost data. Positions are those of packets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Loss {
+    /// Part of this packet is gone.
+    Within(u64),
+    /// Whole packets may be gone before this one. Two sound files that were joined look the same.
+    Before(u64),
+}
+
 /// An open container, at some position.
 pub struct Demuxer {
     pub(super) input: Input,
     path: PathBuf,
     selected: Option<usize>,
     has_met_damage: bool,
+    /// The colour tags of each track in the container's header. Probing overwrites them with the bitstream's.
+    header_tags: Vec<ColorTags>,
+    /// Set while video is selected in a transport stream.
+    transport: Option<TransportStream>,
+    /// Packets that were read ahead of their turn.
+    queue: VecDeque<Packet>,
 }
 
 impl Demuxer {
@@ -71,6 +93,8 @@ impl Demuxer {
         options.set("m3u8_hold_counters", "2");
         // A % in an image's name is not a frame number.
         options.set("pattern_type", "none");
+        // A track of a transport stream stays the same track when it moves to another PID.
+        options.set("merge_pmt_versions", "1");
         let mut raw = ptr::null_mut();
         // SAFETY: FFmpeg frees the context if it fails, and hands back the options that it did not use.
         let status = unsafe {
@@ -82,7 +106,10 @@ impl Demuxer {
         check(status).map_err(|_| not_video())?;
         // SAFETY: the context is open, and ours.
         let input = unsafe { Input::wrap(raw) };
-        let demuxer = Self { input, path: path.to_owned(), selected: None, has_met_damage: false };
+        let header_tags = input.streams().map(|stream| Track::new(&stream).video.tags).collect();
+        let (path_copy, queue) = (path.to_owned(), VecDeque::new());
+        let mut demuxer =
+            Self { input, path: path_copy, selected: None, has_met_damage: false, header_tags, transport: None, queue };
 
         let container = demuxer.container();
         if TEXT_ART.contains(&&*container) {
@@ -95,7 +122,10 @@ impl Demuxer {
         if probe == Probe::Always || !SELF_DESCRIBING.contains(&&*container) || demuxer.tracks().iter().any(lacks_rate)
         {
             // SAFETY: the context is open.
-            check(unsafe { ffi::avformat_find_stream_info(raw, ptr::null_mut()) }).map_err(|_| not_video())?;
+            let probe = || unsafe { ffi::avformat_find_stream_info(raw, ptr::null_mut()) };
+            let (status, has_complained) = demuxer_complains(probe);
+            check(status).map_err(|_| not_video())?;
+            demuxer.has_met_damage = has_complained;
         }
         Ok(demuxer)
     }
@@ -140,7 +170,12 @@ impl Demuxer {
     }
 
     pub fn tracks(&self) -> Vec<Track> {
-        self.input.streams().map(|stream| Track::new(&stream)).collect()
+        let mut tracks: Vec<Track> = self.input.streams().map(|stream| Track::new(&stream)).collect();
+        for track in &mut tracks {
+            let tags = self.header_tags.get(track.index).copied().unwrap_or_default();
+            track.video.tags = ColorTags { light: track.video.tags.light, ..tags };
+        }
+        tracks
     }
 
     /// The container's estimate of its length.
@@ -170,9 +205,18 @@ impl Demuxer {
         PLAYLISTS.contains(&&*self.container())
     }
 
+    /// Whether it is a playlist or a list of files to be joined. What its header says is about the first file alone.
+    pub fn joins_files(&self) -> bool {
+        self.is_playlist() || self.container() == "concat"
+    }
+
     /// From now on, reads packets of this track alone.
     pub fn select(&mut self, track: usize) {
         self.selected = Some(track);
+        self.queue.clear();
+        let is_video = self.input.stream(track).is_some_and(|stream| Track::new(&stream).kind == TrackKind::Video);
+        self.transport =
+            (is_video && self.container() == "mpegts").then(|| TransportStream::open(&self.path)).flatten();
         for index in 0..self.input.nb_streams() as usize {
             let discard =
                 if index == track { ffi::AVDiscard::AVDISCARD_DEFAULT } else { ffi::AVDiscard::AVDISCARD_ALL };
@@ -183,20 +227,30 @@ impl Demuxer {
 
     /// The selected track's next packet, or `None` at the end. Damaged parts of the file are skipped.
     pub fn read(&mut self) -> Result<Option<Packet>> {
+        while self.queue.is_empty() {
+            match (self.read_selected()?, &mut self.transport) {
+                (Some(packet), Some(transport)) => self.queue.extend(transport.put_in_order(packet)),
+                (packet, _) => return Ok(packet),
+            }
+        }
+        Ok(self.queue.pop_front())
+    }
+
+    fn read_selected(&mut self) -> Result<Option<Packet>> {
         let mut errors = 0;
         while errors < MAX_ERRORS_IN_A_ROW {
             let mut packet = ffmpeg_next::Packet::empty();
-            let (result, has_complained) =
-                heard_from(ptr::from_ref(self.raw()).cast(), || packet.read(&mut self.input));
-            self.has_met_damage |= has_complained || result == Err(ffmpeg_next::Error::InvalidData);
+            let (result, has_complained) = demuxer_complains(|| packet.read(&mut self.input));
+            self.has_met_damage |= has_complained;
             match result {
                 Ok(()) if self.selected == Some(packet.stream()) && packet.size() > 0 => {
                     return Ok(Some(Packet(packet)));
                 }
                 Ok(()) => errors = 0,
                 Err(ffmpeg_next::Error::Eof) => break,
-                Err(_) => {
+                Err(error) => {
                     self.check_disk()?;
+                    self.has_met_damage |= error != ffmpeg_next::Error::Other { errno: ffmpeg_next::error::EAGAIN };
                     errors += 1;
                 }
             }
@@ -204,9 +258,14 @@ impl Demuxer {
         self.check_disk().map(|()| None)
     }
 
-    /// Whether [`Self::read`] has skipped damage, or met an early end, since this was last asked.
+    /// Whether probing or [`Self::read`] has skipped damage, or met an early end, since this was last asked.
     pub fn take_damage(&mut self) -> bool {
         std::mem::take(&mut self.has_met_damage)
+    }
+
+    /// Where the data was lost that made the demuxer flag a packet at `position` as corrupt.
+    pub fn locate_loss(&self, position: u64) -> Loss {
+        self.transport.as_ref().map_or(Loss::Within(position), |transport| transport.find_loss(position))
     }
 
     /// How many packets the selected track has, where an index lists them all. AVI skips a lost one without a word.
@@ -214,6 +273,17 @@ impl Demuxer {
         let track = self.selected.filter(|_| self.container() == "avi")?;
         // SAFETY: the track is one of the context's streams.
         unsafe { ffi::avformat_index_get_entries_count(*self.raw().streams.add(track)) }.try_into().ok()
+    }
+
+    /// Call at the end. Whether the demuxer stopped well before the end of a file that it reads from front to back.
+    pub fn has_given_up(&self) -> bool {
+        // SAFETY: the I/O context is null or lives as long as the demuxer, and asking for the position moves nothing.
+        let (size, position) = match unsafe { self.raw().pb.as_mut() } {
+            // SAFETY: as above.
+            Some(io) => unsafe { (ffi::avio_size(io), ffi::avio_seek(io, 0, ffi::SEEK_CUR)) },
+            None => return false,
+        };
+        READ_TO_THE_END.contains(&&*self.container()) && size - position > (size / 10).max(LONGEST_TRAILER)
     }
 
     /// Tells a failing disk from a damaged file: demuxers report both alike.
@@ -240,6 +310,10 @@ impl Demuxer {
 
     fn seek(&mut self, target: i64, flags: c_int) -> bool {
         let track = self.selected.map_or(-1, |track| track as c_int);
+        self.queue.clear();
+        if let Some(transport) = &mut self.transport {
+            transport.lose_place();
+        }
         // SAFETY: the context is open, and the track is one of its own.
         unsafe { ffi::av_seek_frame(self.input.as_mut_ptr(), track, target, flags) >= 0 }
     }

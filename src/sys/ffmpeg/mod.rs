@@ -1,15 +1,19 @@
 //! FFmpeg's demuxers and decoders. No FFmpeg type gets past this module.
 
 pub mod audio;
-mod complaints;
 mod decoder;
 mod demuxer;
+mod log;
 mod nvdec;
 mod packet;
 mod parser;
 mod picture;
+mod repack;
+mod side_data;
 mod tags;
 mod track;
+mod transport_stream;
+mod video_facts;
 
 use std::ffi::{CStr, c_char, c_int};
 
@@ -17,14 +21,15 @@ use ffmpeg_next::ffi;
 
 use crate::error::{Error, Result};
 
-pub use complaints::set_verbose;
-pub use decoder::{Decoder, Engine, Output};
-pub use demuxer::{Demuxer, LONGEST_GAP, Probe};
+pub use self::log::{Complaint, set_verbose};
+pub use decoder::{Decoder, Engine, MAX_REORDER, Output};
+pub use demuxer::{Demuxer, LONGEST_GAP, Loss, Probe};
 pub use nvdec::has_nvdec;
-pub use packet::Packet;
+pub use packet::{Packet, SideData};
 pub use parser::Parser;
 pub use picture::{HostPicture, Picture};
-pub use track::{Track, TrackKind, VideoFacts};
+pub use track::{Track, TrackKind};
+pub use video_facts::{Crop, VideoFacts};
 
 /// The version of the FFmpeg libraries in use.
 pub fn version() -> String {

@@ -3,7 +3,7 @@
 use std::ptr::{self, NonNull};
 
 use ffmpeg_next::codec::Context;
-use ffmpeg_next::ffi::{self, AVPictureStructure, AVPictureType};
+use ffmpeg_next::ffi::{self, AVPictureStructure};
 
 use super::{Packet, Track};
 
@@ -12,7 +12,6 @@ use super::{Packet, Track};
 pub struct SliceHeader {
     /// The picture order count, which restarts at each IDR picture.
     pub order: i32,
-    pub is_intra: bool,
     /// Marked as a point where decoding can start.
     pub is_key: bool,
     /// For one field of a frame, whether it is the top one.
@@ -28,8 +27,17 @@ pub struct Parser {
 unsafe impl Send for Parser {}
 
 impl Parser {
-    pub fn new(track: &Track) -> Option<Self> {
-        let codec = Context::from_parameters(track.parameters.clone()).ok()?;
+    /// `extradata` stands in for the track's own.
+    pub fn new(track: &Track, extradata: &[u8]) -> Option<Self> {
+        let mut codec = Context::from_parameters(track.parameters.clone()).ok()?;
+        // SAFETY: the context is ours, and frees its extradata, which has the zeroed padding that parsers need.
+        unsafe {
+            let raw = &mut *codec.as_mut_ptr();
+            let copy = NonNull::new(ffi::av_mallocz(extradata.len() + ffi::AV_INPUT_BUFFER_PADDING_SIZE as usize))?;
+            ffi::av_free(std::mem::replace(&mut raw.extradata, copy.as_ptr().cast()).cast());
+            raw.extradata.copy_from_nonoverlapping(extradata.as_ptr(), extradata.len());
+            raw.extradata_size = extradata.len().try_into().ok()?;
+        }
         #[allow(clippy::missing_transmute_annotations, reason = "FFmpeg 9 takes the enum, and older ones an int")]
         // SAFETY: both types are 32 bits, and hold the same numbers.
         let id = unsafe { std::mem::transmute(track.raw().codec_id) };
@@ -54,7 +62,6 @@ impl Parser {
         };
         (parser.output_picture_number != i32::MIN).then_some(SliceHeader {
             order: parser.output_picture_number,
-            is_intra: parser.pict_type == AVPictureType::AV_PICTURE_TYPE_I as i32,
             is_key: parser.key_frame == 1,
             field_is_top: match parser.picture_structure {
                 AVPictureStructure::AV_PICTURE_STRUCTURE_TOP_FIELD => Some(true),

@@ -1,13 +1,12 @@
 //! A decoder's output, in host or GPU memory.
 
-use std::ffi::{CString, c_int};
+use std::ffi::c_int;
 use std::slice;
 
 use ffmpeg_next::ffi::{self, AVFrameSideDataType, AVPixelFormat};
 use ffmpeg_next::frame::Video;
-use ffmpeg_next::software::scaling;
 
-use super::{tags, text};
+use super::{Crop, repack, tags, text};
 use crate::color::ColorTags;
 use crate::error::{Error, Result};
 use crate::format::{Component, PixelFormat, Size};
@@ -18,7 +17,6 @@ pub struct Picture {
     frame: Video,
     /// What a software decoder would have given.
     software_format: AVPixelFormat,
-    follows_error: bool,
 }
 
 /// A picture whose planes can be read on the host, in a format of our table.
@@ -54,8 +52,8 @@ fn our_format(format: c_int) -> Option<PixelFormat> {
 }
 
 impl Picture {
-    pub(super) fn new(frame: Video, software_format: AVPixelFormat, follows_error: bool) -> Self {
-        Self { frame, software_format, follows_error }
+    pub(super) fn new(frame: Video, software_format: AVPixelFormat) -> Self {
+        Self { frame, software_format }
     }
 
     fn raw(&self) -> &ffi::AVFrame {
@@ -63,17 +61,19 @@ impl Picture {
         unsafe { &*self.frame.as_ptr() }
     }
 
-    /// The label of the packet that held it.
-    pub fn label(&self) -> Option<i64> {
-        self.frame.pts()
-    }
-
     pub fn is_key(&self) -> bool {
         self.frame.is_key()
     }
 
+    /// Whether it is made from other pictures.
+    pub fn is_predicted(&self) -> bool {
+        use ffi::AVPictureType::{AV_PICTURE_TYPE_B, AV_PICTURE_TYPE_P};
+        matches!(self.raw().pict_type, AV_PICTURE_TYPE_P | AV_PICTURE_TYPE_B)
+    }
+
+    /// What the decoder's flags say. With frame threads, FFmpeg 5.1 can set them too late.
     pub fn is_damaged(&self) -> bool {
-        self.follows_error || self.frame.is_corrupt() || self.raw().decode_error_flags != 0
+        self.frame.is_corrupt() || self.raw().decode_error_flags != 0
     }
 
     /// For an interlaced picture, whether its top field is the earlier one.
@@ -129,23 +129,46 @@ impl Picture {
         Ok(Some(Surface { format, source_format, size, planes: planes.collect() }))
     }
 
+    /// Cuts off more at each edge, unless nothing would be left.
+    pub fn crop(&mut self, crop: Crop) {
+        // SAFETY: the frame is ours, and FFmpeg checks the amounts against its size.
+        unsafe {
+            let raw = &mut *self.frame.as_mut_ptr();
+            let across = raw.crop_left + raw.crop_right + crop.left + crop.right;
+            let down = raw.crop_top + raw.crop_bottom + crop.top + crop.bottom;
+            if crop == Crop::default() || across >= raw.width as usize || down >= raw.height as usize {
+                return;
+            }
+            // Pixels that share their chroma in one plane cannot be parted without swapping U and V.
+            let packed = our_format(raw.format).filter(|format| format.plane_count() == 1);
+            let uneven = packed.map_or(0, |format| crop.left % (1 << format.chroma_shift[0]));
+            raw.crop_left += crop.left - uneven;
+            raw.crop_right += crop.right + uneven;
+            raw.crop_top += crop.top;
+            raw.crop_bottom += crop.bottom;
+            if raw.format != AVPixelFormat::AV_PIX_FMT_CUDA as c_int {
+                ffi::av_frame_apply_cropping(raw, ffi::AV_FRAME_CROP_UNALIGNED as c_int);
+            }
+        }
+    }
+
+    /// Whether two pictures from software decoders look the same.
+    pub fn has_the_samples_of(self, other: Self) -> bool {
+        let (Ok(a), Ok(b)) = (self.into_host(), other.into_host()) else { return false };
+        (a.format, a.size) == (b.format, b.size) && a.rows().eq(b.rows())
+    }
+
     /// A software decoder's picture, repacked if our table lacks its format or its rows run upward.
     pub fn into_host(self) -> Result<HostPicture> {
-        let size = Size::new(self.frame.width(), self.frame.height())?;
-        if let Some(format) =
-            our_format(self.raw().format).filter(|_| self.raw().linesize.iter().all(|&pitch| pitch >= 0))
-        {
-            return Ok(HostPicture { frame: self.frame, format, size });
-        }
-        let (from, (width, height)) = (self.frame.format(), (size.width(), size.height()));
-        let to = nearest_known_format(from.into());
-        let flags = scaling::Flags::POINT | scaling::Flags::ACCURATE_RND | scaling::Flags::FULL_CHR_H_INT;
-        let mut frame = Video::empty();
-        scaling::Context::get(from, width, height, to.into(), width, height, flags)
-            .and_then(|mut scaler| scaler.run(&self.frame, &mut frame))
-            .ok()
-            .and_then(|()| Some(HostPicture { frame, format: our_format(to as c_int)?, size }))
-            .ok_or_else(|| Error::Invalid(format!("pictures in {} cannot be read", format_name(self.raw().format))))
+        let (size, stored) = (Size::new(self.frame.width(), self.frame.height())?, self.raw().format);
+        let is_readable = our_format(stored).is_some() && self.raw().linesize.iter().all(|&pitch| pitch >= 0);
+        let frame = if is_readable { Some(self.frame) } else { repack::to_known_format(&self.frame) };
+        frame
+            .and_then(|frame| {
+                let format = our_format(AVPixelFormat::from(frame.format()) as c_int)?;
+                Some(HostPicture { frame, format, size })
+            })
+            .ok_or_else(|| Error::Invalid(format!("pictures in {} cannot be read", format_name(stored))))
     }
 }
 
@@ -159,20 +182,14 @@ fn surface_format(stored: PixelFormat, source: PixelFormat) -> Option<PixelForma
         .filter(|_| stored.chroma_shift == source.chroma_shift)
 }
 
-/// The format of our table that loses the least of `from`.
-fn nearest_known_format(from: AVPixelFormat) -> AVPixelFormat {
-    let none = AVPixelFormat::AV_PIX_FMT_NONE;
-    // SAFETY: look-ups in static tables, with terminated names and a list that ends with NONE.
-    unsafe {
-        let known = PixelFormat::all()
-            .filter_map(|format| Some(ffi::av_get_pix_fmt(CString::new(format.name()).ok()?.as_ptr())))
-            .filter(|&format| format != none && ffi::sws_isSupportedOutput(format) != 0);
-        let list: Vec<_> = known.chain([none]).collect();
-        ffi::avcodec_find_best_pix_fmt_of_list(list.as_ptr(), from, 0, std::ptr::null_mut())
-    }
-}
-
 impl HostPicture {
+    /// The rows of every plane, without padding.
+    fn rows(&self) -> impl Iterator<Item = &[u8]> {
+        self.planes().into_iter().enumerate().flat_map(move |(plane, (bytes, pitch))| {
+            bytes.chunks(pitch).map(move |row| &row[..self.format.row_bytes(plane, self.size)])
+        })
+    }
+
     /// Each plane's bytes and pitch.
     pub fn planes(&self) -> Vec<(&[u8], usize)> {
         // SAFETY: the frame is ours.

@@ -4,13 +4,11 @@ use std::ffi::CStr;
 use std::{fmt, ptr, slice};
 
 use ffmpeg_next::codec::Parameters;
-use ffmpeg_next::ffi::{self, AVMediaType, AVPacketSideDataType};
+use ffmpeg_next::ffi::{self, AVMediaType};
 use ffmpeg_next::format::stream::Stream;
 
-use super::{tags, text};
-use crate::color::Light;
+use super::{VideoFacts, text};
 use crate::error::printable;
-use crate::format::Orientation;
 use crate::time::{Ratio, Time};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, strum::Display)]
@@ -24,52 +22,6 @@ pub enum TrackKind {
     Other,
 }
 
-/// What the container adds to a video stream's own headers.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct VideoFacts {
-    pub rate: Option<Ratio>,
-    /// A pixel's width over its height, which overrules the bitstream's.
-    pub aspect: Option<Ratio>,
-    /// The bitstream's own, if it has been looked at.
-    pub coded_aspect: Option<Ratio>,
-    pub orientation: Orientation,
-    pub light: Light,
-    /// The coded width and height, or zeros.
-    pub sides: [u32; 2],
-}
-
-impl VideoFacts {
-    fn new(stream: &Stream<'_>, raw: &ffi::AVStream, parameters: &ffi::AVCodecParameters) -> Self {
-        let side_data = |kind: AVPacketSideDataType| {
-            // SAFETY: side data lives as long as its stream.
-            let mut entries = stream.side_data().map(|entry| unsafe { &*entry.as_ptr() });
-            // SAFETY: as above.
-            entries
-                .find(|entry| entry.type_ == kind)
-                .map(|entry| unsafe { slice::from_raw_parts(entry.data, entry.size) })
-        };
-        // A rate this high is a time base that stood in for one.
-        let plausible = |rate: ffi::AVRational| Ratio::new(rate.num, rate.den).filter(|rate| rate.value() < 1000.0);
-        let rate = match (plausible(raw.r_frame_rate), plausible(raw.avg_frame_rate)) {
-            // The base rate is the exact one, unless it counts fields or the common beat of a variable rate.
-            (Some(base), Some(average)) if base.value() > average.value() * 1.1 => Some(average),
-            (base, average) => base.or(average),
-        };
-        let matrix = tags::side_data::<[i32; 5]>(side_data(AVPacketSideDataType::AV_PKT_DATA_DISPLAYMATRIX));
-        Self {
-            rate,
-            aspect: Ratio::new(raw.sample_aspect_ratio.num, raw.sample_aspect_ratio.den),
-            coded_aspect: Ratio::new(parameters.sample_aspect_ratio.num, parameters.sample_aspect_ratio.den),
-            orientation: matrix.map_or_else(Orientation::default, |[a, b, _, c, d]| Orientation::nearest([a, b, c, d])),
-            light: tags::light(
-                side_data(AVPacketSideDataType::AV_PKT_DATA_MASTERING_DISPLAY_METADATA),
-                side_data(AVPacketSideDataType::AV_PKT_DATA_CONTENT_LIGHT_LEVEL),
-            ),
-            sides: [parameters.width, parameters.height].map(|side| side.max(0) as u32),
-        }
-    }
-}
-
 /// A stream of a container. It is a copy, and outlives the demuxer.
 #[derive(Clone)]
 pub struct Track {
@@ -80,6 +32,8 @@ pub struct Track {
     pub language: Option<String>,
     pub title: Option<String>,
     pub is_default: bool,
+    /// It holds a single picture, or the previews for a seek bar.
+    pub is_thumbnail: bool,
     /// Seconds in one tick of its timestamps.
     pub time_base: Ratio,
     /// The container's estimate.
@@ -117,6 +71,11 @@ impl Track {
             id => unsafe { text(ffi::avcodec_get_name(id)) }.unwrap_or_default(),
         };
         let time_base = Ratio::new(raw.time_base.num, raw.time_base.den).unwrap_or(Ratio::DEFAULT_RATE.inverse());
+        let video = VideoFacts::new(raw, parameters);
+        // Matroska counts no frames, but its writers note each track's length.
+        let seconds = tag(c"DURATION").and_then(|text| text.parse::<Time>().ok()).map(Time::seconds);
+        let is_one_picture = raw.nb_frames == 1
+            || seconds.zip(video.rate).is_some_and(|(seconds, rate)| (seconds * rate.value()).round() <= 1.0);
         Self {
             index: stream.index(),
             kind,
@@ -124,15 +83,16 @@ impl Track {
             language: tag(c"language").filter(|language| language != "und"),
             title: tag(c"title"),
             is_default: raw.disposition & ffi::AV_DISPOSITION_DEFAULT != 0,
+            is_thumbnail: is_one_picture || raw.disposition & ffi::AV_DISPOSITION_TIMED_THUMBNAILS != 0,
             time_base,
             duration: (raw.duration > 0).then(|| Time::from_ticks(raw.duration, time_base)),
-            video: VideoFacts::new(stream, raw, parameters),
+            video,
             parameters: stream.parameters().clone(),
         }
     }
 
     /// The codec's headers, where the container keeps them outside the packets.
-    pub fn configuration(&self) -> &[u8] {
+    pub fn extradata(&self) -> &[u8] {
         match self.raw().extradata_size {
             ..=0 => &[],
             // SAFETY: the parameters own this many bytes.

@@ -1,0 +1,174 @@
+//! One decoder's way through the stream, from an entry point on.
+
+use std::collections::BTreeMap;
+
+use super::Stream;
+use super::damage::Damage;
+use super::feed::{Admit, Fed, Feed};
+use super::index::Index;
+use super::picture::frame_of;
+use crate::error::{Error, Result};
+use crate::format::Size;
+use crate::source::{Decoded, DecoderKind, Placement};
+use crate::sys::ffmpeg::{Complaint, Engine, MAX_REORDER, Picture};
+
+/// What a run made of the frame that was asked for.
+#[derive(Clone)]
+pub enum Fetched {
+    Sound(Decoded),
+    Damaged(Decoded),
+    /// No picture came out. This is the next one that did, unless the stream ended first.
+    Missing(Option<Decoded>),
+}
+
+pub struct Run {
+    feed: Feed,
+    /// The place in the index of the entry point that it began at.
+    start: Option<usize>,
+    /// The earliest frame that can still be given without a restart.
+    reachable: usize,
+    /// The frame that should come out next.
+    expected: usize,
+    /// Pictures that have come out and may yet be asked for, by their packets.
+    ready: BTreeMap<usize, Decoded>,
+    damage: Damage,
+    nvdec_size: Option<Size>,
+}
+
+impl Run {
+    pub fn open(stream: &Stream, engine: Engine) -> Result<Self> {
+        let feed = Feed::open(&stream.path, &stream.track, stream.index.clone(), engine)?;
+        let (ready, damage) = Default::default();
+        let run = Self { feed, start: None, reachable: 0, expected: 0, ready, damage, nvdec_size: None };
+        log::debug!("a decoder has started: {}", run.decoder());
+        Ok(run)
+    }
+
+    pub fn is_nvdec(&self) -> bool {
+        self.feed.decoder.is_nvdec()
+    }
+
+    fn decoder(&self) -> DecoderKind {
+        if self.is_nvdec() { DecoderKind::Nvdec } else { DecoderKind::Software }
+    }
+
+    /// How NVDEC is known to go wrong on what it has been given so far.
+    pub fn nvdec_flaw(&self) -> Option<&'static str> {
+        self.feed.decoder.nvdec_flaw()
+    }
+
+    /// The entry point that it began at, if it can go on to `frame` from where it is.
+    pub fn start_toward(&self, frame: usize) -> Option<usize> {
+        self.start.filter(|_| self.reachable <= frame)
+    }
+
+    pub fn next_ordinal(&self) -> usize {
+        self.feed.next_ordinal()
+    }
+
+    pub fn restart(&mut self, stream: &Stream, entry: usize) -> Result<()> {
+        self.feed.restart(entry)?;
+        let first_frame = stream.index.lock().entries[entry].frame;
+        (self.start, self.reachable, self.expected) = (Some(entry), first_frame, first_frame);
+        (self.ready, self.damage) = Default::default();
+        Ok(())
+    }
+
+    /// Decodes on to frame `wanted`. `None` once `is_abandoned` says so.
+    pub fn fetch(
+        &mut self,
+        stream: &Stream,
+        placement: &Placement,
+        wanted: usize,
+        is_abandoned: &dyn Fn() -> bool,
+    ) -> Result<Option<Fetched>> {
+        let own = stream.index.lock().ordinal_of(wanted);
+        for (ordinal, decoded) in std::mem::take(&mut self.ready) {
+            if self.keeps(&stream.index.lock(), ordinal, wanted) {
+                self.ready.insert(ordinal, decoded);
+            }
+        }
+        // A decoder that started elsewhere can give the pictures of a broken stream in another order than the scan's.
+        while !self.ready.contains_key(&own) && self.ready.len() <= MAX_REORDER {
+            let fed = self.feed.next(|ordinal| {
+                let facts = stream.index.lock().facts_of(ordinal);
+                match facts.frame.map(|frame| frame as usize) {
+                    _ if is_abandoned() => Admit::Pause,
+                    Some(frame) if frame < wanted && facts.is_disposable => {
+                        self.reachable = self.reachable.max(frame + 1);
+                        Admit::Skip
+                    }
+                    _ => Admit::Decode,
+                }
+            })?;
+            let (ordinal, picture) = match fed {
+                Fed::Picture { ordinal, picture } => (ordinal, picture),
+                Fed::Paused => return Ok(None),
+                Fed::End => break,
+            };
+            self.check_size(&picture)?;
+            let index = stream.index.lock();
+            self.note_damage(&index, ordinal, &picture);
+            if self.keeps(&index, ordinal, wanted) {
+                let signalling = index.section_of(ordinal).map(|section| section.signalling).unwrap_or_default();
+                drop(index);
+                let frame = frame_of(picture, stream, &signalling, placement)?;
+                self.ready.insert(ordinal, Decoded { frame, decoder: self.decoder() });
+            }
+        }
+
+        self.reachable = wanted;
+        let index = stream.index.lock();
+        let following =
+            self.ready.iter().min_by_key(|&(&ordinal, _)| index.facts_of(ordinal).frame.unwrap_or(u32::MAX));
+        Ok(Some(match self.ready.get(&own).cloned() {
+            Some(decoded) if index.is_damaged(wanted, &self.damage) => Fetched::Damaged(decoded),
+            Some(decoded) => Fetched::Sound(decoded),
+            None => Fetched::Missing(following.map(|(_, decoded)| decoded.clone())),
+        }))
+    }
+
+    /// Whether the picture of a packet is frame `wanted` or may be a later one. If not, it is now out of reach.
+    fn keeps(&mut self, index: &Index, ordinal: usize, wanted: usize) -> bool {
+        let facts = index.facts_of(ordinal);
+        match facts.frame.map(|frame| frame as usize) {
+            Some(frame) if frame < wanted => {
+                self.reachable = self.reachable.max(frame + 1);
+                false
+            }
+            Some(_) => true,
+            // The scan may have yet to number it.
+            None => ordinal > index.ordinal_of(wanted) && index.section_of(ordinal).is_some() && !facts.is_leading,
+        }
+    }
+
+    /// Call for each picture that comes out.
+    fn note_damage(&mut self, index: &Index, ordinal: usize, picture: &Picture) {
+        let allows_gaps = |at| index.section_of(at).is_some_and(|section| section.signalling.allows_frame_num_gaps);
+        for (at, complaint) in self.feed.decoder.take_complaints() {
+            match complaint {
+                Complaint::Damaged => self.damage.packets.insert(at),
+                Complaint::FrameNumGap => !allows_gaps(at) && self.damage.gaps.insert(at),
+            };
+        }
+        if picture.is_damaged() {
+            self.damage.packets.insert(ordinal);
+        }
+        if let Some(frame) = index.facts_of(ordinal).frame.map(|frame| frame as usize) {
+            // Some decoders refuse a packet without logging why, and frame threads do not say which it was.
+            let passed_over = (self.expected..frame).map(|lost| index.ordinal_of(lost));
+            self.damage.packets.extend(passed_over.filter(|&lost| !index.facts_of(lost).is_disposable));
+            self.expected = self.expected.max(frame + 1);
+        }
+    }
+
+    /// VP9 and AV1 can change size between keyframes. FFmpeg then rebuilds NVDEC, which loses its references.
+    fn check_size(&mut self, picture: &Picture) -> Result<()> {
+        let size = picture.surface()?.map(|surface| surface.size);
+        let before = std::mem::replace(&mut self.nvdec_size, size);
+        if before.is_some() && before != size && !picture.is_key() {
+            return Err(Error::Gpu("NVDEC cannot follow a change of size between keyframes".into()));
+        }
+        Ok(())
+    }
+}

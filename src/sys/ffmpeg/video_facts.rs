@@ -1,0 +1,92 @@
+//! What a container adds to a video stream's own headers.
+
+use ffmpeg_next::ffi::{self, AVPacketSideDataType};
+
+use super::side_data::{SideDataList, read_struct};
+use super::tags;
+use crate::color::ColorTags;
+use crate::format::Orientation;
+use crate::time::Ratio;
+
+/// Pixels to leave out at each edge.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Crop {
+    pub top: usize,
+    pub bottom: usize,
+    pub left: usize,
+    pub right: usize,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct VideoFacts {
+    pub rate: Option<Ratio>,
+    /// The rate of the grid that all timestamps lie on. It may count fields.
+    pub base_rate: Option<Ratio>,
+    /// A pixel's width over its height, which overrules the bitstream's.
+    pub aspect: Option<Ratio>,
+    /// The bitstream's own, if it has been looked at.
+    pub coded_aspect: Option<Ratio>,
+    pub orientation: Orientation,
+    pub tags: ColorTags,
+    /// Dolby Vision with no ordinary base layer: the samples are IPT, not Y'CbCr.
+    pub is_dolby_vision_ipt: bool,
+    /// Matroska's `PixelCrop` or MOV's `clap`, which come on top of the bitstream's cropping.
+    pub crop: Crop,
+    /// The width and height after cropping, or zeros.
+    pub sides: [u32; 2],
+}
+
+impl VideoFacts {
+    pub(super) fn new(stream: &ffi::AVStream, parameters: &ffi::AVCodecParameters) -> Self {
+        let side_data = SideDataList::of_stream(stream);
+        // A rate this high is a time base that stood in for one.
+        let plausible = |rate: ffi::AVRational| Ratio::new(rate.num, rate.den).filter(|rate| rate.value() < 1000.0);
+        let base_rate = plausible(stream.r_frame_rate);
+        let rate = match (base_rate, plausible(stream.avg_frame_rate)) {
+            // The base rate is the exact one, unless it counts fields or the common beat of a variable rate.
+            (Some(base), Some(average)) if base.value() > average.value() * 1.1 => Some(average),
+            (base, average) => base.or(average),
+        };
+        let light = tags::light(
+            side_data.find(AVPacketSideDataType::AV_PKT_DATA_MASTERING_DISPLAY_METADATA),
+            side_data.find(AVPacketSideDataType::AV_PKT_DATA_CONTENT_LIGHT_LEVEL),
+        );
+        let crop = crop(side_data);
+        let sides = [(parameters.width, crop.left + crop.right), (parameters.height, crop.top + crop.bottom)];
+        Self {
+            rate,
+            base_rate,
+            aspect: Ratio::new(stream.sample_aspect_ratio.num, stream.sample_aspect_ratio.den),
+            coded_aspect: Ratio::new(parameters.sample_aspect_ratio.num, parameters.sample_aspect_ratio.den),
+            orientation: orientation(side_data),
+            tags: ColorTags { light, ..tags::of_parameters(parameters) },
+            is_dolby_vision_ipt: is_dolby_vision_ipt(side_data),
+            crop,
+            sides: sides.map(|(side, cut)| (side.max(0) as usize).saturating_sub(cut) as u32),
+        }
+    }
+}
+
+pub(super) fn orientation(side_data: SideDataList<'_>) -> Orientation {
+    let matrix = read_struct::<[i32; 5]>(side_data.find(AVPacketSideDataType::AV_PKT_DATA_DISPLAYMATRIX));
+    matrix.map_or_else(Orientation::default, |[a, b, _, c, d]| Orientation::nearest([a, b, c, d]))
+}
+
+#[cfg(ffmpeg_7_1)]
+fn crop(side_data: SideDataList<'_>) -> Crop {
+    let edges = read_struct::<[u32; 4]>(side_data.find(AVPacketSideDataType::AV_PKT_DATA_FRAME_CROPPING));
+    let [top, bottom, left, right] = edges.unwrap_or_default().map(|edge| u32::from_le(edge) as usize);
+    Crop { top, bottom, left, right }
+}
+
+/// FFmpeg exports a container's cropping from 7.1 on.
+#[cfg(not(ffmpeg_7_1))]
+fn crop(_: SideDataList<'_>) -> Crop {
+    Crop::default()
+}
+
+/// Profile 5 is always IPT. Profiles 10 and 20 are when their base layer is compatible with nothing.
+fn is_dolby_vision_ipt(side_data: SideDataList<'_>) -> bool {
+    let record = read_struct::<[u8; 8]>(side_data.find(AVPacketSideDataType::AV_PKT_DATA_DOVI_CONF));
+    matches!(record, Some([_, _, 5, ..] | [_, _, 10 | 20, _, _, _, _, 0]))
+}
