@@ -52,6 +52,9 @@ pub struct Extractor {
 
 impl Extractor {
     pub fn new(source: Source, decoding: &Decoding) -> Result<Self> {
+        if let Some(original) = source.original() {
+            original.watch();
+        }
         Ok(Self {
             reader: source.reader(decoding)?,
             source,
@@ -74,13 +77,23 @@ impl Extractor {
         if let Some((_, decoded)) = self.recent.iter().find(|(recent, _)| *recent == number) {
             return Ok(decoded.frame.clone());
         }
-        self.source.require_frame(number)?;
-        let decoded = self.reader.read(number, &|| false)?.expect("it was never abandoned");
+        let read = self.source.require_frame(number).and_then(|()| self.reader.read(number, &|| false));
+        // This comes after the read, so that it covers the frame, and before the read's error, which it may explain.
+        self.require_same_file(number)?;
+        let decoded = read?.expect("it was never abandoned");
         if self.recent.len() == RECENT_FRAMES {
             self.recent.pop_front();
         }
         self.recent.push_back((number, decoded.clone()));
         Ok(decoded.frame)
+    }
+
+    fn require_same_file(&self, number: usize) -> Result<()> {
+        let Some(original) = self.source.original() else { return Ok(()) };
+        original.check_after_frame()?;
+        // A demuxer opens the path again to start or to seek, and would then read whatever has taken the name.
+        let is_next = self.recent.back().is_some_and(|(last, _)| last + 1 == number);
+        if self.source.track().is_some() && !is_next { original.check_path() } else { Ok(()) }
     }
 
     /// Frame `number` as it is at its first field, if `mode` applies to it. `stream` is for frames on the GPU.

@@ -33,7 +33,7 @@ mod verify;
 mod watched;
 
 #[doc(hidden)]
-pub use cli::run as run_command_line;
+pub use cli::{out_of_memory as exit_out_of_memory, run as run_command_line};
 pub use color::{ChromaFilter, Matrix, Primaries, Range, Siting, Transfer};
 pub use error::{Error, Result};
 pub use format::{PixelFormat, Size};

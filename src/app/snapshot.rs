@@ -9,7 +9,7 @@ use super::session::Session;
 use crate::convert::{Conversion, RgbFormat};
 use crate::error::{Error, Result};
 use crate::format::{Orientation, PixelFormat, Size};
-use crate::output::{Destination, free_name, write_png};
+use crate::output::{Destination, Inputs, free_name, write_png};
 use crate::render::read_texture;
 
 /// The picture on screen at its own size.
@@ -33,7 +33,7 @@ fn save(session: &Session, kind: &str, size: Size, rgb: &[u8]) -> Result<PathBuf
     let mut name = session.engine.source().path().file_stem().unwrap_or_default().to_owned();
     name.push(format!("-{kind}{number:06}.png"));
     let path = free_name(&session.options.snapshot_folder.join(Path::new(&name)));
-    let mut file = Destination::create(&path, false, &[])?;
+    let mut file = Destination::create(&path, false, &Inputs::default())?;
     write_png(&mut file, size, PixelFormat::RGB24, rgb).map_err(Error::io(&path))?;
     file.commit().map(|()| path)
 }

@@ -7,13 +7,13 @@ use serde_json::{Map, Value, json};
 
 use super::Outcome;
 use super::input::{self, InputArguments, SecondInputArguments, one_of};
-use super::report::{Report, table};
+use super::report::{Report, table, unless_closed};
 use super::route::RouteArguments;
 use crate::error::{Error, Result};
 use crate::extract::Extractor;
 use crate::inspect::metrics::{FrameScore, PlaneScore, PlaneTotals, Totals};
 use crate::inspect::pairing::{Comparer, PairBy, Pairing, Partner, caveats};
-use crate::output::{Destination, FrameList};
+use crate::output::{Destination, FrameList, Inputs, average_rate};
 use crate::source::Source;
 
 #[derive(clap::Args)]
@@ -85,12 +85,13 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
     if [&arguments.a, &arguments.b].iter().all(|path| *path == Path::new("-")) {
         return Err(Error::Invalid("only one input can come from standard input".into()));
     }
-    let inputs = [&*arguments.a, &*arguments.b];
+    let inputs = Inputs::new(&[&arguments.a, &arguments.b]);
     let csv = arguments.csv.as_deref().map(|path| Destination::create(path, arguments.force, &inputs)).transpose()?;
     let (summary, pairing) = measure(arguments, report)?;
+    let mut is_csv_read = true;
     if let Some((mut file, path)) = csv.zip(arguments.csv.as_deref()) {
-        write_csv(&mut file, &summary.frames).map_err(Error::io(path))?;
-        file.commit()?;
+        let written = write_csv(&mut file, &summary.frames).map_err(Error::io(path));
+        is_csv_read = unless_closed(written.and_then(|()| file.commit()))?;
     }
 
     let worst = summary.totals.planes.iter().filter_map(|plane| plane.worst).map(|(psnr, _)| psnr).reduce(f64::min);
@@ -106,6 +107,10 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
         text = format!("{}\n{text}", table(&frame_rows(&summary.frames)));
     }
     let is_output_taken = arguments.csv.as_deref() == Some(Path::new("-"));
+    // After `| head`, only a failure or a result for a program is still worth printing.
+    if is_output_taken && !is_csv_read && has_passed && !report.as_json {
+        return Ok(Outcome::Fine);
+    }
     if is_output_taken { report.result_aside(&json, text) } else { report.result(&json, text) }?;
     Ok(Outcome::fine_if(has_passed))
 }
@@ -119,7 +124,7 @@ fn measure(arguments: &Arguments, report: Report) -> Result<(Summary, Pairing)> 
     b_options.raw.size_hint = Some(a_frames.frame(list.first())?.size());
     let b = input::open(&arguments.b, &b_options)?;
     let mut b_frames = Extractor::new(b.clone(), &setup.decoding.apart(&b))?;
-    let by = arguments.pairs.pair_by.unwrap_or_else(|| PairBy::suited_to(&a, &b));
+    let by = arguments.pairs.pair_by.map_or_else(|| default_pairing(&a, &b), Ok)?;
     let pairing = Pairing { by, offset: arguments.pairs.frame_offset as isize, repeats_still: false };
 
     let (mut comparer, mut summary) = (Comparer::default(), Summary::default());
@@ -157,6 +162,8 @@ fn measure(arguments: &Arguments, report: Report) -> Result<(Summary, Pairing)> 
         summary.frames.extend((arguments.per_frame || arguments.csv.is_some()).then_some((number, other, score)));
     }
     drop(progress);
+    a.require_unchanged()?;
+    b.require_unchanged()?;
     if summary.totals.frames == 0 {
         return Err(Error::Invalid(format!(
             "no frames of {} and {} pair up; check --frame-offset",
@@ -169,6 +176,20 @@ fn measure(arguments: &Arguments, report: Report) -> Result<(Summary, Pairing)> 
     }
     summary.add_notes(pairing, &a, &b);
     Ok((summary, pairing))
+}
+
+/// Y4M states the average rate of a variable-rate video and holds each of its frames once, so the two pair by number.
+fn default_pairing(a: &Source, b: &Source) -> Result<PairBy> {
+    let by = PairBy::suited_to(a, b);
+    for (video, dump) in [(a, b), (b, a)] {
+        if by == PairBy::Time && dump.raw().is_some() {
+            let stated = dump.timeline().rate();
+            if average_rate(video, &FrameList::all())? == stated {
+                return Ok(PairBy::Number);
+            }
+        }
+    }
+    Ok(by)
 }
 
 fn unequal_lengths(pairing: Pairing, a: &Source, b: &Source) -> Result<Option<[usize; 2]>> {

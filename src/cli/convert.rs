@@ -15,7 +15,7 @@ use crate::error::{Error, Result};
 use crate::extract::Deinterlace;
 use crate::format::{Model, Orientation, PixelFormat};
 use crate::frame::Frame;
-use crate::output::{Container, FrameList, FrameWriter, Picture, y4m_format};
+use crate::output::{Container, FrameList, FrameWriter, Inputs, Picture, average_rate, y4m_format};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -107,8 +107,8 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
     let source = input::open(&arguments.file, &options)?;
     let list = arguments.frames.clone().unwrap_or_else(FrameList::all);
     let count = input::count_listed(&list, &source)?;
-    let (rate, inputs) = (source.timeline().rate(), [&*arguments.file]);
-    let mut writer = FrameWriter::create(arguments.container(), &arguments.output, arguments.force, &inputs, rate)?;
+    let (rate, inputs) = (average_rate(&source, &list)?, Inputs::new(&[&arguments.file]));
+    let mut writer = FrameWriter::create(arguments.container(), &arguments.output, arguments.force, inputs, rate)?;
 
     let mut pipeline = arguments.route.pipeline(source.clone())?;
     let mut encoder = Encoder {
@@ -130,6 +130,7 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
         (written, last) = (written + 1, Some((picture.size, picture.format)));
         progress.inc(1);
     }
+    source.require_unchanged()?;
     writer.finish()?;
     drop(progress);
 

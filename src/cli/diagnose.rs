@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Outcome;
 use super::input::{self, InputArguments, SecondInputArguments, ToneMap};
-use super::report::Report;
+use super::report::{Report, unless_closed};
 use super::route::RouteArguments;
 use crate::color::{Color, Origin};
 use crate::convert::repack;
@@ -13,7 +13,7 @@ use crate::extract::Extractor;
 use crate::format::{Layout, Model, Orientation, PixelFormat};
 use crate::frame::Frame;
 use crate::inspect::diagnose::{Cause, DIFFERENCE_GAIN, Diagnosis, Theirs, Verdict, diagnose, picture};
-use crate::output::{Destination, write_png};
+use crate::output::{Destination, Inputs, write_png};
 use crate::route::Setup;
 use crate::source::{Decoding, Source, SourceOptions, lookalike, raw};
 use crate::sys::cuda::Waiting;
@@ -45,7 +45,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
-    let inputs = [&*arguments.source, &*arguments.rgb];
+    let inputs = Inputs::new(&[&arguments.source, &arguments.rgb]);
     let file =
         arguments.picture.as_deref().map(|path| Destination::create(path, arguments.force, &inputs)).transpose()?;
     if let Some(path) = &arguments.picture
@@ -97,9 +97,10 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
     if let Some((mut file, path)) = file.zip(arguments.picture.as_deref()) {
         let picture = picture(&frame, &color, theirs(&reading, &rgb))?;
         let pixels = repack(picture.host().expect("it is made on the host"), picture.format())?;
-        write_png(&mut file, picture.size(), picture.format(), &pixels).map_err(Error::io(path))?;
-        file.commit()?;
-        log::info!("wrote {}: expected, yours, and the difference times {DIFFERENCE_GAIN}", path.display());
+        let written = write_png(&mut file, picture.size(), picture.format(), &pixels).map_err(Error::io(path));
+        if unless_closed(written.and_then(|()| file.commit()))? {
+            log::info!("wrote {}: expected, yours, and the difference times {DIFFERENCE_GAIN}", path.display());
+        }
     }
     let is_output_taken = arguments.picture.as_deref() == Some(Path::new("-"));
     if is_output_taken { report.result_aside(&diagnosis, text) } else { report.result(&diagnosis, text) }?;

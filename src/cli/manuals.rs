@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::Outcome;
 use super::report::Report;
 use crate::error::{Error, Result};
-use crate::output::Destination;
+use crate::output::{Destination, Inputs};
 
 #[derive(clap::Args)]
 pub struct CompletionsArguments {
@@ -36,7 +36,7 @@ pub fn man_pages(arguments: &ManPagesArguments, command: clap::Command) -> Resul
 fn write_page(command: &clap::Command, folder: &Path) -> Result<()> {
     let page = clap_mangen::Man::new(command.clone());
     let path = folder.join(page.get_filename());
-    let mut file = Destination::create(&path, false, &[])?;
+    let mut file = Destination::create(&path, false, &Inputs::default())?;
     page.render(&mut file).map_err(Error::io(&path))?;
     file.commit()
 }

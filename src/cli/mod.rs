@@ -5,6 +5,7 @@ mod compare;
 mod convert;
 mod diagnose;
 mod doctor;
+mod exit;
 mod info;
 mod input;
 mod manuals;
@@ -13,8 +14,7 @@ mod report;
 mod route;
 mod verify;
 
-use std::io::{self, Write};
-use std::panic;
+use std::io::Write;
 use std::time::Instant;
 
 use clap::error::ErrorKind;
@@ -22,14 +22,11 @@ use clap::parser::ValueSource;
 use clap::{Arg, CommandFactory, FromArgMatches, Parser, Subcommand};
 use log::{Level, LevelFilter};
 
-use self::report::Report;
-use crate::error::{Error, printable};
-use crate::output::discard_unfinished;
+use self::exit::TROUBLE;
+pub use self::exit::out_of_memory;
+use self::report::{Report, is_closed_pipe};
+use crate::error::printable;
 use crate::sys::{self, ffmpeg};
-
-const TROUBLE: u8 = 2;
-/// What a shell reports for a program that Ctrl+C ended.
-const INTERRUPTED: u8 = 130;
 
 /// How a command that ran to its end turned out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -99,7 +96,8 @@ pub fn run() -> ! {
     }
     start_logging(&arguments, launched);
     let report = Report { as_json: arguments.json, is_quiet: arguments.quiet };
-    end_cleanly_on_interrupt_or_panic();
+    exit::install_handlers();
+    let is_check = matches!(arguments.command, Some(Command::Compare(_) | Command::Diagnose(_) | Command::Verify(_)));
 
     let outcome = match arguments.command {
         Some(Command::Info(arguments)) => info::run(&arguments, report),
@@ -116,29 +114,13 @@ pub fn run() -> ! {
     sys::exit_without_teardown(match outcome {
         Ok(Outcome::Fine) => 0,
         Ok(Outcome::Different) => 1,
-        // Whoever was reading has seen enough.
-        Err(Error::Io { source, .. }) if source.kind() == io::ErrorKind::BrokenPipe => 0,
+        // Whoever was reading has seen enough. A check that ends here has no verdict, so it must not pass.
+        Err(error) if is_closed_pipe(&error) && !is_check => 0,
         Err(error) => {
             log::error!("{error}");
             TROUBLE
         }
     })
-}
-
-fn end_cleanly_on_interrupt_or_panic() {
-    fn abandon(status: u8) {
-        discard_unfinished();
-        sys::exit_without_teardown(status);
-    }
-    if let Err(error) = ctrlc::set_handler(|| abandon(INTERRUPTED)) {
-        log::debug!("Ctrl+C will not clean up: {error}");
-    }
-    // The other threads would wait for good for one that has died.
-    let print = panic::take_hook();
-    panic::set_hook(Box::new(move |panic| {
-        print(panic);
-        abandon(TROUBLE);
-    }));
 }
 
 fn parse_arguments() -> CommandLine {

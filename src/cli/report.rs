@@ -16,7 +16,8 @@ pub struct Report {
 }
 
 impl Report {
-    /// Prints a command's result in the form that was asked for.
+    /// Prints a command's result in the form that was asked for. A closed pipe is no error, so that the command keeps
+    /// its status.
     pub fn result(self, json: &impl Serialize, text: impl Display) -> Result<()> {
         self.write(io::stdout().lock(), json, text)
     }
@@ -33,7 +34,7 @@ impl Report {
             text.to_string()
         };
         let written = if text.is_empty() { Ok(()) } else { writeln!(out, "{}", text.trim_end()) };
-        written.map_err(Error::io(Path::new("standard output")))
+        unless_closed(written.map_err(Error::io(Path::new("standard output")))).map(drop)
     }
 
     /// A bar over `frames` frames. It shows only on a terminal, and goes when dropped.
@@ -42,6 +43,18 @@ impl Report {
             ProgressStyle::with_template("{wide_bar} {pos}/{len} frames, {eta} left").expect("a valid template");
         let bar = if self.is_quiet { ProgressBar::hidden() } else { ProgressBar::new(frames as u64) };
         bar.with_style(style).with_finish(ProgressFinish::AndClear)
+    }
+}
+
+pub fn is_closed_pipe(error: &Error) -> bool {
+    matches!(error, Error::Io { source, .. } if source.kind() == io::ErrorKind::BrokenPipe)
+}
+
+/// For an output whose reader may leave early, as `head` does: whether all of it was written.
+pub fn unless_closed(written: Result<()>) -> Result<bool> {
+    match written {
+        Err(error) if is_closed_pipe(&error) => Ok(false),
+        written => written.map(|()| true),
     }
 }
 

@@ -6,10 +6,10 @@ use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::{Destination, write_png};
-use crate::color::{Color, ColorSettings, ColorTags};
+use super::{Destination, Inputs, write_png};
+use crate::color::{Color, ColorSettings, ColorTags, Origin, Sourced};
 use crate::error::{Error, Result};
-use crate::format::{Model, PixelFormat, Size};
+use crate::format::{PixelFormat, Size};
 use crate::frame::FrameInfo;
 use crate::source::raw::y4m;
 use crate::time::Ratio;
@@ -56,30 +56,41 @@ pub struct FrameWriter {
     container: Container,
     path: PathBuf,
     overwrite: bool,
-    inputs: Vec<PathBuf>,
+    inputs: Inputs,
     rate: Ratio,
     /// The one file, unless they are numbered.
     single: Option<Destination>,
     /// Size and format of the last frame in `single`.
     previous: Option<(Size, PixelFormat)>,
+    /// The colour of the first sound frame in `single`.
+    color: Option<String>,
     /// The numbered files so far. A frame that is listed twice is no clash with an older file.
     written: HashSet<usize>,
 }
 
 impl FrameWriter {
     /// `rate` goes into a Y4M header.
-    pub fn create(container: Container, path: &Path, overwrite: bool, inputs: &[&Path], rate: Ratio) -> Result<Self> {
-        let single = numbered(path, 0).is_none().then(|| Destination::create(path, overwrite, inputs)).transpose()?;
-        let (path, inputs) = (path.to_owned(), inputs.iter().map(PathBuf::from).collect());
-        Ok(Self { container, path, overwrite, inputs, rate, single, previous: None, written: HashSet::new() })
+    pub fn create(container: Container, path: &Path, overwrite: bool, inputs: Inputs, rate: Ratio) -> Result<Self> {
+        let single = numbered(path, 0).is_none().then(|| Destination::create(path, overwrite, &inputs)).transpose()?;
+        let (path, written) = (path.to_owned(), HashSet::new());
+        Ok(Self { container, path, overwrite, inputs, rate, single, previous: None, color: None, written })
     }
 
     pub fn write(&mut self, number: usize, picture: &Picture<'_>) -> Result<()> {
         let previous = self.previous.replace((picture.size, picture.format));
         let Some(single) = &mut self.single else { return self.write_numbered(number, picture) };
-        let change = previous.filter(|&previous| previous != (picture.size, picture.format)).map(|(size, format)| {
-            format!("frame {number} changes from {size} {format} to {} {}", picture.size, picture.format)
-        });
+        let mut change =
+            previous.filter(|&previous| previous != (picture.size, picture.format)).map(|(size, format)| {
+                format!("frame {number} changes from {size} {format} to {} {}", picture.size, picture.format)
+            });
+        // A placeholder for a damaged frame has no colour of its own.
+        if self.container == Container::Y4m && !picture.info.is_damaged {
+            let color = color_name(picture);
+            let first = self.color.get_or_insert_with(|| color.clone());
+            if *first != color {
+                change.get_or_insert(format!("frame {number} changes from {first} to {color}"));
+            }
+        }
         match (self.container, change) {
             (Container::Png, _) if previous.is_some() => {
                 let cause = "a PNG holds one frame; choose it with --frames, or number the files as in f%04d.png";
@@ -100,8 +111,7 @@ impl FrameWriter {
             return Ok(());
         }
         let path = numbered(&self.path, number).expect("there is no single file");
-        let inputs: Vec<_> = self.inputs.iter().map(PathBuf::as_path).collect();
-        let mut file = Destination::create(&path, self.overwrite, &inputs)?;
+        let mut file = Destination::create(&path, self.overwrite, &self.inputs)?;
         encode(&mut file, &path, self.container, Some(self.rate), picture)?;
         file.commit()
     }
@@ -139,13 +149,32 @@ fn y4m_header(path: &Path, picture: &Picture<'_>, rate: Ratio) -> Result<String>
     // `yuvj420p` differs from `yuv420p` in its name alone.
     let format = y4m_format(given).filter(|held| PixelFormat { name: given.name, ..*held } == given);
     let format = format.ok_or_else(|| Error::input(path, format!("Y4M cannot hold {given}; write a raw file")))?;
-    let assumed = ColorSettings::default().resolve(ColorTags::default(), format, size).matrix.value;
-    if color.matrix.value != assumed && format.model == Model::Yuv {
-        log::warn!("Y4M has no tag for the matrix; read the file with --matrix {}", color.matrix.value);
+    // A guess that a reader would make too is left out, so that it does not become a fact.
+    let assumed = ColorSettings::default().resolve(ColorTags::default(), format, size);
+    fn stated<T: PartialEq>(tag: Sourced<T>, assumed: Sourced<T>) -> Option<Sourced<T>> {
+        (tag.from != Origin::Default || tag.value != assumed.value).then_some(tag)
     }
-    let tags = ColorTags { range: Some(color.range), siting: Some(color.siting), ..ColorTags::default() };
+    let tags = ColorTags {
+        matrix: stated(color.matrix, assumed.matrix),
+        unsupported_matrix: color.unsupported_matrix,
+        range: Some(color.range),
+        siting: stated(color.siting, assumed.siting),
+        transfer: stated(color.transfer, assumed.transfer),
+        primaries: stated(color.primaries, assumed.primaries),
+        light: color.light,
+    };
     let (rate, aspect, scan) = (Some(rate), Some(info.aspect), info.scan);
     Ok(y4m::Header { size, format, rate, aspect, scan, tags, warnings: Vec::new() }.to_string())
+}
+
+/// The tags that decide a picture's RGB, for comparing frames and for telling the user.
+fn color_name(picture: &Picture<'_>) -> String {
+    let color = Color { tone_map: true, ..picture.color };
+    let name = format!("{} {} range", color.matrix.value, color.range.value);
+    match color.is_tone_mapped() {
+        true => format!("{name} with {} transfer and {} primaries", color.transfer.value, color.primaries.value),
+        false => name,
+    }
 }
 
 /// `path` with `number` in place of the `%d` or `%04d` in its last part. Any other `%` is just a character.

@@ -3,12 +3,18 @@
 mod destination;
 mod frame_list;
 mod frame_writer;
+mod inputs;
 mod png;
+mod rate;
+mod staging;
 #[cfg(test)]
 mod tests;
 
-pub use destination::{Destination, discard_unfinished, free_name};
+pub use destination::{Destination, free_name};
 pub use frame_list::FrameList;
 pub use frame_writer::{Container, FrameWriter, Picture, y4m_format};
+pub use inputs::Inputs;
+pub use rate::average_rate;
+pub use staging::discard_unfinished;
 
 pub use self::png::write_png;

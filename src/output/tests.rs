@@ -16,7 +16,7 @@ use crate::frame::{FrameInfo, Scan};
 use crate::time::Ratio;
 
 fn save(path: &Path, overwrite: bool, inputs: &[&Path], bytes: &[u8]) -> Result<()> {
-    let mut file = Destination::create(path, overwrite, inputs)?;
+    let mut file = Destination::create(path, overwrite, &Inputs::new(inputs))?;
     file.write_all(bytes).unwrap();
     file.commit()
 }
@@ -31,7 +31,7 @@ fn names(folder: &TempDir) -> Vec<String> {
 /// Writes a frame of each number and size, and gives all their samples.
 fn write_frames(path: &Path, format: PixelFormat, frames: &[(usize, &str)]) -> Result<Vec<u8>> {
     let (mut writer, mut all) =
-        (FrameWriter::create(Container::of(path), path, false, &[], "29.97".parse()?)?, Vec::new());
+        (FrameWriter::create(Container::of(path), path, false, Inputs::default(), "29.97".parse()?)?, Vec::new());
     for &(number, size) in frames {
         let size = size.parse()?;
         let bytes: Vec<_> = (0..Layout::tight(format, size).frame_bytes()).map(|at| (at * 7 + number) as u8).collect();
@@ -54,15 +54,32 @@ fn run(program: &str, before: &str, path: &Path, after: &str) -> Vec<u8> {
 fn an_existing_file_is_replaced_only_when_asked_and_when_complete() {
     let folder = TempDir::new().unwrap();
     let path = folder.path().join("out");
-    let mut slower = Destination::create(&path, false, &[]).unwrap();
+    let mut slower = Destination::create(&path, false, &Inputs::default()).unwrap();
     slower.write_all(b"late").unwrap();
     save(&path, false, &[], b"old").unwrap();
     assert!(slower.commit().unwrap_err().to_string().contains("--force"));
     assert!(save(&path, false, &[], b"new").unwrap_err().to_string().contains("--force"));
-    Destination::create(&path, true, &[]).unwrap().write_all(&[0; 1 << 16]).unwrap();
+    Destination::create(&path, true, &Inputs::default()).unwrap().write_all(&[0; 1 << 16]).unwrap();
     assert_eq!((fs::read(&path).unwrap(), names(&folder)), (b"old".into(), vec!["out".into()]));
     save(&path, true, &[], b"new").unwrap();
     assert_eq!(fs::read(&path).unwrap(), b"new");
+}
+
+#[test]
+fn a_named_temporary_file_is_renamed_or_removed() {
+    let folder = TempDir::new().unwrap();
+    let path = folder.path().join("out");
+    let save = |bytes: &[u8], overwrite| {
+        let (mut file, staging) = staging::Staging::named(folder.path(), |path| fs::File::create_new(path)).unwrap();
+        file.write_all(bytes).unwrap();
+        assert!(names(&folder)[0].ends_with(".part"));
+        let is_saved = staging.persist(&file, &path, overwrite).is_ok();
+        assert_eq!(names(&folder), ["out"]);
+        (is_saved, fs::read(&path).unwrap())
+    };
+    assert_eq!(save(b"old", false), (true, b"old".into()));
+    assert_eq!(save(b"new", false), (false, b"old".into()));
+    assert_eq!(save(b"new", true), (true, b"new".into()));
 }
 
 #[test]

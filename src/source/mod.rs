@@ -2,7 +2,9 @@
 
 mod compressed;
 pub mod lookalike;
+pub mod members;
 mod open;
+mod original;
 pub mod pattern;
 mod piped;
 pub mod raw;
@@ -17,6 +19,7 @@ use reader::Placement;
 pub use reader::{Decoded, DecoderKind, Decoding, Nvdec, Reader, default_threads};
 pub use stamp::Stamp;
 
+use self::original::Original;
 use self::piped::Piped;
 use self::raw::{RawDescription, RawFile};
 use crate::color::Origin;
@@ -44,6 +47,7 @@ pub struct Source {
     timeline: Arc<Watched<Timeline>>,
     /// A file as it was before the first byte was read.
     stamp: Option<Stamp>,
+    original: Option<Arc<Original>>,
 }
 
 impl Source {
@@ -151,6 +155,16 @@ impl Source {
     /// Whether it is a file that has been written, replaced or removed since it was opened.
     pub fn has_changed(&self) -> bool {
         self.stamp.is_some() && Stamp::of(&self.path) != self.stamp
+    }
+
+    /// For noticing that a file is overwritten while it is read.
+    pub fn original(&self) -> Option<&Original> {
+        self.original.as_deref()
+    }
+
+    /// To call before a result is given out: an error if the file, or one that it lists, has been overwritten.
+    pub fn require_unchanged(&self) -> Result<()> {
+        self.original().map_or(Ok(()), Original::check_all)
     }
 
     /// Whether it is a single picture, which a pipe never counts as. It waits until the scan can tell.

@@ -6,6 +6,7 @@ use std::os::unix::fs::FileTypeExt;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::original::Original;
 use super::pattern::Pattern;
 use super::piped::Piped;
 use super::raw::{self, RawFile, RawOptions, RawPipe};
@@ -60,7 +61,8 @@ impl Source {
             }
             log::warn!("{}: it seems that {objection}", path.display());
         }
-        Ok(Self { stamp: Some(Stamp::from(&metadata)), ..Self::from_file(path, options)? })
+        let original = Some(Arc::new(Original::open(path)?));
+        Ok(Self { stamp: Some(Stamp::from(&metadata)), original, ..Self::from_file(path, options)? })
     }
 
     fn from_file(path: &Path, options: &SourceOptions) -> Result<Self> {
@@ -101,7 +103,7 @@ impl Source {
     }
 
     fn new(path: &Path, kind: Kind, timeline: Arc<Watched<Timeline>>) -> Self {
-        Self { path: path.to_owned(), kind, timeline, stamp: None }
+        Self { path: path.to_owned(), kind, timeline, stamp: None, original: None }
     }
 
     fn from_pipe(name: &Path, bytes: Box<dyn Read + Send>, options: &SourceOptions) -> Result<Self> {

@@ -4,7 +4,9 @@
 pub mod alsa;
 pub mod cuda;
 pub mod ffmpeg;
+pub mod files;
 pub mod gl;
+pub mod signals;
 
 use std::time::{Duration, Instant};
 
@@ -33,6 +35,14 @@ pub fn exit_without_teardown(status: u8) -> ! {
         safe fn _exit(status: std::ffi::c_int) -> !;
     }
     _exit(status.into())
+}
+
+/// How the system words a lack of memory, and of threads.
+pub fn exhaustion_messages() -> [String; 2] {
+    [libc::ENOMEM, libc::EAGAIN].map(|code| {
+        let message = std::io::Error::from_raw_os_error(code).to_string();
+        message.split(" (").next().unwrap_or_default().to_owned()
+    })
 }
 
 /// On Linux this holds for the calling thread alone, and for those that it starts.

@@ -1,11 +1,13 @@
 //! The text lines of YUV4MPEG2: one header, and a marker before each frame.
 
+mod cicp;
+
 use std::fmt;
 use std::io::{self, BufRead};
 
-use crate::color::{ColorTags, Origin, Range, Siting};
+use crate::color::{ColorTags, Light, Origin, Range, Siting};
 use crate::error::printable;
-use crate::format::{PixelFormat, Size};
+use crate::format::{Model, PixelFormat, Size};
 use crate::frame::Scan;
 use crate::time::Ratio;
 
@@ -14,6 +16,9 @@ pub const MAGIC: &[u8; 9] = b"YUV4MPEG2";
 
 /// The format sets no limit on a line. This one only stops a damaged file from being read whole.
 const LONGEST_LINE: u64 = 1 << 16;
+
+/// FFmpeg 5.1 refuses a longer header, its line end included.
+const LONGEST_WRITTEN_HEADER: usize = 96;
 
 /// The `C` values of 8-bit 4:2:0, which alone say where chroma sits.
 const SITED: [(&str, Siting); 4] =
@@ -27,7 +32,6 @@ pub struct Header {
     pub rate: Option<Ratio>,
     pub aspect: Option<Ratio>,
     pub scan: Scan,
-    /// Range and siting: Y4M has no tags for the rest.
     pub tags: ColorTags,
     pub warnings: Vec<String>,
 }
@@ -57,7 +61,9 @@ impl Header {
             })?,
         };
         let siting = SITED.iter().find(|row| Some(row.0) == colour_space.as_deref()).map(|row| row.1);
-        let range = tag("XCOLORRANGE=").and_then(|name| name.parse::<Range>().ok());
+        let extension = tag(cicp::KEY).map(cicp::parse);
+        // Beside our own tag, limited range goes without saying.
+        let range = tag("XCOLORRANGE=").and_then(|name| name.parse().ok()).or(extension.map(|_| Range::Limited));
         let mut warnings = Vec::new();
         let scan = match tag("I") {
             Some("t") => Scan::TopFieldFirst,
@@ -75,6 +81,7 @@ impl Header {
             siting: siting.map(|siting| Origin::Stream.says(siting)),
             ..ColorTags::default()
         };
+        let tags = extension.unwrap_or_default().or(tags);
         Ok(Self { size, format, rate: ratio("F"), aspect: ratio("A"), scan, tags, warnings })
     }
 }
@@ -91,12 +98,32 @@ impl fmt::Display for Header {
         };
         let (width, height, rate, aspect) =
             (self.size.width(), self.size.height(), ratio(self.rate), ratio(self.aspect));
-        let colour_space = colour_space(self.format, self.tags.siting.map(|siting| siting.value)).unwrap_or_default();
-        write!(f, "YUV4MPEG2 W{width} H{height} F{rate} I{scan} A{aspect} C{colour_space}")?;
-        if let Some(range) = self.tags.range {
-            write!(f, " XCOLORRANGE={}", range.value.to_string().to_uppercase())?;
+        let siting = self.tags.siting.map(|siting| siting.value);
+        let colour_space = colour_space(self.format, siting).unwrap_or_default();
+        let is_sited = SITED.iter().any(|&(name, sited)| name == colour_space && Some(sited) == siting);
+        let tags = ColorTags { siting: self.tags.siting.filter(|_| !is_sited), ..self.tags };
+        let extension = |tags| Some(cicp::format(&tags)).filter(|value| !value.is_empty());
+
+        let mut line = format!("YUV4MPEG2 W{width} H{height} F{rate} I{scan} A{aspect} C{colour_space}");
+        if let Some(range) = tags.range {
+            line += &format!(" XCOLORRANGE={}", range.value.to_string().to_uppercase());
         }
-        writeln!(f)
+        let Some(mut value) = extension(tags) else { return writeln!(f, "{line}") };
+        let is_too_long =
+            |line: &str, value: &str| format!("{line} {}{value}\n", cicp::KEY).len() > LONGEST_WRITTEN_HEADER;
+        // Room is made by leaving out what every reader assumes. Grey is not assumed to be limited.
+        let assumed = [" XCOLORRANGE=LIMITED", " A1:1", " Ip"];
+        for word in &assumed[usize::from(self.format.model != Model::Yuv)..] {
+            if is_too_long(&line, &value) {
+                line = line.replacen(&format!("{word} "), " ", 1);
+                line.truncate(line.strip_suffix(word).unwrap_or(&line).len());
+            }
+        }
+        if is_too_long(&line, &value) && tags.light != Light::default() {
+            log::warn!("the Y4M header has no room for the HDR peaks, so the file is tone mapped without them");
+            value = extension(ColorTags { light: Light::default(), ..tags }).unwrap_or_default();
+        }
+        writeln!(f, "{line} {}{value}", cicp::KEY)
     }
 }
 
