@@ -39,6 +39,7 @@ pub use error::{Error, Result};
 pub use format::{PixelFormat, Size};
 pub use library::{
     DeviceConverter, DeviceConverterBuilder, DevicePixels, DevicePlane, RgbFormat, RgbFrame, Video, VideoBuilder,
+    watch_ffmpeg_log,
 };
 pub use route::{Backend, DecoderChoice};
 

@@ -12,7 +12,7 @@ use super::route::RouteArguments;
 use crate::error::{Error, Result};
 use crate::extract::Extractor;
 use crate::inspect::metrics::{FrameScore, PlaneScore, PlaneTotals, Totals};
-use crate::inspect::pairing::{Comparer, PairBy, Pairing, Partner, caveats};
+use crate::inspect::pairing::{Comparer, PairBy, Pairing, Partner, Turning, caveats, open_second};
 use crate::output::{Destination, FrameList, Inputs, average_rate};
 use crate::source::Source;
 
@@ -39,6 +39,9 @@ pub struct Arguments {
     /// Replace the CSV file if it exists
     #[arg(long)]
     force: bool,
+    /// Score the pictures as they are stored, not turned as their files say
+    #[arg(long, help_heading = "Comparing")]
+    no_rotate: bool,
     #[command(flatten)]
     input: InputArguments,
     #[command(flatten)]
@@ -121,8 +124,10 @@ fn measure(arguments: &Arguments, report: Report) -> Result<(Summary, Pairing)> 
     let list = arguments.frames.clone().unwrap_or_else(FrameList::all);
     let setup = arguments.route.set_up()?;
     let mut a_frames = Extractor::new(a.clone(), &setup.decoding)?;
-    b_options.raw.size_hint = Some(a_frames.frame(list.first())?.size());
-    let b = input::open(&arguments.b, &b_options)?;
+    let (stored, rotates) = (a_frames.frame(list.first())?.size(), !arguments.no_rotate);
+    let b = open_second(&a, Some(stored), &arguments.b, &mut b_options, rotates)?;
+    b.log_doubts();
+    let turning = Turning::suited_to(&a, &b, rotates);
     let mut b_frames = Extractor::new(b.clone(), &setup.decoding.apart(&b))?;
     let by = arguments.pairs.pair_by.map_or_else(|| default_pairing(&a, &b), Ok)?;
     let pairing = Pairing { by, offset: arguments.pairs.frame_offset as isize, repeats_still: false };
@@ -144,7 +149,7 @@ fn measure(arguments: &Arguments, report: Report) -> Result<(Summary, Pairing)> 
             Partner::Before => continue,
             _ => break,
         };
-        let (first, second) = (a_frames.frame(number)?, b_frames.frame(other)?);
+        let [first, second] = turning.apply([&a_frames.frame(number)?, &b_frames.frame(other)?]);
         let sides = [(&first, &a_options.color), (&second, &b_options.color)];
         let score = comparer.score(setup.converter.stream(), sides[0], sides[1]).map_err(|error| match error {
             Error::Invalid(cause) => Error::Invalid(format!("{} and {}, frame {number}: {cause}", a.name(), b.name())),

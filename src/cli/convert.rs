@@ -37,7 +37,7 @@ pub struct Arguments {
     /// Replace files that exist
     #[arg(long)]
     force: bool,
-    /// Leave RGB as it is stored, not turned as the container says
+    /// Leave RGB as it is stored, not turned as the file says
     #[arg(long)]
     no_rotate: bool,
     /// Make each frame from its first field
@@ -113,7 +113,7 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
     let mut pipeline = arguments.route.pipeline(source.clone())?;
     let mut encoder = Encoder {
         settings: options.color,
-        orientation: if arguments.no_rotate { Orientation::default() } else { source.orientation() },
+        rotates: !arguments.no_rotate,
         container: arguments.container(),
         target,
         bytes: Vec::new(),
@@ -158,7 +158,7 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
 /// Turns frames into the bytes that are written.
 struct Encoder {
     settings: ColorSettings,
-    orientation: Orientation,
+    rotates: bool,
     container: Container,
     target: Target,
     bytes: Vec<u8>,
@@ -174,8 +174,9 @@ impl Encoder {
                 let plan = Conversion::for_frame(frame, &self.settings, output);
                 self.bytes.resize(plan.row_bytes() * frame.size().height() as usize, 0);
                 converter.to_host(&plan, frame, &mut self.bytes, plan.row_bytes())?;
-                self.bytes = self.orientation.apply(std::mem::take(&mut self.bytes), frame.size());
-                (output.to_string().parse()?, self.orientation.shown_size(frame.size()))
+                let orientation = if self.rotates { frame.info.orientation } else { Orientation::default() };
+                self.bytes = orientation.apply(std::mem::take(&mut self.bytes), frame.size());
+                (output.to_string().parse()?, orientation.shown_size(frame.size()))
             }
             Target::Samples(format) => {
                 let format = format.unwrap_or(frame.info.source_format);

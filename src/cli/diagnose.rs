@@ -75,9 +75,9 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
     // Their code may or may not have turned the picture as the file asks.
     let explain = |orientation| explain(arguments, &source, &frame, &color, orientation);
     let mut found = explain(Orientation::default());
-    if source.orientation() != Orientation::default() {
+    if frame.info.orientation != Orientation::default() {
         let rank = |found: &Result<Explained>| found.as_ref().map_or(3, |found| found.diagnosis.verdict as u8);
-        found = std::cmp::min_by_key(found, explain(source.orientation()), rank);
+        found = std::cmp::min_by_key(found, explain(frame.info.orientation), rank);
     }
     let Explained { diagnosis, reading, rgb } = found?;
     reading.log_doubts();
@@ -132,7 +132,7 @@ fn explain(
             None => 0,
         };
         let attempt = Extractor::new(reading.clone(), &Decoding::on_cpu(1))?.frame(number).and_then(|rgb| {
-            let rgb = turned_back(rgb, orientation);
+            let rgb = rgb.stored_like(orientation);
             let diagnosis =
                 diagnose(frame, color, theirs(&reading, &rgb)).map_err(|error| error.about(reading.path()))?;
             Ok(Explained { diagnosis, reading, rgb })
@@ -145,19 +145,6 @@ fn explain(
         }
     }
     Ok(likeliest.expect("there is at least one reading"))
-}
-
-fn turned_back(rgb: Frame, orientation: Orientation) -> Frame {
-    let Some(view) =
-        rgb.host().filter(|view| orientation != Orientation::default() && view.format().model == Model::Rgb)
-    else {
-        return rgb;
-    };
-    let stored = orientation.shown_size(rgb.size());
-    Frame::from_fn(rgb.format(), stored, |component, x, y| {
-        let [x, y] = orientation.shown_pixel([x, y], stored);
-        view.sample(component, x, y)
-    })
 }
 
 fn theirs<'a>(reading: &Source, frame: &'a Frame) -> Theirs<'a> {

@@ -80,7 +80,7 @@ impl Facts {
                 "options": raw.options.to_string(),
                 "runners_up": raw.runners_up.iter().map(ToString::to_string).collect::<Vec<_>>(),
             })),
-            "warnings": raw.map_or(&[][..], |raw| &raw.warnings),
+            "warnings": source.warnings(),
             "streams": source.tracks().iter().map(stream).collect::<Vec<_>>(),
         })
     }
@@ -120,7 +120,7 @@ impl Facts {
             rows.push(plain(if raw.is_ambiguous { "Best reading" } else { "Read as" }, &raw.options));
             rows.extend(raw.runners_up.iter().map(|options| plain("Or else", options)));
         }
-        rows.extend(raw.iter().flat_map(|raw| &raw.warnings).map(|warning| plain("Warning", warning)));
+        rows.extend(source.warnings().into_iter().map(|warning| plain("Warning", warning)));
         if source.tracks().len() > 1 {
             rows.extend(source.tracks().iter().map(|track| plain(&format!("Stream {}", track.index), track)));
         }

@@ -91,7 +91,7 @@ macro_rules! input_arguments {
             #[arg(value_name = "WHEN", help_heading = $colour, hide_short_help = $is_twin)]
             pub tonemap: Option<ToneMap>,
 
-            /// The container's index of the video [default: the first that is not cover art]
+            /// The container's index of the video [default: the one that the file marks as default]
             #[arg(id = concat!($prefix, "stream"), long = concat!($prefix, "stream"))]
             #[arg(value_name = "N", hide_short_help = $is_twin)]
             pub stream: Option<usize>,

@@ -141,7 +141,8 @@ fn start_logging(arguments: &CommandLine, launched: Instant) {
         0 => LevelFilter::Info,
         _ => LevelFilter::Debug,
     };
-    ffmpeg::set_verbose(arguments.verbose > 1);
+    ffmpeg::watch_log(arguments.verbose > 1);
+    ffmpeg::raise_log_level();
     env_logger::Builder::new()
         .filter_level(if arguments.verbose > 1 { LevelFilter::Info } else { LevelFilter::Off })
         .filter_module("lumaplay", level)

@@ -22,7 +22,8 @@ pub struct RgbFrame<Pixels = Vec<u8>> {
     pub size: Size,
     /// The bytes of each pixel.
     pub format: RgbFormat,
-    /// The decoder met an error, and made some or all of the picture up.
+    /// The decoder made some or all of the picture up, or predicted it from such a picture.
+    /// More damage is found after [`watch_ffmpeg_log`](crate::watch_ffmpeg_log).
     pub is_damaged: bool,
     /// [`pitch`](Self::pitch) × height bytes.
     pub pixels: Pixels,

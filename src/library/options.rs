@@ -49,7 +49,7 @@ impl VideoBuilder {
         self
     }
 
-    /// The container's index of the video. Without it, the first that is not cover art is read.
+    /// The container's index of the video. Without it, the one that the file marks as default is read.
     pub fn stream(mut self, index: usize) -> Self {
         self.source.stream = Some(index);
         self

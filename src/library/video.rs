@@ -78,7 +78,7 @@ impl Video {
         self.source().timeline().rate().value()
     }
 
-    /// How the container says to turn the frames, which are given as they are stored: Exif's code from 1 to 8.
+    /// How the file says to turn the frames, which are given as they are stored: Exif's code from 1 to 8.
     /// 1 is upright, and 6, 3 and 8 need a turn of 90°, 180° and 270° clockwise.
     pub fn exif_orientation(&self) -> u8 {
         let orientation = self.source().orientation();

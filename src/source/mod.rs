@@ -143,6 +143,12 @@ impl Source {
         self.raw().iter().flat_map(|raw| &raw.warnings).for_each(|warning| log::warn!("{}: {warning}", self.name()));
     }
 
+    /// What is odd about the file. For a compressed one, this is complete once it has been scanned.
+    pub fn warnings(&self) -> Vec<&String> {
+        let of_raw = self.raw().into_iter().flat_map(|raw| &raw.warnings);
+        of_raw.chain(self.stream().and_then(|stream| stream.warning.get())).collect()
+    }
+
     /// Whether it can be opened a second time.
     pub fn is_file(&self) -> bool {
         matches!(self.kind, Kind::Compressed(_) | Kind::Raw(_))

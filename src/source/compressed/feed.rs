@@ -142,8 +142,8 @@ fn send_entry(decoder: &mut Decoder, start: &Start, packet: Packet, ordinal: usi
     }
 }
 
-/// What a new decoder makes of one packet alone.
-pub fn decode_alone(track: &Track, start: &Start, packet: Packet) -> Result<Option<Picture>> {
+/// What a new decoder makes of one packet alone, and whether that is damaged.
+pub fn decode_alone(track: &Track, start: &Start, packet: Packet) -> Result<Option<(Picture, bool)>> {
     let mut decoder = Decoder::open(track, Engine::Software { threads: 1 })?;
     send_entry(&mut decoder, start, packet, 0)?;
     let mut output = decoder.receive()?;
@@ -151,5 +151,7 @@ pub fn decode_alone(track: &Track, start: &Start, packet: Packet) -> Result<Opti
         decoder.finish()?;
         output = decoder.receive()?;
     }
-    Ok(if let Output::Picture(_, picture) = output { Some(picture) } else { None })
+    let Output::Picture(_, picture) = output else { return Ok(None) };
+    let is_damaged = picture.is_damaged() || !decoder.take_complaints().is_empty();
+    Ok(Some((picture, is_damaged)))
 }

@@ -15,8 +15,10 @@ mod reader;
 mod run;
 mod scan;
 mod stamps;
+mod tiles;
 mod track_choice;
 
+use std::fs;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 use std::thread;
@@ -25,12 +27,13 @@ use self::bitstream::Signalling;
 use self::index::Index;
 use self::reader::CompressedReader;
 use self::scan::Scan;
+use self::tiles::TileReader;
 use self::track_choice::choose_track;
 use super::{Decoding, Reader};
 use crate::color::ColorTags;
 use crate::error::{Error, Result};
 use crate::format::Orientation;
-use crate::sys::ffmpeg::{Demuxer, Track};
+use crate::sys::ffmpeg::{Demuxer, TileGrid, Track};
 use crate::time::{Ratio, Time};
 use crate::timeline::Timeline;
 use crate::watched::Watched;
@@ -51,6 +54,8 @@ pub struct Stream {
     pub warning: OnceLock<String>,
     /// The container's header is that of the first of several files.
     joins_files: bool,
+    /// Set for a picture in tiles. `track` is then the first of them, with the whole picture's size and orientation.
+    grid: Option<TileGrid>,
     index: Arc<Watched<Index>>,
     scan_failure: Watched<Option<Error>>,
 }
@@ -59,7 +64,16 @@ impl Stream {
     /// Starts the scan, and returns as soon as it has found the first picture.
     pub fn open(demuxer: Demuxer, wanted: Option<usize>) -> Result<Arc<Self>> {
         let (path, tracks) = (demuxer.path().to_owned(), demuxer.tracks());
-        let track = choose_track(&path, &tracks, wanted)?.clone();
+        let grid = demuxer.tile_grid().filter(|_| wanted.is_none());
+        let mut track = choose_track(&path, &tracks, grid.as_ref().map(|grid| grid.tiles[0].track).or(wanted))?.clone();
+        if let Some(grid) = &grid {
+            (track.video.sides, track.video.orientation) = (grid.sides, grid.orientation);
+        }
+        // Before 8.0, FFmpeg does not export how a HEIC or AVIF picture is turned. Cameras note it in Exif too.
+        if !cfg!(ffmpeg_8_0) && demuxer.is_heif() {
+            let exif = Orientation::from_exif_in(&fs::read(&path).map_err(Error::io(&path))?);
+            track.video.orientation = exif.unwrap_or(track.video.orientation);
+        }
         let rate = track.video.rate.unwrap_or(Ratio::DEFAULT_RATE);
         let timeline = Arc::new(Watched::new(Timeline::listed(rate, track.duration.or(demuxer.duration()))));
         let stream = Arc::new(Self {
@@ -72,6 +86,7 @@ impl Stream {
             nvdec_refusal: OnceLock::new(),
             warning: OnceLock::new(),
             joins_files: demuxer.joins_files(),
+            grid,
             index: Arc::default(),
             scan_failure: Watched::default(),
         });
@@ -93,7 +108,10 @@ impl Stream {
     }
 
     pub fn reader(self: &Arc<Self>, decoding: Decoding) -> Result<Box<dyn Reader>> {
-        Ok(Box::new(CompressedReader::new(self.clone(), decoding)?))
+        Ok(match self.grid {
+            Some(_) => Box::new(TileReader::new(self.clone(), &decoding)?),
+            None => Box::new(CompressedReader::new(self.clone(), decoding)?),
+        })
     }
 
     fn signalling_of(&self, frame: usize) -> Signalling {

@@ -280,7 +280,7 @@ impl Scan {
         let pending = &mut self.pending[at];
         if let Some((packet, entry)) = pending.unproven.take().zip(pending.entry.as_ref()) {
             let alone = feed::decode_alone(&self.stream.track, &entry.start, packet)?;
-            if !alone.is_some_and(|alone| alone.has_the_samples_of(straight)) {
+            if !alone.is_some_and(|(alone, _)| alone.has_the_samples_of(straight)) {
                 pending.entry = None;
             }
         }

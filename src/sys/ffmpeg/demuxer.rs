@@ -25,6 +25,8 @@ pub const LONGEST_GAP: Duration = Duration::from_secs(10);
 /// Containers whose header lists every stream and its codec.
 const SELF_DESCRIBING: [&str; 2] = ["mov", "matroska"];
 
+const HEIF_BRANDS: [&str; 4] = ["avif", "heic", "heix", "mif1"];
+
 /// FFmpeg takes text and unknown binary files for these, and would draw them as terminal art.
 const TEXT_ART: [&str; 5] = ["tty", "bin", "xbin", "adf", "idf"];
 
@@ -205,6 +207,16 @@ impl Demuxer {
         PLAYLISTS.contains(&&*self.container())
     }
 
+    /// Whether it is a HEIC or AVIF still picture.
+    pub fn is_heif(&self) -> bool {
+        // SAFETY: the dictionary may be null; an entry's value is a terminated string.
+        let brand = unsafe {
+            let entry = ffi::av_dict_get(self.raw().metadata, c"major_brand".as_ptr(), ptr::null(), 0).as_ref();
+            entry.and_then(|entry| text(entry.value))
+        };
+        self.container() == "mov" && brand.is_some_and(|brand| HEIF_BRANDS.contains(&&*brand))
+    }
+
     /// Whether it is a playlist or a list of files to be joined. What its header says is about the first file alone.
     pub fn joins_files(&self) -> bool {
         self.is_playlist() || self.container() == "concat"
@@ -225,7 +237,8 @@ impl Demuxer {
         }
     }
 
-    /// The selected track's next packet, or `None` at the end. Damaged parts of the file are skipped.
+    /// The next packet of the selected track or else of any, or `None` at the end.
+    /// Damaged parts of the file are skipped.
     pub fn read(&mut self) -> Result<Option<Packet>> {
         while self.queue.is_empty() {
             match (self.read_selected()?, &mut self.transport) {
@@ -243,7 +256,7 @@ impl Demuxer {
             let (result, has_complained) = demuxer_complains(|| packet.read(&mut self.input));
             self.has_met_damage |= has_complained;
             match result {
-                Ok(()) if self.selected == Some(packet.stream()) && packet.size() > 0 => {
+                Ok(()) if self.selected.is_none_or(|track| track == packet.stream()) && packet.size() > 0 => {
                     return Ok(Some(Packet(packet)));
                 }
                 Ok(()) => errors = 0,

@@ -80,8 +80,7 @@ pub fn watch_log(prints: bool) {
 }
 
 /// Makes FFmpeg print more than its warnings.
-pub fn set_verbose(is_verbose: bool) {
-    watch_log(is_verbose);
+pub fn raise_log_level() {
     // SAFETY: it stores one word.
     unsafe { ffi::av_log_set_level(ffi::AV_LOG_VERBOSE) }
 }

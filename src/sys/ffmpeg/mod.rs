@@ -11,6 +11,7 @@ mod picture;
 mod repack;
 mod side_data;
 mod tags;
+mod tile_grid;
 mod track;
 mod transport_stream;
 mod video_facts;
@@ -21,13 +22,14 @@ use ffmpeg_next::ffi;
 
 use crate::error::{Error, Result};
 
-pub use self::log::{Complaint, set_verbose};
+pub use self::log::{Complaint, raise_log_level, watch_log};
 pub use decoder::{Decoder, Engine, MAX_REORDER, Output};
 pub use demuxer::{Demuxer, LONGEST_GAP, Loss, Probe};
 pub use nvdec::has_nvdec;
 pub use packet::{Packet, SideData};
 pub use parser::Parser;
 pub use picture::{HostPicture, Picture};
+pub use tile_grid::TileGrid;
 pub use track::{Track, TrackKind};
 pub use video_facts::{Crop, VideoFacts};
 

@@ -44,6 +44,11 @@ impl Packet {
         self.0.data().unwrap_or_default()
     }
 
+    /// The container's index of its track.
+    pub fn track(&self) -> usize {
+        self.0.stream()
+    }
+
     pub fn presentation_stamp(&self) -> Option<i64> {
         self.0.pts()
     }
