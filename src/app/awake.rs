@@ -1,7 +1,12 @@
-//! Holds the screensaver off while a video plays.
+//! Holds the screensaver off while a video plays, through freedesktop.org's Idle Inhibition service.
 
-use std::sync::mpsc::{self, Sender};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
+
+use zbus::blocking::{Connection, Proxy};
+
+const SERVICE: &str = "org.freedesktop.ScreenSaver";
+const OBJECT: &str = "/org/freedesktop/ScreenSaver";
 
 #[derive(Default)]
 pub struct Awake {
@@ -16,19 +21,21 @@ impl Awake {
         }
         self.holder = is_playing.then(|| {
             let (holder, released) = mpsc::channel();
-            // The desktop is asked over D-Bus, which can be slow to answer.
+            // The desktop can be slow to answer.
             thread::spawn(move || {
-                match keepawake::Builder::default()
-                    .display(true)
-                    .reason("Playing a video")
-                    .app_name("lumaplay")
-                    .create()
-                {
-                    Ok(_held) => released.iter().for_each(drop),
-                    Err(error) => log::debug!("the screensaver cannot be held off: {error}"),
+                if let Err(error) = inhibit_until(&released) {
+                    log::debug!("the screensaver service does not answer: {error}");
                 }
             });
             holder
         });
     }
+}
+
+/// Returns once the sender of `released` has been dropped.
+fn inhibit_until(released: &Receiver<()>) -> zbus::Result<()> {
+    let screensaver = Proxy::new(&Connection::session()?, SERVICE, OBJECT, SERVICE)?;
+    let cookie: u32 = screensaver.call("Inhibit", &("lumaplay", "Playing a video"))?;
+    released.recv().ok();
+    screensaver.call("UnInhibit", &cookie)
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use glium::Surface;
 use glutin::surface::WindowSurface;
 use winit::application::ApplicationHandler;
-use winit::dpi::{LogicalSize, PhysicalSize};
+use winit::dpi::LogicalSize;
 use winit::event::{ElementState, KeyEvent, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
 use winit::keyboard::ModifiersState;
@@ -28,7 +28,8 @@ use crate::format::{Orientation, Size};
 use crate::render::{Shape, plain_texture};
 use crate::sys::gl::{Gl, no_display};
 
-const SMALLEST_AT_START: LogicalSize<f64> = LogicalSize::new(640.0, 360.0);
+/// In logical units.
+const SMALLEST_AT_START: [f64; 2] = [640.0, 360.0];
 /// Of the monitor, for a video that is larger than it.
 const LARGEST_SHARE: f64 = 0.9;
 const TRACES_WAIT: Duration = Duration::from_millis(50);
@@ -117,19 +118,25 @@ fn title_of(session: &Session) -> String {
 }
 
 /// One pixel of the screen for each of the video, if that is neither tiny nor larger than the monitor.
-fn starting_size(events: &ActiveEventLoop, session: &Session) -> PhysicalSize<f64> {
-    let (source, monitor) =
-        (session.engine.source(), events.primary_monitor().or_else(|| events.available_monitors().next()));
+/// It is in logical units, since on Wayland a window learns its scale factor only once it is open.
+fn starting_size(events: &ActiveEventLoop, session: &Session) -> LogicalSize<f64> {
+    let source = session.engine.source();
     let orientation = if session.options.rotates { source.orientation() } else { Orientation::default() };
-    let natural =
-        source.declared_shape().map_or([0.0; 2], |(size, aspect)| Shape { size, aspect, orientation }.natural_sides());
+    let monitor = events.primary_monitor().or_else(|| events.available_monitors().next());
     let density = monitor.as_ref().map_or(1.0, |monitor| monitor.scale_factor());
-    let bars = if session.comparison.is_some() { f64::from(COMPARING_HEIGHT) * density } else { 0.0 };
-    let room = monitor.map(|monitor| monitor.size().cast::<f64>());
-    let fit = room.map_or(1.0, |room| (room.width / natural[0]).min((room.height - bars) / natural[1]));
-    let scale = if fit < 1.0 { fit * LARGEST_SHARE } else { 1.0 };
-    let least: PhysicalSize<f64> = SMALLEST_AT_START.to_physical(density);
-    PhysicalSize::new((natural[0] * scale).max(least.width), (natural[1] * scale).max(least.height) + bars)
+    let room: [f64; 2] = monitor.map_or([f64::INFINITY; 2], |monitor| monitor.size().to_logical::<f64>(density).into());
+    let natural = source.declared_shape().map_or([0.0; 2], |(size, aspect)| {
+        Shape { size, aspect, orientation }.natural_sides().map(|side| side / density)
+    });
+    let bars = [0.0, if session.comparison.is_some() { COMPARING_HEIGHT.into() } else { 0.0 }];
+    let fit = |share: f64| [0, 1].map(|axis| (room[axis] * share - bars[axis]).max(1.0) / natural[axis]);
+    let is_too_large = fit(1.0).iter().any(|&scale| scale < 1.0);
+    let scale = if is_too_large { fit(LARGEST_SHARE).into_iter().fold(1.0, f64::min) } else { 1.0 };
+    let side = |axis: usize| {
+        let least = (SMALLEST_AT_START[axis] + bars[axis]).min(room[axis] * LARGEST_SHARE);
+        (natural[axis] * scale + bars[axis]).max(least)
+    };
+    LogicalSize::new(side(0), side(1))
 }
 
 impl OpenWindow {
@@ -198,7 +205,7 @@ impl OpenWindow {
     fn try_perform(&mut self, action: Action, session: &mut Session) -> Result<()> {
         let is_fullscreen = self.window.fullscreen().is_some();
         let saved = match action {
-            Action::SaveFrame => snapshot::save_frame(session, &self.screen)?,
+            Action::SaveFrame => snapshot::save_frame(session, &self.screen, self.overlay.picture_area())?,
             Action::SaveWindow => {
                 let (width, height) = self.display.get_framebuffer_dimensions();
                 let copy = plain_texture(&self.screen.gl, Size::new(width, height)?)?;

@@ -119,7 +119,7 @@ impl Reader {
                 self.queue.clear();
                 met_splice = true;
             }
-            last = span.or(last);
+            last = self.ruler.extend(last, &packet);
             if last.is_some() {
                 self.queue.push_back(packet);
             }
@@ -157,12 +157,12 @@ impl Reader {
 
     fn decode(&mut self, packet: Packet) -> Result<()> {
         let span = self.locate(&packet)?;
-        // A packet whose length is not given may be long enough to reach the cue.
-        let margin = if packet.duration().is_some() { Duration::ZERO } else { LONGEST_SKEW };
+        // A packet whose length is not given may be long enough to reach the cue, and so may a PES packet.
+        let margin = if packet.duration().is_some() && !self.ruler.is_mpeg { Duration::ZERO } else { LONGEST_SKEW };
         if span.is_some_and(|span| span.end + margin < self.skip_until) {
             return Ok(());
         }
-        let time = span.map(|span| span.start);
+        let time = span.filter(|_| self.ruler.is_stamped(&packet)).map(|span| span.start);
         if !self.decoder.send(packet, time)
             // A broadcast can change its codec from one programme to the next.
             && let Some(track) = self.demuxer.tracks().into_iter().nth(self.track.index)
@@ -188,9 +188,8 @@ impl Reader {
             });
         }
         self.ruler.follow(packet);
-        let span = self.ruler.span(packet);
-        (self.last_span, self.last_byte) = (span.or(self.last_span), byte);
-        Ok(span)
+        (self.last_span, self.last_byte) = (self.ruler.extend(self.last_span, packet), byte);
+        Ok(self.ruler.span(packet))
     }
 }
 

@@ -61,6 +61,20 @@ impl Ruler {
         Some(Span { start: self.time(stamp), end: self.time(stamp.saturating_add(packet.duration().unwrap_or(0))) })
     }
 
+    /// Only the first audio frame of a PES packet has a timestamp. FFmpeg makes the others' up from the sample rate
+    /// that the stream started with, which is wrong once that has changed.
+    pub fn is_stamped(&self, packet: &Packet) -> bool {
+        !self.is_mpeg || packet.position().is_some()
+    }
+
+    /// From the last real timestamp to the end of `packet`, given the same for the packet before.
+    pub fn extend(&self, last: Option<Span>, packet: &Packet) -> Option<Span> {
+        match (last, self.span(packet)) {
+            (Some(last), Some(span)) if !self.is_stamped(packet) => Some(Span { start: last.start, ..span }),
+            (_, span) => span.or(last),
+        }
+    }
+
     /// Moves every later time by `nanos`.
     pub fn shift(&mut self, nanos: i64) {
         self.mark.1 = self.mark.1.offset(nanos);

@@ -1,6 +1,7 @@
 //! How stored rows and columns are turned and mirrored for display.
 
 use std::fmt;
+use std::io::Cursor;
 
 use super::Size;
 
@@ -28,8 +29,18 @@ impl Orientation {
     }
 
     /// What the Exif data in a JPEG, PNG, TIFF, WebP or HEIF file says, if anything.
-    pub fn from_exif_in(_image: &[u8]) -> Option<Self> {
-        None
+    pub fn from_exif_in(image: &[u8]) -> Option<Self> {
+        // A camera's private fields are often malformed, and the orientation is good without them.
+        let exif = exif::Reader::new().continue_on_error(true).read_from_container(&mut Cursor::new(image));
+        let exif = exif.or_else(|error| error.distill_partial_result(drop)).ok()?;
+        let code = exif.get_field(exif::Tag::Orientation, exif::In::PRIMARY)?.value.get_uint(0)?;
+        Self::from_exif(code)
+    }
+
+    /// The orientation that a value of Exif's `Orientation` field stands for.
+    pub fn from_exif(code: u32) -> Option<Self> {
+        let flips = [[false, false], [true, false], [true, true], [false, true]];
+        (1..=8).contains(&code).then(|| Self { swaps_axes: code > 4, flips: flips[(code as usize - 1) % 4] })
     }
 
     pub fn shown_size(self, stored: Size) -> Size {

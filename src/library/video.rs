@@ -9,6 +9,7 @@ use crate::color::ColorSettings;
 use crate::convert::Conversion;
 use crate::error::{Error, Result};
 use crate::extract::{Deinterlace, Pipeline};
+use crate::format::Orientation;
 use crate::frame::Frame;
 use crate::pool::Pool;
 use crate::source::Source;
@@ -82,13 +83,7 @@ impl Video {
     /// 1 is upright, and 6, 3 and 8 need a turn of 90°, 180° and 270° clockwise.
     pub fn exif_orientation(&self) -> u8 {
         let orientation = self.source().orientation();
-        let unswapped = match orientation.flips {
-            [false, false] => 1,
-            [true, false] => 2,
-            [true, true] => 3,
-            [false, true] => 4,
-        };
-        unswapped + 4 * u8::from(orientation.swaps_axes)
+        (1..=8).find(|&code| Orientation::from_exif(code.into()) == Some(orientation)).expect("Exif has all eight")
     }
 
     /// Frame `number` in host memory.

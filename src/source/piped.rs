@@ -13,6 +13,8 @@ use crate::watched::Watched;
 
 /// How much is kept behind the furthest frame asked for, for stepping back.
 const KEPT_BYTES: usize = 512 << 20;
+/// What keeping a frame takes besides its samples: its place in a queue that grows by doubling, and two allocations.
+const BYTES_PER_FRAME: usize = 2 * size_of::<Frame>() + 512;
 /// Frames read before they are asked for. Beyond these the writer is made to wait.
 const READ_AHEAD: usize = 4;
 
@@ -73,7 +75,7 @@ impl Drop for Piped {
 
 fn read_all(pipe: &mut RawPipe, recent: &Watched<Recent>, timeline: &Watched<Timeline>) -> Result<()> {
     let (layout, info) = (pipe.description().layout, pipe.description().info);
-    let kept = (KEPT_BYTES / layout.frame_bytes()).max(4) + READ_AHEAD;
+    let kept = (KEPT_BYTES / (layout.frame_bytes() + BYTES_PER_FRAME)).max(4) + READ_AHEAD;
     let has_room = |recent: &Recent| recent.first + recent.frames.len() <= recent.demanded.saturating_add(READ_AHEAD);
     while !recent.wait_until(|recent| recent.is_closed || has_room(recent)).is_closed {
         let mut bytes = vec![0; layout.frame_bytes()];

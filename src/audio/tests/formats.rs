@@ -94,6 +94,27 @@ fn rate_and_layout_can_change() {
 }
 
 #[test]
+fn a_change_of_rate_leaves_no_holes() {
+    for rates in [[48000, 44100], [44100, 48000], [48000, 16000], [16000, 48000]] {
+        let folder = Folder::new();
+        let part = |name: &str, rate: u32, seconds: u32, options: &str| {
+            let inputs = format!("-f lavfi -i color=s=64x48:d={seconds} -f lavfi -i sine=1000:r={rate}:d={seconds}");
+            folder.make(name, &format!("{inputs} -c:v libx264 -g 25 -c:a aac {options}"))
+        };
+        let parts = [part("a.ts", rates[0], 1, ""), part("b.ts", rates[1], 4, "-output_ts_offset 1.08")];
+        let mut rig = Rig::new(&folder.join("all.ts", &parts.each_ref().map(|part| &**part)));
+        for (start, from) in [(0.0, 1.5), (2.5, 0.02)] {
+            let heard = rig.play(start, 1.0).run(from + 2.0).left(from, from + 2.0);
+            // A 1 kHz sine at any level goes on as x[n+1] = 2·cos(ω)·x[n] − x[n−1]. A hole or an overlap breaks that.
+            let twice_cosine = 2.0 * (std::f32::consts::TAU * 1000.0 / RATE as f32).cos();
+            let breaks = heard.windows(3).filter(|x| (x[2] - twice_cosine * x[1] + x[0]).abs() > 0.005).count();
+            let holes = heard.chunks_exact(RATE as usize / 1000).filter(|cycle| peak(cycle) < 0.04).count();
+            assert_eq!((holes, breaks), (0, 0), "from {start} s with {rates:?}");
+        }
+    }
+}
+
+#[test]
 fn damage_is_played_past() {
     let folder = Folder::new();
     let path = folder.make("a.ts", &format!("{PICTURE} {BEEPS} -c:a ac3"));

@@ -46,7 +46,7 @@ fn require_matching_headers() -> Result<()> {
         (headers, library) if headers == library => Ok(()),
         (headers, library) => Err(Error::Invalid(format!(
             "this build has the headers of libavcodec {headers} but links {library}; \
-             build it again with RUSTFLAGS='-L FOLDER' naming the libraries that go with the headers"
+             build it again with FFMPEG_DIR naming the folder that holds both"
         ))),
     }
 }

@@ -6,13 +6,21 @@ use regex_lite::Regex;
 
 use super::{regex, words};
 use crate::color::{ColorTags, Matrix, Origin, Primaries, Range, Transfer};
+use crate::format::PixelFormat;
 
 /// `bt709`, `BT.601`, `rec2020`; `ct2020` is JVET's word for the container that the colours are coded in.
 static STANDARD: LazyLock<Regex> =
     LazyLock::new(|| regex(r"(?:^|[^a-z])(?:bt|rec|itu|ct)[._ -]?(601|709|2020|2100)(?:$|\D)"));
 
-/// A name that begins like `full_moon`, where the first word describes the second.
-static TITLE: LazyLock<Regex> = LazyLock::new(|| regex(r"^(?:full|limited)[._ -]([a-z]{4,})(?:$|[^a-z0-9])"));
+/// The word at the start, after one separator, unless it is the extension.
+static NEXT_WORD: LazyLock<Regex> = LazyLock::new(|| regex(r"^(?:[_ -]([a-z0-9]+)|\.([a-z0-9]+)\.)"));
+/// What can follow a range. Any other word is one that it describes, as in `full_length` and `limited_edition`.
+static AFTER_RANGE: LazyLock<Regex> = LazyLock::new(|| {
+    regex(concat!(
+        r"^(?:range|swing|levels?|to|vs|in|out|input|output|src|dst|ref|reference|dec|decoded|rec|recon|cpu|gpu|cuda",
+        r"|bt|itu|pq|hlg|hdr|sdr|yuv|ycbcr|rgb|bgr|gr[ae]y|[a-z]|.*\d.*)$"
+    ))
+});
 
 /// `name` is in lower case. With `has_depth` it is technical enough for a bare `709` not to be a frame number.
 pub fn read(name: &str, has_depth: bool) -> ColorTags {
@@ -21,12 +29,12 @@ pub fn read(name: &str, has_depth: bool) -> ColorTags {
     let has_pair =
         |firsts: &[&str], second| words.windows(2).any(|pair| firsts.contains(&pair[0]) && pair[1] == second);
 
-    let is_full =
-        has(&["fullrange", "pcrange"]) || has_pair(&["pc"], "range") || (has(&["full"]) && !has_pair(&["full"], "hd"));
-    let is_limited = has(&["limited", "limitedrange", "videorange", "tvrange"]) || has_pair(&["tv", "video"], "range");
+    let is_full = has(&["fullrange", "pcrange"]) || has_pair(&["pc"], "range") || states_range(name, "full");
+    let is_limited = has(&["limitedrange", "videorange", "tvrange"])
+        || has_pair(&["tv", "video"], "range")
+        || states_range(name, "limited");
     // A name with both, such as `full_to_limited`, does not say which the file is.
     let range = (is_full != is_limited).then_some(if is_full { Range::Full } else { Range::Limited });
-    let range = range.filter(|_| TITLE.captures(name).is_none_or(|title| matches!(&title[1], "range" | "swing")));
 
     let transfer = (has(&["pq", "hdr10", "st2084", "smpte2084"]).then_some(Transfer::Pq))
         .or(has(&["hlg"]).then_some(Transfer::Hlg));
@@ -48,4 +56,17 @@ pub fn read(name: &str, has_depth: bool) -> ColorTags {
         primaries: primaries.map(|primaries| Origin::Name.says(primaries)),
         ..ColorTags::default()
     }
+}
+
+/// Whether `word`, which is `full` or `limited`, stands in the name for a range.
+fn states_range(name: &str, word: &str) -> bool {
+    let is_in_a_word = |c: char| c.is_ascii_alphanumeric();
+    name.match_indices(word).any(|(at, _)| {
+        let (before, after) = (&name[..at], &name[at + word.len()..]);
+        let next = NEXT_WORD.captures(after).and_then(|captures| captures.get(1).or(captures.get(2)));
+        let may_follow = |next: &str| AFTER_RANGE.is_match(next) || next.parse::<PixelFormat>().is_ok();
+        !before.ends_with(is_in_a_word)
+            && !after.starts_with(is_in_a_word)
+            && next.is_none_or(|next| may_follow(next.as_str()))
+    })
 }

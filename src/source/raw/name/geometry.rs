@@ -34,6 +34,10 @@ static PAIR: LazyLock<Regex> =
     LazyLock::new(|| regex(&format!(r"^(?<width>[1-9]\d{{1,4}})[_,. -](?<height>[1-9]\d+){AFTER_SIZE}")));
 /// The `i` of `640x480i420` or `640x480input` does not mean interlaced.
 static WORD_AFTER_SIZE: LazyLock<Regex> = LazyLock::new(|| regex(r"\di(?:[a-z]|[024][124][024])"));
+/// `29,97` and `59_94`, where a name may not or does not have a decimal point. The group is the separator.
+static DECIMAL_RATE: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r"(?:^|[^\dx])(?:(?:23|29|47|59|119)([,_p-])(?:976|9[4578]|952|88)(?:$|\D)|\d{1,2}(,)5[_ -]?(?:fps|hz))")
+});
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| regex(r"\d+"));
 static RATE: LazyLock<Regex> = LazyLock::new(|| {
     regex(r"(?:^|\D)(\d{1,3}\.\d{1,3}|\d{1,4})fps|(?:^|[^a-z])fps[_=-]?(\d{1,3}(?:\.\d+)?)|(\d{1,3})[_ -]fps")
@@ -66,6 +70,7 @@ pub struct Geometry {
 
 /// `name` is in lower case.
 pub fn read(name: &str) -> Geometry {
+    let name = &with_decimal_points(name);
     let mut found = Geometry { rest: name.into(), ..Geometry::default() };
     for captures in [&CROSSED, &LABELLED, &SUFFIXED].into_iter().flat_map(|pattern| pattern.captures_iter(name)) {
         if let Some(size) = size_of(&captures) {
@@ -109,6 +114,14 @@ pub fn read(name: &str) -> Geometry {
     found.stride = STRIDE.captures(name).and_then(|captures| captures[1].parse().ok());
     found.padded_height = PADDED_HEIGHT.captures(name).and_then(|captures| captures[1].parse().ok());
     found
+}
+
+fn with_decimal_points(name: &str) -> String {
+    let mut pointed = name.to_owned();
+    for separator in DECIMAL_RATE.captures_iter(name).filter_map(|captures| captures.get(1).or(captures.get(2))) {
+        pointed.replace_range(separator.range(), ".");
+    }
+    pointed
 }
 
 impl Geometry {

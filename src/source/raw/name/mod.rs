@@ -7,6 +7,7 @@ mod samples;
 mod tests;
 
 use std::path::Path;
+use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
@@ -24,6 +25,14 @@ const FOLDERS: usize = 2;
 const TINY_PIXELS: usize = 256;
 /// A file of more bytes is not taken for tiny pictures. One QCIF frame has more.
 const LONGEST_TINY_FILE: u64 = 32 << 10;
+
+/// The number in `frame_444` or `take-709` counts something, and is neither a subsampling nor a matrix.
+static COUNTER: LazyLock<Regex> = LazyLock::new(|| {
+    regex(concat!(
+        r"(?<before>(?:^|[^a-z])(?:frame|frm|fr|f|image|img|picture|pic|shot|take|part|index|idx|number|num|nr|no|id",
+        r"|seq|capture|cap|sample|buffer|buf|poc))[_ .#=-]\d{3}(?<after>$|[^a-z0-9])"
+    ))
+});
 
 /// What a name says. Any of it can be wrong.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -62,9 +71,10 @@ impl Hints {
     pub fn of_word(name: &str) -> Self {
         let name = name.to_lowercase();
         let geometry = geometry::read(&name);
-        let samples = NamedSamples::read(&geometry.rest, geometry.depth);
+        let rest = COUNTER.replace_all(&geometry.rest, "${before}_${after}");
+        let samples = NamedSamples::read(&rest, geometry.depth);
         Self {
-            tags: color::read(&geometry.rest, samples.depth.is_some()),
+            tags: color::read(&rest, samples.depth.is_some()),
             samples,
             sizes: geometry.sizes,
             stride: geometry.stride,

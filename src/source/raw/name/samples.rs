@@ -17,6 +17,13 @@ static SHORT_DEPTH: LazyLock<Regex> =
 static SUBSAMPLING: LazyLock<Regex> =
     LazyLock::new(|| regex(r"^(?:yuv|ycbcr|p|cf)?(400|411|420|422|440|444)(sp|p)?(8|9|10|12|14|16)?(?:le|b|bit)?$"));
 
+/// A format's name that is written in two parts, such as `nv-21` or `yv_12`.
+static SPLIT_NAME: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"(^|[^a-z])(?:(nv|yv|yuy)[_ .-](\d{1,2})|(p)-([024]1[026]))($|\D)"));
+/// A sample type as NPP, OpenCV and NumPy write it, and perhaps a count of channels: `8u`, `16uc1`, `8u_c3`, `uint16`.
+static SAMPLE_TYPE: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"(?:^|[^a-z0-9])(?:(8|16)u|u(?:int)?(8|16))(?:_?c([134])r?)?(?:$|[^a-z0-9])"));
+
 /// What a name says about the samples.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct NamedSamples {
@@ -32,6 +39,9 @@ pub struct NamedSamples {
 impl NamedSamples {
     /// `name` is in lower case. `depth` is one that was found beside the size.
     pub fn read(name: &str, depth: Option<u8>) -> Self {
+        let name = &*SPLIT_NAME.replace_all(name, "$1$2$3$4$5$6");
+        // Any order of the three goes by the extension `.rgb`.
+        let name = name.strip_suffix(".rgb").filter(|stem| words(stem).contains(&"bgr")).unwrap_or(name);
         let stated_depth = [&DEPTH, &SHORT_DEPTH].into_iter().find_map(|depth| depth.captures(name)?[1].parse().ok());
         let mut found = Self { depth: stated_depth.or(depth), is_firm: true, ..Self::default() };
         for word in words(name).into_iter().rev() {
@@ -50,6 +60,15 @@ impl NamedSamples {
             } else {
                 found.whole.extend(word.parse().ok().or_else(|| glued_format(word)));
             }
+        }
+        if let Some(captures) = SAMPLE_TYPE.captures(name) {
+            found.depth = found.depth.or(captures.get(1).or(captures.get(2)).and_then(|it| it.as_str().parse().ok()));
+            let family = captures.get(3).map(|channels| match channels.as_str() {
+                "1" => "gray",
+                "3" => "rgb24",
+                _ => "rgba",
+            });
+            found.family = found.family.or(family.filter(|_| found.whole.is_empty()).and_then(|it| it.parse().ok()));
         }
         found
     }

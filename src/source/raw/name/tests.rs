@@ -29,6 +29,21 @@ fn names_are_read_as_people_write_them() {
         ("park_joy_444_720p50.yuv", "1280x720 yuv444p 50"),
         ("720p5994_stockholm_ter.yuv", "1280x720 - 60000/1001"),
         ("clip_352x288_29.97fps.yuv", "352x288 - 30000/1001"),
+        ("a_352x288_29,97fps.yuv", "352x288 - 30000/1001"),
+        ("a_352x288_23,976.yuv", "352x288 - 24000/1001"),
+        ("a_1280x720p59_94.yuv", "1280x720 - 60000/1001"),
+        ("a_352x288_12,5 Hz.yuv", "352x288 - 25/2"),
+        ("w=352,h=288,25fps.yuv", "352x288 - 25"),
+        ("a_352x288_frame_444.yuv", "352x288 - -"),
+        ("img-422_352x288_nv12.yuv", "352x288 nv12 -"),
+        ("frame_352_288_444.yuv", "352x288 yuv444p -"),
+        ("a_352x288_bgr.rgb", "352x288 bgr24 -"),
+        ("bgr_to_rgb_352x288.rgb", "352x288 rgb24 -"),
+        ("a_352x288_NV-21.yuv", "352x288 nv21 -"),
+        ("a_352x288_YV_12.yuv", "352x288 yv12 -"),
+        ("a_352x288_P-010.yuv", "352x288 p010le -"),
+        ("a_509x335_16uC1.raw", "509x335 gray16le -"),
+        ("a_509x335_8u_C3.raw", "509x335 rgb24 -"),
         ("clip_352x288_fps12.yuv", "352x288 - 12"),
         ("Static_152_100.yuv", "152x100 - -"),
         ("take_12_352_288_30.yuv", "352x288 - 30"),
@@ -75,13 +90,18 @@ fn colour_comes_only_from_words_that_mean_it() {
     assert_eq!(colour("/a_BT.601_full.yuv"), "bt601 full");
     assert_eq!(colour("/Market3_1920x1080p_50_10b_pq_709_ct2020_420.yuv"), "bt2020 pq");
     assert_eq!(colour("/bt709_full/a.yuv"), "bt709 full");
-    for full in ["/full_640x360_moon.yuv", "/moon_640x360_full_out.yuv", "/moon_full.yuv", "/full_range_moon.yuv"] {
+    for full in ["/full_640x360_moon.yuv", "/moon_640x360_full_out.yuv", "/moon_full.yuv", "/full_range_moon.yuv", "/a_full_nv12.yuv"] {
         assert_eq!(colour(full), "full", "{full}");
     }
     for plain in [
         "/frame_709.yuv",
         "/a_full_hd.yuv",
         "/full_moon_640x360.yuv",
+        "/a_352x288_full_length.yuv",
+        "/a.full.res.352x288.yuv",
+        "/a_cif_limited-edition.yuv",
+        "/full_to_limited.yuv",
+        "/frame_709_10bit.yuv",
         "/full/a.yuv",
         "/trip_2020.yuv",
         "/a_709x601_8bit.yuv",
