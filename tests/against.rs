@@ -4,16 +4,11 @@ mod common;
 
 use std::fs;
 
-use common::clips::{count, flat, moving, number_of_rgb};
+use common::clips::{AS_BT601, AS_BT709, ORANGE, count, flat, moving, number_of_rgb};
 use common::{Folder, Image, Window, require};
 
 /// Clear of the names above and the plot below, on a picture of 640x360.
 const ROW: usize = 170;
-
-/// Y, U and V of one colour, and its RGB by the equations of H.273.
-const ORANGE: [u8; 3] = [120, 90, 170];
-const AS_BT601: [u8; 3] = [188, 102, 44];
-const AS_BT709: [u8; 3] = [196, 107, 41];
 
 /// Waits until these columns of [`ROW`] have these colours.
 #[track_caller]
@@ -96,6 +91,64 @@ fn side_by_side_shares_its_zoom_and_flip_shows_one_at_a_time() {
         window.wait_for(|screen| band(screen, 0, 640).equals(&band(shown, 0, 640)));
     }
     window.quit();
+}
+
+/// Presses `s`, and returns the picture that it saves.
+fn save(window: &Window<'_>, folder: &Folder, name: &str) -> Image {
+    window.keys("s");
+    window.wait_until(|| require(folder.path(name).exists(), format!("there is no {name}")));
+    let saved = folder.read_image(name);
+    fs::remove_file(folder.path(name)).unwrap();
+    saved
+}
+
+#[test]
+fn s_saves_what_is_shown_in_its_shape() {
+    let folder = Folder::new();
+    folder.make(&format!("{},setsar=2", flat("320x360", ORANGE)), "-c:v libx264 -qp 1 a.mp4");
+    let saved = |window: &Window<'_>, width| {
+        let image = save(window, &folder, "a-frame000000.png");
+        assert_eq!(image.size(), (width, 360));
+        [image.crop(0, 0, width / 2, 360), image.crop(width / 2, 0, width / 2, 360)]
+    };
+    let window = Window::open(&folder, "a.mp4 --against a.mp4 --b-matrix bt709 --paused");
+    for (keys, colours) in
+        [("Home", [AS_BT601, AS_BT709]), ("Tab", [AS_BT709; 2]), ("Tab", [AS_BT601; 2]), ("d", [[64, 40, 24]; 2])]
+    {
+        window.keys(keys);
+        wait_for_colours(&window, &[(200, colours[0]), (440, colours[1])]);
+        for (half, colour) in saved(&window, 640).iter().zip(colours) {
+            half.is_all(colour, 0).unwrap_or_else(|fault| panic!("after {keys}: {fault}"));
+        }
+    }
+    window.quit();
+
+    let window = Window::open(&folder, "a.mp4 --against a.mp4 --b-matrix bt709 --paused --compare-mode side-by-side");
+    window.wait_for_log("frame 0: ");
+    let [left, right] = saved(&window, 1280);
+    left.is_all(AS_BT601, 0).and(right.is_all(AS_BT709, 0)).unwrap();
+    window.quit();
+}
+
+#[test]
+fn each_input_is_turned_by_its_own_orientation() {
+    let folder = Folder::new();
+    folder.make(&moving("360x640", 2), "-c:v libx264 -qp 0 stored.mp4");
+    folder.ffmpeg("-i stored.mp4 -c copy -metadata:s:v rotate=90 turned.mp4");
+    folder.ffmpeg("-i turned.mp4 -c:v libx264 -qp 0 upright.mp4 upright.y4m");
+    folder.ffmpeg("-i stored.mp4 stored.y4m");
+    let luma = |name: &str| folder.ffmpeg(&format!("-i {name} -frames:v 1 -vf extractplanes=y -f rawvideo -"));
+    for b in ["upright.mp4", "upright.y4m", "stored.y4m"] {
+        let window = Window::open(&folder, &format!("turned.mp4 --against {b} --paused"));
+        window.wait_for_log("frame 0: identical");
+        // The luma view has no chroma filter, whose siting does not turn with the picture.
+        window.keys("y Tab");
+        window.wait_until(|| {
+            let saved = save(&window, &folder, "turned-frame000000.png");
+            require(saved.rgb.iter().step_by(3).eq(&luma("upright.mp4")), format!("{b} is not shown upright"))
+        });
+        window.quit();
+    }
 }
 
 #[test]

@@ -88,3 +88,50 @@ fn damaged_frames_are_reported() {
     let run = folder.run("compare good.m2v bad.m2v --decoder software --json");
     assert_eq!(run.ended_with(1).says("damaged frame").json()["damaged_frames"], json!({ "a": [], "b": [4] }));
 }
+
+/// Makes `turned.mp4`, with a rotation of this many degrees, and its frames in files that have no such tag.
+fn turned_clips(folder: &Folder, size: &str, degrees: u32) {
+    folder.make(&common::clips::moving(size, 5), "-c:v libx264 -qp 0 stored.mp4");
+    folder.ffmpeg(&format!("-i stored.mp4 -c copy -metadata:s:v rotate={degrees} turned.mp4"));
+    folder.ffmpeg("-i turned.mp4 -c:v libx264 -qp 0 upright.mp4 upright.y4m -f rawvideo upright.yuv");
+    folder.ffmpeg("-i stored.mp4 stored.y4m -f rawvideo stored.yuv");
+    folder.run("convert turned.mp4 --force -o ours.rgb").succeeded();
+    folder.run("convert turned.mp4 --force --no-rotate -o ours-stored.rgb").succeeded();
+}
+
+fn compare_turned_clips(folder: &Folder) {
+    for (size, degrees) in [("192x160", 90), ("192x160", 180), ("192x160", 270), ("160x160", 90)] {
+        turned_clips(folder, size, degrees);
+        for b in
+            ["upright.mp4", "upright.y4m", "upright.yuv", "stored.y4m", "stored.yuv", "ours.rgb", "ours-stored.rgb"]
+        {
+            assert_eq!(folder.json(&format!("compare turned.mp4 {b}"))["identical"], true, "{b} at {degrees}");
+        }
+        for a in ["upright.mp4", "upright.y4m", "stored.y4m"] {
+            assert_eq!(folder.json(&format!("compare {a} turned.mp4"))["identical"], true, "{a} at {degrees}");
+        }
+        assert_eq!(folder.json("compare turned.mp4 stored.mp4 --no-rotate")["identical"], true);
+        assert_ne!(folder.run("compare turned.mp4 stored.mp4").status, Some(0));
+
+        // FFmpeg turns its inputs too.
+        folder.ffmpeg("-i turned.mp4 -crf 35 lossy.mp4");
+        folder.ffmpeg("-i turned.mp4 -i lossy.mp4 -frames:v 1 -lavfi psnr=stats_file=psnr.txt -f null -");
+        let theirs = String::from_utf8(folder.read("psnr.txt")).unwrap();
+        let ours = folder.run("compare turned.mp4 lossy.mp4 --frames 0 --json").ended_with(1).json();
+        for (plane, name) in ["y", "u", "v"].into_iter().enumerate() {
+            let score = format!("psnr_{name}:{:.2}", ours["planes"][plane]["psnr"].as_f64().unwrap());
+            assert!(theirs.lines().next().unwrap().contains(&score), "{score} is not in {theirs}");
+        }
+    }
+}
+
+#[test]
+fn each_input_is_turned_by_its_own_orientation_and_a_dump_as_it_needs() {
+    compare_turned_clips(&Folder::new());
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn gpu_turned_inputs_are_scored_alike() {
+    compare_turned_clips(&Folder::with_gpu());
+}

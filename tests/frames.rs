@@ -4,7 +4,7 @@ mod checks;
 mod common;
 
 use checks::Machine::Cpu;
-use checks::{exactness, hard_clips};
+use checks::{exactness, hard_clips, matrix};
 use common::{Folder, corpus};
 
 #[test]
@@ -33,17 +33,57 @@ fn badly_stamped_clips_decode_as_ffmpeg_decodes_them() {
 }
 
 #[test]
+fn stateful_clips_decode_as_ffmpeg_decodes_them() {
+    exactness::of_clips(Cpu, &hard_clips::stateful());
+}
+
+#[test]
+fn the_matrix_of_h264_decodes_as_ffmpeg_decodes_it() {
+    exactness::of_clips(Cpu, &matrix::h264());
+}
+
+#[test]
+fn the_matrix_of_hevc_decodes_as_ffmpeg_decodes_it() {
+    exactness::of_clips(Cpu, &matrix::hevc());
+}
+
+#[test]
+fn the_matrix_of_mpeg2_decodes_as_ffmpeg_decodes_it() {
+    exactness::of_clips(Cpu, &matrix::mpeg2());
+}
+
+#[test]
+fn the_matrix_of_mpeg4_decodes_as_ffmpeg_decodes_it() {
+    exactness::of_clips(Cpu, &matrix::mpeg4());
+}
+
+#[test]
+fn the_matrix_of_vpx_decodes_as_ffmpeg_decodes_it() {
+    exactness::of_clips(Cpu, &matrix::vpx());
+}
+
+#[test]
+fn the_matrix_of_av1_decodes_as_ffmpeg_decodes_it() {
+    exactness::of_clips(Cpu, &matrix::av1());
+}
+
+#[test]
+fn the_matrix_of_other_codecs_decodes_as_ffmpeg_decodes_it() {
+    exactness::of_clips(Cpu, &matrix::other_codecs());
+}
+
+#[test]
 fn bad_timestamps_give_way_to_the_frame_rate() {
     let folder = Folder::new();
     for clip in hard_clips::badly_stamped() {
         clip.make(&folder);
         // The joined clips have their seam at frame 48.
-        let (time, frame) = match clip.name {
+        let (time, frame) = match &*clip.name {
             "variable-rate.mkv" => ("1.1", 15),
             "jumping-back.ts" | "jumping-ahead.ts" | "repeating.mpg" => ("2.42", 60),
             _ => ("1.22", 30),
         };
-        assert_eq!(folder.frame_at(clip.name, time), frame, "{}", clip.name);
+        assert_eq!(folder.frame_at(&clip.name, time), frame, "{}", clip.name);
     }
 }
 

@@ -7,7 +7,7 @@ mod common;
 
 use checks::Machine::Gpu;
 use checks::playing::{H264, HEVC, MPEG2, RAW, Reference};
-use checks::{exactness, hard_clips, pitfalls, playing};
+use checks::{exactness, hard_clips, matrix, pitfalls, playing};
 use common::Window;
 
 #[test]
@@ -82,6 +82,54 @@ fn gpu_shaped_clips_decode_as_in_software() {
 #[ignore = "needs an NVIDIA GPU"]
 fn gpu_changing_clips_decode_as_in_software() {
     exactness::of_clips(Gpu, &hard_clips::changing());
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn gpu_stateful_clips_decode_as_in_software() {
+    exactness::of_clips(Gpu, &hard_clips::stateful());
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn gpu_the_matrix_of_h264_decodes_as_in_software() {
+    exactness::of_clips(Gpu, &matrix::h264());
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn gpu_the_matrix_of_hevc_decodes_as_in_software() {
+    exactness::of_clips(Gpu, &matrix::hevc());
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn gpu_the_matrix_of_mpeg2_decodes_as_in_software() {
+    exactness::of_clips(Gpu, &matrix::mpeg2());
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn gpu_the_matrix_of_mpeg4_decodes_as_in_software() {
+    exactness::of_clips(Gpu, &matrix::mpeg4());
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn gpu_the_matrix_of_vpx_decodes_as_in_software() {
+    exactness::of_clips(Gpu, &matrix::vpx());
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn gpu_the_matrix_of_av1_decodes_as_in_software() {
+    exactness::of_clips(Gpu, &matrix::av1());
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn gpu_the_matrix_of_other_codecs_decodes_as_in_software() {
+    exactness::of_clips(Gpu, &matrix::other_codecs());
 }
 
 #[test]

@@ -103,3 +103,38 @@ fn raw_options_leave_a_container_as_it_is() {
     let run = folder.run("compare a.mp4 a.yuv --size 96x80 --format yuv420p --json").succeeded();
     assert_eq!(run.says("a.mp4: this is not a raw file").json()["identical"], true);
 }
+
+#[test]
+fn a_name_is_not_read_for_more_than_it_says() {
+    let folder = Folder::new();
+    for (name, size, frames, format) in [
+        ("a_352x288_frame_444.yuv", "352x288", 2, "yuv420p"),
+        ("b_352x288_frame_444.yuv", "352x288", 1, "yuv444p"),
+        ("a_352x288_bgr.rgb", "352x288", 1, "bgr24"),
+        ("a_352x288_NV-21.yuv", "352x288", 1, "nv21"),
+        ("part_509x335_8u.raw", "509x335", 1, "gray"),
+        ("part_509x335.raw", "509x335", 1, "gray"),
+        ("part_509x335_16u.raw", "509x335", 1, "gray16le"),
+    ] {
+        for source in ["testsrc2", "mandelbrot"] {
+            folder.make(source, &format!("-s {size} -frames:v {frames} -pix_fmt {format} -f rawvideo {name}"));
+            let info = folder.json(&format!("info {name}"));
+            assert!(info["format"] == format && info["frames"] == frames, "{name} of {source}: {info}");
+        }
+    }
+}
+
+#[test]
+fn a_pipe_of_tiny_frames_keeps_to_its_memory() {
+    let folder = Folder::new();
+    let mut command = folder.command("convert - --size 8x8 --format gray --to source -o /dev/null");
+    let (reader, mut writer) = std::io::pipe().unwrap();
+    let mut process = common::Process::start(command.stdin(reader));
+    drop(command);
+    std::io::Write::write_all(&mut writer, &vec![0; 64 * 2_500_000]).unwrap();
+    let status = std::fs::read_to_string(format!("/proc/{}/status", process.id())).unwrap();
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+    assert!(peak.trim().trim_end_matches(" kB").parse::<u64>().unwrap() < 512 << 10, "{peak}");
+    drop(writer);
+    process.wait().succeeded();
+}

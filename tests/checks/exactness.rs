@@ -12,6 +12,10 @@ use crate::common::{Folder, Run, corpus, worst_difference};
 /// The mean difference between samples that two lawful decoders of MPEG-1, 2 and 4 or JPEG stay well under.
 const LAWFUL_DRIFT: f64 = 0.6;
 
+const MOST_FRAMES_ALONE: usize = 30;
+/// Each step back decodes from a keyframe, which in a long GOP takes quadratic time.
+const MOST_FRAMES_BACKWARD: usize = 100;
+
 /// What NVDEC must do with a stream.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Nvdec {
@@ -21,18 +25,38 @@ pub enum Nvdec {
     Close,
     /// Give software's bytes, or leave it to software.
     MayRefuse,
+    /// Either of the last two.
+    CloseOrRefuse,
 }
 
 pub fn of_clips(machine: Machine, clips: &[Clip]) {
     check_each(
         clips,
-        |clip| clip.name,
+        |clip| &clip.name,
         |clip| {
-            let folder = machine.folder();
-            let expected: Vec<_> = clip.make(&folder).iter().flat_map(|part| ffmpegs_frames(&folder, part)).collect();
-            check(machine, &folder, clip.name, clip.nvdec, &expected);
+            let (folder, name) = (machine.folder(), &clip.name);
+            let parts = clip.make(&folder);
+            let expected = match machine {
+                Machine::Cpu => parts.iter().flat_map(|part| ffmpegs_frames(&folder, part)).collect(),
+                Machine::Gpu => frames_in_software(&folder, name),
+            };
+            let run = check(machine, &folder, name, clip.nvdec, &expected);
+            assert!(!clip.is_sound() || !run.log.contains("damaged "), "a sound file is called damaged: {run}");
+            if machine == Machine::Cpu {
+                check_each_alone(&folder, name, &expected);
+            }
         },
     );
+}
+
+/// In a process of its own, a frame has no decoder's history behind it. A long clip is checked at every fifth frame,
+/// counted from the last.
+fn check_each_alone(folder: &Folder, name: &str, expected: &[Vec<u8>]) {
+    for number in (0..expected.len()).rev().step_by(if expected.len() > MOST_FRAMES_ALONE { 5 } else { 1 }) {
+        let frame = folder.convert(&format!("{name} --to source --frames {number}"));
+        assert_eq!(frame.len(), expected[number].len(), "bytes in frame {number} alone");
+        assert!(frame == expected[number], "frame {number} alone: {}", describe(&frame, &expected[number], expected));
+    }
 }
 
 /// Names those that are missing, which only a machine with a GPU may lack.
@@ -57,8 +81,8 @@ pub fn of_corpus(machine: Machine) {
                 ("mpeg1video" | "mpeg2video" | "mjpeg", _) => Nvdec::Close,
                 _ => Nvdec::MayRefuse,
             };
-            let expected = ffmpegs_frames(&folder, &entry.name);
-            assert_eq!(expected.len(), entry.frames, "ffmpeg's frames against the manifest's");
+            let expected = machine.pick(ffmpegs_frames as fn(&_, &_) -> _, frames_in_software)(&folder, &entry.name);
+            assert_eq!(expected.len(), entry.frames, "the frames of a straight decode against the manifest's");
             check(machine, &folder, &entry.name, nvdec, &expected);
         },
     );
@@ -99,6 +123,12 @@ fn ffmpegs_frames(folder: &Folder, name: &str) -> Vec<Vec<u8>> {
     lengths.map(|length| rest.split_off(..length.trim().parse().unwrap()).unwrap().to_vec()).collect()
 }
 
+/// Our own straight decode with no GPU, which the same checks on the CPU hold to the ffmpeg program's.
+fn frames_in_software(folder: &Folder, name: &str) -> Vec<Vec<u8>> {
+    let summary = folder.json(&format!("convert {name} --decoder software --backend cpu --to source -o %d.yuv"));
+    (0..summary["frames"].as_u64().unwrap()).map(|number| folder.read(&format!("{number}.yuv"))).collect()
+}
+
 /// Jumps to anywhere, each followed by a step or two either way.
 fn wandering(frames: usize, jumps: usize) -> Vec<usize> {
     let mut random = fastrand::Rng::with_seed(frames as u64);
@@ -111,7 +141,7 @@ fn wandering(frames: usize, jumps: usize) -> Vec<usize> {
     order
 }
 
-fn check(machine: Machine, folder: &Folder, name: &str, nvdec: Nvdec, expected: &[Vec<u8>]) {
+fn check(machine: Machine, folder: &Folder, name: &str, nvdec: Nvdec, expected: &[Vec<u8>]) -> Run {
     let count = expected.len();
     if machine == Machine::Cpu {
         assert_eq!(folder.json(&format!("info {name}"))["frames"], count, "frames");
@@ -119,19 +149,19 @@ fn check(machine: Machine, folder: &Folder, name: &str, nvdec: Nvdec, expected: 
     // One run does it all, as starting CUDA takes longer than the rest. The first seeks race with the scan.
     let seeks = wandering(count, machine.pick(24, 8));
     let (early, late) = seeks.split_at(seeks.len() / 3);
-    let order: Vec<usize> = early.iter().copied().chain(0..count).chain(late.iter().copied()).collect();
+    let early = [&[count - 1], early].concat();
+    let backward = (0..count.min(MOST_FRAMES_BACKWARD)).rev();
+    let order: Vec<usize> = early.iter().copied().chain(0..count).chain(backward).chain(late.iter().copied()).collect();
     let list = order.iter().map(usize::to_string).collect::<Vec<_>>().join(",");
     let run = folder.run(&format!("convert {name} --to source --frames {list} -o - --json")).succeeded();
     let summary = run.json_aside();
     assert_eq!(summary["converter"], machine.converter(), "{run}");
-    assert!(
-        summary["decoder"] == machine.decoder() || nvdec == Nvdec::MayRefuse || summary["decoder"] == "raw",
-        "{run}"
-    );
+    let may_refuse = matches!(nvdec, Nvdec::MayRefuse | Nvdec::CloseOrRefuse);
+    assert!(summary["decoder"] == machine.decoder() || may_refuse || summary["decoder"] == "raw", "{run}");
 
     let frames = split(&run, order.iter().map(|&number| expected[number].len()));
     let straight = &frames[early.len()..][..count];
-    let may_drift = machine == Machine::Gpu && nvdec == Nvdec::Close;
+    let may_drift = machine == Machine::Gpu && matches!(nvdec, Nvdec::Close | Nvdec::CloseOrRefuse);
     let faults = order.iter().zip(&frames).enumerate().filter_map(|(at, (&number, &frame))| {
         let wanted = match may_drift {
             true if mean_difference(frame, &expected[number]) > LAWFUL_DRIFT => &expected[number],
@@ -144,6 +174,7 @@ fn check(machine: Machine, folder: &Folder, name: &str, nvdec: Nvdec, expected: 
     let faults: Vec<String> = faults.collect();
     let first = faults[..faults.len().min(4)].join("\n");
     assert!(faults.is_empty(), "{} of {} frames are wrong:\n{first}\n{run}", faults.len(), order.len());
+    run
 }
 
 fn split(run: &Run, lengths: impl Iterator<Item = usize> + Clone) -> Vec<&[u8]> {

@@ -1,9 +1,9 @@
 //! Clips in which it is hard to tell which picture is frame n.
 
-use super::exactness::Nvdec::{self, Close, Exact, MayRefuse};
+use super::exactness::Nvdec::{self, Close, CloseOrRefuse, Exact, MayRefuse};
 use super::field_pictures;
 use crate::common::Folder;
-use crate::common::clips::{X265, moving};
+use crate::common::clips::{X265, count, moving};
 
 const FRAMES: usize = 48;
 const X264: &str = "-c:v libx264 -preset veryfast -g 12 -sc_threshold 0 -bf 3 -b_strategy 0";
@@ -11,7 +11,11 @@ const MPEG2: &str = "-c:v mpeg2video -q:v 3 -g 12 -bf 2";
 const MPEG4: &str = "-c:v mpeg4 -q:v 3 -g 12 -bf 2";
 const VP9: &str = "-c:v libvpx-vp9 -cpu-used 5 -g 24";
 
-enum Recipe {
+pub(super) enum Recipe {
+    /// This many frames of the moving picture, encoded with these options.
+    Short(usize, String),
+    /// It makes the file, and returns those that give its frames.
+    Steps(fn(&Folder) -> Vec<String>),
     /// ffmpeg's options for encoding the moving picture.
     Encoded(String),
     /// The same twice over, so that VP8 and VP9 make pictures that are only referred to.
@@ -27,7 +31,7 @@ enum Recipe {
 }
 
 pub struct Clip {
-    pub name: &'static str,
+    pub name: String,
     pub nvdec: Nvdec,
     recipe: Recipe,
 }
@@ -35,9 +39,13 @@ pub struct Clip {
 impl Clip {
     /// Makes the file. Returns the files that, each decoded by itself, give its frames.
     pub fn make(&self, folder: &Folder) -> Vec<String> {
-        let name = self.name;
+        let name = &*self.name;
         let encode = |options: &str, name: &str| folder.make(&moving("192x160", FRAMES), &format!("{options} {name}"));
         match &self.recipe {
+            Recipe::Short(frames, options) => {
+                drop(folder.make(&moving("192x160", *frames), &format!("{options} {name}")))
+            }
+            Recipe::Steps(make) => return make(folder),
             Recipe::Encoded(options) => drop(encode(options, name)),
             Recipe::TwoPass(options) => (1..=2).for_each(|pass| drop(encode(&format!("{options} -pass {pass}"), name))),
             Recipe::Copied(options, copying) => {
@@ -64,17 +72,22 @@ impl Clip {
         }
         vec![name.into()]
     }
+
+    /// Whether every picture has all its data and references.
+    pub fn is_sound(&self) -> bool {
+        !matches!(self.recipe, Recipe::Cut(..)) && !self.name.starts_with("broken")
+    }
 }
 
-fn clip(name: &'static str, nvdec: Nvdec, recipe: Recipe) -> Clip {
-    Clip { name, nvdec, recipe }
+pub(super) fn clip(name: &str, nvdec: Nvdec, recipe: Recipe) -> Clip {
+    Clip { name: name.into(), nvdec, recipe }
 }
 
-fn encoded(name: &'static str, nvdec: Nvdec, options: impl Into<String>) -> Clip {
+fn encoded(name: &str, nvdec: Nvdec, options: impl Into<String>) -> Clip {
     clip(name, nvdec, Recipe::Encoded(options.into()))
 }
 
-fn joined(name: &'static str, nvdec: Nvdec, options: &str, each: [&str; 2]) -> Clip {
+fn joined(name: &str, nvdec: Nvdec, options: &str, each: [&str; 2]) -> Clip {
     clip(name, nvdec, Recipe::Joined(each.map(|own| format!("{options} {own}"))))
 }
 
@@ -118,6 +131,21 @@ pub fn shaped() -> Vec<Clip> {
         encoded("10-bit-422.h264", MayRefuse, format!("{X264} -pix_fmt yuv422p10le")),
         encoded("cropped.h264", Exact, format!("{X264} -x264-params crop-rect=10,6,4,2")),
         encoded("cropped.h265", Exact, format!("{x265} {crop}")),
+        encoded("odd-vp8.webm", Exact, "-c:v libvpx -g 24 -s 321x241"),
+        encoded("monochrome.mp4", MayRefuse, format!("{X264} -pix_fmt gray")),
+        encoded("monochrome.h265", MayRefuse, format!("{x265} -pix_fmt gray")),
+        encoded("10-bit-monochrome.mkv", MayRefuse, format!("{x265} -pix_fmt gray10le")),
+        encoded("lossless.mp4", MayRefuse, format!("{X264} -qp 0")),
+        encoded("lossless.h265", MayRefuse, format!("{x265}:lossless=1")),
+        encoded("444.mp4", MayRefuse, format!("{X264} -pix_fmt yuv444p")),
+        encoded("12-bit.mkv", Exact, format!("{x265} -pix_fmt yuv420p12le")),
+        encoded("444.webm", MayRefuse, format!("{VP9} -pix_fmt yuv444p")),
+        encoded("440.webm", MayRefuse, format!("{VP9} -pix_fmt yuv440p")),
+        encoded("422.m2v", MayRefuse, format!("{MPEG2} -pix_fmt yuv422p")),
+        encoded("444.mjpeg", MayRefuse, "-c:v mjpeg -q:v 2 -pix_fmt yuvj444p"),
+        encoded("quarter-pel.avi", CloseOrRefuse, format!("{MPEG4} -bf 0 -flags +qpel+mv4")),
+        encoded("partitioned.avi", CloseOrRefuse, format!("{MPEG4} -bf 0 -data_partitioning 1 -ps 200")),
+        encoded("global-motion.avi", CloseOrRefuse, "-c:v libxvid -q:v 3 -g 12 -gmc 1"),
         encoded("full-range.avi", Close, "-c:v mjpeg -q:v 2 -pix_fmt yuvj420p"),
         encoded("422.mjpeg", MayRefuse, "-c:v mjpeg -q:v 2 -pix_fmt yuvj422p"),
     ]
@@ -129,8 +157,47 @@ pub fn changing() -> Vec<Clip> {
         joined("size.h264", Exact, X264, ["-s 192x320", "-s 320x192"]),
         joined("size.ts", Exact, &open_x265(), ["-s 320x192", ""]),
         joined("depth.h265", Exact, &open_x265(), ["", "-pix_fmt yuv420p10le"]),
+        joined("monochrome.h264", MayRefuse, X264, ["", "-pix_fmt gray"]),
         joined("subsampling.h264", MayRefuse, X264, ["", "-pix_fmt yuv444p"]),
     ]
+}
+
+/// A decoder needs state that only earlier packets carry, or must forget what a later part left.
+pub fn stateful() -> Vec<Clip> {
+    vec![
+        clip("concatenated.mp4", Exact, Recipe::Steps(concatenated)),
+        clip("new-extradata.flv", Exact, Recipe::Steps(new_extradata)),
+        clip("broken-order.ts", MayRefuse, Recipe::Steps(segments_out_of_order)),
+        joined("twice.ts", Exact, X264, ["", ""]),
+        joined("twice-hevc.ts", Exact, &open_x265(), ["", ""]),
+        joined("new-pid.ts", Exact, X264, ["", "-mpegts_start_pid 0x200 -tables_version 1 -output_ts_offset 2"]),
+        joined("new-picture-set.h264", Exact, X264, ["", "-coder vlc -x264-params cqm=jvt"]),
+        joined("new-matrices.m2v", Close, MPEG2, [&format!("-intra_matrix 8{}", ",40".repeat(63)), ""]),
+    ]
+}
+
+/// The first part's parameter sets are in the extradata, and the second's in its packets.
+fn concatenated(folder: &Folder) -> Vec<String> {
+    folder.make(&moving("192x160", 25), &format!("{X265} a.mp4"));
+    folder.make(&moving("256x144", 25), &format!("{X265}:repeat-headers=1 b.mp4"));
+    folder.write("list", "file a.mp4\nfile b.mp4\n");
+    folder.ffmpeg("-f concat -i list -c copy concatenated.mp4");
+    vec!["a.mp4".into(), "b.mp4".into()]
+}
+
+fn new_extradata(folder: &Folder) -> Vec<String> {
+    const FILE_HEADER_BYTES: usize = 13;
+    folder.make(&moving("192x160", 25), &format!("{X264} a.flv"));
+    folder.make(&moving("256x144", 25), &format!("{X264} -coder vlc -output_ts_offset 1 b.flv"));
+    folder.write("new-extradata.flv", [&folder.read("a.flv"), &folder.read("b.flv")[FILE_HEADER_BYTES..]].concat());
+    vec!["a.flv".into(), "b.flv".into()]
+}
+
+fn segments_out_of_order(folder: &Folder) -> Vec<String> {
+    let open_gops = "keyint=10:min-keyint=10:scenecut=0:b-adapt=0:bframes=3:repeat-headers=1";
+    folder.make(&count(40, 25), &format!("{X265}:{open_gops} -f segment -segment_time 0.3 p%d.ts"));
+    folder.write("broken-order.ts", ["p0.ts", "p2.ts", "p1.ts"].map(|part| folder.read(part)).concat());
+    vec!["broken-order.ts".into()]
 }
 
 /// The same troubles in other codecs and containers. They differ in how they are indexed, not in how they decode.

@@ -2,8 +2,9 @@
 #![allow(dead_code, reason = "each test program uses a part")]
 
 pub mod exactness;
-mod field_pictures;
+pub mod field_pictures;
 pub mod hard_clips;
+pub mod matrix;
 pub mod pitfalls;
 pub mod playing;
 

@@ -80,7 +80,7 @@ pub fn tiny_videos_are_decoded_in_software(machine: Machine) {
         let run = folder.run(&format!("{name} --headless --untimed --json")).succeeded();
         let summary = run.json();
         assert!(summary["frames_shown"] == 10 && summary["decoder"] == "software", "{summary}\n{run}");
-        assert!(summary["fallbacks"].to_string().contains(machine.pick("", size)), "{summary}\n{run}");
+        assert!(summary["fallbacks"].to_string().contains(machine.pick("CUDA", size)), "{summary}\n{run}");
         assert_eq!(summary["route"], machine.route(), "{summary}\n{run}");
     }
 }

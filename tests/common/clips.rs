@@ -3,6 +3,11 @@
 /// Options for a quick and quiet x265. More of its parameters may follow, each after a colon.
 pub const X265: &str = "-c:v libx265 -preset ultrafast -x265-params log-level=none";
 
+/// Y, U and V of one colour, and its RGB by the equations of H.273.
+pub const ORANGE: [u8; 3] = [120, 90, 170];
+pub const AS_BT601: [u8; 3] = [188, 102, 44];
+pub const AS_BT709: [u8; 3] = [196, 107, 41];
+
 /// 192x160 frames whose flat luma is `16 + 2 * (n mod 100)`, so that one pixel tells which frame it is.
 pub fn count(frames: usize, rate: usize) -> String {
     // Computing a few pixels and enlarging them is much quicker than computing all.

@@ -16,6 +16,8 @@ static USERS_DISPLAY: Mutex<()> = Mutex::new(());
 /// Short, as the tests that wait for their turn would add their failures' times up.
 const PATIENCE_WITH_GPU: Duration = Duration::from_secs(12);
 
+const SCALE_FACTOR: &str = "WINIT_X11_SCALE_FACTOR";
+
 enum Server {
     Own(Process),
     Users { _turn: MutexGuard<'static, ()> },
@@ -64,7 +66,10 @@ impl<'a> Window<'a> {
     #[track_caller]
     pub fn open_with(folder: &'a Folder, command: &mut Command) -> Self {
         let (server, display) = Server::start(folder);
-        let player = Process::start(command.arg("--json").env("DISPLAY", &display).env("WINIT_X11_SCALE_FACTOR", "1"));
+        if command.get_envs().all(|(name, _)| name != SCALE_FACTOR) {
+            command.env(SCALE_FACTOR, "1");
+        }
+        let player = Process::start(command.arg("--json").env("DISPLAY", &display));
         let mut window = Self { player, folder, display, id: String::new(), _server: server };
         let search = format!("search --all --onlyvisible --pid {} --name lumaplay", window.player.id());
         window.id = window.wait_until(|| {

@@ -28,7 +28,7 @@ pub struct Folder(TempDir);
 
 impl Folder {
     pub fn new() -> Self {
-        ffmpeg::set_verbose(false);
+        ffmpeg::watch_log(false);
         Self(TempDir::new().unwrap())
     }
 

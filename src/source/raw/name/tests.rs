@@ -90,7 +90,13 @@ fn colour_comes_only_from_words_that_mean_it() {
     assert_eq!(colour("/a_BT.601_full.yuv"), "bt601 full");
     assert_eq!(colour("/Market3_1920x1080p_50_10b_pq_709_ct2020_420.yuv"), "bt2020 pq");
     assert_eq!(colour("/bt709_full/a.yuv"), "bt709 full");
-    for full in ["/full_640x360_moon.yuv", "/moon_640x360_full_out.yuv", "/moon_full.yuv", "/full_range_moon.yuv", "/a_full_nv12.yuv"] {
+    for full in [
+        "/full_640x360_moon.yuv",
+        "/moon_640x360_full_out.yuv",
+        "/moon_full.yuv",
+        "/full_range_moon.yuv",
+        "/a_full_nv12.yuv",
+    ] {
         assert_eq!(colour(full), "full", "{full}");
     }
     for plain in [
