@@ -128,6 +128,6 @@ fn the_library_hears_logged_damage_once_it_is_asked_to() {
     let folder = Folder::new();
     make_damaged(&folder, "-c:v ffv1 -level 3 -slicecrc 1 -g 1", "a.mkv", 5, |bytes| bytes[0] ^= 1);
     lumaplay::watch_ffmpeg_log();
-    let mut video = lumaplay::Video::open(folder.path("a.mkv")).unwrap();
-    assert_eq!([4, 5, 6].map(|number| video.frame(number).unwrap().is_damaged()), [false, true, false]);
+    let mut video = lumaplay::Video::builder(lumaplay::RgbFormat::Rgb24).open(folder.path("a.mkv")).unwrap();
+    assert_eq!([4, 5, 6].map(|number| video.frame(number).unwrap().is_damaged), [false, true, false]);
 }
