@@ -8,7 +8,7 @@ fn main() {
         println!("cargo::rustc-link-search=native={prefix}/lib");
         println!("cargo::rustc-link-arg=-Wl,-rpath,{prefix}/lib");
     }
-    for version in ["ffmpeg_6_1", "ffmpeg_7_1", "ffmpeg_8_0"] {
+    for version in ["ffmpeg_6_1", "ffmpeg_7_0", "ffmpeg_7_1", "ffmpeg_8_0"] {
         println!("cargo::rustc-check-cfg=cfg({version})");
         // The build script of ffmpeg-sys-next has read the headers.
         if std::env::var(format!("DEP_FFMPEG_{}", version.to_uppercase())).is_ok_and(|value| value == "true") {

@@ -118,8 +118,8 @@ fn compare_turned_clips(folder: &Folder) {
         folder.ffmpeg("-i turned.mp4 -i lossy.mp4 -frames:v 1 -lavfi psnr=stats_file=psnr.txt -f null -");
         let theirs = String::from_utf8(folder.read("psnr.txt")).unwrap();
         let ours = folder.run("compare turned.mp4 lossy.mp4 --frames 0 --json").ended_with(1).json();
-        for (plane, name) in ["y", "u", "v"].into_iter().enumerate() {
-            let score = format!("psnr_{name}:{:.2}", ours["planes"][plane]["psnr"].as_f64().unwrap());
+        for name in ["y", "u", "v"] {
+            let score = format!("psnr_{name}:{:.2}", ours["psnr"][name].as_f64().unwrap());
             assert!(theirs.lines().next().unwrap().contains(&score), "{score} is not in {theirs}");
         }
     }

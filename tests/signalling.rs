@@ -203,7 +203,7 @@ fn video_is_turned_as_its_container_or_its_bitstream_says() {
 
 /// Encodes a picture losslessly as `a.avif`, and returns the picture.
 fn make_avif(folder: &Folder, options: &str) -> Image {
-    folder.make("testsrc=s=200x150", "-frames:v 1 a.png");
+    folder.make("testsrc=s=200x152", "-frames:v 1 a.png");
     Run::of(&mut folder.program("avifenc", &format!("--lossless --speed 10 {options} a.png a.avif"))).succeeded();
     folder.read_image("a.png")
 }
@@ -214,7 +214,7 @@ fn a_tiled_picture_is_put_together() {
     let folder = Folder::new();
     let picture = make_avif(&folder, "--grid 2x2");
     folder.picture("a.avif").equals(&picture).unwrap();
-    assert_eq!(["width", "height", "frames"].map(|key| folder.json("info a.avif")[key].clone()), [200, 150, 1]);
+    assert_eq!(["width", "height", "frames"].map(|key| folder.json("info a.avif")[key].clone()), [200, 152, 1]);
 
     folder.make(&moving("256x192", 1), "a.y4m");
     Run::of(&mut folder.program("avifenc", "--speed 10 --grid 4x3 a.y4m b.avif")).succeeded();

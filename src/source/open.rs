@@ -13,7 +13,7 @@ use super::raw::{self, RawFile, RawOptions, RawPipe};
 use super::{Kind, Source, Stamp, compressed, lookalike};
 use crate::color::ColorSettings;
 use crate::error::{Error, Result};
-use crate::sys::ffmpeg::{Demuxer, Probe};
+use crate::sys::ffmpeg::Demuxer;
 use crate::time::Ratio;
 use crate::timeline::Timeline;
 use crate::watched::Watched;
@@ -77,8 +77,7 @@ impl Source {
         let is_named_raw = raw::claims(path, &options.raw);
         let opened = match is_named_raw && !Demuxer::is_sure_of(path) {
             true => return Self::from_raw_file(path, options),
-            false => Demuxer::open(path, Probe::IfNeeded)
-                .and_then(|demuxer| compressed::Stream::open(demuxer, options.stream)),
+            false => compressed::Stream::open(path, options.stream),
         };
         match opened {
             Ok(stream) => Ok(Self::new(path, Kind::Compressed(stream.clone()), stream.timeline.clone())),

@@ -8,6 +8,7 @@ mod cursor;
 mod damage;
 mod feed;
 mod fingerprint;
+mod heif;
 mod index;
 mod losses;
 mod picture;
@@ -18,8 +19,7 @@ mod stamps;
 mod tiles;
 mod track_choice;
 
-use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::thread;
 
@@ -33,7 +33,7 @@ use super::{Decoding, Reader};
 use crate::color::ColorTags;
 use crate::error::{Error, Result};
 use crate::format::Orientation;
-use crate::sys::ffmpeg::{Demuxer, TileGrid, Track};
+use crate::sys::ffmpeg::{Demuxer, Probe, TileGrid, Track};
 use crate::time::{Ratio, Time};
 use crate::timeline::Timeline;
 use crate::watched::Watched;
@@ -62,18 +62,16 @@ pub struct Stream {
 
 impl Stream {
     /// Starts the scan, and returns as soon as it has found the first picture.
-    pub fn open(demuxer: Demuxer, wanted: Option<usize>) -> Result<Arc<Self>> {
-        let (path, tracks) = (demuxer.path().to_owned(), demuxer.tracks());
+    pub fn open(path: &Path, wanted: Option<usize>) -> Result<Arc<Self>> {
+        heif::require_support(path)?;
+        let demuxer = Demuxer::open(path, Probe::IfNeeded)?;
+        let (path, tracks) = (path.to_owned(), demuxer.tracks());
         let grid = demuxer.tile_grid().filter(|_| wanted.is_none());
         let mut track = choose_track(&path, &tracks, grid.as_ref().map(|grid| grid.tiles[0].track).or(wanted))?.clone();
         if let Some(grid) = &grid {
             (track.video.sides, track.video.orientation) = (grid.sides, grid.orientation);
         }
-        // Before 8.0, FFmpeg does not export how a HEIC or AVIF picture is turned. Cameras note it in Exif too.
-        if !cfg!(ffmpeg_8_0) && demuxer.is_heif() {
-            let exif = Orientation::from_exif_in(&fs::read(&path).map_err(Error::io(&path))?);
-            track.video.orientation = exif.unwrap_or(track.video.orientation);
-        }
+        track.video.orientation = heif::unexported_orientation(&path)?.unwrap_or(track.video.orientation);
         let rate = track.video.rate.unwrap_or(Ratio::DEFAULT_RATE);
         let timeline = Arc::new(Watched::new(Timeline::listed(rate, track.duration.or(demuxer.duration()))));
         let stream = Arc::new(Self {

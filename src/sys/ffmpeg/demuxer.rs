@@ -25,8 +25,6 @@ pub const LONGEST_GAP: Duration = Duration::from_secs(10);
 /// Containers whose header lists every stream and its codec.
 const SELF_DESCRIBING: [&str; 2] = ["mov", "matroska"];
 
-const HEIF_BRANDS: [&str; 4] = ["avif", "heic", "heix", "mif1"];
-
 /// FFmpeg takes text and unknown binary files for these, and would draw them as terminal art.
 const TEXT_ART: [&str; 5] = ["tty", "bin", "xbin", "adf", "idf"];
 
@@ -205,16 +203,6 @@ impl Demuxer {
     /// Whether it lists other files. After a seek, FFmpeg can drop packets where one of those ends.
     pub fn is_playlist(&self) -> bool {
         PLAYLISTS.contains(&&*self.container())
-    }
-
-    /// Whether it is a HEIC or AVIF still picture.
-    pub fn is_heif(&self) -> bool {
-        // SAFETY: the dictionary may be null; an entry's value is a terminated string.
-        let brand = unsafe {
-            let entry = ffi::av_dict_get(self.raw().metadata, c"major_brand".as_ptr(), ptr::null(), 0).as_ref();
-            entry.and_then(|entry| text(entry.value))
-        };
-        self.container() == "mov" && brand.is_some_and(|brand| HEIF_BRANDS.contains(&&*brand))
     }
 
     /// Whether it is a playlist or a list of files to be joined. What its header says is about the first file alone.
