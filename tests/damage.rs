@@ -52,9 +52,11 @@ fn wrong_frames(folder: &Folder, name: &str, run: &Run) -> BTreeSet<usize> {
 
 #[test]
 fn every_wrong_frame_is_listed_whatever_the_threads_and_the_order() {
+    let x265 = format!("{X265}:keyint=12:min-keyint=12:open-gop=0:scenecut=0");
     let clips = [
         ("h264.mp4", H264),
         ("h264.h264", H264),
+        ("hevc.mp4", &x265),
         ("mpeg2.m2v", "-c:v mpeg2video -q:v 3 -g 12 -bf 2"),
         ("mpeg4.avi", "-c:v mpeg4 -q:v 3 -g 12"),
         ("ffv1.mkv", "-c:v ffv1 -level 3 -slicecrc 1 -g 12"),

@@ -193,7 +193,7 @@ fn video_is_turned_as_its_container_or_its_bitstream_says() {
     for (degrees, turn) in [(90, "transpose=cclock"), (180, "hflip,vflip"), (270, "transpose=clock")] {
         folder.ffmpeg(&format!("-i plain.mp4 -c copy -metadata:s:v rotate={degrees} matrix.mp4"));
         let message = format!("h264_metadata=display_orientation=insert:rotate={degrees}");
-        folder.ffmpeg(&format!("-i plain.mp4 -c copy -bsf:v {message},h264_mp4toannexb message.h264"));
+        folder.ffmpeg(&format!("-i plain.mp4 -c copy -bsf:v h264_mp4toannexb,{message} message.h264"));
         for name in ["matrix.mp4", "message.h264"] {
             assert_turned(&folder, name, 10, turn);
             assert_ne!(folder.json(&format!("info {name}"))["orientation"], "upright");
@@ -265,8 +265,9 @@ fn the_default_track_is_chosen_and_never_a_thumbnail() {
 fn two_field_pictures_count_as_one_frame_in_the_rate() {
     let folder = Folder::new();
     folder.write("bare.h264", checks::field_pictures::stream(4));
+    folder.ffmpeg("-i bare.h264 -c copy -bsf:v setts=ts=N/50/TB:duration=1/50/TB a.mp4");
+    folder.ffmpeg("-i a.mp4 -c copy a.mkv -c copy a.ts");
     for name in ["a.mp4", "a.mkv", "a.ts"] {
-        folder.ffmpeg(&format!("-i bare.h264 -c copy -bsf:v setts=ts=N/50/TB:duration=1/50/TB {name}"));
         let info = folder.json(&format!("info {name}"));
         assert!(info["fps"] == 25.0 && info["frames"] == 40, "{name}: {info}");
     }

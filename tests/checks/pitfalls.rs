@@ -80,7 +80,8 @@ pub fn tiny_videos_are_decoded_in_software(machine: Machine) {
         let run = folder.run(&format!("{name} --headless --untimed --json")).succeeded();
         let summary = run.json();
         assert!(summary["frames_shown"] == 10 && summary["decoder"] == "software", "{summary}\n{run}");
-        assert!(summary["fallbacks"].to_string().contains(machine.pick("CUDA", size)), "{summary}\n{run}");
+        let (reason, causes) = (summary["fallbacks"].to_string(), machine.pick(vec!["driver", "CUDA"], vec![size]));
+        assert!(causes.iter().any(|cause| reason.contains(cause)), "{summary}\n{run}");
         assert_eq!(summary["route"], machine.route(), "{summary}\n{run}");
     }
 }

@@ -119,7 +119,7 @@ impl Scan {
         let ordinal = self.packets;
         self.packets += 1;
         self.note_side_data(packet);
-        let Prediction { yields, start, is_disposable, is_doubtful, refreshed_since } =
+        let Prediction { yields, start, is_disposable, is_doubtful, is_damaged, refreshed_since } =
             self.rules.predict(packet, ordinal);
         self.section.signalling = self.rules.signalling();
         let place = Entry {
@@ -143,6 +143,7 @@ impl Scan {
             _ => order.is_some() && order < self.entry_order,
         };
         index.add_packet(PacketFacts { frame: None, is_disposable, is_leading }, &self.section);
+        index.damage.packets.extend(is_damaged.then_some(ordinal));
         index.refreshes.extend(refreshed_since.map(|first| [first, ordinal]));
         if ordinal == 0 {
             // A straight decode starts here, keyframe or not.
@@ -150,12 +151,12 @@ impl Scan {
         }
         drop(index);
         let loss = self.losses.note(&mut self.demuxer, packet, place.position, start.as_ref());
-        let is_damaged = loss.record(ordinal, &mut self.stream.index.lock().damage);
+        let has_loss = loss.record(ordinal, &mut self.stream.index.lock().damage);
 
         let is_misplaced = order.is_some_and(|order| {
             Some(order) <= self.floor || self.pending.iter().any(|other| other.order == Some(order))
         });
-        if is_doubtful || is_misplaced || is_damaged || (ordinal == 0 && start.is_none()) {
+        if is_doubtful || is_misplaced || is_damaged || has_loss || (ordinal == 0 && start.is_none()) {
             self.raise_doubt(ordinal)?;
         }
         if ordinal == 0 {

@@ -63,13 +63,16 @@ pub struct Prediction {
     pub is_disposable: bool,
     /// It may also make the decoder drop pictures around it.
     pub is_doubtful: bool,
+    /// It breaks the codec's syntax in a way that a decoder can overlook.
+    pub is_damaged: bool,
     /// It completes a gradual refresh that began at this packet. Nothing before that affects it any more.
     pub refreshed_since: Option<usize>,
 }
 
 impl Prediction {
     fn of(yields: Yield) -> Self {
-        Self { yields, start: None, is_disposable: false, is_doubtful: yields == Yield::Unknown, refreshed_since: None }
+        let is_doubtful = yields == Yield::Unknown;
+        Self { yields, start: None, is_disposable: false, is_doubtful, is_damaged: false, refreshed_since: None }
     }
 
     fn starting_if(self, can_start: bool) -> Self {

@@ -81,7 +81,7 @@ impl Verdict<'_> {
     fn has_other_video(&self, stated: &Reading) -> io::Result<bool> {
         let Some(&Ranked { reading: best, .. }) = self.ranking.readings.first() else { return Ok(false) };
         let is_convincing = if best.size() == stated.size() {
-            self.question.hints.format().is_none() || self.ranking.is_photographic
+            self.question.hints.samples.allows(best.format()) || self.ranking.is_photographic
         } else if best.layout.pitches()[0] == stated.layout.pitches()[0] {
             let ends_sooner = best.format().plane_count() > 1 && best.size().height() < stated.size().height();
             let seam = structure::seam(self.view(best), 0, best.stored_height() as usize)?;

@@ -23,6 +23,8 @@ pub struct Contents<'a> {
     /// It holds units that later packets depend on, besides its slices.
     pub has_headers: bool,
     pub is_doubtful: bool,
+    /// Part of a slice has been overwritten with zeros.
+    pub has_hole: bool,
     pub messages: Vec<Message>,
     /// The unit that holds x264's version.
     pub x264_version: Option<&'a [u8]>,
@@ -50,6 +52,7 @@ impl<'a> Contents<'a> {
     fn add_h264(&mut self, unit: &'a [u8]) -> Option<SetKind> {
         match unit[0] & 0x1F {
             kind @ (1 | 2 | 5) => {
+                self.has_hole |= has_hole(unit);
                 self.is_idr |= kind == 5;
                 self.is_reference |= unit[0] & 0x60 != 0;
                 let header = start_of(&unit[1..]);
@@ -74,6 +77,7 @@ impl<'a> Contents<'a> {
         }
         match unit[0] >> 1 {
             kind @ 0..=21 => {
+                self.has_hole |= has_hole(unit);
                 let is_random_access = kind >= 16;
                 self.is_idr |= matches!(kind, 16..=20);
                 self.is_predicted |= !is_random_access;
@@ -105,6 +109,14 @@ impl<'a> Contents<'a> {
         }
         self.messages.extend(messages);
     }
+}
+
+/// A lost sector or download block reads as zeros, which CABAC often decodes without complaint. A sound unit never
+/// holds three in a row (H.264 7.4.1), though padding may follow it, and after that a start code.
+fn has_hole(unit: &[u8]) -> bool {
+    const SHORTEST_HOLE: [u8; 8] = [0; 8];
+    let Some(at) = memchr::memmem::find(unit, &SHORTEST_HOLE) else { return false };
+    unit[at..].iter().find(|&&byte| byte != 0).is_some_and(|&next| next != 1)
 }
 
 fn start_of(payload: &[u8]) -> Vec<u8> {

@@ -180,6 +180,7 @@ impl Rules for NalRules {
                 || self.may_hide_pictures
                 || waiting_field.is_some()
                 || has_several_pictures,
+            is_damaged: contents.has_hole,
             refreshed_since: self.advance_refresh(&contents, recovery, ordinal),
         }
     }
