@@ -1,11 +1,9 @@
 //! `--against` and reloading, by the pixels of the real window.
 
-mod common;
-
 use std::fs;
 
-use common::clips::{AS_BT601, AS_BT709, ORANGE, count, flat, moving, number_of_rgb};
-use common::{Folder, Image, Window, require};
+use crate::common::clips::{AS_BT601, AS_BT709, ORANGE, count, flat, moving, number_of_rgb};
+use crate::common::{Folder, Image, Window, require};
 
 /// Clear of the names above and the plot below, on a picture of 640x360.
 const ROW: usize = 170;
@@ -124,7 +122,7 @@ fn s_saves_what_is_shown_in_its_shape() {
     window.quit();
 
     let window = Window::open(&folder, "a.mp4 --against a.mp4 --b-matrix bt709 --paused --compare-mode side-by-side");
-    window.wait_for_log("frame 0: ");
+    wait_for_colours(&window, &[(200, AS_BT601), (440, AS_BT709)]);
     let [left, right] = saved(&window, 1280);
     left.is_all(AS_BT601, 0).and(right.is_all(AS_BT709, 0)).unwrap();
     window.quit();
@@ -140,9 +138,9 @@ fn each_input_is_turned_by_its_own_orientation() {
     let luma = |name: &str| folder.ffmpeg(&format!("-i {name} -frames:v 1 -vf extractplanes=y -f rawvideo -"));
     for b in ["upright.mp4", "upright.y4m", "stored.y4m"] {
         let window = Window::open(&folder, &format!("turned.mp4 --against {b} --paused"));
-        window.wait_for_log("frame 0: identical");
+        window.wait_for_log("route upload");
         // The luma view has no chroma filter, whose siting does not turn with the picture.
-        window.keys("y Tab");
+        window.keys("Y Tab");
         window.wait_until(|| {
             let saved = save(&window, &folder, "turned-frame000000.png");
             require(saved.rgb.iter().step_by(3).eq(&luma("upright.mp4")), format!("{b} is not shown upright"))
@@ -281,7 +279,7 @@ fn offscreen_every_pair_is_shown_and_scored() {
         assert_eq!(found, [Some(40), Some(scored), last, Some(0)], "{arguments}");
     }
     let mut piped = folder.command("a.mp4 --headless --untimed --against - --json");
-    let run = common::Run::of(piped.stdin(fs::File::open(folder.path("short.y4m")).unwrap()));
+    let run = crate::common::Run::of(piped.stdin(fs::File::open(folder.path("short.y4m")).unwrap()));
     assert_eq!(run.succeeded().json()["frames_scored"], 30);
 }
 

@@ -1,7 +1,5 @@
 //! Files that are broken, odd or changing: never a panic, a hang, or garbage without a warning.
 
-mod common;
-
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
@@ -9,8 +7,8 @@ use std::net::TcpListener;
 use std::os::unix::ffi::OsStrExt;
 use std::process::Stdio;
 
-use common::clips::{X265, count, moving, number_of_rgb};
-use common::{Folder, Run};
+use crate::common::clips::{X265, count, moving, number_of_rgb};
+use crate::common::{Folder, Run};
 
 const H264: &str = "-c:v libx264 -preset veryfast -g 10 -sc_threshold 0";
 

@@ -1,12 +1,9 @@
 //! Inputs that have tripped other players. Those about sound, Y4M headers and file names are with their modules.
 
-mod checks;
-mod common;
-
-use checks::Machine::Cpu;
-use checks::pitfalls;
-use common::clips::{X265, count, flat, moving, number_of_luma};
-use common::{Folder, Window, require};
+use crate::checks::Machine::Cpu;
+use crate::checks::pitfalls;
+use crate::common::clips::{X265, count, flat, moving, number_of_luma};
+use crate::common::{Folder, Window, require};
 
 #[test]
 fn full_range_is_kept() {

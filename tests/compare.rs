@@ -1,8 +1,6 @@
 //! `lumaplay compare`, through the binary.
 
-mod common;
-
-use common::Folder;
+use crate::common::Folder;
 use serde_json::{Value, json};
 
 /// Ten frames at 30 a second as `a.y4m`, and whatever the other ffmpeg arguments make of them.
@@ -91,7 +89,7 @@ fn damaged_frames_are_reported() {
 
 /// Makes `turned.mp4`, with a rotation of this many degrees, and its frames in files that have no such tag.
 fn turned_clips(folder: &Folder, size: &str, degrees: u32) {
-    folder.make(&common::clips::moving(size, 5), "-c:v libx264 -qp 0 stored.mp4");
+    folder.make(&crate::common::clips::moving(size, 5), "-c:v libx264 -qp 0 stored.mp4");
     folder.ffmpeg(&format!("-i stored.mp4 -c copy -metadata:s:v rotate={degrees} turned.mp4"));
     folder.ffmpeg("-i turned.mp4 -c:v libx264 -qp 0 upright.mp4 upright.y4m -f rawvideo upright.yuv");
     folder.ffmpeg("-i stored.mp4 stored.y4m -f rawvideo stored.yuv");

@@ -1,13 +1,10 @@
 //! Damage is reported, the same way every time, for every frame that it reaches.
 
-mod checks;
-mod common;
-
 use std::collections::BTreeSet;
 
-use checks::check_each;
-use common::clips::{X265, moving};
-use common::{Folder, Run};
+use crate::checks::check_each;
+use crate::common::clips::{X265, moving};
+use crate::common::{Folder, Run};
 
 const FRAMES: usize = 36;
 const GOP: usize = 12;

@@ -1,8 +1,6 @@
 //! `lumaplay diagnose`, through the binary.
 
-mod common;
-
-use common::Folder;
+use crate::common::Folder;
 
 /// Three frames of BT.601 as `a.y4m`, and whatever the other ffmpeg arguments make of them.
 fn clips(others: &[&str]) -> Folder {

@@ -1,12 +1,10 @@
 //! Injected GPU faults. Each falls back at the same frame with the same pixels, or ends with a clear message when the
 //! route was asked for by name.
 
-mod common;
-
 use std::process::Command;
 
-use common::clips::moving;
-use common::{Folder, Run, Window, worst_difference};
+use crate::common::clips::moving;
+use crate::common::{Folder, Run, Window, worst_difference};
 use serde_json::Value;
 
 const FRAMES: usize = 40;

@@ -1,11 +1,8 @@
 //! Frame n is frame n, in software. `gpu.rs` has the same checks on NVDEC.
 
-mod checks;
-mod common;
-
-use checks::Machine::Cpu;
-use checks::{exactness, hard_clips, matrix};
-use common::{Folder, corpus};
+use crate::checks::Machine::Cpu;
+use crate::checks::{exactness, hard_clips, matrix};
+use crate::common::{Folder, corpus};
 
 #[test]
 fn reordered_clips_decode_as_ffmpeg_decodes_them() {
@@ -90,7 +87,7 @@ fn bad_timestamps_give_way_to_the_frame_rate() {
 #[test]
 #[ignore = "needs LUMAPLAY_CORPUS"]
 fn corpus_files_play_every_frame_of_the_manifest() {
-    checks::check_each(
+    crate::checks::check_each(
         &corpus::playable(),
         |entry| &entry.name,
         |entry| {

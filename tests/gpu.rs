@@ -2,13 +2,10 @@
 //!
 //! Windows open on `DISPLAY`, one at a time, and NVIDIA's GLX must draw there.
 
-mod checks;
-mod common;
-
-use checks::Machine::Gpu;
-use checks::playing::{H264, HEVC, MPEG2, RAW, Reference};
-use checks::{exactness, hard_clips, matrix, pitfalls, playing};
-use common::Window;
+use crate::checks::Machine::Gpu;
+use crate::checks::playing::{H264, HEVC, MPEG2, RAW, Reference};
+use crate::checks::{exactness, hard_clips, matrix, pitfalls, playing};
+use crate::common::Window;
 
 #[test]
 #[ignore = "needs an NVIDIA GPU"]

@@ -1,8 +1,6 @@
 //! Zoom, probe, views and scopes in the real window, judged by its pixels against the standards' arithmetic.
 
-mod common;
-
-use common::{Folder, Image, Window, clips, require};
+use crate::common::{Folder, Image, Window, clips, require};
 
 /// The window opens at this size, so that the picture starts at 1:1.
 const SIZE: (usize, usize) = (640, 360);
@@ -72,7 +70,7 @@ fn clear_pixels() -> impl Iterator<Item = (usize, usize)> {
 }
 
 fn is_near(a: [u8; 3], b: [u8; 3]) -> bool {
-    common::worst_difference(&a, &b) <= 1
+    crate::common::worst_difference(&a, &b) <= 1
 }
 
 /// R'G'B' by ITU-T H.273.
@@ -97,7 +95,7 @@ fn highlight(is_above: bool, is_below: bool) -> Option<[u8; 3]> {
 fn copy_probe(window: &Window, (x, y): (usize, usize)) -> impl Fn(&str) -> Vec<f64> + use<> {
     let before = window.player.log().len();
     window.keys("ctrl+c");
-    let text = common::wait_for(|| {
+    let text = crate::common::wait_for(|| {
         let text = window.player.log().split_off(before);
         require(text.contains("Texture") && text.ends_with('\n'), "nothing was copied").map(|()| text)
     });
@@ -184,7 +182,7 @@ fn the_probe_interpolates_chroma_and_can_be_pinned() {
     window.keys("alt+c");
     let taps = [(200, 150, 0.375), (202, 150, 0.375), (200, 152, 0.125), (202, 152, 0.125)];
     let mixed = [1, 2].map(|plane| taps.map(|(x, y, share)| share * f64::from(noise.stored(x, y)[plane])).iter().sum());
-    common::wait_for(|| {
+    crate::common::wait_for(|| {
         let said = copy_probe(&window, (201, 151))("Interpolated");
         let is_right = said.iter().zip(mixed).all(|(said, mixed): (_, f64)| (said - mixed).abs() < 0.006);
         require(is_right, format!("the chroma is {said:?}, not {mixed:?}"))
@@ -323,7 +321,7 @@ fn a_double_click_in_the_dialog_opens_the_file() {
     window.keys("o");
     window.wait_for(|screen| require(screen.centre() != [0; 3], "there is no dialog"));
     // On a busy machine two clicks may be too far apart, and the folder is read in the background.
-    common::wait_for(|| {
+    crate::common::wait_for(|| {
         window.xdotool("mousemove --window WINDOW 300 130 click --repeat 2 --delay 20 1");
         require(!window.title().starts_with('z'), "no other file was opened")
     });

@@ -1,11 +1,9 @@
 //! The library's file reader, as another program uses it.
 
-mod common;
-
 use std::time::Duration;
 
-use common::clips::{X265, count, flat, moving, number_of_rgb};
-use common::{Folder, worst_difference};
+use crate::common::clips::{X265, count, flat, moving, number_of_rgb};
+use crate::common::{Folder, worst_difference};
 use lumaplay::{
     Backend, ChromaFilter, DecoderChoice, DevicePixels, Error, Matrix, PixelFormat, Range, RgbFormat, RgbFrame, Size,
     Video, VideoBuilder,

@@ -1,9 +1,7 @@
 //! Archives, text and failed downloads are named for what they are, and pictures that resemble them still open.
 
-mod common;
-
-use common::clips::moving;
-use common::{Folder, Run};
+use crate::common::clips::moving;
+use crate::common::{Folder, Run};
 
 const CLIP: &str = "clip_64x48.yuv";
 

@@ -1,13 +1,11 @@
 //! No output replaces a file unasked, none replaces an input, and none is left half written.
 
-mod common;
-
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::process::Stdio;
 
-use common::clips::moving;
-use common::{Folder, Process, Run, require, wait_for};
+use crate::common::clips::moving;
+use crate::common::{Folder, Process, Run, require, wait_for};
 use lumaplay::{Backend, RgbFormat, Video};
 
 fn with_clip() -> Folder {

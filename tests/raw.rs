@@ -1,11 +1,9 @@
 //! Raw files as a user meets them: no options, and whatever name they happen to have.
 
-mod common;
-
 use std::fs::File;
 
-use common::clips::moving;
-use common::{Folder, Run};
+use crate::common::clips::moving;
+use crate::common::{Folder, Run};
 use serde_json::{Value, json};
 
 /// Soft shapes with grain on top: a stand-in for a photograph.
@@ -129,7 +127,7 @@ fn a_pipe_of_tiny_frames_keeps_to_its_memory() {
     let folder = Folder::new();
     let mut command = folder.command("convert - --size 8x8 --format gray --to source -o /dev/null");
     let (reader, mut writer) = std::io::pipe().unwrap();
-    let mut process = common::Process::start(command.stdin(reader));
+    let mut process = crate::common::Process::start(command.stdin(reader));
     drop(command);
     std::io::Write::write_all(&mut writer, &vec![0; 64 * 2_500_000]).unwrap();
     let status = std::fs::read_to_string(format!("/proc/{}/status", process.id())).unwrap();

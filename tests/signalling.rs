@@ -1,10 +1,7 @@
 //! What a file says about its pictures is used: colour, orientation, cropping, tiles, tracks and rates.
 
-mod checks;
-mod common;
-
-use common::clips::{AS_BT601, AS_BT709, ORANGE, X265, count, flat, moving, number_of_luma};
-use common::{Folder, Image, Run, worst_difference};
+use crate::common::clips::{AS_BT601, AS_BT709, ORANGE, X265, count, flat, moving, number_of_luma};
+use crate::common::{Folder, Image, Run, worst_difference};
 use serde_json::json;
 
 /// What a lossy encoder may change a channel by.
@@ -264,7 +261,7 @@ fn the_default_track_is_chosen_and_never_a_thumbnail() {
 #[test]
 fn two_field_pictures_count_as_one_frame_in_the_rate() {
     let folder = Folder::new();
-    folder.write("bare.h264", checks::field_pictures::stream(4));
+    folder.write("bare.h264", crate::checks::field_pictures::stream(4));
     folder.ffmpeg("-i bare.h264 -c copy -bsf:v setts=ts=N/50/TB:duration=1/50/TB a.mp4");
     folder.ffmpeg("-i a.mp4 -c copy a.mkv -c copy a.ts");
     for name in ["a.mp4", "a.mkv", "a.ts"] {

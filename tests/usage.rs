@@ -1,10 +1,8 @@
 //! Mistakes on the command line.
 
-mod common;
-
 use std::process::Command;
 
-use common::Folder;
+use crate::common::Folder;
 
 #[test]
 fn a_players_option_before_a_command_is_refused() {

@@ -1,5 +1,4 @@
 //! Checks that hold on every route. `gpu.rs` runs them on an NVIDIA GPU, and the other tests on the CPU.
-#![allow(dead_code, reason = "each test program uses a part")]
 
 pub mod exactness;
 pub mod field_pictures;

@@ -1,5 +1,4 @@
 //! What the tests of the program share: a folder to run it in, clips, the corpus, and its window.
-#![allow(dead_code, unused_imports, reason = "each test program uses a part")]
 
 pub mod clips;
 pub mod corpus;

@@ -1,9 +1,9 @@
 //! What keys and the pointer do to playing.
 
+use super::with_count;
 use crate::checks::{Machine, playing};
 use crate::common::clips::{count, number_of_rgb};
 use crate::common::{Folder, Window, require};
-use crate::with_count;
 
 /// The middle of the seek bar in a 640x360 window, and where it starts and ends.
 const BAR_Y: usize = 327;

@@ -3,9 +3,9 @@
 use std::fs;
 use std::sync::{Arc, Mutex};
 
+use super::with_count;
 use crate::common::clips::{ORANGE, flat, number_of_rgb};
 use crate::common::{Folder, Image, Process, Run, Window, require, wait_for};
-use crate::with_count;
 
 #[test]
 fn with_no_display_the_cure_is_named() {

@@ -1,15 +1,11 @@
 //! The real window under Xvfb and Mesa, with real key events and the pixels on screen.
 
-#[path = "../checks/mod.rs"]
-mod checks;
-#[path = "../common/mod.rs"]
-mod common;
 mod controls;
 mod desktop;
 mod picture;
 
-use common::Folder;
-use common::clips::count;
+use crate::common::Folder;
+use crate::common::clips::count;
 
 /// A folder with `count.mp4`: 100 frames at `rate`, each of which tells its number.
 fn with_count(rate: usize) -> Folder {

@@ -1,0 +1,22 @@
+//! Every test of the program and of the public library. They share one binary, which is quicker to link than many.
+
+mod against;
+mod architecture;
+mod bad_input;
+mod cases;
+mod checks;
+mod common;
+mod compare;
+mod damage;
+mod diagnose;
+mod faults;
+mod frames;
+mod gpu;
+mod inspector;
+mod library;
+mod lookalikes;
+mod nothing_lost;
+mod raw;
+mod signalling;
+mod usage;
+mod window;
