@@ -108,6 +108,14 @@ fn a_lost_reference_picture_damages_the_rest_of_its_gop() {
     }
 }
 
+/// Frames 9 and 18 each lead an open GOP, and refer to a piece that is not before them.
+#[test]
+fn open_gops_joined_out_of_order_have_damaged_leading_pictures() {
+    let folder = Folder::new();
+    let name = &crate::checks::hard_clips::segments_out_of_order(&folder)[0];
+    assert_eq!(damaged_frames(&convert(&folder, name)), [9, 18].into());
+}
+
 #[test]
 fn a_demuxer_that_gives_up_early_is_reported() {
     for name in ["a.ivf", "a.mkv", "a.flv", "a.nut", "a.avi", "a.ogv", "a.wmv"] {

@@ -1,6 +1,6 @@
 //! Clips in which it is hard to tell which picture is frame n.
 
-use super::exactness::Nvdec::{self, Close, CloseOrRefuse, Exact, MayRefuse};
+use super::exactness::Nvdec::{self, Close, Exact, MayRefuse};
 use super::field_pictures;
 use crate::common::Folder;
 use crate::common::clips::{X265, count, moving};
@@ -108,7 +108,7 @@ pub fn reordered() -> Vec<Clip> {
         encoded("open-gop.h265", Exact, open_x265()),
         encoded("open-gop.m2v", Close, MPEG2),
         encoded("b-frames.avi", MayRefuse, MPEG4),
-        encoded("no-b-frames.avi", Close, format!("{MPEG4} -bf 0")),
+        encoded("no-b-frames.avi", MayRefuse, format!("{MPEG4} -bf 0")),
         encoded("mbaff.mkv", Exact, format!("{X264} -flags +ildct+ilme")),
         clip("fields.h264", Exact, Recipe::Fields("")),
         clip("hidden-pictures.webm", Exact, Recipe::TwoPass(format!("{VP9} -auto-alt-ref 1"))),
@@ -143,9 +143,9 @@ pub fn shaped() -> Vec<Clip> {
         encoded("440.webm", MayRefuse, format!("{VP9} -pix_fmt yuv440p")),
         encoded("422.m2v", MayRefuse, format!("{MPEG2} -pix_fmt yuv422p")),
         encoded("444.mjpeg", MayRefuse, "-c:v mjpeg -q:v 2 -pix_fmt yuvj444p"),
-        encoded("quarter-pel.avi", CloseOrRefuse, format!("{MPEG4} -bf 0 -flags +qpel+mv4")),
-        encoded("partitioned.avi", CloseOrRefuse, format!("{MPEG4} -bf 0 -data_partitioning 1 -ps 200")),
-        encoded("global-motion.avi", CloseOrRefuse, "-c:v libxvid -q:v 3 -g 12 -gmc 1"),
+        encoded("quarter-pel.avi", MayRefuse, format!("{MPEG4} -bf 0 -flags +qpel+mv4")),
+        encoded("partitioned.avi", MayRefuse, format!("{MPEG4} -bf 0 -data_partitioning 1 -ps 200")),
+        encoded("global-motion.avi", MayRefuse, "-c:v libxvid -q:v 3 -g 12 -gmc 1"),
         encoded("full-range.avi", Close, "-c:v mjpeg -q:v 2 -pix_fmt yuvj420p"),
         encoded("422.mjpeg", MayRefuse, "-c:v mjpeg -q:v 2 -pix_fmt yuvj422p"),
     ]
@@ -193,7 +193,7 @@ fn new_extradata(folder: &Folder) -> Vec<String> {
     vec!["a.flv".into(), "b.flv".into()]
 }
 
-fn segments_out_of_order(folder: &Folder) -> Vec<String> {
+pub fn segments_out_of_order(folder: &Folder) -> Vec<String> {
     let open_gops = "keyint=10:min-keyint=10:scenecut=0:b-adapt=0:bframes=3:repeat-headers=1";
     folder.make(&count(40, 25), &format!("{X265}:{open_gops} -f segment -segment_time 0.3 p%d.ts"));
     folder.write("broken-order.ts", ["p0.ts", "p2.ts", "p1.ts"].map(|part| folder.read(part)).concat());
@@ -214,7 +214,7 @@ pub fn rewrapped() -> Vec<Clip> {
         encoded("slices.flv", Exact, format!("{X264} -slices 4")),
         encoded("h264.avi", Exact, X264),
         encoded("segments.m3u8", Exact, "-c:v libx264 -g 6 -hls_time 0.48 -hls_list_size 0"),
-        encoded("b-frames.m4v", Close, format!("{MPEG4} -f m4v")),
+        encoded("b-frames.m4v", MayRefuse, format!("{MPEG4} -f m4v")),
         encoded("mpeg1.mpg", Close, "-c:v mpeg1video -q:v 3 -g 12 -bf 2"),
         encoded("av1.mkv", MayRefuse, "-c:v libaom-av1 -cpu-used 8 -g 24"),
         encoded("theora.ogv", MayRefuse, "-c:v libtheora -g 12"),
@@ -245,7 +245,7 @@ pub fn badly_stamped() -> Vec<Clip> {
         joined("jumping-ahead.ts", Exact, X264, ["", "-vf hflip -output_ts_offset 1000"]),
         joined("repeating.mpg", Close, MPEG2, ["", "-vf hflip"]),
         encoded("no-cues.mkv", Exact, format!("{X264} -live 1")),
-        encoded("no-index.avi", Close, format!("{MPEG4} -seekable 0")),
+        encoded("no-index.avi", MayRefuse, format!("{MPEG4} -seekable 0")),
         encoded("fragments.mp4", Exact, format!("{X264} -movflags frag_keyframe+empty_moov+skip_trailer")),
         clip("unfinished.mkv", Exact, Recipe::Cut(X264.into(), [0, 80])),
     ]

@@ -60,9 +60,9 @@ pub fn mpeg2() -> Vec<Clip> {
 pub fn mpeg4() -> Vec<Clip> {
     let shapes = [("p-only", " -bf 0"), ("closed", " -bf 2 -flags +cgop"), ("open", " -bf 3")];
     let mut clips =
-        matrix(CloseOrRefuse, "-c:v mpeg4 -q:v 3 -g 4 -sc_threshold 1000000000", &shapes, &["avi", "mp4", "mkv", "ts"]);
+        matrix(MayRefuse, "-c:v mpeg4 -q:v 3 -g 4 -sc_threshold 1000000000", &shapes, &["avi", "mp4", "mkv", "ts"]);
     let xvid = [("xvid", " -bf 0"), ("packed-1", " -bf 1"), ("packed-2", " -bf 2")];
-    clips.extend(matrix(CloseOrRefuse, "-c:v libxvid -q:v 3 -g 4", &xvid, &["avi"]));
+    clips.extend(matrix(MayRefuse, "-c:v libxvid -q:v 3 -g 4", &xvid, &["avi"]));
     clips
 }
 

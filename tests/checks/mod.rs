@@ -45,7 +45,10 @@ impl Machine {
 
 /// Checks every item, on all cores, and only then fails with the names of those that did.
 pub fn check_each<T: Sync>(items: &[T], name: fn(&T) -> &str, check: impl Fn(&T) + Sync) {
+    // Dozens of processes that each start CUDA and NVDEC queue in the driver for minutes.
+    static ONE_SWEEP_AT_A_TIME: Mutex<()> = Mutex::new(());
     assert!(!items.is_empty(), "there is nothing to check");
+    let turn = ONE_SWEEP_AT_A_TIME.lock().unwrap();
     let (left, failed) = (Mutex::new(items.iter()), Mutex::new(Vec::new()));
     let next = || left.lock().unwrap().next();
     thread::scope(|scope| {
@@ -60,6 +63,7 @@ pub fn check_each<T: Sync>(items: &[T], name: fn(&T) -> &str, check: impl Fn(&T)
             });
         }
     });
+    drop(turn);
     let failed = failed.into_inner().unwrap();
     assert!(failed.is_empty(), "{} of {} failed: {failed:?}", failed.len(), items.len());
 }

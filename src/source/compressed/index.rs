@@ -94,9 +94,15 @@ impl Index {
     /// Which entry `frame` is decoded from.
     pub fn entry_for(&self, frame: usize) -> usize {
         let shown_before = self.entries.partition_point(|entry| entry.frame <= frame);
-        // Where open GOPs were joined out of order, a frame can be shown after an entry point that it is coded before.
-        let coded_before = |entry: &Entry| self.ordinals.get(frame).is_none_or(|&own| entry.ordinal <= own as usize);
-        self.entries[..shown_before].iter().rposition(coded_before).unwrap_or(0)
+        let Some(own) = self.ordinals.get(frame).map(|&own| own as usize) else {
+            return shown_before.saturating_sub(1);
+        };
+        // Where open GOPs were joined out of order, a frame can be shown after an entry point that it is coded before,
+        // or that it leads.
+        let serves = |entry: &Entry| {
+            entry.ordinal == own || (entry.ordinal + 1..=own).any(|ordinal| !self.facts_of(ordinal).is_leading)
+        };
+        self.entries[..shown_before].iter().rposition(serves).unwrap_or(0)
     }
 
     /// Whether `frame` is wrong: the scan's damage, or what a decoder has `found`, is in it or in a picture that it may

@@ -14,6 +14,9 @@ use crate::sys::ffmpeg::Engine;
 /// How many entry points before a frame's own each retry starts. The last is only for a frame that is still missing.
 const RETRIES: [usize; 3] = [0, 1, 4];
 
+/// It garbles B-frames, global motion and data partitioning, and lacks FFmpeg's workarounds for old DivX and Xvid.
+const MPEG4_FAULTS: &str = "NVDEC gets much MPEG-4 part 2 video wrong";
+
 pub struct CompressedReader {
     stream: Arc<Stream>,
     decoding: Decoding,
@@ -28,6 +31,13 @@ impl CompressedReader {
         let placement = Placement::new(&decoding)?;
         // The driver decodes JPEG on the default stream, and on any other hands a picture over before it is finished.
         let placement = if stream.track.codec == "mjpeg" { placement.on_default_stream() } else { placement };
+        let would_use_nvdec = placement.stream().is_some() && decoding.nvdec != Nvdec::Off;
+        if would_use_nvdec && stream.track.codec == "mpeg4" && stream.nvdec_refusal.set(MPEG4_FAULTS.into()).is_ok() {
+            match decoding.nvdec {
+                Nvdec::Required => log::warn!("{MPEG4_FAULTS}"),
+                _ => log::info!("decoding in software: {MPEG4_FAULTS}"),
+            }
+        }
         Ok(Self { stream, placement, decoding, fast: None, retries: Default::default() })
     }
 
@@ -57,11 +67,6 @@ impl CompressedReader {
             run.restart(&self.stream, entry)?;
         }
         let fetched = run.fetch(&self.stream, &self.placement, wanted, is_abandoned)?;
-        match run.nvdec_flaw() {
-            Some(flaw) if self.decoding.nvdec == Nvdec::IfAble => return Err(Error::Gpu(flaw.into())),
-            Some(flaw) if self.stream.nvdec_refusal.set(flaw.into()).is_ok() => log::warn!("{flaw}"),
-            _ => {}
-        }
         self.fast = Some(run);
         Ok(fetched)
     }

@@ -52,11 +52,6 @@ impl Run {
         if self.is_nvdec() { DecoderKind::Nvdec } else { DecoderKind::Software }
     }
 
-    /// How NVDEC is known to go wrong on what it has been given so far.
-    pub fn nvdec_flaw(&self) -> Option<&'static str> {
-        self.feed.decoder.nvdec_flaw()
-    }
-
     /// The entry point that it began at, if it can go on to `frame` from where it is.
     pub fn start_toward(&self, frame: usize) -> Option<usize> {
         self.start.filter(|_| self.reachable <= frame)

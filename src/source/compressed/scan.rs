@@ -156,6 +156,10 @@ impl Scan {
         let is_misplaced = order.is_some_and(|order| {
             Some(order) <= self.floor || self.pending.iter().any(|other| other.order == Some(order))
         });
+        if is_misplaced && start.as_ref().is_some_and(|start| start.is_open) {
+            // The GOP before it is not the one that its leading pictures refer to, and HEVC's decoder does not say so.
+            self.stream.index.lock().damage.gaps.insert(ordinal);
+        }
         if is_doubtful || is_misplaced || is_damaged || has_loss || (ordinal == 0 && start.is_none()) {
             self.raise_doubt(ordinal)?;
         }

@@ -125,15 +125,6 @@ impl Decoder {
         matches!(self.engine, Engine::Nvdec(_))
     }
 
-    /// How NVDEC is known to go wrong on what has been sent so far.
-    pub fn nvdec_flaw(&self) -> Option<&'static str> {
-        // SAFETY: the decoder is open.
-        let raw = unsafe { &*self.codec.as_ptr() };
-        // The ffmpeg program gets the same wrong blocks from it.
-        (self.is_nvdec() && raw.codec_id == ffi::AVCodecID::AV_CODEC_ID_MPEG4 && raw.has_b_frames > 0)
-            .then_some("NVDEC gets some B-frames of MPEG-4 wrong")
-    }
-
     /// Makes H.264's decoder give the pictures that it cannot vouch for too, as those that lead an open GOP. When it
     /// is drained it stops at the first that it withholds, and so would lose the sound ones behind it.
     pub fn withhold_nothing(&mut self) {
