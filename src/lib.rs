@@ -5,43 +5,31 @@
 //!
 //! Neither needs the CUDA toolkit, and `Video` gives the same pixels without a GPU.
 
-mod app;
-mod audio;
+mod analysis;
+mod api;
+mod base;
 mod bench;
 mod cli;
-mod color;
-mod convert;
-mod deinterlace;
-mod engine;
-mod error;
-mod extract;
-mod fault;
-mod format;
+mod decode;
 mod frame;
-mod inspect;
-mod library;
+mod media;
 mod output;
-mod playback;
-mod pool;
-mod render;
-mod route;
+mod player;
+mod process;
 mod source;
 mod sys;
-mod time;
-mod timeline;
-mod verify;
-mod watched;
+mod ui;
 
-#[doc(hidden)]
-pub use cli::{out_of_memory as exit_out_of_memory, run as run_command_line};
-pub use color::{ChromaFilter, Matrix, Primaries, Range, Siting, Transfer};
-pub use error::{Error, Result};
-pub use format::{PixelFormat, Size};
-pub use library::{
+pub use api::{
     DeviceConverter, DeviceConverterBuilder, DevicePixels, DevicePlane, RgbFormat, RgbFrame, Video, VideoBuilder,
     watch_ffmpeg_log,
 };
-pub use route::{Backend, DecoderChoice};
+pub use base::{Error, Result};
+#[doc(hidden)]
+pub use cli::{out_of_memory as exit_out_of_memory, run as run_command_line};
+pub use decode::route::{Backend, DecoderChoice};
+pub use media::color::{ChromaFilter, Matrix, Primaries, Range, Siting, Transfer};
+pub use media::format::{PixelFormat, Size};
 
 /// Compiles the manual's examples with the other tests.
 #[cfg(doctest)]

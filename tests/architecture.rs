@@ -5,21 +5,23 @@ use std::fs;
 use std::path::Path;
 
 /// From the ground up. A module may import from its own floor and from those below.
-const FLOORS: [&[&str]; 7] = [
-    &["color", "error", "fault", "format", "pool", "time", "watched"],
-    &["sys", "timeline"],
-    &["frame", "playback"],
-    &["audio", "convert", "deinterlace", "extract", "inspect", "output", "route", "source", "verify"],
-    &["engine", "library", "render"],
-    &["app", "bench"],
-    &["cli", "lib", "main"],
+const FLOORS: [&[&str]; 9] = [
+    &["base"],
+    &["media"],
+    &["sys"],
+    &["frame"],
+    &["process", "source"],
+    &["decode"],
+    &["analysis", "api", "output"],
+    &["player"],
+    &["bench", "cli", "lib", "main", "ui"],
 ];
 
 /// Crates whose types stay inside these modules, and so out of the public API.
 const WRAPPED: [(&str, &[&str]); 4] = [
     ("ffmpeg_next", &["sys"]),
-    ("cudarc", &["sys", "verify"]),
-    ("glium", &["sys", "render", "app", "bench"]),
+    ("cudarc", &["sys", "analysis"]),
+    ("glium", &["sys", "player", "ui", "bench"]),
     ("clap", &["cli"]),
 ];
 

@@ -3,10 +3,10 @@
 use std::time::{Duration, Instant};
 
 use super::median;
-use crate::app::{Headless, PlayOptions};
-use crate::error::Result;
-use crate::playback::{Goal, Input};
-use crate::time::Time;
+use crate::base::Result;
+use crate::media::time::Time;
+use crate::player::playback::{Goal, Input};
+use crate::ui::{Headless, PlayOptions};
 
 const SEEKS: usize = 15;
 const STEPS: usize = 60;
@@ -58,7 +58,7 @@ fn time_steps_back(headless: &mut Headless) -> Result<Vec<f64>> {
             pressed += 1;
         }
         let awaited = (waits.len() < pressed).then(|| first.saturating_sub(waits.len() + 1));
-        let has_come = |engine: &crate::engine::Engine| {
+        let has_come = |engine: &crate::player::engine::Engine| {
             engine.showing().zip(awaited).is_some_and(|(showing, frame)| showing.number <= frame)
         };
         headless.run_until((pressed < count).then(|| pressed_at(pressed)), |session| has_come(&session.engine))?;

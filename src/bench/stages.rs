@@ -3,12 +3,12 @@
 use std::time::Instant;
 
 use super::median;
-use crate::color::{ColorSettings, Origin, Range};
-use crate::convert::{Conversion, Converter, RgbFormat};
-use crate::error::Result;
-use crate::format::{Layout, PixelFormat, Size};
+use crate::base::Result;
 use crate::frame::{DeviceFrames, Frame};
-use crate::render::{Framing, Quad, Rect, VideoTexture, plain_texture};
+use crate::media::color::{ColorSettings, Origin, Range};
+use crate::media::format::{Layout, PixelFormat, Size};
+use crate::player::render::{Framing, Quad, Rect, VideoTexture, plain_texture};
+use crate::process::convert::{Conversion, Converter, RgbFormat};
 use crate::sys::gl::Gl;
 
 const ROUNDS: usize = 5;

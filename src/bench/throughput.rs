@@ -6,9 +6,9 @@ use std::sync::Mutex;
 use std::thread;
 use std::time::Instant;
 
-use crate::color::ColorSettings;
-use crate::convert::{Conversion, Converter, RgbFormat};
-use crate::error::Result;
+use crate::base::Result;
+use crate::media::color::ColorSettings;
+use crate::process::convert::{Conversion, Converter, RgbFormat};
 use crate::source::{Decoding, Reader, Source};
 use crate::sys::cuda::{DeviceBuffer, Rows};
 

@@ -10,16 +10,16 @@ use super::Outcome;
 use super::input;
 use super::play::PipelineArguments;
 use super::report::{Report, table};
-use crate::app::{Config, PlayOptions};
+use crate::analysis::verify::speed::{KernelTime, kernel_times};
+use crate::base::{Error, Result};
 use crate::bench::{Seeking, Stage, decode_convert_fps, time_seeking, time_stages};
-use crate::error::{Error, Result};
-use crate::extract::Extractor;
-use crate::format::{PixelFormat, Size};
-use crate::route::Setup;
+use crate::decode::extract::Extractor;
+use crate::decode::route::Setup;
+use crate::media::format::{PixelFormat, Size};
 use crate::source::{DecoderKind, Source};
 use crate::sys::cuda::Waiting;
 use crate::sys::gl::Gl;
-use crate::verify::speed::{KernelTime, kernel_times};
+use crate::ui::{Config, PlayOptions};
 
 #[derive(clap::Args)]
 pub struct Arguments {

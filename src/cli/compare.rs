@@ -9,11 +9,12 @@ use super::Outcome;
 use super::input::{self, InputArguments, SecondInputArguments, one_of};
 use super::report::{Report, table, unless_closed};
 use super::route::RouteArguments;
-use crate::error::{Error, Result};
-use crate::extract::Extractor;
-use crate::inspect::metrics::{FrameScore, PlaneScore, PlaneTotals, Totals};
-use crate::inspect::pairing::{Comparer, PairBy, Pairing, Partner, Turning, caveats, open_second};
-use crate::output::{Destination, FrameList, Inputs, average_rate};
+use crate::analysis::metrics::{FrameScore, PlaneScore, PlaneTotals, Totals};
+use crate::analysis::pairing::{Comparer, PairBy, Pairing, Partner, Turning, caveats, open_second};
+use crate::base::{Error, Result};
+use crate::decode::FrameList;
+use crate::decode::extract::Extractor;
+use crate::output::{Destination, Inputs, average_rate};
 use crate::source::Source;
 
 #[derive(clap::Args)]

@@ -9,13 +9,14 @@ use super::Outcome;
 use super::input::{self, InputArguments, one_of};
 use super::report::Report;
 use super::route::RouteArguments;
-use crate::color::ColorSettings;
-use crate::convert::{Conversion, Converter, RgbFormat, repack};
-use crate::error::{Error, Result};
-use crate::extract::Deinterlace;
-use crate::format::{Model, Orientation, PixelFormat};
+use crate::base::{Error, Result};
+use crate::decode::FrameList;
+use crate::decode::extract::Deinterlace;
 use crate::frame::Frame;
-use crate::output::{Container, FrameList, FrameWriter, Inputs, Picture, average_rate, y4m_format};
+use crate::media::color::ColorSettings;
+use crate::media::format::{Model, Orientation, PixelFormat};
+use crate::output::{Container, FrameWriter, Inputs, OutputFrame, average_rate, y4m_format};
+use crate::process::convert::{Conversion, Converter, RgbFormat, repack};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -124,7 +125,7 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
         let number = number?;
         let blank =
             pipeline.process(number, arguments.deinterlace, |frame, converter| encoder.encode(frame, converter))?;
-        let picture = Picture { bytes: &encoder.bytes, ..blank };
+        let picture = OutputFrame { bytes: &encoder.bytes, ..blank };
         damaged.extend(picture.info.is_damaged.then_some(number));
         writer.write(number, &picture)?;
         (written, last) = (written + 1, Some((picture.size, picture.format)));
@@ -166,7 +167,7 @@ struct Encoder {
 
 impl Encoder {
     /// Fills `self.bytes`, and says what they hold.
-    fn encode(&mut self, frame: &Frame, converter: &mut Converter) -> Result<Picture<'static>> {
+    fn encode(&mut self, frame: &Frame, converter: &mut Converter) -> Result<OutputFrame<'static>> {
         let color = frame.color(&self.settings);
         let (format, size) = match self.target {
             Target::Rgb(output) => {
@@ -190,6 +191,6 @@ impl Encoder {
                 (format, frame.size())
             }
         };
-        Ok(Picture { format, size, bytes: &[], info: frame.info, color })
+        Ok(OutputFrame { format, size, bytes: &[], info: frame.info, color })
     }
 }

@@ -6,15 +6,15 @@ use super::Outcome;
 use super::input::{self, InputArguments, SecondInputArguments, ToneMap};
 use super::report::{Report, unless_closed};
 use super::route::RouteArguments;
-use crate::color::{Color, Origin};
-use crate::convert::repack;
-use crate::error::{Error, Result};
-use crate::extract::Extractor;
-use crate::format::{Layout, Model, Orientation, PixelFormat};
+use crate::analysis::diagnose::{Cause, DIFFERENCE_GAIN, Diagnosis, Theirs, Verdict, diagnose, picture};
+use crate::base::{Error, Result};
+use crate::decode::extract::Extractor;
+use crate::decode::route::Setup;
 use crate::frame::Frame;
-use crate::inspect::diagnose::{Cause, DIFFERENCE_GAIN, Diagnosis, Theirs, Verdict, diagnose, picture};
+use crate::media::color::{Color, Origin};
+use crate::media::format::{Layout, Model, Orientation, PixelFormat};
 use crate::output::{Destination, Inputs, write_png};
-use crate::route::Setup;
+use crate::process::convert::repack;
 use crate::source::{Decoding, Source, SourceOptions, lookalike, raw};
 use crate::sys::cuda::Waiting;
 
@@ -83,7 +83,7 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
     reading.log_doubts();
 
     let mut text = diagnosis.to_string();
-    if reading.container() == "raw" {
+    if reading.is_headerless() {
         text += &format!("\n{} was read as {} {}.", reading.name(), rgb.size(), rgb.format());
         let is_layout = |cause| matches!(cause, Cause::Order | Cause::OutputPlanes | Cause::OutputStride);
         if diagnosis.findings.iter().any(|finding| is_layout(finding.cause)) {
@@ -148,7 +148,7 @@ fn explain(
 }
 
 fn theirs<'a>(reading: &Source, frame: &'a Frame) -> Theirs<'a> {
-    if reading.container() == "raw" { Theirs::Raw(frame) } else { Theirs::Decoded(frame) }
+    if reading.is_headerless() { Theirs::Raw(frame) } else { Theirs::Decoded(frame) }
 }
 
 /// The ways to read their file, the likeliest first: one, unless it is raw and its format was not given.
@@ -163,7 +163,7 @@ fn readings(path: &Path, mut options: SourceOptions, source: &Source, frame: &Fr
     }
     let opened = Source::open(path, &options);
     let is_raw = match &opened {
-        Ok(opened) => opened.container() == "raw",
+        Ok(opened) => opened.is_headerless(),
         Err(_) => raw::claims(path, &options.raw) || raw::might_be_raw(path),
     };
     // With the inputs in the wrong order, the file must stay YUV for the error to say so.

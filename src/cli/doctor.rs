@@ -8,12 +8,12 @@ use strum::VariantArray;
 
 use super::Outcome;
 use super::report::{Report, table};
-use crate::color::ColorSettings;
-use crate::convert::Converter;
-use crate::error::{Error, Result};
-use crate::format::{PixelFormat, Size};
+use crate::base::{Error, Result};
 use crate::frame::Frame;
-use crate::render::{RoundTrip, Route};
+use crate::media::color::ColorSettings;
+use crate::media::format::{PixelFormat, Size};
+use crate::player::render::{RoundTrip, Route};
+use crate::process::convert::Converter;
 use crate::sys::cuda::{self, Context, DeviceInfo, Nvcuvid, NvdecCodec, Waiting};
 use crate::sys::ffmpeg;
 use crate::sys::gl::Gl;

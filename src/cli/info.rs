@@ -8,10 +8,10 @@ use serde_json::{Value, json};
 use super::Outcome;
 use super::input::InputArguments;
 use super::report::{Report, table};
-use crate::color::{Color, Origin, Sourced};
-use crate::error::Result;
-use crate::extract::Extractor;
+use crate::base::Result;
+use crate::decode::extract::Extractor;
 use crate::frame::Frame;
+use crate::media::color::{Color, Origin, Sourced};
 use crate::source::{Decoding, Source};
 use crate::sys::ffmpeg::Track;
 
@@ -116,7 +116,7 @@ impl Facts {
         rows.extend(peaks.into_iter().filter_map(|(name, peak)| Some(plain(name, format!("{} cd/m²", peak?)))));
         rows.extend(color.is_tone_mapped().then(|| plain("Shown", "mapped to BT.709 SDR; --tonemap off stops that")));
         rows.extend(color.unsupported_warning().map(|warning| plain("Warning", warning)));
-        if let Some(raw) = raw.filter(|raw| raw.container == "raw") {
+        if let Some(raw) = raw.filter(|raw| !raw.has_header) {
             rows.push(plain(if raw.is_ambiguous { "Best reading" } else { "Read as" }, &raw.options));
             rows.extend(raw.runners_up.iter().map(|options| plain("Or else", options)));
         }

@@ -5,13 +5,13 @@ use std::path::Path;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use strum::VariantArray;
 
-use crate::color::{ChromaFilter, ColorSettings, ColorTags, Matrix, Origin, Primaries, Range, Siting, Transfer};
-use crate::error::Result;
-use crate::format::{PixelFormat, Size};
-use crate::output::FrameList;
+use crate::base::Result;
+use crate::decode::FrameList;
+use crate::media::color::{ChromaFilter, ColorSettings, ColorTags, Matrix, Origin, Primaries, Range, Siting, Transfer};
+use crate::media::format::{PixelFormat, Size};
+use crate::media::time::Ratio;
 use crate::source::raw::RawOptions;
 use crate::source::{Source, SourceOptions};
-use crate::time::Ratio;
 
 /// Parses any value of an enum by its name, and lists the names in the help.
 pub fn one_of<T: VariantArray + Copy + Into<&'static str> + Send + Sync>() -> impl TypedValueParser<Value = T> {

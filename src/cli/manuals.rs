@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Outcome;
 use super::report::Report;
-use crate::error::{Error, Result};
+use crate::base::{Error, Result};
 use crate::output::{Destination, Inputs};
 
 #[derive(clap::Args)]

@@ -25,7 +25,7 @@ use log::{Level, LevelFilter};
 use self::exit::TROUBLE;
 pub use self::exit::out_of_memory;
 use self::report::{Report, is_closed_pipe};
-use crate::error::printable;
+use crate::base::printable;
 use crate::sys::{self, ffmpeg};
 
 /// How a command that ran to its end turned out.

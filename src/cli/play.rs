@@ -11,14 +11,14 @@ use super::compare::PairArguments;
 use super::input::{InputArguments, SecondInputArguments, one_of};
 use super::report::{Report, table};
 use super::route::RouteArguments;
-use crate::app::{Against, Config, Layout, Mode, PlayOptions, play_headless, play_in_window};
-use crate::engine::Budget;
-use crate::error::{Error, Result};
-use crate::extract::Deinterlace;
-use crate::playback::{Goal, SPEEDS};
-use crate::render::Route;
-use crate::route::{Backend, Choices};
-use crate::time::Time;
+use crate::base::{Error, Result};
+use crate::decode::extract::Deinterlace;
+use crate::decode::route::{Backend, Choices};
+use crate::media::time::Time;
+use crate::player::engine::Budget;
+use crate::player::playback::{Goal, SPEEDS};
+use crate::player::render::Route;
+use crate::ui::{Against, Config, Layout, Mode, PlayOptions, play_headless, play_in_window};
 
 const DEMO: &[u8] = include_bytes!("../../assets/demo.mpg");
 

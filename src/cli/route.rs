@@ -1,9 +1,9 @@
 //! The options that choose what decodes and what converts.
 
 use super::input::one_of;
-use crate::error::{Error, Result};
-use crate::extract::Pipeline;
-use crate::route::{Backend, Choices, DecoderChoice, Setup};
+use crate::base::{Error, Result};
+use crate::decode::extract::Pipeline;
+use crate::decode::route::{Backend, Choices, DecoderChoice, Setup};
 use crate::source::Source;
 use crate::sys::cuda::Waiting;
 

@@ -8,16 +8,16 @@ use super::Outcome;
 use super::input::{self, InputArguments};
 use super::report::{Report, table};
 use super::route::RouteArguments;
-use crate::color::ColorSettings;
-use crate::convert::Converter;
-use crate::error::{Error, Result};
-use crate::extract::Extractor;
-use crate::format::{PixelFormat, Size};
+use crate::analysis::verify::{self, Check};
+use crate::base::{Error, Result};
+use crate::decode::FrameList;
+use crate::decode::extract::Extractor;
 use crate::frame::Frame;
-use crate::output::FrameList;
-use crate::render::{RoundTrip, Route};
+use crate::media::color::ColorSettings;
+use crate::media::format::{PixelFormat, Size};
+use crate::player::render::{RoundTrip, Route};
+use crate::process::convert::Converter;
 use crate::sys::gl::Gl;
-use crate::verify::{self, Check};
 
 /// Odd ones, and one that the fast kernels take.
 const DISPLAY_SIZES: [(u32, u32); 4] = [(1, 1), (33, 17), (321, 241), (1920, 1080)];

@@ -9,12 +9,11 @@ use std::sync::Arc;
 pub use transfer::DeviceFrames;
 pub use view::{DeviceView, HostView};
 
-use crate::color::{Color, ColorSettings, ColorTags};
-use crate::error::{Error, Result};
-use crate::format::{Layout, Model, Orientation, PixelFormat, Size};
-use crate::pool::Pooled;
+use crate::base::{Error, Pooled, Result};
+use crate::media::color::{Color, ColorSettings, ColorTags};
+use crate::media::format::{Layout, Model, Orientation, PixelFormat, Size};
+use crate::media::time::Ratio;
 use crate::sys::cuda::{DeviceBuffer, Event, Stream};
-use crate::time::Ratio;
 
 /// Whether the rows were taken at one moment or as two fields.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, strum::Display)]
@@ -68,7 +67,7 @@ impl<Bytes: AsRef<[u8]> + Send + Sync> HostPixels for Contiguous<Bytes> {
     }
 }
 
-struct DevicePixels {
+struct DeviceSamples {
     layout: Layout,
     buffer: Pooled<DeviceBuffer>,
     written: Event,
@@ -77,7 +76,7 @@ struct DevicePixels {
 #[derive(Clone)]
 enum Pixels {
     Host(Arc<dyn HostPixels>),
-    Device(Arc<DevicePixels>),
+    Device(Arc<DeviceSamples>),
 }
 
 /// Immutable samples and what is known about them. Clones share the samples.
@@ -186,7 +185,7 @@ impl Frame {
     /// they stay in place until it is done. Fails for a frame in host memory.
     pub fn read_on<T>(&self, stream: &Stream, queue: impl FnOnce(DeviceView<'_>) -> Result<T>) -> Result<T> {
         let Pixels::Device(pixels) = &self.pixels else {
-            return Err(Error::Gpu("a frame in host memory was given to the GPU".into()));
+            return Err(Error::Internal("a frame in host memory was given to the GPU".into()));
         };
         stream.after(&pixels.written)?;
         let result = queue(DeviceView::contiguous(&pixels.layout, &pixels.buffer));

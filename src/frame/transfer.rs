@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{DevicePixels, DeviceView, Frame, FrameInfo, Pixels};
-use crate::error::Result;
-use crate::format::{Layout, PixelFormat, Size};
-use crate::pool::Pool;
+use super::{DeviceSamples, DeviceView, Frame, FrameInfo, Pixels};
+use crate::base::{Pool, Result};
+use crate::media::format::{Layout, PixelFormat, Size};
 use crate::sys::cuda::{DeviceBuffer, PinnedBuffer, Stream};
 
 /// Rows start on this boundary, so that kernels can use their widest loads.
@@ -79,7 +78,7 @@ impl DeviceFrames {
         let bytes = layout.frame_bytes();
         let buffer = self.buffers.take(bytes, || DeviceBuffer::new(stream.context(), bytes))?;
         queue(&buffer)?;
-        let pixels = Arc::new(DevicePixels { layout, buffer, written: stream.record()? });
+        let pixels = Arc::new(DeviceSamples { layout, buffer, written: stream.record()? });
         stream.keep_until_done(pixels.clone())?;
         Ok(Frame { info, format: layout.format(), size: layout.size(), pixels: Pixels::Device(pixels) })
     }

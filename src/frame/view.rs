@@ -2,8 +2,8 @@
 
 use std::marker::PhantomData;
 
-use crate::error::{Error, Result};
-use crate::format::{Layout, MAX_PLANES, PixelFormat, Size};
+use crate::base::{Error, Result};
+use crate::media::format::{Layout, MAX_PLANES, PixelFormat, Size};
 use crate::sys::cuda::{DeviceBuffer, Rows};
 
 /// Checks that there is one pitch for each plane, and that each leaves room for a row.

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::Inputs;
 use super::staging::Staging;
-use crate::error::{Error, Result};
+use crate::base::{Error, Result};
 
 const EXISTS: &str = "this file exists; pass --force to replace it";
 

@@ -7,12 +7,12 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::{Destination, Inputs, write_png};
-use crate::color::{Color, ColorSettings, ColorTags, Origin, Sourced};
-use crate::error::{Error, Result};
-use crate::format::{PixelFormat, Size};
+use crate::base::{Error, Result};
 use crate::frame::FrameInfo;
+use crate::media::color::{Color, ColorSettings, ColorTags, Origin, Sourced};
+use crate::media::format::{PixelFormat, Size};
+use crate::media::time::Ratio;
 use crate::source::raw::y4m;
-use crate::time::Ratio;
 
 /// What surrounds the samples in a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,7 +35,7 @@ impl Container {
 }
 
 /// One frame as it is to be stored.
-pub struct Picture<'a> {
+pub struct OutputFrame<'a> {
     pub format: PixelFormat,
     pub size: Size,
     /// Tightly packed.
@@ -76,7 +76,7 @@ impl FrameWriter {
         Ok(Self { container, path, overwrite, inputs, rate, single, previous: None, color: None, written })
     }
 
-    pub fn write(&mut self, number: usize, picture: &Picture<'_>) -> Result<()> {
+    pub fn write(&mut self, number: usize, picture: &OutputFrame<'_>) -> Result<()> {
         let previous = self.previous.replace((picture.size, picture.format));
         let Some(single) = &mut self.single else { return self.write_numbered(number, picture) };
         let mut change =
@@ -106,7 +106,7 @@ impl FrameWriter {
         encode(single, &self.path, self.container, previous.is_none().then_some(self.rate), picture)
     }
 
-    fn write_numbered(&mut self, number: usize, picture: &Picture<'_>) -> Result<()> {
+    fn write_numbered(&mut self, number: usize, picture: &OutputFrame<'_>) -> Result<()> {
         if !self.written.insert(number) {
             return Ok(());
         }
@@ -131,7 +131,7 @@ fn encode(
     path: &Path,
     container: Container,
     first: Option<Ratio>,
-    picture: &Picture<'_>,
+    picture: &OutputFrame<'_>,
 ) -> Result<()> {
     let written = match container {
         Container::Png => write_png(to, picture.size, picture.format, picture.bytes),
@@ -144,8 +144,8 @@ fn encode(
     written.map_err(Error::io(path))
 }
 
-fn y4m_header(path: &Path, picture: &Picture<'_>, rate: Ratio) -> Result<String> {
-    let &Picture { format: given, size, info, color, .. } = picture;
+fn y4m_header(path: &Path, picture: &OutputFrame<'_>, rate: Ratio) -> Result<String> {
+    let &OutputFrame { format: given, size, info, color, .. } = picture;
     // `yuvj420p` differs from `yuv420p` in its name alone.
     let format = y4m_format(given).filter(|held| PixelFormat { name: given.name, ..*held } == given);
     let format = format.ok_or_else(|| Error::input(path, format!("Y4M cannot hold {given}; write a raw file")))?;
@@ -168,7 +168,7 @@ fn y4m_header(path: &Path, picture: &Picture<'_>, rate: Ratio) -> Result<String>
 }
 
 /// The tags that decide a picture's RGB, for comparing frames and for telling the user.
-fn color_name(picture: &Picture<'_>) -> String {
+fn color_name(picture: &OutputFrame<'_>) -> String {
     let color = Color { tone_map: true, ..picture.color };
     let name = format!("{} {} range", color.matrix.value, color.range.value);
     match color.is_tone_mapped() {

@@ -1,7 +1,6 @@
 //! Files that frames are written to. None replaces another unasked, and none is seen half written.
 
 mod destination;
-mod frame_list;
 mod frame_writer;
 mod inputs;
 mod png;
@@ -11,8 +10,7 @@ mod staging;
 mod tests;
 
 pub use destination::{Destination, free_name};
-pub use frame_list::FrameList;
-pub use frame_writer::{Container, FrameWriter, Picture, y4m_format};
+pub use frame_writer::{Container, FrameWriter, OutputFrame, y4m_format};
 pub use inputs::Inputs;
 pub use rate::average_rate;
 pub use staging::discard_unfinished;

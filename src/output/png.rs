@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use png::{BitDepth, ColorType, Compression, Encoder, EncodingError};
 
-use crate::format::{PixelFormat, Size};
+use crate::media::format::{PixelFormat, Size};
 
 /// `pixels` are tight rows of `rgb24`, `rgba` or `rgb48le`.
 pub fn write_png(to: impl Write, size: Size, format: PixelFormat, pixels: &[u8]) -> io::Result<()> {

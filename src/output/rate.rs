@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use super::FrameList;
-use crate::error::Result;
+use crate::base::Result;
+use crate::decode::FrameList;
+use crate::media::time::Ratio;
 use crate::source::Source;
-use crate::time::Ratio;
 
 /// How far rounded timestamps can put the end of a run of frames out. Matroska rounds to 1 ms, QuickTime to 1/600 s.
 const ROUNDING_SECONDS: f64 = 0.002;

@@ -9,11 +9,11 @@ use std::process::Command;
 use tempfile::TempDir;
 
 use super::*;
-use crate::color::{ColorSettings, ColorTags};
-use crate::error::Result;
-use crate::format::{Layout, PixelFormat};
+use crate::base::Result;
 use crate::frame::{FrameInfo, Scan};
-use crate::time::Ratio;
+use crate::media::color::{ColorSettings, ColorTags};
+use crate::media::format::{Layout, PixelFormat};
+use crate::media::time::Ratio;
 
 fn save(path: &Path, overwrite: bool, inputs: &[&Path], bytes: &[u8]) -> Result<()> {
     let mut file = Destination::create(path, overwrite, &Inputs::new(inputs))?;
@@ -38,7 +38,7 @@ fn write_frames(path: &Path, format: PixelFormat, frames: &[(usize, &str)]) -> R
         let aspect = Ratio::new(16, 15).unwrap();
         let info = FrameInfo { aspect, scan: Scan::TopFieldFirst, ..FrameInfo::plain(format) };
         let color = ColorSettings::default().resolve(ColorTags::default(), format, size);
-        writer.write(number, &Picture { format, size, bytes: &bytes, info, color })?;
+        writer.write(number, &OutputFrame { format, size, bytes: &bytes, info, color })?;
         all.extend(bytes);
     }
     writer.finish().map(|()| all)

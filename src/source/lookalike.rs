@@ -7,8 +7,8 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use super::raw::{self, RawOptions, y4m};
-use crate::error::{Error, Result};
-use crate::sys::ffmpeg::{Demuxer, Probe};
+use crate::base::{Error, Result};
+use crate::sys::ffmpeg::{Demuxer, Probing};
 
 const STRETCH_BYTES: u64 = 4096;
 /// Fewer bytes can be text by chance.
@@ -64,7 +64,7 @@ pub fn objection(path: &Path, options: &RawOptions) -> Result<Option<String>> {
         return Ok(None);
     }
     let is_dump =
-        is_text(&file).map_err(Error::io(path))? && (is_named_raw || Demuxer::open(path, Probe::IfNeeded).is_err());
+        is_text(&file).map_err(Error::io(path))? && (is_named_raw || Demuxer::open(path, Probing::IfNeeded).is_err());
     Ok(is_dump.then(|| "this is text, not a video; raw samples must be bytes, not digits".into()))
 }
 

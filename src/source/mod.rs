@@ -22,18 +22,17 @@ pub use stamp::Stamp;
 use self::original::Original;
 use self::piped::Piped;
 use self::raw::{RawDescription, RawFile};
-use crate::color::Origin;
-use crate::error::{Error, Result, printable};
-use crate::format::{Orientation, Size};
+use crate::base::{Error, Result, Watched, printable};
 use crate::frame::Frame;
+use crate::media::color::Origin;
+use crate::media::format::{Orientation, Size};
+use crate::media::time::{Ratio, Time};
+use crate::media::timeline::Timeline;
 use crate::sys::ffmpeg::Track;
-use crate::time::{Ratio, Time};
-use crate::timeline::Timeline;
-use crate::watched::Watched;
 
 #[derive(Clone)]
 enum Kind {
-    Compressed(Arc<compressed::Stream>),
+    Compressed(Arc<compressed::VideoStream>),
     Raw(Arc<RawFile>),
     Pipe(Arc<Piped>, Arc<RawDescription>),
     Pattern(Frame),
@@ -115,7 +114,7 @@ impl Source {
         }
     }
 
-    fn stream(&self) -> Option<&compressed::Stream> {
+    fn stream(&self) -> Option<&compressed::VideoStream> {
         if let Kind::Compressed(stream) = &self.kind { Some(stream) } else { None }
     }
 
@@ -131,9 +130,7 @@ impl Source {
     /// What was guessed about a raw file, as the options that would say the same.
     pub fn guess(&self) -> Option<String> {
         let is_guess = |from| matches!(from, Origin::Content | Origin::Default);
-        let raw = self
-            .raw()
-            .filter(|raw| raw.container == "raw" && (is_guess(raw.size_from) || is_guess(raw.format_from)))?;
+        let raw = self.raw().filter(|raw| !raw.has_header && (is_guess(raw.size_from) || is_guess(raw.format_from)))?;
         Some(format!("guessed {}", raw.options))
     }
 
@@ -183,7 +180,17 @@ impl Source {
     }
 
     pub fn container(&self) -> &str {
-        self.stream().map(|stream| &*stream.container).or(self.raw().map(|raw| raw.container)).unwrap_or("pattern")
+        match (self.stream(), self.raw()) {
+            (Some(stream), _) => &stream.container,
+            (None, Some(raw)) if raw.has_header => "y4m",
+            (None, Some(_)) => "raw",
+            (None, None) => "pattern",
+        }
+    }
+
+    /// Whether it is bare samples, whose layout only the options, the name or a guess can tell.
+    pub fn is_headerless(&self) -> bool {
+        self.raw().is_some_and(|raw| !raw.has_header)
     }
 
     /// The stream being read, if the input is compressed.
@@ -210,7 +217,7 @@ impl Source {
 
     /// How the first frame is turned. Each frame has its own.
     pub fn orientation(&self) -> Orientation {
-        self.stream().map(compressed::Stream::orientation).unwrap_or_default()
+        self.stream().map(compressed::VideoStream::orientation).unwrap_or_default()
     }
 
     /// Why NVDEC is not used, once it has said no.

@@ -11,12 +11,11 @@ use super::pattern::Pattern;
 use super::piped::Piped;
 use super::raw::{self, RawFile, RawOptions, RawPipe};
 use super::{Kind, Source, Stamp, compressed, lookalike};
-use crate::color::ColorSettings;
-use crate::error::{Error, Result};
+use crate::base::{Error, Result, Watched};
+use crate::media::color::ColorSettings;
+use crate::media::time::Ratio;
+use crate::media::timeline::Timeline;
 use crate::sys::ffmpeg::Demuxer;
-use crate::time::Ratio;
-use crate::timeline::Timeline;
-use crate::watched::Watched;
 
 /// Everything that the user can say about one input.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -77,7 +76,7 @@ impl Source {
         let is_named_raw = raw::claims(path, &options.raw);
         let opened = match is_named_raw && !Demuxer::is_sure_of(path) {
             true => return Self::from_raw_file(path, options),
-            false => compressed::Stream::open(path, options.stream),
+            false => compressed::VideoStream::open(path, options.stream),
         };
         match opened {
             Ok(stream) => Ok(Self::new(path, Kind::Compressed(stream.clone()), stream.timeline.clone())),

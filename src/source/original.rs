@@ -7,9 +7,8 @@ use std::thread;
 use std::time::{Duration, SystemTime};
 
 use super::members;
-use crate::error::{Error, Result};
+use crate::base::{Error, Result, Watched};
 use crate::sys::files::{FileId, read_exact_at};
-use crate::watched::Watched;
 
 /// A file that has grown was either appended to or overwritten with a longer one. Blocks of its old bytes tell which.
 const BLOCK_BYTES: u64 = 4096;

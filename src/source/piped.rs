@@ -6,10 +6,9 @@ use std::sync::Arc;
 use std::thread;
 
 use super::raw::RawPipe;
-use crate::error::{Error, Result};
+use crate::base::{Error, Result, Watched};
 use crate::frame::Frame;
-use crate::timeline::Timeline;
-use crate::watched::Watched;
+use crate::media::timeline::Timeline;
 
 /// How much is kept behind the furthest frame asked for, for stepping back.
 const KEPT_BYTES: usize = 512 << 20;

@@ -4,10 +4,9 @@ use std::sync::Arc;
 use std::thread::available_parallelism;
 
 use super::Source;
-use crate::error::Result;
-use crate::format::Layout;
+use crate::base::{Pool, Result};
 use crate::frame::{DeviceFrames, Frame, FrameInfo};
-use crate::pool::Pool;
+use crate::media::format::Layout;
 use crate::sys::cuda::{Context, Stream};
 
 /// FFmpeg's decoders gain nothing from more.

@@ -19,7 +19,7 @@ use winit::event_loop::{ActiveEventLoop, EventLoop};
 use winit::raw_window_handle::HasWindowHandle;
 use winit::window::{Window, WindowAttributes, WindowId};
 
-use crate::error::{Error, Result};
+use crate::base::{Error, Result};
 
 const API: ContextApi = ContextApi::OpenGl(Some(Version::new(3, 3)));
 

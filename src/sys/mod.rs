@@ -3,6 +3,7 @@
 
 pub mod alsa;
 pub mod cuda;
+pub mod fault;
 pub mod ffmpeg;
 pub mod files;
 pub mod gl;

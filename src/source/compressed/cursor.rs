@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::fingerprint::Fingerprinter;
 use super::index::Entry;
-use crate::error::{Error, Result};
-use crate::sys::ffmpeg::{Demuxer, Packet, Probe};
+use crate::base::{Error, Result};
+use crate::sys::ffmpeg::{Demuxer, Packet, Probing};
 
 pub struct Cursor {
     demuxer: Demuxer,
@@ -18,7 +18,7 @@ pub struct Cursor {
 
 impl Cursor {
     pub fn open(path: &Path, track: usize) -> Result<Self> {
-        let mut demuxer = Demuxer::open(path, Probe::IfNeeded)?;
+        let mut demuxer = Demuxer::open(path, Probing::IfNeeded)?;
         demuxer.select(track);
         let fingerprinter = Fingerprinter::new(&demuxer.container());
         Ok(Self { demuxer, track, fingerprinter, next_ordinal: 0, found: None })

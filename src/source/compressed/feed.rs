@@ -6,9 +6,8 @@ use std::sync::Arc;
 use super::bitstream::{Reset, Start};
 use super::cursor::Cursor;
 use super::index::{Entry, Index, Section};
-use crate::error::Result;
-use crate::sys::ffmpeg::{Decoder, Engine, Output, Packet, Picture, Track};
-use crate::watched::Watched;
+use crate::base::{Result, Watched};
+use crate::sys::ffmpeg::{Decoder, DecoderMode, Packet, Picture, Received, Track};
 
 /// How many entry points before the wanted one each seek aims.
 const AIMS: [usize; 5] = [0, 1, 2, 8, 64];
@@ -31,7 +30,7 @@ pub struct Feed {
     cursor: Cursor,
     index: Arc<Watched<Index>>,
     track: Track,
-    engine: Engine,
+    engine: DecoderMode,
     pub decoder: Decoder,
     /// The first and the last packet of all that the decoder has been given.
     seen: Option<[usize; 2]>,
@@ -43,7 +42,7 @@ pub struct Feed {
 }
 
 impl Feed {
-    pub fn open(path: &Path, track: &Track, index: Arc<Watched<Index>>, engine: Engine) -> Result<Self> {
+    pub fn open(path: &Path, track: &Track, index: Arc<Watched<Index>>, engine: DecoderMode) -> Result<Self> {
         Ok(Self {
             decoder: Decoder::open(track, engine.clone())?,
             cursor: Cursor::open(path, track.index)?,
@@ -71,7 +70,7 @@ impl Feed {
             None => None,
             Some([first, last]) if !index.share_state(first.min(ordinal), last.max(ordinal)) => Some(Reset::NewDecoder),
             // What a decoder makes up for damage comes from its old buffers, which a flush leaves as they are.
-            Some(_) if matches!(self.engine, Engine::SoftwareRepeatable) => Some(Reset::NewDecoder),
+            Some(_) if matches!(self.engine, DecoderMode::SoftwareRepeatable) => Some(Reset::NewDecoder),
             Some(_) => Some(start.reset),
         };
         drop(index);
@@ -98,10 +97,10 @@ impl Feed {
     pub fn next(&mut self, mut admit: impl FnMut(usize) -> Admit) -> Result<Fed> {
         loop {
             match self.decoder.receive()? {
-                Output::Picture(ordinal, picture) => return Ok(Fed::Picture { ordinal, picture }),
-                Output::Finished => return Ok(Fed::End),
-                Output::NeedsPacket if self.is_draining => return Ok(Fed::End),
-                Output::NeedsPacket => match admit(self.next_ordinal()) {
+                Received::Picture(ordinal, picture) => return Ok(Fed::Picture { ordinal, picture }),
+                Received::Finished => return Ok(Fed::End),
+                Received::NeedsPacket if self.is_draining => return Ok(Fed::End),
+                Received::NeedsPacket => match admit(self.next_ordinal()) {
                     Admit::Decode => self.send_next()?,
                     Admit::Skip => drop(self.cursor.read()?),
                     Admit::Pause => return Ok(Fed::Paused),
@@ -133,7 +132,7 @@ impl Feed {
 fn send_entry(decoder: &mut Decoder, start: &Start, packet: Packet, ordinal: usize) -> Result<()> {
     if let Some(primer) = &start.primer {
         decoder.send(Packet::from_bytes(primer), ordinal)?;
-        while let Output::Picture(..) = decoder.receive()? {}
+        while let Received::Picture(..) = decoder.receive()? {}
         decoder.discard_output();
     }
     match &start.headers {
@@ -144,14 +143,14 @@ fn send_entry(decoder: &mut Decoder, start: &Start, packet: Packet, ordinal: usi
 
 /// What a new decoder makes of one packet alone, and whether that is damaged.
 pub fn decode_alone(track: &Track, start: &Start, packet: Packet) -> Result<Option<(Picture, bool)>> {
-    let mut decoder = Decoder::open(track, Engine::Software { threads: 1 })?;
+    let mut decoder = Decoder::open(track, DecoderMode::Software { threads: 1 })?;
     send_entry(&mut decoder, start, packet, 0)?;
     let mut output = decoder.receive()?;
-    if let Output::NeedsPacket = output {
+    if let Received::NeedsPacket = output {
         decoder.finish()?;
         output = decoder.receive()?;
     }
-    let Output::Picture(_, picture) = output else { return Ok(None) };
+    let Received::Picture(_, picture) = output else { return Ok(None) };
     let is_damaged = picture.is_damaged() || !decoder.take_complaints().is_empty();
     Ok(Some((picture, is_damaged)))
 }

@@ -4,8 +4,8 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::Path;
 
-use crate::error::{Error, Result};
-use crate::format::Orientation;
+use crate::base::{Error, Result};
+use crate::media::format::Orientation;
 use crate::sys::ffmpeg;
 
 const BRANDS: [&[u8]; 4] = [b"avif", b"heic", b"heix", b"mif1"];

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::bitstream::{Signalling, Start};
 use super::damage::Damage;
+use crate::media::time::Time;
 use crate::sys::ffmpeg::{Packet, SideData};
-use crate::time::Time;
 
 /// A packet that decoding can start from.
 #[derive(Clone, Debug, Default)]

@@ -26,20 +26,19 @@ use std::thread;
 use self::bitstream::Signalling;
 use self::index::Index;
 use self::reader::CompressedReader;
-use self::scan::Scan;
+use self::scan::Scanner;
 use self::tiles::TileReader;
 use self::track_choice::choose_track;
 use super::{Decoding, Reader};
-use crate::color::ColorTags;
-use crate::error::{Error, Result};
-use crate::format::Orientation;
-use crate::sys::ffmpeg::{Demuxer, Probe, TileGrid, Track};
-use crate::time::{Ratio, Time};
-use crate::timeline::Timeline;
-use crate::watched::Watched;
+use crate::base::{Error, Result, Watched};
+use crate::media::color::ColorTags;
+use crate::media::format::Orientation;
+use crate::media::time::{Ratio, Time};
+use crate::media::timeline::Timeline;
+use crate::sys::ffmpeg::{Demuxer, Probing, TileGrid, Track};
 
 /// One video stream of a file, shared by its scan and its readers.
-pub struct Stream {
+pub struct VideoStream {
     path: PathBuf,
     /// The file's bytes when it was opened.
     length: u64,
@@ -60,11 +59,11 @@ pub struct Stream {
     scan_failure: Watched<Option<Error>>,
 }
 
-impl Stream {
+impl VideoStream {
     /// Starts the scan, and returns as soon as it has found the first picture.
     pub fn open(path: &Path, wanted: Option<usize>) -> Result<Arc<Self>> {
         heif::require_support(path)?;
-        let demuxer = Demuxer::open(path, Probe::IfNeeded)?;
+        let demuxer = Demuxer::open(path, Probing::IfNeeded)?;
         let (path, tracks) = (path.to_owned(), demuxer.tracks());
         let grid = demuxer.tile_grid().filter(|_| wanted.is_none());
         let mut track = choose_track(&path, &tracks, grid.as_ref().map(|grid| grid.tiles[0].track).or(wanted))?.clone();
@@ -90,7 +89,7 @@ impl Stream {
         });
 
         let (scan, weak, timeline) =
-            (Scan::new(stream.clone(), demuxer), Arc::downgrade(&stream), stream.timeline.clone());
+            (Scanner::new(stream.clone(), demuxer), Arc::downgrade(&stream), stream.timeline.clone());
         thread::spawn(move || {
             if let (Err(error), Some(stream)) = (scan.run(), weak.upgrade()) {
                 *stream.scan_failure.lock() = Some(error);

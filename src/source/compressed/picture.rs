@@ -1,15 +1,15 @@
 //! From a decoder's picture to a frame of ours, with what its stream and its container say about it.
 #![allow(unsafe_code)]
 
-use super::Stream;
+use super::VideoStream;
 use super::bitstream::Signalling;
-use crate::color::{ColorTags, Matrix, Range};
-use crate::error::Result;
-use crate::format::{Model, PixelFormat};
+use crate::base::Result;
 use crate::frame::{DeviceView, Frame, FrameInfo, HostPixels, HostView, Scan};
+use crate::media::color::{ColorTags, Matrix, Range};
+use crate::media::format::{Model, PixelFormat};
+use crate::media::time::Ratio;
 use crate::source::Placement;
 use crate::sys::ffmpeg::{HostPicture, Picture};
-use crate::time::Ratio;
 
 const DOLBY_VISION_IPT: &str = "the IPT of Dolby Vision profile 5";
 
@@ -21,7 +21,7 @@ impl HostPixels for HostPicture {
 
 pub fn frame_of(
     mut picture: Picture,
-    stream: &Stream,
+    stream: &VideoStream,
     signalling: &Signalling,
     placement: &Placement,
 ) -> Result<Frame> {
@@ -63,7 +63,7 @@ pub fn frame_of(
 }
 
 /// Each tag by itself: the bitstream's, or else the container's, or else the one that the codec implies.
-fn tags_of(stream: &Stream, signalling: &Signalling, decoder_tags: ColorTags, format: PixelFormat) -> ColorTags {
+fn tags_of(stream: &VideoStream, signalling: &Signalling, decoder_tags: ColorTags, format: PixelFormat) -> ColorTags {
     // ProRes writes "unknown" as 0, which H.273 uses for RGB.
     let could_be_rgb = format.model != Model::Gray && format.chroma_shift == [0, 0] && stream.track.codec != "prores";
     let possible = |tags: ColorTags| ColorTags {

@@ -5,11 +5,11 @@
 
 use std::sync::Arc;
 
-use super::Stream;
-use super::run::{Fetched, Run};
-use crate::error::{Error, Result};
+use super::VideoStream;
+use super::run::{DecodeRun, Fetched};
+use crate::base::{Error, Result};
 use crate::source::{Decoded, Decoding, Nvdec, Placement, Reader};
-use crate::sys::ffmpeg::Engine;
+use crate::sys::ffmpeg::DecoderMode;
 
 /// How many entry points before a frame's own each retry starts. The last is only for a frame that is still missing.
 const RETRIES: [usize; 3] = [0, 1, 4];
@@ -18,16 +18,16 @@ const RETRIES: [usize; 3] = [0, 1, 4];
 const MPEG4_FAULTS: &str = "NVDEC gets much MPEG-4 part 2 video wrong";
 
 pub struct CompressedReader {
-    stream: Arc<Stream>,
+    stream: Arc<VideoStream>,
     decoding: Decoding,
     placement: Placement,
-    fast: Option<Run>,
+    fast: Option<DecodeRun>,
     /// A repeatable decoder for each of [`RETRIES`], while frames need them.
-    retries: [Option<Run>; 3],
+    retries: [Option<DecodeRun>; 3],
 }
 
 impl CompressedReader {
-    pub fn new(stream: Arc<Stream>, decoding: Decoding) -> Result<Self> {
+    pub fn new(stream: Arc<VideoStream>, decoding: Decoding) -> Result<Self> {
         let placement = Placement::new(&decoding)?;
         // The driver decodes JPEG on the default stream, and on any other hands a picture over before it is finished.
         let placement = if stream.track.codec == "mjpeg" { placement.on_default_stream() } else { placement };
@@ -41,7 +41,7 @@ impl CompressedReader {
         Ok(Self { stream, placement, decoding, fast: None, retries: Default::default() })
     }
 
-    fn fast_engine(&self) -> Engine {
+    fn fast_engine(&self) -> DecoderMode {
         let wants_nvdec = match self.decoding.nvdec {
             Nvdec::Off => false,
             Nvdec::IfAble => self.stream.nvdec_refusal.get().is_none(),
@@ -49,16 +49,16 @@ impl CompressedReader {
         };
         let threads = self.decoding.threads;
         match self.placement.stream().filter(|_| wants_nvdec) {
-            Some(stream) => Engine::Nvdec(stream.clone()),
-            None if self.decoding.is_for_one_frame => Engine::SoftwareBySlices { threads },
-            None => Engine::Software { threads },
+            Some(stream) => DecoderMode::Nvdec(stream.clone()),
+            None if self.decoding.is_for_one_frame => DecoderMode::SoftwareBySlices { threads },
+            None => DecoderMode::Software { threads },
         }
     }
 
     /// Has the fast decoder fetch `wanted`, starting no later than at `entry`.
     fn fetch_fast(&mut self, wanted: usize, entry: usize, is_abandoned: &dyn Fn() -> bool) -> Result<Option<Fetched>> {
         // After an error the run is in no known state, so it is only put back on success.
-        let mut run = self.fast.take().map_or_else(|| Run::open(&self.stream, self.fast_engine()), Ok)?;
+        let mut run = self.fast.take().map_or_else(|| DecodeRun::open(&self.stream, self.fast_engine()), Ok)?;
         if let Some(obstacle) = self.stream.signalling_of(wanted).nvdec_obstacle.filter(|_| run.is_nvdec()) {
             return Err(Error::Gpu(obstacle.into()));
         }
@@ -79,8 +79,9 @@ impl CompressedReader {
         entry: usize,
         is_abandoned: &dyn Fn() -> bool,
     ) -> Result<Option<Fetched>> {
-        let mut run =
-            self.retries[retry].take().map_or_else(|| Run::open(&self.stream, Engine::SoftwareRepeatable), Ok)?;
+        let mut run = self.retries[retry]
+            .take()
+            .map_or_else(|| DecodeRun::open(&self.stream, DecoderMode::SoftwareRepeatable), Ok)?;
         if run.start_toward(wanted) != Some(entry) {
             run.restart(&self.stream, entry)?;
         }

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use super::Stream;
+use super::VideoStream;
 use super::damage::Damage;
 use super::feed::{Admit, Fed, Feed};
 use super::index::Index;
 use super::picture::frame_of;
-use crate::error::{Error, Result};
-use crate::format::Size;
+use crate::base::{Error, Result};
+use crate::media::format::Size;
 use crate::source::{Decoded, DecoderKind, Placement};
-use crate::sys::ffmpeg::{Complaint, Engine, MAX_REORDER, Picture};
+use crate::sys::ffmpeg::{Complaint, DecoderMode, MAX_REORDER, Picture};
 
 /// What a run made of the frame that was asked for.
 #[derive(Clone)]
@@ -21,7 +21,7 @@ pub enum Fetched {
     Missing(Option<Decoded>),
 }
 
-pub struct Run {
+pub struct DecodeRun {
     feed: Feed,
     /// The place in the index of the entry point that it began at.
     start: Option<usize>,
@@ -35,8 +35,8 @@ pub struct Run {
     nvdec_size: Option<Size>,
 }
 
-impl Run {
-    pub fn open(stream: &Stream, engine: Engine) -> Result<Self> {
+impl DecodeRun {
+    pub fn open(stream: &VideoStream, engine: DecoderMode) -> Result<Self> {
         let feed = Feed::open(&stream.path, &stream.track, stream.index.clone(), engine)?;
         let (ready, damage) = Default::default();
         let run = Self { feed, start: None, reachable: 0, expected: 0, ready, damage, nvdec_size: None };
@@ -61,7 +61,7 @@ impl Run {
         self.feed.next_ordinal()
     }
 
-    pub fn restart(&mut self, stream: &Stream, entry: usize) -> Result<()> {
+    pub fn restart(&mut self, stream: &VideoStream, entry: usize) -> Result<()> {
         self.feed.restart(entry)?;
         let first_frame = stream.index.lock().entries[entry].frame;
         (self.start, self.reachable, self.expected) = (Some(entry), first_frame, first_frame);
@@ -72,7 +72,7 @@ impl Run {
     /// Decodes on to frame `wanted`. `None` once `is_abandoned` says so.
     pub fn fetch(
         &mut self,
-        stream: &Stream,
+        stream: &VideoStream,
         placement: &Placement,
         wanted: usize,
         is_abandoned: &dyn Fn() -> bool,

@@ -6,16 +6,16 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Stream;
+use super::VideoStream;
 use super::bitstream::{self, Order, Prediction, Rules, Yield};
 use super::feed::{self, Admit, Fed, Feed};
 use super::fingerprint::Fingerprinter;
 use super::index::{Entry, PacketFacts, Section};
 use super::losses::Losses;
 use super::stamps::FrameClock;
-use crate::error::{Error, Result};
-use crate::sys::ffmpeg::{Demuxer, Engine, MAX_REORDER, Packet, Picture, SideData};
-use crate::time::{Ratio, Time};
+use crate::base::{Error, Result};
+use crate::media::time::{Ratio, Time};
+use crate::sys::ffmpeg::{DecoderMode, Demuxer, MAX_REORDER, Packet, Picture, SideData};
 
 /// A packet that has given no picture this many packets later never will.
 const MAX_DELAY: usize = 256;
@@ -33,19 +33,19 @@ struct Pending {
 }
 
 /// A stretch that is being decoded for real.
-struct Doubt {
+struct CountingDecode {
     feed: Feed,
     last_ordinal: usize,
 }
 
-pub struct Scan {
-    stream: Arc<Stream>,
+pub struct Scanner {
+    stream: Arc<VideoStream>,
     demuxer: Demuxer,
     rules: Box<dyn Rules>,
     fingerprinter: Fingerprinter,
     clock: FrameClock,
     pending: Vec<Pending>,
-    doubt: Option<Doubt>,
+    doubt: Option<CountingDecode>,
     /// No picture is expected before this: the last one numbered, or the first entry point.
     floor: Option<Order>,
     /// The picture of the last entry point.
@@ -59,8 +59,8 @@ pub struct Scan {
     frames: usize,
 }
 
-impl Scan {
-    pub fn new(stream: Arc<Stream>, mut demuxer: Demuxer) -> Self {
+impl Scanner {
+    pub fn new(stream: Arc<VideoStream>, mut demuxer: Demuxer) -> Self {
         demuxer.select(stream.track.index);
         let rate = stream.timeline.lock().rate();
         Self {
@@ -227,14 +227,14 @@ impl Scan {
                 log::debug!("packet {last_ordinal} is doubtful: decoding to count the pictures");
                 // Frame threads would hold the first picture back.
                 let threads = if self.frames == 0 { 1 } else { crate::source::default_threads() };
-                let Stream { path, track, index, .. } = &*self.stream;
-                let mut feed = Feed::open(path, track, index.clone(), Engine::Software { threads })?;
+                let VideoStream { path, track, index, .. } = &*self.stream;
+                let mut feed = Feed::open(path, track, index.clone(), DecoderMode::Software { threads })?;
                 let entry = index.lock().entry_for(self.frames.saturating_sub(1));
                 feed.restart(entry)?;
                 feed
             }
         };
-        self.doubt = Some(Doubt { feed, last_ordinal });
+        self.doubt = Some(CountingDecode { feed, last_ordinal });
         Ok(())
     }
 

@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::time::Duration;
 
+use crate::media::time::{Ratio, Time};
 use crate::sys::ffmpeg::LONGEST_GAP;
-use crate::time::{Ratio, Time};
 
 /// A packet's duration this short is one tick of a time base, put there for want of anything better.
 const SHORTEST_DURATION: Duration = Duration::from_micros(1001);

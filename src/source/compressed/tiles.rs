@@ -3,23 +3,23 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::Stream;
+use super::VideoStream;
 use super::bitstream::Start;
 use super::feed::decode_alone;
 use super::picture::frame_of;
-use crate::error::{Error, Result};
-use crate::format::{Layout, Size};
+use crate::base::{Error, Result};
 use crate::frame::{Frame, FrameInfo, HostView};
+use crate::media::format::{Layout, Size};
 use crate::source::{Decoded, DecoderKind, Decoding, Nvdec, Placement, Reader};
-use crate::sys::ffmpeg::{Demuxer, Probe, TileGrid};
+use crate::sys::ffmpeg::{Demuxer, Probing, TileGrid};
 
 pub struct TileReader {
-    stream: Arc<Stream>,
+    stream: Arc<VideoStream>,
     placement: Placement,
 }
 
 impl TileReader {
-    pub fn new(stream: Arc<Stream>, decoding: &Decoding) -> Result<Self> {
+    pub fn new(stream: Arc<VideoStream>, decoding: &Decoding) -> Result<Self> {
         if decoding.nvdec == Nvdec::Required {
             return Err(Error::input(&stream.path, "tiled pictures are decoded in software; drop --decoder nvdec"));
         }
@@ -29,7 +29,7 @@ impl TileReader {
     /// The picture of each track that the grid uses.
     fn decode_tiles(&self, grid: &TileGrid) -> Result<HashMap<usize, Frame>> {
         let (stream, on_host) = (&*self.stream, Placement::new(&Decoding::on_cpu(1))?);
-        let (mut demuxer, mut tiles) = (Demuxer::open(&stream.path, Probe::IfNeeded)?, HashMap::new());
+        let (mut demuxer, mut tiles) = (Demuxer::open(&stream.path, Probing::IfNeeded)?, HashMap::new());
         while let Some(packet) = demuxer.read()? {
             let track = packet.track();
             if grid.tiles.iter().any(|tile| tile.track == track)

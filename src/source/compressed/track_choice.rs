@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use crate::error::{Error, Result};
-use crate::format::Size;
+use crate::base::{Error, Result};
+use crate::media::format::Size;
 use crate::sys::ffmpeg::{Decoder, Track, TrackKind};
 
 /// The `wanted` stream. Without one, moving pictures come before a thumbnail, and then the default before the others.

@@ -1,7 +1,7 @@
 //! What each pattern shows at a position, which is counted in luma samples and may lie between them.
 
 use super::encode::Signal;
-use crate::format::Size;
+use crate::media::format::Size;
 
 /// White, yellow, cyan, green, magenta, red, blue and black.
 const BARS: [[u8; 3]; 8] = [[1, 1, 1], [1, 1, 0], [0, 1, 1], [0, 1, 0], [1, 0, 1], [1, 0, 0], [0, 0, 1], [0, 0, 0]];

@@ -1,8 +1,8 @@
 //! From a picture defined at every position to stored samples, by the equations of ITU-T H.273.
 
-use crate::color::{Color, Matrix, Range};
-use crate::format::{PixelFormat, Size};
 use crate::frame::Frame;
+use crate::media::color::{Color, Matrix, Range};
+use crate::media::format::{PixelFormat, Size};
 
 /// A colour, as a design gives it. Values outside the ranges are kept as far as there are codes for them.
 #[derive(Clone, Copy)]

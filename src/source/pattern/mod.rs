@@ -6,10 +6,10 @@ mod encode;
 mod tests;
 
 use super::raw::RawOptions;
-use crate::color::{ColorSettings, ColorTags, Origin, Sourced};
-use crate::error::{Error, Result, printable};
-use crate::format::{PixelFormat, Size};
+use crate::base::{Error, Result, printable};
 use crate::frame::Frame;
+use crate::media::color::{ColorSettings, ColorTags, Origin, Sourced};
+use crate::media::format::{PixelFormat, Size};
 
 /// A test picture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]

@@ -4,7 +4,7 @@ use strum::VariantArray;
 
 use super::designs::LINE_SPACING;
 use super::*;
-use crate::color::{Matrix, Range, Siting};
+use crate::media::color::{Matrix, Range, Siting};
 
 fn render(pattern: Pattern, size: &str, format: &str, overrides: ColorTags) -> Frame {
     let options = RawOptions { size: size.parse().ok(), format: format.parse().ok(), ..RawOptions::default() };

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::name::Hints;
 use super::{RawOptions, y4m};
-use crate::format::PixelFormat;
+use crate::media::format::PixelFormat;
 
 /// Extensions that mean bare samples, besides the names of pixel formats.
 const RAW: &[&str] = &["yuv", "raw", "y", "yvu", "qcif", "cif", "4cif", "sif", "420", "422", "444", "420p", "444p"];

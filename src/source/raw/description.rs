@@ -3,17 +3,17 @@
 use super::RawOptions;
 use super::name::Hints;
 use super::y4m::Header;
-use crate::color::{Origin, Sourced};
-use crate::error::Result;
-use crate::format::{Layout, PixelFormat, Size};
+use crate::base::Result;
 use crate::frame::FrameInfo;
-use crate::time::Ratio;
+use crate::media::color::{Origin, Sourced};
+use crate::media::format::{Layout, PixelFormat, Size};
+use crate::media::time::Ratio;
 
 /// Everything known about an uncompressed input but its length.
 #[derive(Clone, Debug)]
 pub struct RawDescription {
-    /// `raw` or `y4m`.
-    pub container: &'static str,
+    /// Whether it is Y4M. Otherwise it is bare samples.
+    pub has_header: bool,
     pub layout: Layout,
     pub info: FrameInfo,
     pub rate: Sourced<Ratio>,
@@ -37,7 +37,7 @@ impl RawDescription {
         hints: &Hints,
     ) -> Result<Self> {
         Ok(Self {
-            container: "raw",
+            has_header: false,
             layout: options.layout(format.value, size.value)?,
             info: FrameInfo { tags: hints.tags, scan: hints.scan, ..FrameInfo::plain(format.value) },
             rate: rate(options, None, hints),
@@ -70,7 +70,7 @@ impl RawDescription {
             used = RawOptions { rate: options.rate, ..RawOptions::default() };
         }
         Self {
-            container: "y4m",
+            has_header: true,
             layout,
             info: FrameInfo {
                 tags: header.tags.or(hints.tags),
@@ -91,7 +91,7 @@ impl RawDescription {
     /// Why `available` bytes cannot be shown.
     pub(super) fn too_short(&self, available: u64) -> String {
         let (size, format, needed) = (self.layout.size(), self.layout.format(), self.layout.frame_bytes());
-        let cure = if self.container == "raw" { "check --size and --format" } else { "the file was cut short" };
+        let cure = if self.has_header { "the file was cut short" } else { "check --size and --format" };
         format!("one frame of {size} {format} takes {needed} bytes, but there are only {available}; {cure}")
     }
 

@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 use super::name::Hints;
 use super::y4m::{self, Header, Marker};
 use super::{RawDescription, RawOptions, guess};
-use crate::error::{Error, Result};
+use crate::base::{Error, Result};
 
 /// How many `FRAME` lines are looked at before all are taken to be as long as the first.
 const SPOT_CHECKS: u64 = 32;
@@ -93,7 +93,7 @@ impl RawFile {
     }
 
     fn count_frames(&mut self, length: u64) -> Result<()> {
-        let is_y4m = self.description.container == "y4m";
+        let is_y4m = self.description.has_header;
         if is_y4m && let Marker::Frame(bytes) = self.marker_at(self.start).map_err(Error::io(&self.path))? {
             self.marker_bytes = bytes;
         }

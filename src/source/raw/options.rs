@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use crate::error::Result;
-use crate::format::{Layout, PixelFormat, Size};
-use crate::time::Ratio;
+use crate::base::Result;
+use crate::media::format::{Layout, PixelFormat, Size};
+use crate::media::time::Ratio;
 
 /// How to read bare samples. What is left out comes from the file's name or content.
 #[derive(Clone, Debug, Default, PartialEq)]

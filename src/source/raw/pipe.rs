@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use super::name::Hints;
 use super::y4m::{self, Header, Marker};
 use super::{RawDescription, RawOptions};
-use crate::color::Origin;
-use crate::error::{Error, Result};
-use crate::format::PixelFormat;
+use crate::base::{Error, Result};
+use crate::media::color::Origin;
+use crate::media::format::PixelFormat;
 
 /// Y4M, or raw frames that the options describe.
 pub struct RawPipe {
@@ -59,7 +59,7 @@ impl RawPipe {
             return Ok(false);
         }
         self.has_ended = true;
-        if self.description.container == "y4m"
+        if self.description.has_header
             && Marker::read(&mut self.reader).map_err(Error::io(&self.name))? == Marker::Damaged
         {
             let number = self.frames_read;

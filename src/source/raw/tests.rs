@@ -6,9 +6,9 @@ use proptest::test_runner::{Config, RngSeed};
 use tempfile::TempDir;
 
 use super::*;
-use crate::color::{Origin, Range, Siting};
-use crate::error::Result;
+use crate::base::Result;
 use crate::frame::Scan;
+use crate::media::color::{Origin, Range, Siting};
 
 /// The same cases on every run. `PROPTEST_CASES` asks for more, which makes a fuzzer of the test.
 pub(crate) fn seeded(cases: u32) -> Config {

@@ -8,8 +8,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
 
 use super::{check, unless};
-use crate::error::{Error, Result};
-use crate::fault::Fault;
+use crate::base::{Error, Result};
+use crate::sys::fault::Fault;
 
 /// CUDA 11.8, which came with driver 520, is what the committed PTX was compiled by.
 const OLDEST_DRIVER: i32 = 11_080;

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use cudarc::driver::sys::{self, CUgraphicsResource, CUresult};
 
 use super::{Context, Stream, unless};
-use crate::error::{Error, Result};
-use crate::fault::Fault;
+use crate::base::{Error, Result};
+use crate::sys::fault::Fault;
 
 /// `cuGraphicsGLRegisterBuffer`, which cudarc does not bind.
 type Register = unsafe extern "C" fn(*mut CUgraphicsResource, u32, u32) -> CUresult;

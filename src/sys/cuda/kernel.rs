@@ -7,7 +7,7 @@ use std::sync::Arc;
 use cudarc::driver::sys;
 
 use super::{Context, Stream};
-use crate::error::Result;
+use crate::base::Result;
 
 /// A PTX file, compiled by the driver for one context.
 pub struct Module {

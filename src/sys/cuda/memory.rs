@@ -6,8 +6,8 @@ use std::{ptr, slice};
 use cudarc::driver::sys::{self, CUresult::CUDA_ERROR_OUT_OF_MEMORY};
 
 use super::{Context, unless};
-use crate::error::Result;
-use crate::fault::Fault;
+use crate::base::Result;
+use crate::sys::fault::Fault;
 
 /// Uninitialised GPU memory. Freeing it waits for the GPU, so keep buffers rather than make them per frame.
 pub struct DeviceBuffer {

@@ -17,8 +17,8 @@ pub use memory::{DeviceBuffer, PinnedBuffer};
 pub use nvdec::{Codec as NvdecCodec, Nvcuvid};
 pub use stream::{Event, Rows, Stream};
 
-use crate::error::{Error, Result};
-use crate::fault::Fault;
+use crate::base::{Error, Result};
+use crate::sys::fault::Fault;
 
 /// Makes a driver call, unless `fault` is being injected: then the answer is `failure`.
 fn unless(fault: Fault, failure: CUresult, call: impl FnOnce() -> CUresult) -> CUresult {

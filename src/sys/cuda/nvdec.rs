@@ -4,7 +4,7 @@ use cudarc::driver::sys::CUresult;
 use libloading::Library;
 
 use super::Context;
-use crate::error::{Error, Result};
+use crate::base::{Error, Result};
 
 /// `cudaVideoCodec`, with FFmpeg's names.
 #[derive(Clone, Copy, Debug, strum::Display, strum::VariantArray)]

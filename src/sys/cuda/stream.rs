@@ -10,8 +10,7 @@ use bytemuck::Pod;
 use cudarc::driver::sys::{self, CUevent_flags, CUmemorytype};
 
 use super::{Context, DeviceBuffer, PinnedBuffer};
-use crate::error::Result;
-use crate::pool::Pooled;
+use crate::base::{Pooled, Result};
 
 /// A point in a stream's work.
 pub struct Event {

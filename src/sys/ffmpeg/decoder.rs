@@ -13,9 +13,9 @@ use ffmpeg_next::packet::Mut as _;
 
 use super::log::{Complaint, DecoderLog, ORDINAL_BITS};
 use super::{Packet, Picture, Track, check, nvdec};
-use crate::error::{Error, Result};
-use crate::fault::Fault;
+use crate::base::{Error, Result};
 use crate::sys::cuda::Stream;
+use crate::sys::fault::Fault;
 
 /// No codec shows a picture before more than this many that were coded earlier (H.264 and HEVC, annex A).
 pub const MAX_REORDER: usize = 16;
@@ -31,7 +31,7 @@ thread_local! {
 
 /// What does the decoding.
 #[derive(Clone)]
-pub enum Engine {
+pub enum DecoderMode {
     /// Each thread takes a frame, or a slice where the codec allows no more.
     Software { threads: usize },
     /// All threads work on one frame.
@@ -43,7 +43,7 @@ pub enum Engine {
 }
 
 /// The answer to a request for the next picture.
-pub enum Output {
+pub enum Received {
     /// With the ordinal that its packet was sent with.
     Picture(usize, Picture),
     NeedsPacket,
@@ -53,7 +53,7 @@ pub enum Output {
 
 pub struct Decoder {
     codec: Context,
-    engine: Engine,
+    engine: DecoderMode,
     log: DecoderLog,
     name: String,
     /// A packet's timestamp is replaced by a label: this count, above the packet's ordinal.
@@ -69,12 +69,12 @@ impl Decoder {
         !unsafe { ffi::avcodec_find_decoder(track.raw().codec_id) }.is_null()
     }
 
-    pub fn open(track: &Track, engine: Engine) -> Result<Self> {
+    pub fn open(track: &Track, engine: DecoderMode) -> Result<Self> {
         let name = track.codec.clone();
         let failed =
             |error: ffmpeg_next::Error| Error::Invalid(format!("the {name} decoder would not start ({error})"));
         let implementation = match engine {
-            Engine::Nvdec(_) => nvdec::find_decoder(track.raw().codec_id).ok_or_else(|| {
+            DecoderMode::Nvdec(_) => nvdec::find_decoder(track.raw().codec_id).ok_or_else(|| {
                 Error::Gpu(format!("NVDEC does not decode {name}, or this FFmpeg was built without it"))
             })?,
             // SAFETY: a look-up in a static table.
@@ -97,15 +97,15 @@ impl Decoder {
             raw.color_primaries = ffi::AVColorPrimaries::AVCOL_PRI_UNSPECIFIED;
             raw.chroma_sample_location = ffi::AVChromaLocation::AVCHROMA_LOC_UNSPECIFIED;
             match &engine {
-                Engine::Software { threads } => raw.thread_count = *threads as c_int,
-                Engine::SoftwareBySlices { threads } => {
+                DecoderMode::Software { threads } => raw.thread_count = *threads as c_int,
+                DecoderMode::SoftwareBySlices { threads } => {
                     (raw.thread_count, raw.thread_type) = (*threads as c_int, ffi::FF_THREAD_SLICE);
                 }
-                Engine::SoftwareRepeatable => {
+                DecoderMode::SoftwareRepeatable => {
                     (raw.thread_count, raw.thread_type) = (1, 0);
                     raw.get_buffer2 = Some(get_black_buffer);
                 }
-                Engine::Nvdec(stream) => {
+                DecoderMode::Nvdec(stream) => {
                     // Each thread would pin one more of NVDEC's 32 surfaces, and gain nothing.
                     raw.thread_count = 1;
                     // FFmpeg cannot crop the left or top of a GPU picture, so `Picture` does all of it.
@@ -122,7 +122,7 @@ impl Decoder {
     }
 
     pub fn is_nvdec(&self) -> bool {
-        matches!(self.engine, Engine::Nvdec(_))
+        matches!(self.engine, DecoderMode::Nvdec(_))
     }
 
     /// Makes H.264's decoder give the pictures that it cannot vouch for too, as those that lead an open GOP. When it
@@ -165,7 +165,7 @@ impl Decoder {
         self.judge(status)
     }
 
-    pub fn receive(&mut self) -> Result<Output> {
+    pub fn receive(&mut self) -> Result<Received> {
         let mut frame = Video::empty();
         loop {
             // SAFETY: the decoder is open and the frame is ours. FFmpeg empties it first.
@@ -178,10 +178,12 @@ impl Decoder {
                     let sent_with = self.formats.iter().rfind(|(from, _)| label >= *from);
                     let software_format = sent_with.map_or(AVPixelFormat::AV_PIX_FMT_NONE, |&(_, format)| format);
                     let ordinal = (label & ((1 << ORDINAL_BITS) - 1)) as usize;
-                    return Ok(Output::Picture(ordinal, Picture::new(frame, software_format)));
+                    return Ok(Received::Picture(ordinal, Picture::new(frame, software_format)));
                 }
-                Err(ffmpeg_next::Error::Eof) => return Ok(Output::Finished),
-                Err(ffmpeg_next::Error::Other { errno: ffmpeg_next::error::EAGAIN }) => return Ok(Output::NeedsPacket),
+                Err(ffmpeg_next::Error::Eof) => return Ok(Received::Finished),
+                Err(ffmpeg_next::Error::Other { errno: ffmpeg_next::error::EAGAIN }) => {
+                    return Ok(Received::NeedsPacket);
+                }
                 // Each failure uses up a packet, and FFmpeg ends a drain that keeps failing.
                 Err(_) => self.judge(status)?,
             }
@@ -233,7 +235,7 @@ impl Drop for Decoder {
         // A refusal that came with a picture was never judged, and is not the next decoder's.
         WAS_REFUSED.set(false);
         // Surfaces that the stream still holds must go before the context can.
-        if let Engine::Nvdec(stream) = &self.engine
+        if let DecoderMode::Nvdec(stream) = &self.engine
             && let Err(error) = stream.synchronize()
         {
             log::debug!("{error}");

@@ -15,9 +15,9 @@ use ffmpeg_next::{Dictionary, ffi};
 use super::log::demuxer_complains;
 use super::transport_stream::TransportStream;
 use super::{Packet, Track, TrackKind, check, text};
-use crate::color::ColorTags;
-use crate::error::{Error, Result};
-use crate::time::{Ratio, Time};
+use crate::base::{Error, Result};
+use crate::media::color::ColorTags;
+use crate::media::time::{Ratio, Time};
 
 /// Where [`Demuxer::stamps_may_jump`], a longer gap between timestamps is a splice rather than a pause.
 pub const LONGEST_GAP: Duration = Duration::from_secs(10);
@@ -45,7 +45,7 @@ const MAX_ERRORS_IN_A_ROW: usize = 1000;
 
 /// How hard to look for the streams' parameters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Probe {
+pub enum Probing {
     /// Trust a header that lists them, as probing decodes a few frames of every stream.
     IfNeeded,
     Always,
@@ -75,7 +75,7 @@ pub struct Demuxer {
 }
 
 impl Demuxer {
-    pub fn open(path: &Path, probe: Probe) -> Result<Self> {
+    pub fn open(path: &Path, probe: Probing) -> Result<Self> {
         super::require_matching_headers()?;
         // The system's own error says more than FFmpeg's.
         File::open(path).map_err(Error::io(path))?;
@@ -119,7 +119,9 @@ impl Demuxer {
             return Err(Error::input(path, "it is a live playlist, which has no end; name the files that it lists"));
         }
         let lacks_rate = |track: &Track| track.kind == TrackKind::Video && track.video.rate.is_none();
-        if probe == Probe::Always || !SELF_DESCRIBING.contains(&&*container) || demuxer.tracks().iter().any(lacks_rate)
+        if probe == Probing::Always
+            || !SELF_DESCRIBING.contains(&&*container)
+            || demuxer.tracks().iter().any(lacks_rate)
         {
             // SAFETY: the context is open.
             let probe = || unsafe { ffi::avformat_find_stream_info(raw, ptr::null_mut()) };

@@ -20,11 +20,11 @@ use std::ffi::{CStr, c_char, c_int};
 
 use ffmpeg_next::ffi;
 
-use crate::error::{Error, Result};
+use crate::base::{Error, Result};
 
 pub use self::log::{Complaint, raise_log_level, watch_log};
-pub use decoder::{Decoder, Engine, MAX_REORDER, Output};
-pub use demuxer::{Demuxer, LONGEST_GAP, Loss, Probe};
+pub use decoder::{Decoder, DecoderMode, MAX_REORDER, Received};
+pub use demuxer::{Demuxer, LONGEST_GAP, Loss, Probing};
 pub use nvdec::has_nvdec;
 pub use packet::{Packet, SideData};
 pub use parser::Parser;

@@ -6,7 +6,7 @@ use cudarc::driver::sys::{CUcontext, CUstream};
 use ffmpeg_next::ffi::{self, AVHWDeviceType::AV_HWDEVICE_TYPE_CUDA};
 
 use super::check;
-use crate::error::{Error, Result};
+use crate::base::{Error, Result};
 use crate::sys::cuda::Stream;
 
 /// The start of `AVCUDADeviceContext`, whose header needs the CUDA toolkit and so has no bindings.

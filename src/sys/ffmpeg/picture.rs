@@ -7,11 +7,11 @@ use ffmpeg_next::ffi::{self, AVFrameSideDataType, AVPixelFormat};
 use ffmpeg_next::frame::Video;
 
 use super::{Crop, repack, tags, text};
-use crate::color::ColorTags;
-use crate::error::{Error, Result};
-use crate::format::{Component, PixelFormat, Size};
+use crate::base::{Error, Result};
+use crate::media::color::ColorTags;
+use crate::media::format::{Component, PixelFormat, Size};
+use crate::media::time::Ratio;
 use crate::sys::cuda::Rows;
-use crate::time::Ratio;
 
 pub struct Picture {
     frame: Video,

@@ -7,7 +7,7 @@ use ffmpeg_next::format::Pixel;
 use ffmpeg_next::frame::Video;
 use ffmpeg_next::software::scaling;
 
-use crate::format::PixelFormat;
+use crate::media::format::PixelFormat;
 
 /// The planes of `gbrp` that hold R, G and B.
 const RGB_PLANES: [usize; 3] = [2, 0, 1];

@@ -5,7 +5,7 @@ use std::ffi::c_int;
 use ffmpeg_next::ffi;
 
 use super::side_data::read_struct;
-use crate::color::{CodePoints, ColorTags, Light};
+use crate::media::color::{CodePoints, ColorTags, Light};
 
 pub(super) fn of_frame(frame: &ffi::AVFrame) -> ColorTags {
     // SAFETY: the frame is initialised.

@@ -1,7 +1,7 @@
 //! HEIC and AVIF pictures that are stored as a grid of tiles, each a track of its own.
 
 use super::Demuxer;
-use crate::format::Orientation;
+use crate::media::format::Orientation;
 
 #[derive(Clone, Debug)]
 pub struct TileGrid {

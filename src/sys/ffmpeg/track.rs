@@ -8,8 +8,8 @@ use ffmpeg_next::ffi::{self, AVMediaType};
 use ffmpeg_next::format::stream::Stream;
 
 use super::{VideoFacts, text};
-use crate::error::printable;
-use crate::time::{Ratio, Time};
+use crate::base::printable;
+use crate::media::time::{Ratio, Time};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]

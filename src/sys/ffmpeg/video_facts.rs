@@ -4,9 +4,9 @@ use ffmpeg_next::ffi::{self, AVPacketSideDataType};
 
 use super::side_data::{SideDataList, read_struct};
 use super::tags;
-use crate::color::ColorTags;
-use crate::format::Orientation;
-use crate::time::Ratio;
+use crate::media::color::ColorTags;
+use crate::media::format::Orientation;
+use crate::media::time::Ratio;
 
 /// Pixels to leave out at each edge.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

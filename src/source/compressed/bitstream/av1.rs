@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::bits::Bits;
 use super::{Prediction, Rules, Signalling, Start, Yield, in_order};
-use crate::color::Light;
+use crate::media::color::Light;
 use crate::sys::ffmpeg::Packet;
 
 // Section 6.2.2.

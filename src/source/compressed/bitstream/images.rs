@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Prediction, Rules, Signalling, Start, in_order};
-use crate::format::Orientation;
+use crate::media::format::Orientation;
 use crate::sys::ffmpeg::Packet;
 
 // JPEG's markers (ITU-T T.81, table B.1).

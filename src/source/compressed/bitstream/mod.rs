@@ -13,8 +13,8 @@ mod vpx;
 
 use std::sync::Arc;
 
-use crate::color::{ColorTags, Light};
-use crate::format::Orientation;
+use crate::media::color::{ColorTags, Light};
+use crate::media::format::Orientation;
 use crate::sys::ffmpeg::{Packet, Track};
 
 /// A picture's place in the display order: a period, and a count that restarts in each.

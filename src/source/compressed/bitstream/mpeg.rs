@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::bits::Bits;
 use super::{Prediction, Rules, Signalling, Start, Yield, start_codes};
-use crate::color::CodePoints;
+use crate::media::color::CodePoints;
 use crate::sys::ffmpeg::Packet;
 
 /// An MPEG-4 picture this short may be a placeholder that says "not coded".

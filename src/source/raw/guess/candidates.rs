@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::reading::{Reading, width_of};
 use super::usual;
-use crate::format::{Layout, PixelFormat, Size};
+use crate::media::format::{Layout, PixelFormat, Size};
 use crate::source::raw::RawOptions;
 use crate::source::raw::name::Hints;
 

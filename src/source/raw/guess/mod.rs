@@ -27,8 +27,8 @@ use self::excerpt::Content;
 use self::question::Question;
 use super::name::Hints;
 use super::{RawDescription, RawOptions};
-use crate::color::Origin;
-use crate::error::Result;
+use crate::base::Result;
+use crate::media::color::Origin;
 
 /// How to read the `length` bytes of `file`. The description may have no whole frame, which the caller reports.
 pub fn describe(file: &File, length: u64, path: &Path, options: &RawOptions, hints: &Hints) -> Result<RawDescription> {

@@ -4,7 +4,7 @@ use std::io;
 
 use super::reading::{Reading, View, spread};
 use super::roughness::mean;
-use crate::format::{Layout, Model, Size};
+use crate::media::format::{Layout, Model, Size};
 
 /// Samples taken along each column or row.
 const SAMPLES: u32 = 64;

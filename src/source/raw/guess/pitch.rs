@@ -2,7 +2,7 @@
 
 use super::excerpt::PROBE_BYTES;
 use super::roughness::Roughness;
-use crate::format::Word;
+use crate::media::format::Word;
 
 /// More runs find no better pitch, and take longer.
 const RUNS: usize = 160;

@@ -7,7 +7,7 @@ use super::question::Question;
 use super::reading::{Reading, View};
 use super::storage::{Storage, Survey};
 use super::{structure, usual};
-use crate::format::PixelFormat;
+use crate::media::format::PixelFormat;
 
 // What the name's word is worth. A wrong size costs a photograph about a bit, a wrong format about half of one.
 const EXACT_SIZE: f32 = 0.3;

@@ -2,9 +2,9 @@
 
 use super::excerpt::Content;
 use super::reading::Reading;
-use crate::color::Origin;
-use crate::error::Result;
-use crate::format::{PixelFormat, Size};
+use crate::base::Result;
+use crate::media::color::Origin;
+use crate::media::format::{PixelFormat, Size};
 use crate::source::raw::name::Hints;
 use crate::source::raw::{RawDescription, RawOptions};
 

@@ -4,7 +4,7 @@ use std::io;
 
 use super::excerpt::Content;
 use super::storage::Storage;
-use crate::format::{Layout, PixelFormat, Size};
+use crate::media::format::{Layout, PixelFormat, Size};
 use crate::source::raw::RawOptions;
 
 /// Frames of one layout, one after another.

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use super::excerpt::{Excerpt, PROBE_BYTES};
 use super::storage::Storage;
-use crate::format::{Layout, Model, Packing, PixelFormat, Word};
+use crate::media::format::{Layout, Model, Packing, PixelFormat, Word};
 
 /// The farthest that the next sample of a component is, in samples.
 const MAX_STEP: usize = 4;

@@ -1,7 +1,7 @@
 //! How single samples are stored: word size, byte order, depth and alignment. This needs no geometry.
 
 use super::excerpt::{Excerpt, PROBE_BYTES};
-use crate::format::{Model, PixelFormat, Word};
+use crate::media::format::{Model, PixelFormat, Word};
 
 /// Where the eight highest bits of a sample are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

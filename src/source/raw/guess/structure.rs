@@ -7,7 +7,7 @@ use super::padding;
 use super::reading::{Reading, View, spread};
 use super::roughness::{bits, mean};
 use super::storage::Storage;
-use crate::format::Model;
+use crate::media::format::Model;
 
 // Penalties, in the bits a sample that roughness is measured in.
 const NO_BOUNDARY: f32 = 0.16;

@@ -1,7 +1,7 @@
 //! The formats and sizes that people usually have. They settle what the content leaves open.
 
 use super::storage::{Storage, Survey};
-use crate::format::{PixelFormat, Size};
+use crate::media::format::{PixelFormat, Size};
 
 /// The penalty from which a format counts as rare.
 pub const RARE: f32 = 0.08;

@@ -7,9 +7,9 @@ use super::question::Question;
 use super::ranking::{self, Ranked, Ranking};
 use super::reading::{Reading, View};
 use super::{padding, structure, usual};
-use crate::color::Origin;
-use crate::error::{Error, Result};
-use crate::format::Layout;
+use crate::base::{Error, Result};
+use crate::media::color::Origin;
+use crate::media::format::Layout;
 use crate::source::raw::RawDescription;
 use crate::source::raw::claim::claims;
 

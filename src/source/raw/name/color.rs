@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 
 use super::{regex, words};
-use crate::color::{ColorTags, Matrix, Origin, Primaries, Range, Transfer};
-use crate::format::PixelFormat;
+use crate::media::color::{ColorTags, Matrix, Origin, Primaries, Range, Transfer};
+use crate::media::format::PixelFormat;
 
 /// `bt709`, `BT.601`, `rec2020`; `ct2020` is JVET's word for the container that the colours are coded in.
 static STANDARD: LazyLock<Regex> =

@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use regex_lite::{Captures, Regex};
 
 use super::{regex, words};
-use crate::format::Size;
 use crate::frame::Scan;
-use crate::time::Ratio;
+use crate::media::format::Size;
+use crate::media::time::Ratio;
 
 /// A bare number after the size is a rate only if it is one of these: otherwise it counts frames or takes.
 const USUAL_RATES: [u32; 12] = [15, 20, 24, 25, 30, 48, 50, 60, 90, 100, 120, 240];

@@ -14,10 +14,10 @@ use regex_lite::Regex;
 pub use geometry::NamedSize;
 pub use samples::NamedSamples;
 
-use crate::color::ColorTags;
-use crate::format::{PixelFormat, Size};
 use crate::frame::Scan;
-use crate::time::Ratio;
+use crate::media::color::ColorTags;
+use crate::media::format::{PixelFormat, Size};
+use crate::media::time::Ratio;
 
 /// Folders further up than this are about something else.
 const FOLDERS: usize = 2;

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 
 use super::{regex, words};
-use crate::format::{Model, PixelFormat};
+use crate::media::format::{Model, PixelFormat};
 
 /// `10bit`, `8-bit`, `10bpc`
 static DEPTH: LazyLock<Regex> =

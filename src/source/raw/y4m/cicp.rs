@@ -4,7 +4,7 @@
 //! display's peak and black and MaxCLL, in cd/m². An empty or missing field is unknown. HDR10 is
 //! `XCICP=9,16,9,2,1000,.005,800`. It is this terse because FFmpeg limits the length of the header.
 
-use crate::color::{ColorTags, Light, Matrix, Origin, Primaries, Siting, Sourced, Transfer};
+use crate::media::color::{ColorTags, Light, Matrix, Origin, Primaries, Siting, Sourced, Transfer};
 
 pub const KEY: &str = "XCICP=";
 

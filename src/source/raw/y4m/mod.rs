@@ -5,11 +5,11 @@ mod cicp;
 use std::fmt;
 use std::io::{self, BufRead};
 
-use crate::color::{ColorTags, Light, Origin, Range, Siting};
-use crate::error::printable;
-use crate::format::{Model, PixelFormat, Size};
+use crate::base::printable;
 use crate::frame::Scan;
-use crate::time::Ratio;
+use crate::media::color::{ColorTags, Light, Origin, Range, Siting};
+use crate::media::format::{Model, PixelFormat, Size};
+use crate::media::time::Ratio;
 
 /// How every Y4M stream starts.
 pub const MAGIC: &[u8; 9] = b"YUV4MPEG2";

@@ -4,7 +4,7 @@ use ffmpeg_next::codec::Context;
 use ffmpeg_next::{decoder, ffi, frame};
 
 use super::super::{Packet, Track};
-use crate::time::Time;
+use crate::media::time::Time;
 
 /// A run of decoded samples, in the codec's own format, rate and layout.
 pub struct Samples(frame::Audio);

@@ -4,13 +4,13 @@ use super::Codec;
 use crate::source::compressed::bitstream::start_codes;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Framing {
+pub enum NalFraming {
     StartCodes,
     /// Each unit follows its length, which takes this many bytes.
     Lengths(usize),
 }
 
-impl Framing {
+impl NalFraming {
     /// The framing of the packets that go with `extradata`, and the units in it.
     pub fn of_extradata(codec: Codec, extradata: &[u8]) -> (Self, Vec<&[u8]>) {
         let length_field = match codec {

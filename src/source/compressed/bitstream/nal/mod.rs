@@ -9,12 +9,12 @@ mod sps;
 use std::sync::Arc;
 
 use self::contents::Contents;
-use self::framing::Framing;
+use self::framing::NalFraming;
 use self::parameter_sets::ParameterSets;
 use self::sei::{Message, Persistent};
 use self::sps::Sps;
 use super::{Prediction, Reset, Rules, Signalling, Start, Yield};
-use crate::color::{CodePoints, UNSPECIFIED};
+use crate::media::color::{CodePoints, UNSPECIFIED};
 use crate::sys::ffmpeg::{Packet, Parser, Track};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,7 +43,7 @@ pub struct NalRules {
     codec: Codec,
     track: Track,
     parser: Parser,
-    framing: Framing,
+    framing: NalFraming,
     sets: ParameterSets,
     /// The sequence parameter set of the last picture, and its unit.
     active: Option<(Sps, Vec<u8>)>,
@@ -74,7 +74,7 @@ impl NalRules {
             codec,
             track: track.clone(),
             parser: Parser::new(track, track.extradata())?,
-            framing: Framing::StartCodes,
+            framing: NalFraming::StartCodes,
             sets: ParameterSets::default(),
             active: None,
             may_hide_pictures: false,
@@ -93,7 +93,7 @@ impl NalRules {
     }
 
     fn read_extradata(&mut self, extradata: &[u8]) {
-        let (framing, units) = Framing::of_extradata(self.codec, extradata);
+        let (framing, units) = NalFraming::of_extradata(self.codec, extradata);
         self.framing = framing;
         self.early_messages = Contents::of(self.codec, &units, &mut self.sets).messages;
     }

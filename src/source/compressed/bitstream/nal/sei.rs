@@ -1,8 +1,8 @@
 //! The supplemental enhancement information that bears on the picture (annex D of H.264 and of H.265).
 
 use super::Codec;
-use crate::color::Light;
-use crate::format::Orientation;
+use crate::media::color::Light;
+use crate::media::format::Orientation;
 use crate::source::compressed::bitstream::bits::Bits;
 
 const UNREGISTERED_USER_DATA: usize = 5;

@@ -1,7 +1,7 @@
 //! Sequence parameter sets, as far as their colour description (section 7.3.2 of H.264 and of H.265).
 
 use super::Codec;
-use crate::color::CodePoints;
+use crate::media::color::CodePoints;
 use crate::source::compressed::bitstream::bits::Bits;
 
 const MONOCHROME: u32 = 0;

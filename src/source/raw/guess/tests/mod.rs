@@ -7,7 +7,7 @@ use std::process::Command;
 
 use proptest::prelude::*;
 
-use crate::color::Origin;
+use crate::media::color::Origin;
 use crate::source::raw::tests::{given, open, saved, seeded};
 use crate::source::raw::{RawDescription, RawFile, RawOptions};
 

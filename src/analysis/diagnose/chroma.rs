@@ -1,0 +1,184 @@
+//! The ways in which converters bring subsampled chroma to full size.
+
+use std::f32::consts::PI;
+
+use super::memory::Track;
+use crate::media::color::Siting;
+use crate::media::format::{PixelFormat, Size};
+
+/// The filter along one axis.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kernel {
+    Nearest,
+    Linear,
+    /// Keys' cubic with this sharpness.
+    Cubic(f32),
+    Lanczos,
+}
+
+impl Kernel {
+    /// The cubics are Catmull-Rom's, swscale's and OpenCV's.
+    pub const INTERPOLATING: [Self; 5] =
+        [Self::Linear, Self::Cubic(0.5), Self::Cubic(0.6), Self::Cubic(0.75), Self::Lanczos];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Nearest => "nearest",
+            Self::Linear => "bilinear",
+            Self::Cubic(_) => "bicubic",
+            Self::Lanczos => "lanczos",
+        }
+    }
+
+    fn radius(self) -> isize {
+        match self {
+            Self::Nearest | Self::Linear => 1,
+            Self::Cubic(_) => 2,
+            Self::Lanczos => 3,
+        }
+    }
+
+    fn weight(self, distance: f32) -> f32 {
+        let sinc = |x: f32| if x == 0.0 { 1.0 } else { (PI * x).sin() / (PI * x) };
+        match self {
+            Self::Nearest | Self::Linear => 1.0 - distance,
+            Self::Cubic(a) if distance < 1.0 => ((2.0 - a) * distance + a - 3.0) * distance * distance + 1.0,
+            Self::Cubic(a) => -a * (distance - 1.0) * (distance - 2.0).powi(2),
+            Self::Lanczos => sinc(distance) * sinc(distance / 3.0),
+        }
+    }
+}
+
+/// How chroma is upsampled.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Chroma {
+    /// Across and down.
+    pub kernels: [Kernel; 2],
+    pub siting: Siting,
+    /// Each field takes chroma only from its own rows.
+    pub is_by_field: bool,
+    /// `kernels` only come nearest: theirs is some other blend of the samples around each pixel.
+    pub is_unknown: bool,
+}
+
+/// The samples that make up one value.
+#[derive(Clone, Copy, Default)]
+struct Taps {
+    /// From the sample of the pixel's own block.
+    first: isize,
+    count: usize,
+    weights: [f32; 6],
+}
+
+/// The filter along one axis, whose taps repeat with each block of pixels.
+struct Axis {
+    shift: u8,
+    /// 1 where the rows of two fields alternate, otherwise 0.
+    field_shift: u8,
+    samples: usize,
+    phases: [Taps; 8],
+}
+
+impl Axis {
+    fn new(kernel: Kernel, halves: u8, shift: u8, is_by_field: bool, samples: u32) -> Self {
+        let field_shift = u8::from(is_by_field && shift == 1 && samples > 1);
+        let (block, fields) = (1usize << shift, 1usize << field_shift);
+        let phases = std::array::from_fn(|phase| {
+            if kernel == Kernel::Nearest || shift == 0 {
+                return Taps { first: 0, count: 1, weights: [1.0; 6] };
+            }
+            let own_site = (phase % fields * block) as f32 + f32::from(halves) / 2.0 * (block - 1) as f32;
+            let position = (phase as f32 - own_site) / (block * fields) as f32;
+            if position.fract() == 0.0 {
+                return Taps { first: position as isize, count: 1, weights: [1.0; 6] };
+            }
+            let (first, count) = (position.floor() as isize + 1 - kernel.radius(), 2 * kernel.radius() as usize);
+            let weights: [f32; 6] =
+                std::array::from_fn(|tap| kernel.weight((position - first as f32 - tap as f32).abs()));
+            let total: f32 = weights[..count].iter().sum();
+            Taps { first, count, weights: weights.map(|weight| weight / total) }
+        });
+        Self { shift, field_shift, samples: samples as usize, phases }
+    }
+
+    #[inline]
+    fn taps(&self, pixel: usize) -> &Taps {
+        &self.phases[pixel & ((1 << (self.shift + self.field_shift)) - 1)]
+    }
+
+    /// The sample `offset` from the pixel's own, within its field, repeating those at the edges.
+    #[inline]
+    fn sample(&self, pixel: usize, offset: isize) -> usize {
+        let field = pixel & usize::from(self.field_shift);
+        let wanted = (pixel >> (self.shift + self.field_shift)).saturating_add_signed(offset);
+        (wanted.min((self.samples - 1 - field) >> self.field_shift) << self.field_shift) + field
+    }
+}
+
+/// A [`Chroma`] made ready for one picture.
+pub struct Upsampler {
+    across: Axis,
+    down: Axis,
+    max: f32,
+}
+
+impl Upsampler {
+    pub fn new(chroma: Chroma, format: PixelFormat, size: Size, splits_pairs: bool) -> Self {
+        let shift = [if splits_pairs { 0 } else { format.chroma_shift[0] }, format.chroma_shift[1]];
+        let (halves, samples) = (chroma.siting.halves(), size.subsampled(shift));
+        Self {
+            across: Axis::new(chroma.kernels[0], halves[0], shift[0], false, samples.width()),
+            down: Axis::new(chroma.kernels[1], halves[1], shift[1], chroma.is_by_field, samples.height()),
+            max: format.max_sample().into(),
+        }
+    }
+
+    /// U and V at a pixel.
+    #[inline]
+    pub fn at(&self, samples: &[f32], u: Track, v: Track, x: usize, y: usize) -> [f32; 2] {
+        let (across, down, mut sums) = (self.across.taps(x), self.down.taps(y), [0.0; 2]);
+        for j in 0..down.count {
+            let row = self.down.sample(y, down.first + j as isize);
+            for i in 0..across.count {
+                let column = self.across.sample(x, across.first + i as isize);
+                let weight = across.weights[i] * down.weights[j];
+                sums[0] += weight * u.read(samples, column, row);
+                sums[1] += weight * v.read(samples, column, row);
+            }
+        }
+        [sums[0].clamp(0.0, self.max), sums[1].clamp(0.0, self.max)]
+    }
+
+    /// The least and the greatest of one component's samples within `reach` of a pixel's own.
+    fn extremes(&self, samples: &[f32], track: Track, [x, y]: [usize; 2], reach: isize) -> (f32, f32) {
+        let offsets = |axis: &Axis| if axis.shift > 0 { -reach..=reach } else { 0..=0 };
+        let read = |i, j| track.read(samples, self.across.sample(x, i), self.down.sample(y, j));
+        let around = offsets(&self.down).flat_map(|j| offsets(&self.across).map(move |i| read(i, j)));
+        around.fold((self.max, 0.0), |(low, high), sample| (sample.min(low), sample.max(high)))
+    }
+
+    /// What any filter may make of one component at a pixel: a blend of its neighbours, with some ringing.
+    pub fn span(&self, samples: &[f32], track: Track, point: [usize; 2]) -> (f32, f32) {
+        let [(low, high), (lowest, highest)] = [1, 2].map(|reach| self.extremes(samples, track, point, reach));
+        let ringing = (highest - lowest) / 8.0;
+        (low - ringing, high + ringing)
+    }
+
+    /// How far one component may differ at a pixel between filters of this kind: at the picture's edge they
+    /// repeat, mirror or stop interpolating as they please, and they clip overshoot at different stages.
+    pub fn latitude(&self, samples: &[f32], track: Track, x: usize, y: usize) -> f32 {
+        let reach = |axis: &Axis, pixel| (axis.taps(pixel).count as isize / 2).max(1);
+        let is_at_edge = |axis: &Axis, pixel: usize| {
+            let reach = reach(axis, pixel);
+            let is_cut = |side: isize| axis.sample(pixel, side * reach) == axis.sample(pixel, side * (reach - 1));
+            axis.shift > 0 && (is_cut(-1) || is_cut(1))
+        };
+        let is_at_edge = is_at_edge(&self.across, x) || is_at_edge(&self.down, y);
+        if !is_at_edge && reach(&self.across, x).max(reach(&self.down, y)) == 1 {
+            return 0.0;
+        }
+        let (low, high) = self.extremes(samples, track, [x, y], 2);
+        let overshoot = (high - low) / 6.0;
+        if is_at_edge { high - low } else { (overshoot - low.min(self.max - high)).max(0.0) }
+    }
+}

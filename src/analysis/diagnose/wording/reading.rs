@@ -1,0 +1,113 @@
+//! Words for how their code fetches samples: strides, slips and chroma filters.
+
+use super::{Words, words};
+use crate::analysis::diagnose::case::Case;
+use crate::analysis::diagnose::chroma::Kernel;
+use crate::analysis::diagnose::recipe::{Cause, Recipe};
+use crate::analysis::diagnose::slip::Slip;
+
+pub fn stride(case: &Case, best: &Recipe) -> Words {
+    let (source, word) = (&case.source, case.source.format.word.bytes());
+    let (used, real) = (source.tracks(best.reading), source.tracks(best.without(Cause::Stride, &case.right).reading));
+    let mut parts = Vec::new();
+    for (index, name) in
+        ["the source", "chroma"].into_iter().enumerate().take(1 + usize::from(source.has_chroma_planes()))
+    {
+        if used[index].pitch != real[index].pitch {
+            let (used, real) = (used[index].pitch * word, real[index].pitch * word);
+            parts.push(format!("reads {name} with a stride of {used} bytes instead of {real}"));
+        }
+    }
+    let [used_start, real_start] = [used, real].map(|tracks| tracks[1].start.min(tracks[2].start) * word);
+    if used_start != real_start {
+        parts.push(format!("looks for chroma at byte {used_start} instead of {real_start}"));
+    }
+    if parts.is_empty() {
+        parts.push("looks for the second chroma plane in the wrong place".into());
+    }
+    words(
+        "wrong stride",
+        parts.join("; it "),
+        "Use each plane's own stride and start, not ones worked out from the size.",
+    )
+}
+
+pub fn slip(case: &Case, slip: Slip) -> Words {
+    let (format, depth) = (case.source.format, case.depths.source);
+    let (zero, spare) = (1u32 << (depth - 1), 16 - depth);
+    let subtract = format!("Read U and V as unsigned, and subtract {zero} in a wider, signed type.");
+    let scale = format!("The samples have {depth} bits: use the formula below.");
+    match slip {
+        Slip::ChromaIgnored => words("chroma ignored", "ignores chroma, so it is grey", "Add the terms of U and V."),
+        Slip::ChromaUncentred => {
+            words("chroma not centred", format!("does not subtract {zero} from U and V, so it is magenta"), subtract)
+        }
+        Slip::ChromaCentredOnHalf => words(
+            "chroma centred on 0.5",
+            format!("takes chroma's zero to be {}.5 instead of {zero}, so greys are faintly magenta", zero - 1),
+            format!("Subtract {zero}/{} from normalised U and V, not 0.5.", format.max_sample()),
+        ),
+        Slip::ChromaCentredLow => words(
+            format!("chroma centred on {}", zero - 1),
+            format!("takes chroma's zero to be {} instead of {zero}, so greys are faintly magenta", zero - 1),
+            format!("Subtract {zero}."),
+        ),
+        Slip::ChromaWrapped => words(
+            "chroma wraps",
+            format!("subtracts {zero} from U and V in an unsigned type, so those below it wrap around"),
+            subtract,
+        ),
+        Slip::ChromaSigned => {
+            words("signed chroma", format!("reads U and V as signed instead of subtracting {zero}"), subtract)
+        }
+        Slip::SignedBytes => words(
+            "signed samples",
+            "reads the samples as signed bytes, so those from 128 up turn negative",
+            "Read them as unsigned: uint8_t, or b & 0xff in Java.",
+        ),
+        Slip::Unscaled => words("8-bit formula", "puts deep samples into the 8-bit formula, so it is blown out", scale),
+        Slip::LowByte => words("low byte only", "keeps only the low byte of each sample, so levels wrap", scale),
+        Slip::Misaligned if format.components[0].shift > 0 => words(
+            "samples not shifted",
+            "takes the samples to be in the low bits of their words, so it is blown out",
+            format!("Shift them down by {spare}: {format} keeps them in the high bits."),
+        ),
+        Slip::Misaligned => words(
+            "samples shifted",
+            "takes the samples to be in the high bits of their words, so it is nearly flat green",
+            format!("Do not shift them down by {spare}: {format} keeps them in the low bits."),
+        ),
+        Slip::ByteSwapped => words(
+            "bytes swapped",
+            "reads each sample's two bytes in the wrong order",
+            format!("The source is {format}."),
+        ),
+    }
+}
+
+pub fn chroma(case: &Case, best: &Recipe) -> Words {
+    let (used, right) = (best.chroma, case.right.chroma);
+    let (label, what) = match used.kernels {
+        _ if used.is_unknown => {
+            ("another chroma filter", "blends neighbouring chroma samples in a way of its own".into())
+        }
+        kernels if kernels == right.kernels => ("chroma rows", "upsamples chroma".into()),
+        [Kernel::Nearest, Kernel::Nearest] => ("nearest chroma", "repeats chroma samples".into()),
+        [Kernel::Nearest, down] => {
+            ("mixed chroma", format!("repeats chroma samples across and is {} down", down.name()))
+        }
+        [across, Kernel::Nearest] => {
+            ("mixed chroma", format!("repeats chroma samples down and is {} across", across.name()))
+        }
+        [kernel, _] => ("another chroma filter", format!("interpolates chroma with a {} filter", kernel.name())),
+    };
+    let (fields, fix) = match (used.is_by_field, right.is_by_field) {
+        (false, true) => (" without keeping the two fields apart", "The source is interlaced: take chroma per field."),
+        (true, false) => (" field by field", "The source is progressive: take chroma from the whole frame."),
+        _ if used.kernels.contains(&Kernel::Nearest) && !used.is_unknown => {
+            ("", "Interpolating gives smoother colour edges.")
+        }
+        _ => ("", "Only colour edges differ."),
+    };
+    words(label, format!("{what}{fields}"), fix)
+}

@@ -1,0 +1,58 @@
+//! The sums on the GPU.
+#![allow(unsafe_code)]
+
+use super::{Scaling, Sums, Terms};
+use crate::analysis::planes::{Counter, KernelPlane};
+use crate::base::Result;
+use crate::frame::Frame;
+use crate::sys::cuda::Stream;
+
+const PTX: &str = include_str!("../../../kernels/metrics.ptx");
+/// `ACROSS` and `DOWN` in the kernel.
+const BLOCK: [u32; 2] = [32, 8];
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Side {
+    plane: KernelPlane,
+    scaling: Scaling,
+    swaps_axes: u32,
+    flips: [u32; 2],
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Parameters {
+    sides: [[Side; 2]; 3],
+    sums: u64,
+    stabilizers: [i64; 2],
+}
+
+pub fn measure(counter: &mut Counter, stream: &Stream, terms: &Terms, a: &Frame, b: &Frame) -> Result<[Sums; 3]> {
+    let blocks = |samples: u32, axis: usize| samples.div_ceil(4 * (BLOCK[axis] - 1));
+    let grid = [blocks(terms.sizes[0].width(), 0), blocks(terms.sizes[0].height(), 1), terms.components as u32];
+    let orientations = [a, b].map(|frame| frame.info.orientation);
+    let mut result = [Sums::default(); 3];
+    counter.count(stream, PTX, &mut result, |module, sums| {
+        a.read_on(stream, |a| {
+            b.read_on(stream, |b| {
+                let side = |view, index: usize, side: usize| Side {
+                    plane: KernelPlane::new(view, index),
+                    scaling: terms.scalings[index][side],
+                    swaps_axes: orientations[side].swaps_axes.into(),
+                    flips: orientations[side].flips.map(u32::from),
+                };
+                let sides = [0, 1, 2].map(|index| [side(a, index, 0), side(b, index, 1)]);
+                let parameters = Parameters { sides, sums, stabilizers: terms.stabilizers };
+                // SAFETY: the structs match the kernel's, the views prove their bounds, and `sums` holds three.
+                unsafe { module.kernel("measure")?.launch(stream, grid, BLOCK, &parameters) }
+            })
+        })
+    })?;
+    Ok(result)
+}
+
+#[test]
+fn the_parameters_are_as_long_as_the_kernel_takes_them() {
+    assert!(PTX.contains(&format!("measure_param_0[{}]", size_of::<Parameters>())));
+}

@@ -1,0 +1,131 @@
+//! PSNR and SSIM of stored samples, defined as FFmpeg's `psnr` and `ssim` filters define them.
+
+mod cpu;
+mod cuda;
+mod score;
+#[cfg(test)]
+mod tests;
+
+pub use score::{FrameScore, PlaneScore, PlaneTotals, Totals};
+
+use super::planes::{Counter, component_names};
+use crate::base::{Error, Result};
+use crate::frame::{DeviceFrames, Frame};
+use crate::media::format::{Model, Size};
+use crate::sys::cuda::Stream;
+
+/// Each window's SSIM is added as an integer of this unit, so that the order of adding does not matter.
+const SIMILARITY_UNIT: f32 = (1 << 24) as f32;
+
+/// What both routes work out for a plane. Mirrors `Sums` in `kernels/metrics.cu`.
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+struct Sums {
+    squared_error: u64,
+    similarity: i64,
+    largest: u32,
+    unused: u32,
+}
+
+/// How one frame's component is brought to the grid and depth of the other's.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Scaling {
+    /// Doublings across and down.
+    repeat: [u32; 2],
+    /// Bits to shift left.
+    raise: u32,
+}
+
+/// The terms on which two frames are measured. Sizes and axes are those of the turned pictures.
+struct Terms {
+    components: usize,
+    depth: u8,
+    sizes: [Size; 3],
+    scalings: [[Scaling; 2]; 3],
+    /// SSIM's C1 and C2, scaled for sums over 64 samples.
+    stabilizers: [i64; 2],
+}
+
+impl Terms {
+    fn new(a: &Frame, b: &Frame) -> Result<Self> {
+        check_sizes(a, b)?;
+        let formats = [a.format(), b.format()];
+        if is_rgb(a) != is_rgb(b) {
+            return Err(Error::Invalid(format!("{} and {} have no samples in common", formats[0], formats[1])));
+        }
+        let depth = formats[0].depth.max(formats[1].depth);
+        let shifts = [a, b].map(|frame| frame.info.orientation.swap(frame.format().chroma_shift));
+        let finest = [0, 1].map(|axis| shifts[0][axis].min(shifts[1][axis]));
+        let scalings = [false, true, true].map(|is_chroma| {
+            [0, 1].map(|side| Scaling {
+                repeat: [0, 1].map(|axis| if is_chroma { (shifts[side][axis] - finest[axis]).into() } else { 0 }),
+                raise: (depth - formats[side].depth).into(),
+            })
+        });
+        let peak = f64::from((1u32 << depth) - 1);
+        Ok(Self {
+            components: component_names(a).len().min(component_names(b).len()),
+            depth,
+            sizes: [[0, 0], finest, finest].map(|shift| a.shown_size().subsampled(shift)),
+            scalings,
+            stabilizers: [(0.01 * peak).powi(2) * 64.0, (0.03 * peak).powi(2) * 64.0 * 63.0].map(|c| c.round() as i64),
+        })
+    }
+}
+
+pub(super) fn is_rgb(frame: &Frame) -> bool {
+    frame.info.source_format.model == Model::Rgb
+}
+
+pub(super) fn check_sizes(a: &Frame, b: &Frame) -> Result<()> {
+    let [first, second] = [a, b].map(Frame::shown_size);
+    if first == second {
+        return Ok(());
+    }
+    let cure = match a.size() == b.size() {
+        true => "one is turned, and --no-rotate compares them as they are stored",
+        false => "scale or crop one to match",
+    };
+    Err(Error::Invalid(format!("the sizes differ, {first} and {second}; {cure}")))
+}
+
+/// Measures pairs of frames. CUDA and the CPU give equal results.
+#[derive(Default)]
+pub struct Meter {
+    counter: Counter,
+    uploads: DeviceFrames,
+}
+
+impl Meter {
+    /// On the GPU, and waiting for it, if there is a `stream` and either frame is in GPU memory.
+    ///
+    /// Each is turned by its orientation, and the layouts may differ. Of two depths the lesser is shifted up, of two
+    /// subsamplings the coarser chroma is repeated, and grey is measured against luma alone. Alpha is left out.
+    /// Fails for two sizes, or YUV with RGB.
+    pub fn measure(&mut self, stream: Option<&Stream>, a: &Frame, b: &Frame) -> Result<FrameScore> {
+        let terms = Terms::new(a, b)?;
+        let sums = match stream.filter(|_| a.is_on_device() || b.is_on_device()) {
+            Some(stream) => {
+                let (a, b) = (self.uploads.upload(stream, a)?, self.uploads.upload(stream, b)?);
+                cuda::measure(&mut self.counter, stream, &terms, &a, &b)?
+            }
+            None => cpu::measure(&terms, a, b)?,
+        };
+        let plane = |index: usize| {
+            let (size, sums) = (terms.sizes[index], sums[index]);
+            let [across, down] = [size.width(), size.height()].map(|side| f64::from((side / 4).saturating_sub(1)));
+            PlaneScore {
+                name: component_names(a)[index],
+                depth: terms.depth,
+                samples: size.pixels() as u64,
+                squared_error: sums.squared_error,
+                max_difference: sums.largest,
+                ssim: (across * down > 0.0)
+                    .then(|| sums.similarity as f64 / f64::from(SIMILARITY_UNIT) / (across * down)),
+            }
+        };
+        let order = if is_rgb(a) { [2, 0, 1] } else { [0, 1, 2] };
+        Ok(FrameScore { planes: order.into_iter().take(terms.components).map(plane).collect() })
+    }
+}

@@ -1,0 +1,146 @@
+//! Scoring any two frames of one size.
+#![allow(unsafe_code)]
+
+use crate::analysis::metrics::{FrameScore, Meter, check_sizes, is_rgb};
+use crate::base::Result;
+use crate::frame::{DeviceFrames, Frame, FrameInfo};
+use crate::media::color::ColorSettings;
+use crate::media::format::{Layout, Model, PixelFormat};
+use crate::process::convert::{Conversion, Converter, Kernels, RgbFormat};
+use crate::sys::cuda::Stream;
+
+/// A frame, and how it is read if it has to be converted.
+pub type Side<'a> = (&'a Frame, &'a ColorSettings);
+
+/// Scores YUV with YUV on stored samples, and anything else as RGB. It serves the streams of one context.
+#[derive(Default)]
+pub struct Comparer {
+    /// Convert even YUV that is compared with YUV, which shows what two readings of its colour do.
+    pub always_as_rgb: bool,
+    meter: Meter,
+    kernels: Option<Kernels>,
+    /// Apart, since each keeps buffers of one size.
+    uploads: [DeviceFrames; 2],
+    pictures: DeviceFrames,
+}
+
+impl Comparer {
+    /// On the GPU, and waiting for it, if there is a `stream` and either frame is in GPU memory. Fails for two sizes.
+    pub fn score(&mut self, stream: Option<&Stream>, a: Side<'_>, b: Side<'_>) -> Result<FrameScore> {
+        check_sizes(a.0, b.0)?;
+        let Some(output) = rgb_format(a.0, b.0, self.always_as_rgb) else {
+            return self.meter.measure(stream, a.0, b.0);
+        };
+        let stream = stream.filter(|_| a.0.is_on_device() || b.0.is_on_device());
+        let (a, b) = (self.convert(stream, 0, a, output)?, self.convert(stream, 1, b, output)?);
+        self.meter.measure(stream, &a, &b)
+    }
+
+    fn convert(
+        &mut self,
+        stream: Option<&Stream>,
+        side: usize,
+        (frame, settings): Side<'_>,
+        output: RgbFormat,
+    ) -> Result<Frame> {
+        frame.color(settings).require_supported()?;
+        let (plan, format) =
+            (Conversion::for_frame(frame, settings, output), output.to_string().parse::<PixelFormat>()?);
+        let (size, info) =
+            (frame.size(), FrameInfo { orientation: frame.info.orientation, ..FrameInfo::plain(format) });
+        let Some(stream) = stream else {
+            return Frame::from_bytes(Layout::tight(format, size), Converter::cpu().to_vec(&plan, frame)?, info);
+        };
+        let kernels = self.kernels.get_or_insert_with(|| Kernels::new(stream.context()));
+        kernels.prepare(stream, &plan)?;
+        self.uploads[side].upload(stream, frame)?.read_on(stream, |source| {
+            // SAFETY: the new frame has the plan's output format and size, and the stream holds it until it is written.
+            self.pictures
+                .write(stream, format, size, info, |to| unsafe { kernels.launch(stream, &plan, source, to.plane(0)) })
+        })
+    }
+}
+
+/// What both are converted to, if they are. A side that is RGB already decides the depth, so that it stays as it is.
+fn rgb_format(a: &Frame, b: &Frame, is_forced: bool) -> Option<RgbFormat> {
+    let depths = [a, b].map(|frame| frame.format().depth());
+    let depth = match (is_rgb(a), is_rgb(b)) {
+        (false, false) if !is_forced => return None,
+        (true, true) if !is_forced && depths[0] == depths[1] => return None,
+        (true, false) => depths[0],
+        (false, true) => depths[1],
+        _ => depths[0].max(depths[1]),
+    };
+    Some(if depth > 8 { RgbFormat::Rgb48Le } else { RgbFormat::Rgb24 })
+}
+
+/// What someone who reads the score of these two should know about how it was taken.
+pub fn caveats(a: Side<'_>, b: Side<'_>, always_as_rgb: bool) -> Vec<String> {
+    let (formats, colors) = ([a, b].map(|side| side.0.info.source_format), [a, b].map(|side| side.0.color(side.1)));
+    let readings = colors.map(|color| format!("{} {}", color.matrix.value, color.range.value));
+    if let Some(output) = rgb_format(a.0, b.0, always_as_rgb) {
+        let converted = (0..2).filter(|&side| formats[side].model != Model::Rgb).map(|side| {
+            let mapping = if colors[side].is_tone_mapped() { " and tone mapped" } else { "" };
+            format!(", with {} read as {}{mapping}", ["A", "B"][side], readings[side])
+        });
+        return vec![format!("compared as {output}{}", converted.collect::<String>())];
+    }
+    let ([first, second], mut caveats) = (formats, Vec::new());
+    if first.depth != second.depth {
+        caveats.push(format!("the depths differ, {} and {} bits: the lesser is shifted up", first.depth, second.depth));
+    }
+    if first.model != second.model {
+        caveats.push("one is grey: only luma is compared".into());
+    } else if first.chroma_shift != second.chroma_shift {
+        caveats.push(format!("the subsampling differs, {first} and {second}: the coarser chroma is repeated"));
+    }
+    if first.model == second.model && readings[0] != readings[1] {
+        caveats
+            .push(format!("A is read as {} and B as {}, which stored samples do not show", readings[0], readings[1]));
+    }
+    caveats
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::planes::test_frame;
+    use crate::media::color::{Matrix, Origin};
+    use crate::sys::cuda::test_stream;
+
+    fn flat(format: &str, samples: [u16; 3]) -> Frame {
+        Frame::from_fn(format.parse().unwrap(), "16x16".parse().unwrap(), |component, _, _| samples[component])
+    }
+
+    fn differences(comparer: &mut Comparer, a: Side<'_>, b: Side<'_>) -> Vec<(&'static str, u32)> {
+        comparer.score(None, a, b).unwrap().planes.iter().map(|plane| (plane.name, plane.max_difference)).collect()
+    }
+
+    #[test]
+    fn yuv_meets_rgb_as_rgb_and_yuv_as_stored() {
+        // These samples are (188, 102, 44) in BT.601 and (196, 107, 41) in BT.709.
+        let (yuv, rgb) = (flat("nv12", [120, 90, 170]), flat("bgra", [102, 44, 188]));
+        let (plain, mut high, mut comparer) = (ColorSettings::default(), ColorSettings::default(), Comparer::default());
+        high.overrides.matrix = Some(Origin::Option.says(Matrix::Bt709));
+        assert_eq!(differences(&mut comparer, (&yuv, &plain), (&rgb, &plain)), [("r", 0), ("g", 0), ("b", 0)]);
+        assert_eq!(differences(&mut comparer, (&yuv, &plain), (&yuv, &high)), [("y", 0), ("u", 0), ("v", 0)]);
+        assert!(caveats((&yuv, &plain), (&yuv, &high), false)[0].contains("bt601 limited and B as bt709 limited"));
+        let deep = flat("rgb48be", [102 * 257, 44 * 257, 188 * 257]);
+        assert!(comparer.score(None, (&deep, &plain), (&rgb, &plain)).unwrap().is_identical());
+        comparer.always_as_rgb = true;
+        assert_eq!(differences(&mut comparer, (&yuv, &plain), (&yuv, &high)), [("r", 8), ("g", 5), ("b", 3)]);
+    }
+
+    #[test]
+    #[ignore = "needs an NVIDIA GPU"]
+    fn gpu_comparison_as_rgb_equals_the_cpus() {
+        let (stream, settings, mut comparer) = (test_stream(), ColorSettings::default(), Comparer::default());
+        for formats in [["nv12", "bgr24"], ["p010", "rgb48be"], ["rgba", "gbrp10"]] {
+            let [a, b] = formats.map(|format| test_frame(format.parse().unwrap(), "161x70", 1));
+            let on_device = DeviceFrames::default().upload(&stream, &a).unwrap();
+            let found = comparer.score(Some(&stream), (&on_device, &settings), (&b, &settings)).unwrap();
+            assert_eq!(found, comparer.score(None, (&a, &settings), (&b, &settings)).unwrap(), "{formats:?}");
+        }
+        assert_eq!(stream.context().pixel_bytes_to_host(), 0);
+    }
+}

@@ -1,0 +1,163 @@
+//! Which frame of a second input goes with each frame of the first, and how any two frames are scored.
+
+mod comparer;
+mod turning;
+
+pub use comparer::{Comparer, caveats};
+pub use turning::{Turning, open_second};
+
+use crate::base::Result;
+use crate::media::color::Origin;
+use crate::media::time::Ratio;
+use crate::media::timeline::Timeline;
+use crate::source::Source;
+
+/// What paired frames have in common.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, strum::Display, strum::IntoStaticStr, strum::VariantArray,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum PairBy {
+    Number,
+    /// The second input's frame is the one on screen when the first's comes up.
+    Time,
+}
+
+impl PairBy {
+    /// By time only where both inputs state a rate, and the rates differ.
+    pub fn suited_to(a: &Source, b: &Source) -> Self {
+        let stated = |source: &Source| {
+            let is_guess = source.raw().is_some_and(|raw| raw.rate.from == Origin::Default);
+            (!is_guess && !source.is_still()).then(|| source.timeline().rate())
+        };
+        stated(a).zip(stated(b)).map_or(Self::Number, |(a, b)| Self::for_rates(a, b))
+    }
+
+    fn for_rates(a: Ratio, b: Ratio) -> Self {
+        // Containers round rates, but by less than the thousandth between 29.97 and 30.
+        if (a.value() / b.value() - 1.0).abs() < 0.0005 { Self::Number } else { Self::Time }
+    }
+}
+
+/// The second input's frame for one of the first's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Partner {
+    Frame(usize),
+    /// It would come before the first frame.
+    Before,
+    /// It would come after the last.
+    After,
+    /// The second input has not been scanned that far.
+    NotYetKnown,
+}
+
+impl Partner {
+    pub fn frame(self) -> Option<usize> {
+        if let Self::Frame(number) = self { Some(number) } else { None }
+    }
+}
+
+/// The rule that pairs frames.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pairing {
+    pub by: PairBy,
+    /// Frames of the second input to move on by: with 3, frame 0 of the first goes with frame 3 of the second.
+    pub offset: isize,
+    /// A second input of one frame goes with every frame of the first.
+    pub repeats_still: bool,
+}
+
+impl Pairing {
+    /// Whether neither of two complete inputs goes on after the other has ended.
+    pub fn ends_together(self, a: &Timeline, b: &Timeline) -> bool {
+        if self.by == PairBy::Number {
+            return a.len().checked_add_signed(self.offset) == Some(b.len());
+        }
+        // At two rates the ends can be as far apart as the longer frame lasts.
+        let [a_frame, b_frame] = [a, b].map(|timeline| timeline.rate().inverse().value());
+        (a.end().seconds() + self.offset as f64 * b_frame - b.end().seconds()).abs() <= a_frame.max(b_frame)
+    }
+
+    /// Like [`Self::partner`], but waits until `b` has been scanned far enough to tell.
+    pub fn await_partner(self, frame: usize, a: &Source, b: &Source) -> Result<Partner> {
+        loop {
+            let (partner, known) = {
+                // Whoever holds both timelines takes the first input's first.
+                let (a, b) = (a.timeline(), b.timeline());
+                (self.partner(frame, &a, &b), b.len())
+            };
+            if partner != Partner::NotYetKnown {
+                return b.take_failure().map_or(Ok(partner), Err);
+            }
+            b.has_frame(known)?;
+        }
+    }
+
+    /// `frame` must be on `a`, the first input's timeline.
+    pub fn partner(self, frame: usize, a: &Timeline, b: &Timeline) -> Partner {
+        if self.repeats_still && b.len() <= 1 {
+            return if b.is_complete() { Partner::Frame(0) } else { Partner::NotYetKnown };
+        }
+        let unmoved = match self.by {
+            PairBy::Number => frame,
+            PairBy::Time => {
+                let time = a.time_of(frame);
+                // How long the last known frame lasts is settled only by the next.
+                if !b.is_complete() && b.frame_near(time) + 1 >= b.len() {
+                    return Partner::NotYetKnown;
+                }
+                // Past the end, frames are counted on at the nominal rate, for an offset that leads back.
+                let beyond = (time.seconds() - b.end().seconds() + 0.001) * b.rate().value();
+                if beyond >= 0.0 { b.len() + beyond as usize } else { b.frame_near(time) }
+            }
+        };
+        match unmoved.checked_add_signed(self.offset) {
+            None => Partner::Before,
+            Some(number) if number < b.len() => Partner::Frame(number),
+            Some(_) if b.is_complete() => Partner::After,
+            Some(_) => Partner::NotYetKnown,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Partner::{After, Before, Frame, NotYetKnown};
+    use super::*;
+
+    fn timeline(rate: &str, frames: usize, is_complete: bool) -> Timeline {
+        let mut timeline = Timeline::even(rate.parse().unwrap());
+        timeline.extend(frames);
+        if is_complete {
+            timeline.complete();
+        }
+        timeline
+    }
+
+    fn partners(by: PairBy, offset: isize, a: &Timeline, b: &Timeline) -> Vec<Partner> {
+        (0..a.len()).map(|frame| Pairing { by, offset, repeats_still: false }.partner(frame, a, b)).collect()
+    }
+
+    #[test]
+    fn numbers_pair_with_an_offset() {
+        let a = timeline("25", 4, true);
+        assert_eq!(partners(PairBy::Number, -1, &a, &timeline("30", 2, true)), [Before, Frame(0), Frame(1), After]);
+        assert_eq!(partners(PairBy::Number, 2, &a, &timeline("30", 3, false))[..2], [Frame(2), NotYetKnown]);
+    }
+
+    #[test]
+    fn times_pair_with_the_frame_on_screen() {
+        let (fast, slow) = (timeline("50", 5, true), timeline("25", 2, true));
+        assert_eq!(partners(PairBy::Time, 0, &fast, &slow), [Frame(0), Frame(0), Frame(1), Frame(1), After]);
+        assert_eq!(partners(PairBy::Time, -1, &fast, &slow), [Before, Before, Frame(0), Frame(0), Frame(1)]);
+        assert_eq!(partners(PairBy::Time, 0, &slow, &fast), [Frame(0), Frame(2)]);
+        assert_eq!(partners(PairBy::Time, 0, &slow, &timeline("50", 3, false)), [Frame(0), NotYetKnown]);
+    }
+
+    #[test]
+    fn only_rates_that_really_differ_pair_by_time() {
+        let by = |a: &str, b: &str| PairBy::for_rates(a.parse().unwrap(), b.parse().unwrap());
+        assert_eq!([by("30000/1001", "2997/100"), by("30000/1001", "30")], [PairBy::Number, PairBy::Time]);
+    }
+}

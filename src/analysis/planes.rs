@@ -1,0 +1,152 @@
+//! The stored samples of any format, a component at a time, on the host and as kernels take them.
+
+use std::sync::Arc;
+
+use bytemuck::Pod;
+
+use crate::base::{Error, Result};
+use crate::frame::{DeviceView, Frame};
+use crate::media::format::{Layout, Model, Orientation, Packing, PixelFormat, Word};
+use crate::process::convert::repack;
+use crate::sys::cuda::{Context, DeviceBuffer, Module, Stream};
+
+/// The components that a frame's source has, in stored order. NVDEC gives grey video chroma planes too.
+pub fn component_names(frame: &Frame) -> &'static [&'static str] {
+    match frame.info.source_format.model {
+        Model::Yuv => &["y", "u", "v"],
+        Model::Gray => &["y"],
+        Model::Rgb => &["g", "b", "r"],
+    }
+}
+
+/// A host frame with a plain plane for each component.
+pub struct HostPlanes {
+    format: PixelFormat,
+    bytes: Vec<u8>,
+    /// Where each plane starts, and its pitch.
+    planes: Vec<(usize, usize)>,
+}
+
+impl HostPlanes {
+    pub fn new(frame: &Frame) -> Result<Self> {
+        let view = frame.host().ok_or_else(|| Error::Internal("a frame in GPU memory was given to the CPU".into()))?;
+        let from = frame.format();
+        let is_plain = |format: &PixelFormat| {
+            (format.depth, format.chroma_shift, format.plane_count())
+                == (from.depth, from.chroma_shift, from.component_count())
+                && format.word != Word::U16Be
+                && format.components[0].shift == 0
+        };
+        let format = PixelFormat::all().find(is_plain).expect("every depth and subsampling has a planar format");
+        let layout = Layout::tight(format, frame.size());
+        let planes = layout.pitches().iter().enumerate().map(|(plane, &pitch)| (layout.plane(plane).start, pitch));
+        Ok(Self { format, bytes: repack(view, format)?, planes: planes.collect() })
+    }
+
+    /// With each plane turned by the frame's orientation.
+    pub fn turned(frame: &Frame) -> Result<Self> {
+        let (mut host, orientation) = (Self::new(frame)?, frame.info.orientation);
+        if orientation == Orientation::default() {
+            return Ok(host);
+        }
+        for component in 0..host.format.component_count() {
+            let (size, word_bytes) = (host.format.component_size(component, frame.size()), host.format.word.bytes());
+            let (start, pitch) = &mut host.planes[host.format.plane_of(component)];
+            let plane = &mut host.bytes[*start..][..size.pixels() * word_bytes];
+            let turned = orientation.apply(plane.to_vec(), size);
+            plane.copy_from_slice(&turned);
+            *pitch = orientation.shown_size(size).width() as usize * word_bytes;
+        }
+        Ok(host)
+    }
+
+    /// Fills `samples` from the start of row `y` of a component.
+    #[inline(always)]
+    pub fn read(&self, component: usize, y: usize, samples: &mut [u16]) {
+        let (format, (start, pitch)) = (self.format, self.planes[self.format.plane_of(component)]);
+        let row = &self.bytes[start + y * pitch..][..pitch];
+        if format.word == Word::U8 {
+            samples.iter_mut().zip(row).for_each(|(sample, &byte)| *sample = byte.into());
+        } else {
+            let (words, max) = (row.as_chunks().0, format.max_sample());
+            samples.iter_mut().zip(words).for_each(|(sample, &word)| *sample = u16::from_le_bytes(word) & max);
+        }
+    }
+}
+
+/// Mirrors `Plane` in `kernels/plane.cuh`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct KernelPlane {
+    address: u64,
+    pitch: u32,
+    step: u32,
+    shift: u32,
+    v210_offset: u32,
+    word_bytes: u32,
+    word_order: u32,
+    is_v210: u32,
+    max_sample: u32,
+    width: u32,
+    height: u32,
+}
+
+impl KernelPlane {
+    pub fn new(view: DeviceView<'_>, index: usize) -> Self {
+        let (format, component) = (view.format(), view.format().components[index]);
+        let (rows, size) = (view.plane(component.plane.into()), format.component_size(index, view.size()));
+        let is_v210 = format.packing == Packing::V210;
+        let (byte_offset, v210_offset) = if is_v210 { (0, component.offset) } else { (component.offset, 0) };
+        Self {
+            address: rows.address + u64::from(byte_offset),
+            pitch: rows.pitch as u32,
+            step: component.step.into(),
+            shift: component.shift.into(),
+            v210_offset: v210_offset.into(),
+            word_bytes: format.word.bytes() as u32,
+            word_order: if format.word == Word::U16Be { 0x3201 } else { 0x3210 },
+            is_v210: is_v210.into(),
+            max_sample: format.max_sample().into(),
+            width: size.width(),
+            height: size.height(),
+        }
+    }
+}
+
+/// Kernels that add into one small buffer. They are loaded on first use, and again for another context.
+#[derive(Default)]
+pub struct Counter(Option<(Arc<Context>, Module, DeviceBuffer)>);
+
+impl Counter {
+    /// Zeroes the buffer, lets `queue` launch kernels with its address, and waits for it to be read into `result`.
+    pub fn count<T: Pod>(
+        &mut self,
+        stream: &Stream,
+        ptx: &str,
+        result: &mut [T],
+        queue: impl FnOnce(&Module, u64) -> Result<()>,
+    ) -> Result<()> {
+        let context = stream.context();
+        let (_, module, buffer) = match self.0.take().filter(|(owner, ..)| Arc::ptr_eq(owner, context)) {
+            Some(loaded) => self.0.insert(loaded),
+            None => self.0.insert((
+                context.clone(),
+                Module::load(context, ptx)?,
+                DeviceBuffer::new(context, size_of_val(result))?,
+            )),
+        };
+        stream.fill(buffer, 0)?;
+        queue(module, buffer.address())?;
+        stream.read(buffer, result)
+    }
+}
+
+/// Samples with smooth parts, grain and both extremes, the same for every layout of one depth and subsampling.
+#[cfg(test)]
+pub fn test_frame(format: PixelFormat, size: &str, seed: u64) -> Frame {
+    let (mut random, max) = (fastrand::Rng::with_seed(seed), i32::from(format.max_sample()));
+    Frame::from_fn(format, size.parse().unwrap(), |component, x, y| {
+        let ramp = ((x * 5 + y * 3 + component * 70) % 300) as i32 - 20;
+        (ramp * max / 255 + random.i32(0..=max / 16)).clamp(0, max) as u16
+    })
+}

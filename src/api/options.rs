@@ -1,0 +1,133 @@
+//! Saying how a video is read.
+
+use std::path::Path;
+
+use super::{RgbFormat, Video};
+use crate::base::Result;
+use crate::decode::extract::Deinterlace;
+use crate::decode::route::{Backend, Choices, DecoderChoice};
+use crate::media::color::{ChromaFilter, Matrix, Origin, Primaries, Range, Siting, Transfer};
+use crate::media::format::{PixelFormat, Size};
+use crate::source::SourceOptions;
+
+/// Says how a file is read, for [`Video::builder`]. What is left unsaid comes from the file.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct VideoBuilder {
+    pub(super) output: RgbFormat,
+    pub(super) source: SourceOptions,
+    pub(super) choices: Choices,
+    pub(super) deinterlace: Deinterlace,
+}
+
+impl VideoBuilder {
+    pub(super) fn new(output: RgbFormat) -> Self {
+        Self { output, source: SourceOptions::default(), choices: Choices::default(), deinterlace: Deinterlace::Off }
+    }
+
+    /// Reads the file as bare samples, and guesses nothing about them.
+    pub fn raw(mut self, format: PixelFormat, size: Size) -> Self {
+        (self.source.raw.format, self.source.raw.size) = (Some(format), Some(size));
+        self
+    }
+
+    /// For a raw file: the bytes from row to row, for the first plane or for each.
+    pub fn strides(mut self, strides: &[usize]) -> Self {
+        self.source.raw.strides = strides.to_vec();
+        self
+    }
+
+    /// For a raw file: the rows stored in the first plane, padding included.
+    pub fn padded_height(mut self, rows: u32) -> Self {
+        self.source.raw.padded_height = Some(rows);
+        self
+    }
+
+    /// For a raw file: the bytes before the first frame.
+    pub fn offset(mut self, bytes: u64) -> Self {
+        self.source.raw.offset = Some(bytes);
+        self
+    }
+
+    /// The container's index of the video. Without it, the one that the file marks as default is read.
+    pub fn stream(mut self, index: usize) -> Self {
+        self.source.stream = Some(index);
+        self
+    }
+
+    /// How Y, U and V mix into R, G and B.
+    pub fn matrix(mut self, matrix: Matrix) -> Self {
+        self.source.color.overrides.matrix = Some(Origin::Option.says(matrix));
+        self
+    }
+
+    /// Which codes are black and white.
+    pub fn range(mut self, range: Range) -> Self {
+        self.source.color.overrides.range = Some(Origin::Option.says(range));
+        self
+    }
+
+    /// Where the chroma samples sit.
+    pub fn siting(mut self, siting: Siting) -> Self {
+        self.source.color.overrides.siting = Some(Origin::Option.says(siting));
+        self
+    }
+
+    /// How values stand for light.
+    pub fn transfer(mut self, transfer: Transfer) -> Self {
+        self.source.color.overrides.transfer = Some(Origin::Option.says(transfer));
+        self
+    }
+
+    /// Which red, green and blue the values mix.
+    pub fn primaries(mut self, primaries: Primaries) -> Self {
+        self.source.color.overrides.primaries = Some(Origin::Option.says(primaries));
+        self
+    }
+
+    /// How chroma is brought to full size.
+    pub fn chroma(mut self, filter: ChromaFilter) -> Self {
+        self.source.color.chroma = filter;
+        self
+    }
+
+    /// Whether PQ, HLG, BT.2020 and P3 are mapped to BT.709 SDR, as they are by default.
+    pub fn tone_map(mut self, is_on: bool) -> Self {
+        self.source.color.tone_map = is_on;
+        self
+    }
+
+    /// Whether a frame that is marked as interlaced is made from its first field. By default it is not.
+    pub fn deinterlace(mut self, is_on: bool) -> Self {
+        self.deinterlace = if is_on { Deinterlace::Auto } else { Deinterlace::Off };
+        self
+    }
+
+    /// What decodes. One chosen by name fails rather than falls back.
+    pub fn decoder(mut self, decoder: DecoderChoice) -> Self {
+        self.choices.decoder = decoder;
+        self
+    }
+
+    /// What converts. One chosen by name fails rather than falls back.
+    pub fn backend(mut self, backend: Backend) -> Self {
+        self.choices.backend = backend;
+        self
+    }
+
+    /// Which GPU, as CUDA numbers them. Naming one makes its absence an error.
+    pub fn gpu(mut self, ordinal: u32) -> Self {
+        self.choices.gpu = Some(ordinal);
+        self
+    }
+
+    /// Opens anything that the `lumaplay` command does: a compressed, Y4M or raw file, a named pipe,
+    /// `-` for standard input, or `pattern:NAME`. It returns once the first frame is found, however long the file.
+    ///
+    /// # Errors
+    /// [`Error::Input`](crate::Error::Input) or [`Error::Io`](crate::Error::Io) if it is no readable video;
+    /// [`Error::Gpu`](crate::Error::Gpu) if the GPU was asked for by name and cannot be had.
+    pub fn open(&self, path: impl AsRef<Path>) -> Result<Video> {
+        Video::new(path.as_ref(), self)
+    }
+}

@@ -1,7 +1,0 @@
-//! Measuring pictures and explaining what is wrong with them.
-
-pub mod diagnose;
-pub mod metrics;
-pub mod pairing;
-mod planes;
-pub mod scopes;

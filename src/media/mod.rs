@@ -1,0 +1,6 @@
+//! What describes video: pixel formats, colour and time.
+
+pub mod color;
+pub mod format;
+pub mod time;
+pub mod timeline;

@@ -1,0 +1,191 @@
+//! When each frame is shown, and where decoding can start. It grows while a file is scanned.
+
+use std::ops::Range;
+
+use crate::media::time::{Ratio, Time};
+
+/// Containers round timestamps, Matroska to the millisecond, so a time this close before a frame means that frame.
+const ROUNDING_NANOS: i64 = 500_000;
+
+#[derive(Clone, Debug)]
+enum Frames {
+    /// Evenly spaced, and each can be read by itself.
+    Even {
+        count: usize,
+    },
+    Listed {
+        starts: Vec<Time>,
+        end: Time,
+        keyframes: Vec<usize>,
+    },
+}
+
+/// Frames are numbered from 0 in the order that a straight decode gives them. Their times strictly increase.
+#[derive(Clone, Debug)]
+pub struct Timeline {
+    frames: Frames,
+    rate: Ratio,
+    /// The container's idea of the length, until the scan knows better.
+    estimated_end: Option<Time>,
+    is_complete: bool,
+    earliest: usize,
+}
+
+impl Timeline {
+    /// For uncompressed frames at a constant rate; none yet.
+    pub fn even(rate: Ratio) -> Self {
+        Self { frames: Frames::Even { count: 0 }, rate, estimated_end: None, is_complete: false, earliest: 0 }
+    }
+
+    /// For frames that will be given one by one to [`Self::push`].
+    pub fn listed(rate: Ratio, estimated_end: Option<Time>) -> Self {
+        let frames = Frames::Listed { starts: Vec::new(), end: Time::ZERO, keyframes: Vec::new() };
+        Self { frames, estimated_end, ..Self::even(rate) }
+    }
+
+    /// Adds `more` frames to an even timeline.
+    pub fn extend(&mut self, more: usize) {
+        let Frames::Even { count } = &mut self.frames else { unreachable!("listed frames are pushed") };
+        *count += more;
+    }
+
+    /// Adds a frame to a listed timeline. It lasts until the next one, or if it is the last, until `shown.end`.
+    pub fn push(&mut self, shown: Range<Time>, is_keyframe: bool) {
+        let Frames::Listed { starts, end, keyframes } = &mut self.frames else {
+            unreachable!("even frames are counted")
+        };
+        debug_assert!(starts.last().is_none_or(|&last| last < shown.start));
+        if is_keyframe || starts.is_empty() {
+            keyframes.push(starts.len());
+        }
+        starts.push(shown.start);
+        *end = shown.end;
+    }
+
+    /// Corrects the nominal rate of a listed timeline.
+    pub fn set_rate(&mut self, rate: Ratio) {
+        self.rate = rate;
+    }
+
+    /// There will be no more frames.
+    pub fn complete(&mut self) {
+        self.is_complete = true;
+    }
+
+    /// Frames before `frame` can no longer be read, as happens with a pipe.
+    pub fn forget_before(&mut self, frame: usize) {
+        self.earliest = frame;
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.is_complete
+    }
+
+    /// The frames that can be read now.
+    pub fn available(&self) -> Range<usize> {
+        self.earliest..self.len()
+    }
+
+    /// Frames known so far.
+    pub fn len(&self) -> usize {
+        match &self.frames {
+            Frames::Even { count } => *count,
+            Frames::Listed { starts, .. } => starts.len(),
+        }
+    }
+
+    /// The nominal frame rate.
+    pub fn rate(&self) -> Ratio {
+        self.rate
+    }
+
+    /// When `frame` comes up. For `len()`, when the last known frame is over.
+    pub fn time_of(&self, frame: usize) -> Time {
+        match &self.frames {
+            Frames::Even { count } => Time::from_ticks(frame.min(*count) as i64, self.rate.inverse()),
+            Frames::Listed { starts, end, .. } => starts.get(frame).copied().unwrap_or(*end),
+        }
+    }
+
+    /// When the last known frame is over.
+    pub fn end(&self) -> Time {
+        self.time_of(self.len())
+    }
+
+    /// The frame on screen at `time`: the first or the last known if it is outside them.
+    pub fn frame_at(&self, time: Time) -> usize {
+        let started = match &self.frames {
+            Frames::Even { count } => {
+                let nearest = time.to_ticks(self.rate.inverse()).clamp(0, *count as i64) as usize;
+                (nearest + usize::from(self.time_of(nearest) <= time)).min(*count)
+            }
+            Frames::Listed { starts, .. } => starts.partition_point(|&start| start <= time),
+        };
+        started.saturating_sub(1).max(self.earliest)
+    }
+
+    /// Like [`Self::frame_at`], for a time that a person typed or that was added up from rounded ones.
+    pub fn frame_near(&self, time: Time) -> usize {
+        let frame = self.frame_at(time);
+        let is_just_before_next = self.time_of(frame) < time && self.time_of(frame + 1) <= time.offset(ROUNDING_NANOS);
+        if is_just_before_next && frame + 1 < self.len() { frame + 1 } else { frame }
+    }
+
+    /// The frames from the keyframe that `frame` is decoded from, up to the next keyframe.
+    pub fn group_of(&self, frame: usize) -> Range<usize> {
+        match &self.frames {
+            Frames::Even { .. } => frame..frame + 1,
+            Frames::Listed { starts, keyframes, .. } => {
+                let next = keyframes.partition_point(|&keyframe| keyframe <= frame);
+                let start = next.checked_sub(1).map_or(0, |own| keyframes[own]);
+                start..keyframes.get(next).copied().unwrap_or(starts.len())
+            }
+        }
+    }
+
+    /// The whole length: exact once complete, the best guess before.
+    pub fn estimated_end(&self) -> Time {
+        self.estimated_end.filter(|_| !self.is_complete).unwrap_or_default().max(self.end())
+    }
+
+    /// The number of frames: exact once complete, the best guess before.
+    pub fn estimated_len(&self) -> usize {
+        let rest = self.estimated_end().since(self.end());
+        self.len() + (rest.as_secs_f64() * self.rate.value()).round() as usize
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn seconds(value: f64) -> Time {
+        Time::from_seconds(value)
+    }
+
+    #[test]
+    fn even_frames_are_found_by_their_own_times() {
+        let mut timeline = Timeline::even(Ratio::new(30000, 1001).unwrap());
+        timeline.extend(1_000_000);
+        for frame in [0, 1, 2, 29, 30, 999_999] {
+            assert_eq!(timeline.frame_at(timeline.time_of(frame)), frame);
+            assert_eq!(timeline.frame_at(timeline.time_of(frame + 1).offset(-1)), frame);
+        }
+        assert_eq!(timeline.frame_at(seconds(-5.0)), 0);
+        assert_eq!(timeline.frame_at(seconds(1e9)), 999_999);
+    }
+
+    #[test]
+    fn a_frame_stays_up_through_a_gap() {
+        let mut timeline = Timeline::listed(Ratio::DEFAULT_RATE, Some(seconds(4.0)));
+        for (start, is_keyframe) in [(0.0, true), (0.04, false), (2.4, true), (2.44, false)] {
+            timeline.push(seconds(start)..seconds(start + 0.04), is_keyframe);
+        }
+        assert_eq!(timeline.frame_at(seconds(1.5)), 1);
+        assert_eq!((timeline.frame_at(seconds(2.3996)), timeline.frame_near(seconds(2.3996))), (1, 2));
+        assert_eq!((timeline.group_of(1), timeline.group_of(2)), (0..2, 2..4));
+        assert_eq!(timeline.estimated_len(), 42);
+        timeline.complete();
+        assert_eq!(timeline.estimated_len(), 4);
+    }
+}

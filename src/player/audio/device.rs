@@ -1,0 +1,147 @@
+//! Where the samples go: the system's default output, or in tests a simulated one.
+
+use std::sync::mpsc::{self, Receiver};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use cpal::traits::{DeviceTrait, HostTrait, StreamTrait};
+use cpal::{BufferSize, ErrorKind, FromSample, SampleFormat, SizedSample, SupportedBufferSize};
+
+use super::feed::Feed;
+use crate::media::time::Ratio;
+use crate::sys::alsa;
+
+/// Callbacks a second. Two buffers are queued: enough for a busy machine, too little to hear as lag.
+const CALLBACK_RATE: u32 = 40;
+
+/// PulseAudio reports errors for a moment while a stream starts, so a device has gone only if they last this long.
+const LONGEST_TROUBLE: Duration = Duration::from_secs(1);
+
+/// cpal tries again at once after an error, which without this pause would take a whole core.
+const RETRY: Duration = Duration::from_millis(2);
+
+/// Each error is a reason that completes "no sound: ...".
+pub trait Device {
+    /// Samples a second.
+    fn rate(&mut self) -> Result<Ratio, String>;
+    /// Plays what `feed` gives until `stop`.
+    fn start(&mut self, feed: Feed) -> Result<(), String>;
+    /// Fails once the device has gone.
+    fn check(&mut self) -> Result<(), String>;
+    /// Drops the feed, and what is queued.
+    fn stop(&mut self);
+}
+
+/// The default output. It is open only while it plays: not every device can pause, and a pause keeps the queue.
+#[derive(Default)]
+pub struct SystemDevice {
+    /// Kept between runs, as finding the best configuration tries all of them.
+    found: Option<(cpal::Device, cpal::SupportedStreamConfig)>,
+    playing: Option<(cpal::Stream, Receiver<cpal::Error>)>,
+    /// Since when every check has found an error.
+    troubled_since: Option<Instant>,
+}
+
+impl SystemDevice {
+    fn find(&mut self) -> Result<(cpal::Device, cpal::SupportedStreamConfig), cpal::Error> {
+        if let Some(found) = self.found.take() {
+            return Ok(found);
+        }
+        alsa::hush();
+        // `default_host` would panic on a broken ALSA configuration.
+        let host = cpal::host_from_id(*cpal::ALL_HOSTS.first().ok_or(ErrorKind::HostUnavailable)?)?;
+        let device = host.default_output_device().ok_or(ErrorKind::DeviceNotAvailable)?;
+        let config = device.default_output_config()?;
+        Ok((device, config))
+    }
+}
+
+impl Device for SystemDevice {
+    fn rate(&mut self) -> Result<Ratio, String> {
+        let found = self.find().map_err(explain)?;
+        Ratio::new(self.found.insert(found).1.sample_rate(), 1).ok_or_else(|| explain(ErrorKind::Other.into()))
+    }
+
+    fn start(&mut self, feed: Feed) -> Result<(), String> {
+        let (device, config) = self.find().map_err(explain)?;
+        let playing = match config.sample_format() {
+            SampleFormat::I16 => play::<i16>(&device, &config, feed),
+            SampleFormat::I24 => play::<cpal::I24>(&device, &config, feed),
+            SampleFormat::I32 => play::<i32>(&device, &config, feed),
+            _ => play::<f32>(&device, &config, feed),
+        };
+        self.playing = Some(playing.map_err(explain)?);
+        self.found = Some((device, config));
+        Ok(())
+    }
+
+    fn check(&mut self) -> Result<(), String> {
+        let Some(error) = self.playing.as_ref().and_then(|(_, errors)| errors.try_recv().ok()) else {
+            self.troubled_since = None;
+            return Ok(());
+        };
+        log::debug!("the sound device failed: {error}");
+        let may_pass = error.kind() != ErrorKind::DeviceNotAvailable;
+        if may_pass && self.troubled_since.get_or_insert_with(Instant::now).elapsed() < LONGEST_TROUBLE {
+            return Ok(());
+        }
+        self.found = None;
+        Err("the sound device has gone; pause and resume to look for it again".into())
+    }
+
+    fn stop(&mut self) {
+        (self.playing, self.troubled_since) = (None, None);
+    }
+}
+
+fn explain(error: cpal::Error) -> String {
+    log::debug!("the sound device did not open: {error}");
+    let reason = match error.kind() {
+        ErrorKind::DeviceBusy => "another program holds the sound device",
+        ErrorKind::PermissionDenied => "this user may not use the sound device; join the audio group",
+        _ => "there is no usable sound device",
+    };
+    reason.into()
+}
+
+fn play<Sample: SizedSample + FromSample<f32>>(
+    device: &cpal::Device,
+    supported: &cpal::SupportedStreamConfig,
+    mut feed: Feed,
+) -> Result<(cpal::Stream, Receiver<cpal::Error>), cpal::Error> {
+    let mut config = supported.config();
+    if let SupportedBufferSize::Range { min, max } = *supported.buffer_size() {
+        config.buffer_size = BufferSize::Fixed((config.sample_rate / CALLBACK_RATE).max(min).min(max));
+    }
+    let (channels, rate) = (usize::from(config.channels), config.sample_rate);
+    let mut queued_until = Instant::now();
+    let fill = move |buffer: &mut [Sample], info: &cpal::OutputCallbackInfo| {
+        alsa::hush();
+        let (now, count) = (Instant::now(), buffer.len() / channels);
+        let latency = info.timestamp().playback.duration_since(info.timestamp().callback);
+        let length = Duration::from_secs(count as u64) / rate;
+        // ALSA's null and file devices have no queue and no clock, and would take a whole film in a moment.
+        let heard_at = if latency.is_zero() { queued_until.max(now) } else { now + latency };
+        queued_until = heard_at + length;
+        for ([left, right], slots) in feed.next(count, now, heard_at).zip(buffer.chunks_exact_mut(channels)) {
+            match slots {
+                [only] => *only = Sample::from_sample((left + right) / 2.0),
+                _ => slots[..2].copy_from_slice(&[left, right].map(Sample::from_sample)),
+            }
+        }
+        if latency.is_zero() {
+            thread::sleep((heard_at - now).saturating_sub(length));
+        }
+    };
+    let (failures, errors) = mpsc::sync_channel(1);
+    let report = move |error: cpal::Error| {
+        if !matches!(error.kind(), ErrorKind::Xrun | ErrorKind::DeviceChanged | ErrorKind::RealtimeDenied) {
+            // One for each check is enough.
+            failures.try_send(error).ok();
+            thread::sleep(RETRY);
+        }
+    };
+    let stream = device.build_output_stream(config, fill, report, None)?;
+    stream.play()?;
+    Ok((stream, errors))
+}

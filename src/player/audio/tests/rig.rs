@@ -1,0 +1,235 @@
+//! A simulated device on virtual time, and files made by FFmpeg to play on it.
+
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use tempfile::TempDir;
+
+use crate::media::time::{Ratio, Time};
+use crate::player::audio::device::Device;
+use crate::player::audio::feed::Feed;
+use crate::player::audio::worker::{REFILL, Worker};
+use crate::player::audio::{Cue, Sound, Status};
+use crate::sys::ffmpeg::audio::Stereo;
+use crate::sys::ffmpeg::{self, Demuxer, Probing, TrackKind};
+
+pub const RATE: u32 = 48_000;
+const CALLBACK_RATE: u32 = 40;
+
+/// Four seconds at 25 frames a second.
+pub const PICTURE: &str = "-f lavfi -i testsrc2=s=64x48:r=25:d=4";
+/// 40 ms of 1 kHz at the start of each second.
+pub const BEEPS: &str = r"-f lavfi -i aevalsrc=if(lt(mod(t\,1)\,0.04)\,0.8*sin(6283*t)\,0):s=48000:d=4";
+
+pub struct Folder(TempDir);
+
+impl Folder {
+    pub fn new() -> Self {
+        ffmpeg::watch_log(false);
+        Self(TempDir::new().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    /// Runs `ffmpeg ARGUMENTS NAME` in the folder.
+    pub fn make(&self, name: &str, arguments: &str) -> PathBuf {
+        let mut command = Command::new("ffmpeg");
+        command.current_dir(self.0.path()).stdin(Stdio::null()).args(["-v", "error", "-y"]);
+        let output = command.args(arguments.split_whitespace()).arg(name).output().unwrap();
+        assert!(output.status.success(), "{name}: {}", String::from_utf8_lossy(&output.stderr));
+        self.path(name)
+    }
+
+    pub fn join(&self, name: &str, parts: &[&Path]) -> PathBuf {
+        let bytes: Vec<u8> = parts.iter().flat_map(|part| std::fs::read(part).unwrap()).collect();
+        std::fs::write(self.path(name), bytes).unwrap();
+        self.path(name)
+    }
+}
+
+/// The cue that the player would give for a moment of an unspliced file.
+pub fn cue(path: &Path, seconds: f64) -> Cue {
+    let mut demuxer = Demuxer::open(path, Probing::Always).unwrap();
+    let time = Time::from_seconds(seconds);
+    let Some(video) = demuxer.tracks().into_iter().find(|track| track.kind == TrackKind::Video) else {
+        return Cue { time, stamp: time, byte: None };
+    };
+    demuxer.select(video.index);
+    let mut pictures = Vec::new();
+    while let Some(packet) = demuxer.read().unwrap() {
+        if let Some(stamp) = packet.presentation_stamp().or(packet.decoding_stamp()).filter(|_| !packet.is_hidden()) {
+            pictures.push((Time::from_ticks(stamp, video.time_base), packet.position().filter(|_| packet.is_key())));
+        }
+    }
+    let stamp = pictures.iter().min().unwrap().0.offset(time.nanos());
+    Cue {
+        time,
+        stamp,
+        byte: pictures.iter().filter(|picture| picture.0 <= stamp).filter_map(|picture| picture.1).max(),
+    }
+}
+
+#[derive(Default)]
+pub struct Socket {
+    pub feed: Option<Feed>,
+    pub is_unplugged: bool,
+    pub starts: usize,
+}
+
+struct Simulated(Rc<RefCell<Socket>>, u32);
+
+impl Device for Simulated {
+    fn rate(&mut self) -> Result<Ratio, String> {
+        self.check().map(|()| Ratio::new(self.1, 1).unwrap())
+    }
+
+    fn start(&mut self, feed: Feed) -> Result<(), String> {
+        let mut socket = self.0.borrow_mut();
+        socket.feed = Some(feed);
+        socket.starts += 1;
+        Ok(())
+    }
+
+    fn check(&mut self) -> Result<(), String> {
+        if self.0.borrow().is_unplugged { Err("unplugged".into()) } else { Ok(()) }
+    }
+
+    fn stop(&mut self) {
+        self.0.borrow_mut().feed = None;
+    }
+}
+
+pub struct Rig {
+    pub sound: Sound,
+    pub socket: Rc<RefCell<Socket>>,
+    pub now: Instant,
+    pub latency: Duration,
+    /// The latency that the device reports is wrong by up to this, either way.
+    pub jitter: Duration,
+    /// How much faster than the system's clock the device runs.
+    pub crystal: f64,
+    pub is_device_stuck: bool,
+    pub is_worker_stuck: bool,
+    /// What the device was given since the last `play`.
+    pub samples: Vec<Stereo>,
+    /// For each beep since then, the seconds that the clock showed as it began to leave the speaker.
+    pub beeps: Vec<f64>,
+    /// What the clock showed at each callback since then.
+    pub statuses: Vec<Status>,
+    path: PathBuf,
+    rate: u32,
+    worker: Option<Worker<Simulated>>,
+    next_refill: Instant,
+    queued_beeps: Vec<Instant>,
+    quiet_samples: u32,
+    random: fastrand::Rng,
+}
+
+impl Rig {
+    pub fn new(path: &Path) -> Self {
+        Self::with(path, None, RATE)
+    }
+
+    pub fn with(path: &Path, track: Option<usize>, rate: u32) -> Self {
+        let (sound, link) = Sound::linked();
+        let (socket, now) = (Rc::<RefCell<Socket>>::default(), Instant::now());
+        Self {
+            worker: Worker::open(path, track, link, Simulated(socket.clone(), rate)),
+            sound,
+            socket,
+            now,
+            latency: Duration::from_millis(60),
+            jitter: Duration::ZERO,
+            crystal: 1.0,
+            is_device_stuck: false,
+            is_worker_stuck: false,
+            samples: Vec::new(),
+            beeps: Vec::new(),
+            statuses: Vec::new(),
+            path: path.to_owned(),
+            rate,
+            next_refill: now,
+            queued_beeps: Vec::new(),
+            quiet_samples: 0,
+            random: fastrand::Rng::with_seed(1),
+        }
+    }
+
+    pub fn play(&mut self, seconds: f64, speed: f64) -> &mut Self {
+        self.play_cue(cue(&self.path, seconds), speed)
+    }
+
+    pub fn play_cue(&mut self, cue: Cue, speed: f64) -> &mut Self {
+        self.sound.play_at(self.now, cue, speed);
+        (self.samples, self.beeps, self.statuses, self.queued_beeps) = Default::default();
+        (self.next_refill, self.quiet_samples) = (self.now, self.rate);
+        self
+    }
+
+    pub fn status(&self) -> Status {
+        self.sound.status(self.now)
+    }
+
+    pub fn run(&mut self, seconds: f64) -> &mut Self {
+        for _ in 0..(seconds * f64::from(CALLBACK_RATE)).round() as usize {
+            if let Some(worker) = self.worker.as_mut().filter(|_| self.now >= self.next_refill && !self.is_worker_stuck)
+            {
+                worker.step(self.now, None);
+                self.next_refill = self.now + REFILL;
+            }
+            if !self.is_device_stuck {
+                self.call_back();
+            }
+            self.statuses.push(self.status());
+            self.now += Duration::from_secs_f64(1.0 / f64::from(CALLBACK_RATE) / self.crystal);
+            for instant in self.queued_beeps.extract_if(.., |instant| *instant < self.now) {
+                let Status::Heard(time) = self.sound.status(instant) else { panic!("a beep was not heard") };
+                self.beeps.push(time.seconds());
+            }
+        }
+        self
+    }
+
+    fn call_back(&mut self) {
+        let mut socket = self.socket.borrow_mut();
+        let Some(feed) = &mut socket.feed else { return };
+        let heard_at = self.now + self.latency;
+        let reported = heard_at - self.jitter + self.jitter.mul_f64(2.0 * self.random.f64());
+        for (index, sample) in feed.next((self.rate / CALLBACK_RATE) as usize, self.now, reported).enumerate() {
+            let is_loud = sample[0].abs() > 0.15;
+            if is_loud && self.quiet_samples > self.rate / 5 {
+                self.queued_beeps.push(heard_at + Duration::from_secs(index as u64) / self.rate);
+            }
+            self.quiet_samples = if is_loud { 0 } else { self.quiet_samples + 1 };
+            self.samples.push(sample);
+        }
+    }
+
+    #[track_caller]
+    pub fn expect_beeps(&self, expected: &[f64], tolerance: f64) {
+        let is_near = self.beeps.iter().zip(expected).all(|(heard, due)| (heard - due).abs() <= tolerance);
+        let (name, heard) = (self.path.file_name(), &self.beeps);
+        assert!(is_near && heard.len() == expected.len(), "{name:?}: heard {heard:.4?}, not {expected:?}");
+    }
+
+    /// The left channel between two times since the last `play`.
+    pub fn left(&self, from: f64, to: f64) -> Vec<f32> {
+        let [from, to] = [from, to].map(|seconds| (seconds * f64::from(self.rate)).round() as usize);
+        self.samples[from..to].iter().map(|sample| sample[0]).collect()
+    }
+}
+
+pub fn peak(samples: &[f32]) -> f32 {
+    samples.iter().fold(0.0, |peak, sample| sample.abs().max(peak))
+}
+
+/// The frequency of a tone at `RATE`, by its crossings of zero.
+pub fn pitch(samples: &[f32]) -> f64 {
+    let crossings = samples.windows(2).filter(|pair| pair[0] < 0.0 && pair[1] >= 0.0).count();
+    crossings as f64 * f64::from(RATE) / samples.len() as f64
+}

@@ -1,0 +1,78 @@
+//! The frames that make up the picture on screen.
+
+use super::cache::Cache;
+use crate::base::Result;
+use crate::decode::extract::Deinterlace;
+use crate::frame::Frame;
+use crate::player::playback::Shown;
+use crate::process::deinterlace::{Deinterlacer, Field};
+use crate::source::DecoderKind;
+use crate::sys::cuda::Stream;
+
+const MOST_UPCOMING: usize = 15;
+
+#[derive(Clone)]
+pub struct Showing {
+    pub number: usize,
+    /// As the source gave it.
+    pub frame: Frame,
+    pub decoder: DecoderKind,
+    /// Set when one field is shown, deinterlaced.
+    pub field: Option<Field>,
+    /// The second input's picture that goes with this one, if there is a second input and it has one.
+    pub partner: Option<Box<Showing>>,
+    /// The frames before and after, as far as the deinterlacer needs them and they have been decoded.
+    neighbours: [Option<Frame>; 2],
+    /// The frames that playing will show next as they are, as far as they have been decoded.
+    pub upcoming: Vec<Frame>,
+}
+
+impl Showing {
+    /// `None` unless the frame is in the cache.
+    pub(super) fn gather(shown: Shown, cache: &Cache, deinterlace: Deinterlace) -> Option<Self> {
+        let (number, decoded) = (shown.frame, cache.get(shown.frame)?);
+        let field = deinterlace.applies_to(&decoded.frame).then_some(if shown.is_late_half {
+            Field::Second
+        } else {
+            Field::First
+        });
+        let neighbours =
+            [-1, 1].map(|step| Some(field.and(cache.get(number.checked_add_signed(step)?))?.frame.clone()));
+        Some(Self {
+            number,
+            frame: decoded.frame.clone(),
+            decoder: decoded.decoder,
+            field,
+            partner: None,
+            neighbours,
+            upcoming: Vec::new(),
+        })
+    }
+
+    /// Notes the frames that follow in steps of `direction`.
+    pub(super) fn look_ahead(&mut self, cache: &Cache, direction: isize) {
+        let numbers = std::iter::successors(Some(self.number), |number| number.checked_add_signed(direction));
+        let frames = numbers.skip(1).map_while(|number| Some(cache.get(number)?.frame.clone()));
+        self.upcoming = frames.take(if self.field.is_none() { MOST_UPCOMING } else { 0 }).collect();
+    }
+
+    /// Whether drawing this in place of `old` would show anything new.
+    pub(super) fn improves_on(&self, old: &Self) -> bool {
+        let has_new_neighbour =
+            self.neighbours.iter().zip(&old.neighbours).any(|(new, old)| new.is_some() && old.is_none());
+        (self.number, self.field) != (old.number, old.field)
+            || !self.frame.shares_samples_with(&old.frame)
+            || has_new_neighbour
+            || match (&self.partner, &old.partner) {
+                (Some(new), Some(old)) => new.improves_on(old),
+                (new, old) => new.is_some() != old.is_some(),
+            }
+    }
+
+    /// The picture to convert: the frame itself, or one of its fields made whole.
+    pub fn picture(&self, deinterlacer: &mut Deinterlacer, stream: Option<&Stream>) -> Result<Frame> {
+        let Some(field) = self.field else { return Ok(self.frame.clone()) };
+        let [previous, next] = self.neighbours.each_ref().map(Option::as_ref);
+        deinterlacer.field(stream.filter(|_| self.frame.is_on_device()), previous, &self.frame, next, field)
+    }
+}

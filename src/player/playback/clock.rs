@@ -1,0 +1,54 @@
+//! The playhead's position as real time passes.
+
+use std::time::{Duration, Instant};
+
+use crate::media::time::Time;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Clock {
+    position: Time,
+    /// When it was at `position`, if it runs.
+    since: Option<Instant>,
+    /// Negative runs backward. Never zero.
+    speed: f64,
+}
+
+impl Clock {
+    pub fn new(speed: f64) -> Self {
+        Self { position: Time::ZERO, since: None, speed }
+    }
+
+    pub fn speed(&self) -> f64 {
+        self.speed
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.since.is_some()
+    }
+
+    pub fn position(&self, now: Instant) -> Time {
+        let elapsed = self.since.map_or(Duration::ZERO, |since| now.saturating_duration_since(since));
+        self.position.offset((elapsed.as_nanos() as f64 * self.speed) as i64)
+    }
+
+    /// When it will have passed `time`, if it runs.
+    pub fn passes(&self, time: Time) -> Option<Instant> {
+        let nanos = (time.nanos() - self.position.nanos()) as f64 / self.speed;
+        // The margin covers rounding, so that whoever wakes then finds the time has come.
+        self.since?.checked_add(Duration::from_nanos(nanos as u64) + Duration::from_micros(1))
+    }
+
+    pub fn stop_at(&mut self, position: Time) {
+        (self.position, self.since) = (position, None);
+    }
+
+    pub fn run_from(&mut self, now: Instant, position: Time) {
+        (self.position, self.since) = (position, Some(now));
+    }
+
+    /// Stops it too, as sound and decoders must get ready for the new speed.
+    pub fn set_speed(&mut self, now: Instant, speed: f64) {
+        self.stop_at(self.position(now));
+        self.speed = speed;
+    }
+}

@@ -1,0 +1,171 @@
+//! How the playhead moves by itself, as time passes and frames arrive.
+
+use std::time::{Duration, Instant};
+
+use super::{AudioClock, Capacity, Goal, Player, Segment, Shown};
+use crate::media::time::Time;
+use crate::media::timeline::Timeline;
+
+/// Frames that must be ready before the clock starts, so that it does not begin by dropping some.
+const PREROLL: usize = 3;
+/// How long the picture waits for sound to begin.
+const LONGEST_WAIT_FOR_SOUND: Duration = Duration::from_millis(500);
+
+impl Player {
+    /// Moves on to `now`. `has` tells which frames are in the cache.
+    pub fn tick(
+        &mut self,
+        now: Instant,
+        timeline: &Timeline,
+        room: Capacity,
+        has: &dyn Fn(usize) -> bool,
+        sound: AudioClock,
+    ) {
+        if self.goal.is_some() {
+            // A frame that a seek lands on is seen before anything moves.
+            return self.land(timeline, has);
+        }
+        let Some(Shown { frame, .. }) = self.shown.filter(|_| !self.is_paused && !self.is_scrubbing) else { return };
+        if self.is_untimed {
+            return self.advance_untimed(now, frame, timeline, has);
+        }
+        match self.run {
+            Some(run) => {
+                match sound {
+                    AudioClock::Heard(time) => self.clock.run_from(now, time),
+                    AudioClock::Starting if now < run.began + LONGEST_WAIT_FOR_SOUND => {
+                        self.clock.run_from(now, run.from)
+                    }
+                    AudioClock::Starting | AudioClock::Silent => {}
+                }
+                self.advance(now, frame, timeline, has, matches!(sound, AudioClock::Heard(_)));
+            }
+            None if self.is_ready_to_run(now, frame, timeline, room, has) => {
+                let mut from = self.clock.position(now);
+                if self.is_backward() && from == timeline.time_of(frame) {
+                    // Backward, a frame is entered at its end, or it would be over as soon as it was shown.
+                    from = timeline.time_of(frame + 1).offset(-1);
+                }
+                self.clock.run_from(now, from);
+                self.run = Some(Segment { began: now, from, speed: self.speed() });
+            }
+            None => {}
+        }
+    }
+
+    fn land(&mut self, timeline: &Timeline, has: &dyn Fn(usize) -> bool) {
+        if let Some(frame) = self.playhead(timeline).filter(|&frame| has(frame)) {
+            // A time keeps its place within the frame, so that short seeks add up to cross a long one.
+            self.clock.stop_at(match self.goal.take() {
+                Some(Goal::Time(time)) => time.min(self.furthest_time(timeline)).max(timeline.time_of(frame)),
+                _ => timeline.time_of(frame),
+            });
+            self.overtaken.clear();
+            self.show(frame, false);
+        } else if let Some(newest) = self.overtaken.iter().rposition(|&frame| has(frame)) {
+            self.show(self.overtaken[newest], false);
+            self.overtaken.drain(..=newest);
+        }
+    }
+
+    fn show(&mut self, frame: usize, is_late_half: bool) {
+        self.frames_shown += u64::from(self.shown.is_none_or(|shown| shown.frame != frame));
+        self.shown = Some(Shown { frame, is_late_half });
+    }
+
+    fn is_ready_to_run(
+        &self,
+        now: Instant,
+        frame: usize,
+        timeline: &Timeline,
+        room: Capacity,
+        has: &dyn Fn(usize) -> bool,
+    ) -> bool {
+        let wanted = self.want(now, timeline, room).spans.into_iter().flatten();
+        // Backward, the first block may be a single frame and the next a long decode.
+        let needed = if self.is_backward() { usize::MAX } else { PREROLL };
+        (self.is_backward() || timeline.is_complete() || frame + 1 < timeline.len()) && wanted.take(needed).all(has)
+    }
+
+    fn advance_untimed(&mut self, now: Instant, frame: usize, timeline: &Timeline, has: &dyn Fn(usize) -> bool) {
+        let next = frame.checked_add_signed(if self.is_backward() { -1 } else { 1 });
+        match next.filter(|next| self.course(frame, timeline).0.contains(next)) {
+            Some(next) if has(next) => {
+                self.clock.stop_at(timeline.time_of(next));
+                self.show(next, false);
+            }
+            Some(_) => {}
+            None => self.finish_course(now, frame, timeline),
+        }
+    }
+
+    fn advance(
+        &mut self,
+        now: Instant,
+        frame: usize,
+        timeline: &Timeline,
+        has: &dyn Fn(usize) -> bool,
+        is_heard: bool,
+    ) {
+        let (position, course) = (self.clock.position(now), self.course(frame, timeline).0);
+        let due = timeline.frame_at(position).min(*course.end()).max(*course.start());
+        let newest = match self.is_backward() {
+            true => (due..frame).find(|&frame| has(frame)),
+            false => (frame + 1..=due).rfind(|&frame| has(frame)),
+        };
+        let shown = newest.unwrap_or(frame);
+        self.frames_dropped += shown.abs_diff(frame).saturating_sub(1) as u64;
+        self.show(shown, position >= second_field_time(shown, timeline));
+        if newest.is_some() {
+            return;
+        }
+
+        let is_over = position >= timeline.time_of(frame + 1);
+        if self.is_backward() {
+            if frame <= *course.start() && position < timeline.time_of(frame) {
+                self.finish_course(now, frame, timeline);
+            }
+        } else if is_over && frame == *course.end() {
+            // Sound that outlasts the picture plays out, unless a loop was marked to end here.
+            if !is_heard || self.loop_marks[1] == Some(frame) {
+                self.finish_course(now, frame, timeline);
+            }
+        } else if is_over && frame + 1 == timeline.len() {
+            // The input is slower than the clock, as a pipe may be: wait for it rather than drop what comes.
+            self.clock.stop_at(timeline.time_of(frame + 1));
+            self.run = None;
+        }
+    }
+
+    fn finish_course(&mut self, now: Instant, frame: usize, timeline: &Timeline) {
+        match self.course(frame, timeline) {
+            (_, Some(restart)) => self.seek(now, Goal::Frame(restart), timeline),
+            (_, None) => {
+                self.clock.stop_at(timeline.time_of(frame));
+                (self.run, self.is_paused, self.has_ended) = (None, true, true);
+            }
+        }
+    }
+
+    /// When the picture changes next if nothing else happens. `None` when that depends on a key or a decoder.
+    pub fn deadline(&self, now: Instant, timeline: &Timeline, shows_fields: bool) -> Option<Instant> {
+        let position = self.clock.position(now);
+        let frame = timeline.frame_at(position);
+        let second_field = shows_fields.then(|| second_field_time(frame, timeline));
+        let changes =
+            [Some(timeline.time_of(frame)), second_field, Some(timeline.time_of(frame + 1))].into_iter().flatten();
+        let next = match self.is_backward() {
+            true => changes.filter(|&time| time <= position).max(),
+            false => changes.filter(|&time| time > position).min(),
+        };
+        // Past the last frame only the sound can end it, so look again now and then.
+        next.map_or(self.run.map(|_| now + Duration::from_millis(50)), |time| self.clock.passes(time))
+    }
+}
+
+/// A field lasts half a nominal frame, even in a frame that repeats one and so lasts longer.
+fn second_field_time(frame: usize, timeline: &Timeline) -> Time {
+    let start = timeline.time_of(frame);
+    let nominal = Time::from_ticks(1, timeline.rate().inverse()).since(Time::ZERO);
+    start + timeline.time_of(frame + 1).since(start).min(nominal) / 2
+}

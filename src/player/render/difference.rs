@@ -1,0 +1,60 @@
+//! The amplified difference of two textures, made by OpenGL at full size so that shrinking it hides nothing.
+
+use glium::index::{NoIndices, PrimitiveType};
+use glium::uniforms::{MagnifySamplerFilter, MinifySamplerFilter, SamplerWrapFunction};
+use glium::vertex::EmptyVertexAttributes;
+use glium::{DrawParameters, Program, Surface, Texture2d, uniform};
+
+use super::quad::compile;
+use super::{Framing, plain_texture, refused};
+use crate::base::Result;
+use crate::media::format::Size;
+use crate::sys::gl::Gl;
+
+pub struct Difference {
+    program: Program,
+    texture: Texture2d,
+}
+
+impl Difference {
+    /// `size` is the first picture's.
+    pub fn new(gl: &Gl, size: Size) -> Result<Self> {
+        let program = compile(gl, include_str!("../../../shaders/difference.frag"))?;
+        Ok(Self { program, texture: plain_texture(gl, size)? })
+    }
+
+    /// Laid out as the first picture's is.
+    pub fn texture(&self) -> &Texture2d {
+        &self.texture
+    }
+
+    /// Subtracts the pixels that the two framings put in the same place.
+    pub fn make(&self, textures: [&Texture2d; 2], [first, second]: [Framing; 2], gain: u8) -> Result<()> {
+        let sides = [second.size.width(), second.size.height()].map(f64::from);
+        let place = |texel: [f64; 2]| {
+            let position = second.to_picture(first.to_target(texel));
+            [0, 1].map(|axis| position[axis] / sides[axis])
+        };
+        let origin = place([0.0; 2]);
+        let to_second =
+            [[1.0, 0.0], [0.0, 1.0]].map(|step| [0, 1].map(|axis| (place(step)[axis] - origin[axis]) as f32));
+        let (magnify, minify) = match first.size.pixels() == second.size.pixels() {
+            true => (MagnifySamplerFilter::Nearest, MinifySamplerFilter::Nearest),
+            false => (MagnifySamplerFilter::Linear, MinifySamplerFilter::Linear),
+        };
+        let [first, second] = textures.map(|texture| {
+            texture.sampled().magnify_filter(magnify).minify_filter(minify).wrap_function(SamplerWrapFunction::Clamp)
+        });
+        let uniforms = uniform! {
+            first: first,
+            second: second,
+            to_second: to_second,
+            origin: origin.map(|place| place as f32),
+            gain: f32::from(gain),
+        };
+        let (corners, order) = (EmptyVertexAttributes { len: 4 }, NoIndices(PrimitiveType::TriangleStrip));
+        let parameters = DrawParameters { dithering: false, ..DrawParameters::default() };
+        let drawn = self.texture.as_surface().draw(corners, order, &self.program, &uniforms, &parameters);
+        drawn.map_err(refused("draw the difference"))
+    }
+}

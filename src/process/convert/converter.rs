@@ -1,0 +1,114 @@
+//! One interface to both ways of running a plan.
+#![allow(unsafe_code)]
+
+use std::sync::Arc;
+
+use super::cpu::{CpuConverter, not_on_host};
+use super::probe::{Probe, probe};
+use super::{Conversion, Kernels};
+use crate::base::{Error, Pool, Result};
+use crate::frame::{DeviceFrames, Frame};
+use crate::sys::cuda::{Context, DeviceBuffer, Rows, Stream};
+
+/// Rows on their way to the host start on this boundary, so that kernels can use their widest stores.
+const ROW_ALIGNMENT: usize = 32;
+
+/// Runs conversions on CUDA or the CPU. Both give the same bytes.
+pub struct Converter {
+    /// Beside CUDA it only answers probes.
+    cpu: CpuConverter,
+    cuda: Option<CudaConverter>,
+}
+
+struct CudaConverter {
+    /// First, so that its work is done before the kernels and tables go.
+    stream: Stream,
+    kernels: Kernels,
+    frames: DeviceFrames,
+    outputs: Pool<DeviceBuffer>,
+}
+
+#[allow(clippy::wrong_self_convention, reason = "`to_` names where the output goes")]
+impl Converter {
+    /// Works on rayon's current pool.
+    pub fn cpu() -> Self {
+        Self { cpu: CpuConverter::default(), cuda: None }
+    }
+
+    pub fn cuda(context: &Arc<Context>) -> Result<Self> {
+        let (stream, mut kernels) = (Stream::new(context)?, Kernels::new(context));
+        kernels.warm_up()?;
+        let (frames, outputs) = Default::default();
+        Ok(Self { cuda: Some(CudaConverter { stream, kernels, frames, outputs }), ..Self::cpu() })
+    }
+
+    /// `cpu` or `cuda`.
+    pub fn name(&self) -> &'static str {
+        if self.stream().is_some() { "cuda" } else { "cpu" }
+    }
+
+    /// Where the GPU's work is queued; `None` on the CPU.
+    pub fn stream(&self) -> Option<&Stream> {
+        self.cuda.as_ref().map(|cuda| &cuda.stream)
+    }
+
+    /// Writes rows `pitch` apart, and never reads `out`, which may be a mapped buffer. The CPU needs a host frame.
+    pub fn to_host(&mut self, plan: &Conversion, frame: &Frame, out: &mut [u8], pitch: usize) -> Result<()> {
+        plan.check_source(frame.format(), frame.size())?;
+        let (needed, given) = (plan.output.span(plan.size, pitch)?, out.len());
+        let out = out.get_mut(..needed).ok_or_else(|| {
+            Error::Invalid(format!("{} {} needs {needed} bytes, but was given {given}", plan.size, plan.output))
+        })?;
+        let Some(cuda) = &mut self.cuda else {
+            self.cpu.convert(plan, frame.host().ok_or_else(not_on_host)?, out, pitch);
+            return Ok(());
+        };
+        let (row_bytes, rows) = (plan.row_bytes(), plan.size.height() as usize);
+        let device_pitch = row_bytes.next_multiple_of(ROW_ALIGNMENT);
+        let bytes = device_pitch * rows;
+        let buffer = cuda.outputs.take(bytes, || DeviceBuffer::new(cuda.stream.context(), bytes))?;
+        let rgb = Rows { address: buffer.address(), pitch: device_pitch };
+        // SAFETY: the buffer holds these rows, and the download waits for the kernel.
+        unsafe {
+            cuda.queue(plan, frame, rgb)?;
+            cuda.stream.download_pixels(rgb, out, pitch, row_bytes, rows)
+        }
+    }
+
+    /// The output with no padding.
+    pub fn to_vec(&mut self, plan: &Conversion, frame: &Frame) -> Result<Vec<u8>> {
+        let mut out = vec![0; plan.row_bytes() * plan.size.height() as usize];
+        self.to_host(plan, frame, &mut out, plan.row_bytes())?;
+        Ok(out)
+    }
+
+    /// Queues the conversion on [`Self::stream`] and does not wait. Any address and pitch will do.
+    ///
+    /// # Safety
+    /// `to` must hold the output's rows until the stream has run the conversion.
+    pub unsafe fn to_device(&mut self, plan: &Conversion, frame: &Frame, to: Rows) -> Result<()> {
+        let cuda =
+            self.cuda.as_mut().ok_or_else(|| Error::Internal("the CPU converter cannot write to GPU memory".into()))?;
+        // SAFETY: the caller's promise.
+        unsafe { cuda.queue(plan, frame, to) }
+    }
+
+    /// Explains, row by row, the pixels of a small region (x, y, width, height) that are within the picture.
+    /// From a frame in GPU memory it waits for the samples around the region, and fetches no others.
+    pub fn probe(&mut self, plan: &Conversion, frame: &Frame, region: (u32, u32, u32, u32)) -> Result<Vec<Probe>> {
+        plan.check_source(frame.format(), frame.size())?;
+        probe(&mut self.cpu, self.cuda.as_ref().map(|cuda| &cuda.stream), plan, frame, region)
+    }
+}
+
+impl CudaConverter {
+    /// # Safety
+    /// As for [`Converter::to_device`].
+    unsafe fn queue(&mut self, plan: &Conversion, frame: &Frame, to: Rows) -> Result<()> {
+        self.frames.upload(&self.stream, frame)?.read_on(&self.stream, |source| {
+            self.kernels.prepare_for(&self.stream, plan, source, to)?;
+            // SAFETY: the caller's promise.
+            unsafe { self.kernels.launch(&self.stream, plan, source, to) }
+        })
+    }
+}

@@ -1,0 +1,95 @@
+//! Running a plan on the GPU.
+#![allow(unsafe_code)]
+
+mod choice;
+mod parameters;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::Conversion;
+use super::tone::{Curve, Tables};
+use crate::base::Result;
+use crate::frame::DeviceView;
+use crate::sys::cuda::{Context, DeviceBuffer, Module, Rows, Stream};
+use choice::{BLOCK, Ptx};
+use parameters::{Parameters, PixelParameters};
+
+/// The kernels and tables of one context, each loaded when a plan first needs it.
+pub struct Kernels {
+    context: Arc<Context>,
+    modules: HashMap<Ptx, Module>,
+    tables: Option<(Curve, DeviceBuffer)>,
+}
+
+impl Kernels {
+    pub fn new(context: &Arc<Context>) -> Self {
+        Self { context: context.clone(), modules: HashMap::new(), tables: None }
+    }
+
+    /// Loads what ordinary video needs, which also shows that the driver can run our PTX.
+    pub(super) fn warm_up(&mut self) -> Result<()> {
+        self.load(Ptx::Common)
+    }
+
+    /// Loads all that `plan` can need at any address. Its tables are written by work on `stream`.
+    pub fn prepare(&mut self, stream: &Stream, plan: &Conversion) -> Result<()> {
+        choice::candidates(plan).try_for_each(|choice| self.load(choice.ptx))?;
+        self.write_tables(stream, plan)
+    }
+
+    /// Loads only what this launch needs.
+    pub(super) fn prepare_for(
+        &mut self,
+        stream: &Stream,
+        plan: &Conversion,
+        source: DeviceView<'_>,
+        to: Rows,
+    ) -> Result<()> {
+        self.load(choice::choose(plan, source, to).ptx)?;
+        self.write_tables(stream, plan)
+    }
+
+    fn load(&mut self, ptx: Ptx) -> Result<()> {
+        if !self.modules.contains_key(&ptx) {
+            self.modules.insert(ptx, Module::load(&self.context, ptx.text())?);
+            log::debug!("the {ptx:?} kernels are loaded");
+        }
+        Ok(())
+    }
+
+    fn write_tables(&mut self, stream: &Stream, plan: &Conversion) -> Result<()> {
+        let loaded = self.tables.as_ref().map(|(curve, _)| *curve);
+        let Some(tone) = plan.tone.filter(|tone| Some(tone.curve) != loaded) else { return Ok(()) };
+        let tables = Tables::new(tone.curve);
+        let buffer = match self.tables.take() {
+            Some((_, buffer)) => buffer,
+            None => DeviceBuffer::new(&self.context, size_of_val(tables.entries()))?,
+        };
+        stream.write(tables.entries(), &buffer)?;
+        self.tables = Some((tone.curve, buffer));
+        Ok(())
+    }
+
+    /// Queues one kernel and does nothing else. `plan` must be the one last prepared.
+    ///
+    /// # Safety
+    /// `to` must hold the output's rows until the stream has run the kernel.
+    pub unsafe fn launch(&self, stream: &Stream, plan: &Conversion, source: DeviceView<'_>, to: Rows) -> Result<()> {
+        plan.check_source(source.format(), source.size())?;
+        plan.output.span(plan.size, to.pitch)?;
+        let tables = plan.tone.map_or(0, |_| self.tables.as_ref().expect("the plan was prepared").1.address());
+        let parameters = Parameters::new(plan, source, to, tables);
+        let choice = choice::choose(plan, source, to);
+        let kernel = self.modules[&choice.ptx].kernel(choice.name)?;
+        let blocks = |pixels: u32, axis: usize| pixels.div_ceil(BLOCK[axis] * choice.tile[axis]);
+        let grid = [blocks(plan.size.width(), 0), blocks(plan.size.height(), 1), 1];
+        // SAFETY: the structs match the kernels', the view proves the source's bounds, and the caller the output's.
+        unsafe {
+            match choice.ptx {
+                Ptx::Pixels => kernel.launch(stream, grid, BLOCK, &PixelParameters::new(plan, parameters)),
+                _ => kernel.launch(stream, grid, BLOCK, &parameters),
+            }
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! Everything about a conversion that can be worked out before a sample is read.
+
+use std::fmt;
+
+use super::axis::Axis;
+use super::tone::ToneMap;
+use super::vector::Matrix3;
+use super::{Reference, RgbFormat, View};
+use crate::base::{Error, Result};
+use crate::frame::{Frame, Scan};
+use crate::media::color::{ChromaFilter, Color, ColorSettings, Matrix, Range};
+use crate::media::format::{Model, PixelFormat, Size};
+
+/// How pictures of one format, size and colour become RGB. It is cheap enough to make for every frame.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Conversion {
+    pub(super) format: PixelFormat,
+    pub(super) size: Size,
+    pub(super) scan: Scan,
+    pub(super) color: Color,
+    pub(super) output: RgbFormat,
+    pub(super) view: View,
+    pub(super) across: Axis,
+    pub(super) down: Axis,
+    /// The code that stands for zero in each component. Taking it off first keeps greys exactly grey.
+    pub(super) zero: [f32; 3],
+    /// From codes less `zero` to R'G'B' in 0..1, with range and depth folded in.
+    pub(super) matrix: Matrix3,
+    pub(super) tone: Option<ToneMap>,
+}
+
+impl Conversion {
+    pub fn new(format: PixelFormat, size: Size, scan: Scan, color: &Color, output: RgbFormat) -> Self {
+        let [across, down] = axes(format, size, scan, color, color.chroma);
+        let (zero, span) = levels(format, color);
+        let mix = if format.model == Model::Gray { [[1.0, 0.0, 0.0]; 3] } else { mix(color.matrix.value) };
+        Self {
+            format,
+            size,
+            scan,
+            color: *color,
+            output,
+            view: View::Normal,
+            across,
+            down,
+            zero: zero.map(|code| code as f32),
+            matrix: mix.map(|row| std::array::from_fn(|index| (row[index] / f64::from(span[index])) as f32)),
+            tone: color.is_tone_mapped().then(|| ToneMap::new(color)),
+        }
+    }
+
+    pub fn for_frame(frame: &Frame, settings: &ColorSettings, output: RgbFormat) -> Self {
+        Self::new(frame.format(), frame.size(), frame.info.scan, &frame.color(settings), output)
+    }
+
+    /// Shows `view` in place of the picture.
+    pub fn with_view(self, view: View) -> Self {
+        // Interpolation would hide a stored sample that is out of range.
+        let [across, down] =
+            self.axes(if view == View::OutOfRange { ChromaFilter::Nearest } else { self.color.chroma });
+        Self { view, across, down, ..self }
+    }
+
+    /// The real numbers that the normal view stands for.
+    pub fn reference(&self) -> Reference {
+        Reference::new(self.format, self.size, self.scan, &self.color)
+    }
+
+    pub fn is_tone_mapped(&self) -> bool {
+        self.tone.is_some()
+    }
+
+    pub fn color(&self) -> &Color {
+        &self.color
+    }
+
+    pub fn size(&self) -> Size {
+        self.size
+    }
+
+    pub fn output(&self) -> RgbFormat {
+        self.output
+    }
+
+    /// Bytes in a row of the output, without padding.
+    pub fn row_bytes(&self) -> usize {
+        self.output.row_bytes(self.size)
+    }
+
+    pub(super) fn axes(&self, filter: ChromaFilter) -> [Axis; 2] {
+        axes(self.format, self.size, self.scan, &self.color, filter)
+    }
+
+    /// Spoils one coefficient, for tests that show that a mistake is caught.
+    #[cfg(test)]
+    pub fn with_wrong_coefficient(mut self, factor: f32) -> Self {
+        self.matrix[0][2] *= factor;
+        self
+    }
+
+    /// Fails unless the plan was made for such pictures, which is what keeps its reads in bounds.
+    pub(super) fn check_source(&self, format: PixelFormat, size: Size) -> Result<()> {
+        if (format, size) == (self.format, self.size) {
+            return Ok(());
+        }
+        Err(Error::Invalid(format!("a conversion of {} {} was given {size} {format}", self.size, self.format)))
+    }
+}
+
+/// Across and down.
+fn axes(format: PixelFormat, size: Size, scan: Scan, color: &Color, filter: ChromaFilter) -> [Axis; 2] {
+    let (chroma, shift, halves) = (format.component_size(1, size), format.chroma_shift, color.siting.value.halves());
+    [
+        Axis::new(chroma.width(), shift[0], halves[0], filter, false),
+        Axis::new(chroma.height(), shift[1], halves[1], filter, scan != Scan::Progressive),
+    ]
+}
+
+/// For each component, the code of zero and the number of codes in one unit.
+fn levels(format: PixelFormat, color: &Color) -> ([u32; 3], [u32; 3]) {
+    let (scale, full) = (1 << (format.depth - 8), u32::from(format.max_sample()));
+    let (black, luma, chroma) = match color.range.value {
+        Range::Limited => (16 * scale, 219 * scale, 224 * scale),
+        Range::Full => (0, full, full),
+    };
+    let middle = 128 * scale;
+    match color.matrix.value {
+        Matrix::Rgb => ([black; 3], [luma; 3]),
+        // H.273 makes YCgCo from R, G and B that are already in the range of luma.
+        Matrix::Ycgco => ([black, middle, middle], [luma; 3]),
+        _ => ([black, middle, middle], [luma, chroma, chroma]),
+    }
+}
+
+/// R', G' and B' from the three components.
+fn mix(matrix: Matrix) -> [[f64; 3]; 3] {
+    match (matrix.luma_weights(), matrix) {
+        (Some((red, blue)), _) => {
+            let (from_v, from_u, green) = (2.0 - 2.0 * red, 2.0 - 2.0 * blue, 1.0 - red - blue);
+            [[1.0, 0.0, from_v], [1.0, -from_u * blue / green, -from_v * red / green], [1.0, from_u, 0.0]]
+        }
+        (None, Matrix::Ycgco) => [[1.0, -1.0, 1.0], [1.0, 1.0, 0.0], [1.0, -1.0, -1.0]],
+        (None, _) => [[0.0, 0.0, 1.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]],
+    }
+}
+
+impl fmt::Display for Conversion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { size, format, scan, output, color, view, .. } = self;
+        let (matrix, range, siting) = (color.matrix.value, color.range.value, color.siting.value);
+        write!(f, "{size} {format} to {output}, {scan}, {matrix} {range}, {} chroma sited {siting}", color.chroma)?;
+        if self.is_tone_mapped() {
+            write!(f, ", mapped from {} {}", color.transfer.value, color.primaries.value)?;
+        }
+        if *view != View::Normal {
+            write!(f, ", {view} view")?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,104 @@
+//! Every step from stored samples to output codes, for a few pixels.
+#![allow(unsafe_code)]
+
+use std::ops::Range;
+
+use super::Conversion;
+use super::cpu::{CpuConverter, not_on_host};
+use super::vector::multiply;
+use crate::base::Result;
+use crate::frame::Frame;
+use crate::media::color::ChromaFilter;
+use crate::media::format::{Layout, Packing, Size};
+use crate::sys::cuda::{Rows, Stream};
+
+/// Farther than any pixel is from a chroma sample that it takes, and a multiple of every block and pair of fields.
+const REACH: u32 = 8;
+
+/// One pixel explained. Components are Y, U, V, or G, B, R; grey repeats Y.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+pub struct Probe {
+    pub x: u32,
+    pub y: u32,
+    /// The pixel's own sample, and those of the chroma block it is in.
+    pub stored: [u16; 3],
+    /// The second and third component at the pixel, in codes.
+    pub chroma: [f32; 2],
+    /// R'G'B' after the matrix, where 0..1 is black to white, before clipping and tone mapping.
+    pub unclipped: [f32; 3],
+    /// The R, G and B codes that the plan gives in the normal view.
+    pub output: [u16; 3],
+    /// The real numbers that `output` stands for, in the same unit.
+    pub reference: [f64; 3],
+}
+
+/// `stream` is needed for a frame in GPU memory, of which only the samples around the region come back.
+pub fn probe(
+    cpu: &mut CpuConverter,
+    stream: Option<&Stream>,
+    plan: &Conversion,
+    frame: &Frame,
+    (x, y, width, height): (u32, u32, u32, u32),
+) -> Result<Vec<Probe>> {
+    let columns = x..x.saturating_add(width).min(plan.size.width());
+    let rows = y..y.saturating_add(height).min(plan.size.height());
+    if columns.is_empty() || rows.is_empty() {
+        return Ok(Vec::new());
+    }
+    // The patch starts on a whole block and holds every neighbour, so that it converts as it does in place.
+    let around = |pixels: &Range<u32>, block: u32, end: u32| {
+        pixels.start.saturating_sub(REACH) / block * block..(pixels.end + REACH).next_multiple_of(block).min(end)
+    };
+    let block = if plan.format.packing == Packing::V210 { 48 } else { 4 };
+    let (across, down) = (around(&columns, block, plan.size.width()), around(&rows, 4, plan.size.height()));
+    let patch = cut(frame, stream, &across, &down)?;
+    let view = patch.host().expect("a patch is in host memory");
+
+    let plan = Conversion::new(plan.format, patch.size(), plan.scan, &plan.color, plan.output);
+    let (reference, pitch) = (plan.reference(), plan.row_bytes());
+    let mut converted = vec![0; pitch * down.len()];
+    cpu.convert(&plan, view, &mut converted, pitch);
+    let [own_column, own_row] = plan.axes(ChromaFilter::Nearest);
+    let explain = |(x, y): (u32, u32)| {
+        let (column, row) = ((x - across.start) as usize, (y - down.start) as usize);
+        let own = |index| view.sample(index, own_column.taps(column).first, own_row.taps(row).first);
+        // Interpolation is exact, so these are the plan's values too.
+        let samples = reference.samples(view, column, row);
+        Probe {
+            x,
+            y,
+            stored: [view.sample(0, column, row), own(1), own(2)],
+            chroma: [samples[1] as f32, samples[2] as f32],
+            unclipped: multiply(&plan.matrix, std::array::from_fn(|index| samples[index] as f32 - plan.zero[index])),
+            output: plan.output.read(&converted[row * pitch..], column),
+            reference: reference.color(samples).map(|value| value * f64::from(plan.output.max_code())),
+        }
+    };
+    Ok(rows.flat_map(|y| columns.clone().map(move |x| (x, y))).map(explain).collect())
+}
+
+/// A host copy of a rectangle that starts on a whole block.
+fn cut(frame: &Frame, stream: Option<&Stream>, across: &Range<u32>, down: &Range<u32>) -> Result<Frame> {
+    let (format, size) = (frame.format(), Size::new(across.len() as u32, down.len() as u32)?);
+    let layout = Layout::tight(format, size);
+    let mut bytes = vec![0; layout.frame_bytes()];
+    for (plane, &pitch) in layout.pitches().iter().enumerate() {
+        let left = Size::new(across.start, 1).map_or(0, |skipped| format.row_bytes(plane, skipped));
+        let top = Size::new(1, down.start).map_or(0, |skipped| format.rows(plane, skipped));
+        let to = &mut bytes[layout.plane(plane)];
+        if let Some(view) = frame.host() {
+            for (y, row) in to.chunks_mut(pitch).enumerate() {
+                row.copy_from_slice(&view.row(plane, top + y)[left..][..pitch]);
+            }
+            continue;
+        }
+        let stream = stream.ok_or_else(not_on_host)?;
+        frame.read_on(stream, |view| {
+            let whole = view.plane(plane);
+            let from = Rows { address: whole.address + (top * whole.pitch + left) as u64, ..whole };
+            // SAFETY: the rectangle lies within the picture.
+            unsafe { stream.download_pixels(from, to, pitch, pitch, format.rows(plane, size)) }
+        })?;
+    }
+    Frame::from_bytes(layout, bytes, frame.info)
+}

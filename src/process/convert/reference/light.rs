@@ -1,0 +1,119 @@
+//! Tone and gamut mapping, step by step in cd/m² and with no tables.
+
+use std::array::from_fn;
+
+use crate::media::color::{Color, Primaries, Transfer};
+use crate::process::convert::tone::{Curve, chromaticities};
+
+const WHITE: f64 = 203.0;
+
+pub struct LightMapping {
+    transfer: Transfer,
+    black: f64,
+    peak: f64,
+    /// Where the source's red, green and blue lie in BT.709.
+    primaries: [[f64; 3]; 3],
+}
+
+impl LightMapping {
+    pub fn new(color: &Color) -> Self {
+        // Which metadata to believe is a rule, not arithmetic, so it is the plan's.
+        let Curve { transfer, black, peak } = Curve::new(color.transfer.value, color.light);
+        let (source, source_white) = in_xyz(color.primaries.value);
+        let (target, target_white) = in_xyz(Primaries::Bt709);
+        let primaries = source.map(|primary| amounts(target, adapt(primary, source_white, target_white)));
+        Self { transfer, black, peak, primaries }
+    }
+
+    pub fn apply(&self, signal: [f64; 3]) -> [f64; 3] {
+        let in_bt709 = |light| mixture(self.primaries, light);
+        let through = |decode: &dyn Fn(f64) -> f64, encode: &dyn Fn(f64) -> f64| {
+            in_bt709(signal.map(decode)).map(|light| encode(light.clamp(0.0, 1.0)))
+        };
+        let power = |gamma: f64| through(&|value| value.powf(gamma), &|light| light.powf(gamma.recip()));
+        let nits = match self.transfer {
+            Transfer::Pq => signal.map(pq_eotf),
+            Transfer::Hlg => hlg_eotf(signal),
+            Transfer::Bt709 => return power(2.4),
+            Transfer::Gamma22 => return power(2.2),
+            Transfer::Gamma28 => return power(2.8),
+            Transfer::Linear => return power(1.0),
+            Transfer::Srgb => {
+                return through(
+                    &|value| if value > 0.04045 { ((value + 0.055) / 1.055).powf(2.4) } else { value / 12.92 },
+                    &|light| if light > 0.003_130_8 { 1.055 * light.powf(1.0 / 2.4) - 0.055 } else { 12.92 * light },
+                );
+            }
+        };
+        let nits = in_bt709(nits);
+        let brightest = nits.into_iter().fold(f64::MIN_POSITIVE, f64::max);
+        let mapped = pq_eotf(self.eetf(pq_inverse_eotf(brightest)));
+        nits.map(|channel| (channel / brightest * mapped / WHITE).clamp(0.0, 1.0).powf(1.0 / 2.4))
+    }
+
+    /// ITU-R BT.2390's EETF, in its own names.
+    fn eetf(&self, signal: f64) -> f64 {
+        let (black, white) = (pq_inverse_eotf(self.black), pq_inverse_eotf(self.peak));
+        let e1 = ((signal - black) / (white - black)).clamp(0.0, 1.0);
+        let min_lum = (pq_inverse_eotf(0.0) - black) / (white - black);
+        let max_lum = (pq_inverse_eotf(WHITE) - black) / (white - black);
+        let ks = 1.5 * max_lum - 0.5;
+        let e2 = if e1 <= ks {
+            e1
+        } else {
+            let t = (e1 - ks) / (1.0 - ks);
+            let (square, cube) = (t * t, t * t * t);
+            (2.0 * cube - 3.0 * square + 1.0) * ks
+                + (cube - 2.0 * square + t) * (1.0 - ks)
+                + (-2.0 * cube + 3.0 * square) * max_lum
+        };
+        let e3 = e2 + min_lum * (1.0 - e2).powi(4);
+        (e3 * (white - black) + black).max(0.0)
+    }
+}
+
+fn pq_eotf(signal: f64) -> f64 {
+    let root = signal.powf(1.0 / 78.84375);
+    10_000.0 * ((root - 0.835_937_5).max(0.0) / (18.851_562_5 - 18.6875 * root)).powf(1.0 / 0.159_301_757_812_5)
+}
+
+fn pq_inverse_eotf(nits: f64) -> f64 {
+    let y = (nits / 10_000.0).powf(0.159_301_757_812_5);
+    ((0.835_937_5 + 18.851_562_5 * y) / (1.0 + 18.6875 * y)).powf(78.84375)
+}
+
+/// BT.2100, on a display of 1000 cd/m².
+fn hlg_eotf(signal: [f64; 3]) -> [f64; 3] {
+    let a = 0.178_832_77_f64;
+    let (b, c) = (1.0 - 4.0 * a, 0.5 - a * (4.0 * a).ln());
+    let scene =
+        signal.map(|value| if value <= 0.5 { value.powi(2) / 3.0 } else { (((value - c) / a).exp() + b) / 12.0 });
+    let luminance = 0.2627 * scene[0] + 0.6780 * scene[1] + 0.0593 * scene[2];
+    scene.map(|channel| 1000.0 * luminance.powf(1.2 - 1.0) * channel)
+}
+
+/// The XYZ of full red, green and blue, and of the white that they add up to.
+fn in_xyz(primaries: Primaries) -> ([[f64; 3]; 3], [f64; 3]) {
+    let [red, green, blue, white] = chromaticities(primaries).map(|[x, y]| [x / y, 1.0, (1.0 - x - y) / y]);
+    let (colors, shares) = ([red, green, blue], amounts([red, green, blue], white));
+    (from_fn(|index| colors[index].map(|value| value * shares[index])), white)
+}
+
+/// Bradford's adaptation of a colour from one white to another.
+fn adapt(color: [f64; 3], from: [f64; 3], to: [f64; 3]) -> [f64; 3] {
+    let cones = [[0.8951, -0.7502, 0.0389], [0.2664, 1.7135, -0.0685], [-0.1614, 0.0367, 1.0296]];
+    let [color, from, to] = [color, from, to].map(|xyz| mixture(cones, xyz));
+    amounts(cones, from_fn(|cone| color[cone] * to[cone] / from[cone]))
+}
+
+fn mixture(parts: [[f64; 3]; 3], amounts: [f64; 3]) -> [f64; 3] {
+    from_fn(|axis| (0..3).map(|part| parts[part][axis] * amounts[part]).sum())
+}
+
+/// The inverse of [`mixture`], by Cramer's rule.
+fn amounts(parts: [[f64; 3]; 3], mixture: [f64; 3]) -> [f64; 3] {
+    let volume = |[a, b, c]: [[f64; 3]; 3]| {
+        a[0] * (b[1] * c[2] - b[2] * c[1]) + a[1] * (b[2] * c[0] - b[0] * c[2]) + a[2] * (b[0] * c[1] - b[1] * c[0])
+    };
+    from_fn(|part| volume(from_fn(|index| if index == part { mixture } else { parts[index] })) / volume(parts))
+}

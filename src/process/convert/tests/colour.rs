@@ -1,0 +1,144 @@
+//! Colour, against zimg and published values.
+
+use super::*;
+use crate::media::color::Light;
+
+/// The largest difference from FFmpeg's zscale filter with these options, and the share of codes that differ.
+fn against_zscale(plan: &Conversion, frame: &Frame, options: &str) -> (u16, f64) {
+    let planar = if plan.output() == RgbFormat::Rgb48Le { "gbrp16le" } else { "gbrp" };
+    let theirs = through_ffmpeg(frame, &format!("-vf zscale={options}:r=full,format={planar}"));
+    let theirs = Frame::from_bytes(Layout::tight(planar.parse().unwrap(), frame.size()), theirs, frame.info).unwrap();
+    let (view, width) = (theirs.host().unwrap(), frame.size().width() as usize);
+    let differences = |(pixel, [red, green, blue]): (usize, [u16; 3])| {
+        [(0, green), (1, blue), (2, red)]
+            .map(|(index, code)| view.sample(index, pixel % width, pixel / width).abs_diff(code))
+    };
+    let all: Vec<u16> = pixels(plan, frame).into_iter().enumerate().flat_map(differences).collect();
+    (*all.iter().max().unwrap(), all.iter().filter(|&&difference| difference > 0).count() as f64 / all.len() as f64)
+}
+
+#[test]
+fn every_matrix_and_range_agrees_with_zscale() {
+    let matrices = [Matrix::Bt601, Matrix::Bt709, Matrix::Bt2020, Matrix::Smpte240m, Matrix::Fcc, Matrix::Ycgco];
+    for (matrix, name) in matrices.into_iter().zip(["170m", "709", "2020_ncl", "7", "4", "8"]) {
+        for (range, format) in [(Range::Limited, "yuv444p"), (Range::Full, "yuv444p10le")] {
+            let mut frame = noise(format, "128x64");
+            (frame.info.tags.matrix, frame.info.tags.range) = (tag(matrix), tag(range));
+            let (worst, share) =
+                against_zscale(&plan(&frame, RgbFormat::Rgb24), &frame, &format!("min={name}:rin={range}"));
+            assert!(worst <= 1 && share < 0.002, "{matrix} {range}: {worst}, {share}");
+        }
+    }
+}
+
+#[test]
+fn every_siting_agrees_with_zscale() {
+    for &siting in Siting::VARIANTS {
+        let mut frame = noise("yuv420p16le", "64x32");
+        frame.info.tags.siting = tag(siting);
+        let options = format!("min=170m:rin=limited:cin={siting}:f=bilinear");
+        let (worst, _) = against_zscale(&plan(&frame, RgbFormat::Rgb48Le), &frame, &options);
+        assert!(worst <= 2, "{siting}: {worst}");
+    }
+}
+
+#[test]
+fn light_and_gamut_agree_with_zscale_below_the_knee() {
+    for (transfer, primaries, top, options) in [
+        (Transfer::Bt709, Primaries::Bt2020, 1023, "tin=709:t=709:pin=2020"),
+        (Transfer::Srgb, Primaries::P3, 1023, "tin=iec61966-2-1:t=iec61966-2-1:pin=smpte432"),
+        (Transfer::Pq, Primaries::Bt2020, 320, "tin=smpte2084:t=709:pin=2020"),
+        (Transfer::Hlg, Primaries::Bt2020, 500, "tin=arib-std-b67:t=709:pin=2020"),
+    ] {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut frame = picture("gbrp10le", "128x32", |_, _, _| random.u16(..=top));
+        (frame.info.tags.transfer, frame.info.tags.primaries) = (tag(transfer), tag(primaries));
+        let options = format!("{options}:p=709:rin=full:npl=203:agamma=0");
+        let (worst, share) = against_zscale(&plan(&frame, RgbFormat::Rgb24), &frame, &options);
+        assert!(worst <= 1 && share < 0.01, "{transfer} {primaries}: {worst}, {share}");
+    }
+}
+
+#[test]
+fn colour_bars_have_their_published_values() {
+    let bt601_full_bars = [
+        [235, 128, 128],
+        [210, 16, 146],
+        [170, 166, 16],
+        [145, 54, 34],
+        [106, 202, 222],
+        [81, 90, 240],
+        [41, 240, 110],
+    ];
+    let bt709_75_percent_bars = [
+        [721, 512, 512],
+        [674, 176, 543],
+        [581, 589, 176],
+        [534, 253, 207],
+        [251, 771, 817],
+        [204, 435, 848],
+        [111, 848, 481],
+    ];
+    let lit = [[1, 1, 1], [1, 1, 0], [0, 1, 1], [0, 1, 0], [1, 0, 1], [1, 0, 0], [0, 0, 1]];
+    for (bars, format, matrix, level) in
+        [(bt601_full_bars, "yuv444p", Matrix::Bt601, 255), (bt709_75_percent_bars, "yuv444p10", Matrix::Bt709, 191)]
+    {
+        let mut frame = picture(format, "7x1", |index, x, _| bars[x][index]);
+        frame.info.tags.matrix = tag(matrix);
+        for (pixel, lit) in pixels(&plan(&frame, RgbFormat::Rgb24), &frame).into_iter().zip(lit) {
+            // The published samples are themselves rounded.
+            assert!((0..3).all(|channel| pixel[channel].abs_diff(lit[channel] * level) <= 1), "{matrix}: {pixel:?}");
+        }
+    }
+}
+
+#[test]
+fn flat_colours_follow_their_tags() {
+    for (format, size, samples, matrix, range, right) in [
+        ("nv12", "320x240", [128, 100, 160], tag(Matrix::Bt709), tag(Range::Full), [178, 118, 76]),
+        ("nv12", "1280x2", [120, 90, 170], None, None, [196, 107, 41]),
+        ("yuv420p", "64x64", [235, 128, 128], None, None, [255; 3]),
+        ("yuv420p", "64x64", [235, 128, 128], None, tag(Range::Full), [235; 3]),
+        ("yuv420p", "321x241", [126, 128, 128], None, None, [128; 3]),
+        ("yuv444p", "2x2", [100, 50, 200], tag(Matrix::Rgb), tag(Range::Full), [200, 100, 50]),
+        ("gbrp", "2x2", [100, 50, 200], tag(Matrix::Bt709), None, [200, 100, 50]),
+    ] {
+        let mut frame = picture(format, size, |index, _, _| samples[index]);
+        (frame.info.tags.matrix, frame.info.tags.range) = (matrix, range);
+        assert!(pixels(&plan(&frame, RgbFormat::Bgra), &frame).iter().all(|pixel| *pixel == right), "{format} {size}");
+    }
+}
+
+#[test]
+fn fields_take_only_their_own_chroma_at_mpeg2s_positions() {
+    // With no matrix, blue is the second component. MPEG-2 puts it a quarter of the way between a top field's rows,
+    // and three quarters between a bottom field's.
+    let mut frame = picture("yuv420p", "2x8", |_, _, y| [0, 100, 80, 180, 0, 0, 0, 0][y]);
+    (frame.info.tags.matrix, frame.info.scan) = (tag(Matrix::Rgb), Scan::BottomFieldFirst);
+    let blues = |chroma| {
+        let plan =
+            Conversion::for_frame(&frame, &ColorSettings { chroma, ..ColorSettings::default() }, RgbFormat::Rgb24);
+        pixels(&plan, &frame).iter().step_by(2).map(|pixel| pixel[2]).collect::<Vec<_>>()
+    };
+    assert_eq!(blues(ChromaFilter::Bilinear), [0, 100, 30, 110, 70, 150, 80, 180]);
+    assert_eq!(blues(ChromaFilter::Nearest), [0, 100, 0, 100, 80, 180, 80, 180]);
+}
+
+#[test]
+fn a_pq_ramp_rises_from_black_to_white_at_the_files_peak() {
+    // Limited-range codes of 1000, 4000 and 10,000 cd/m².
+    for (mastering_peak, content_peak, white_at) in [
+        (Some(1000.0), None, 723),
+        (Some(4000.0), Some(1000.0), 723),
+        (Some(4000.0), Some(0.0), 855),
+        (None, None, 940),
+    ] {
+        let mut frame = picture("yuv444p10", "1024x1", |index, x, _| if index == 0 { x as u16 } else { 512 });
+        (frame.info.tags.transfer, frame.info.tags.primaries) = (tag(Transfer::Pq), tag(Primaries::Bt2020));
+        frame.info.tags.light = Light { mastering_peak, content_peak, mastering_black: None };
+        let ramp = pixels(&plan(&frame, RgbFormat::Rgb24), &frame);
+        assert!(ramp.is_sorted() && ramp.iter().all(|&[red, green, blue]| red == green && green == blue));
+        assert_eq!((ramp[64], ramp[white_at]), ([0; 3], [255; 3]));
+        assert!(ramp[white_at - 130][0] < 255, "highlights keep their detail");
+    }
+}

@@ -1,0 +1,56 @@
+//! From HDR and wide gamuts to BT.709 SDR: to light, to BT.709's primaries, under white, and back to a signal.
+
+mod curve;
+mod gamut;
+mod tables;
+
+pub use curve::Curve;
+pub use gamut::chromaticities;
+pub use tables::Tables;
+
+use super::vector::{Block, Colors, Matrix3, block, clip, colors, dot, largest, multiply};
+use crate::media::color::{Color, Transfer};
+
+/// BT.2100's weights for the luminance that HLG's system gamma acts on.
+const HLG_LUMINANCE: [f32; 3] = [0.2627, 0.6780, 0.0593];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ToneMap {
+    pub curve: Curve,
+    pub gamut: Matrix3,
+}
+
+impl ToneMap {
+    pub fn new(color: &Color) -> Self {
+        Self { curve: Curve::new(color.transfer.value, color.light), gamut: gamut::to_bt709(color.primaries.value) }
+    }
+
+    #[inline(always)]
+    pub fn is_hlg(&self) -> bool {
+        self.curve.transfer == Transfer::Hlg
+    }
+
+    /// From clipped R'G'B' to light in BT.709's primaries, where 1 is SDR white. It may lie outside 0..1.
+    #[inline(always)]
+    pub fn light(&self, tables: &Tables, Colors([red, green, blue]): &Colors) -> Colors {
+        let mut light = Colors([tables.light(red), tables.light(green), tables.light(blue)]);
+        if self.is_hlg() {
+            light = scaled(&light, &tables.hlg_gain(&block!(lane => dot(HLG_LUMINANCE, light.at(lane)))));
+        }
+        colors!(lane => multiply(&self.gamut, light.at(lane)))
+    }
+
+    /// From light to the signal to show. One gain, from the brightest channel, scales all three, so that highlights
+    /// keep their hue.
+    #[inline(always)]
+    pub fn signal(tables: &Tables, light: &Colors) -> Colors {
+        let Colors([red, green, blue]) = &scaled(light, &tables.tone_gain(&block!(lane => largest(light.at(lane)))));
+        let signal = Colors([tables.signal(red), tables.signal(green), tables.signal(blue)]);
+        colors!(lane => clip(signal.at(lane)))
+    }
+}
+
+#[inline(always)]
+fn scaled(Colors([red, green, blue]): &Colors, gain: &Block) -> Colors {
+    colors!(lane => [red[lane] * gain[lane], green[lane] * gain[lane], blue[lane] * gain[lane]])
+}

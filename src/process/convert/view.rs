@@ -1,0 +1,133 @@
+//! What the inspector can show in place of the picture. `kernels/views.cuh` is the twin of this file.
+
+use super::Conversion;
+use super::reference::{Equations, error_bound};
+use super::tone::{Tables, ToneMap};
+use super::vector::{Colors, clip, colors, dot, largest, multiply, quantize, smallest};
+use crate::media::color::{Matrix, Range};
+use crate::media::format::Model;
+
+/// Rounding a legal colour to 8-bit YUV moves it by up to 0.7% of white, which is not worth a highlight.
+const GAMUT_MARGIN: f32 = 0.01;
+
+/// Highlights are red for too high, blue for too low and magenta for both, on a dim grey picture.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, strum::Display, strum::EnumString, strum::VariantArray)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[repr(u32)]
+pub enum View {
+    #[default]
+    Normal,
+    /// A component as grey, with its largest code as white, whatever the range.
+    Y,
+    U,
+    V,
+    /// A channel of the output as grey.
+    R,
+    G,
+    B,
+    /// Highlights pixels that own a stored sample outside the legal range.
+    OutOfRange,
+    /// Highlights colours that have to be clipped.
+    OutOfGamut,
+    /// The matrix's worst channel against the reference: black is exact, mid-grey half a code, red past the bound.
+    Error,
+}
+
+/// A view with the constants it needs.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Shading {
+    reference: Equations,
+    max_code: f64,
+    bound: f64,
+    /// The legal samples, less their zeros.
+    lowest: [f32; 3],
+    highest: [f32; 3],
+    /// From the component shown to its grey level.
+    scale: f32,
+    offset: f32,
+    view: View,
+}
+
+impl Shading {
+    pub fn new(plan: &Conversion) -> Self {
+        let (max_sample, is_gray) = (f32::from(plan.format.max_sample()), plan.format.model == Model::Gray);
+        let legal = |index: usize| {
+            let is_luma = index == 0 || is_gray || plan.color.matrix.value == Matrix::Rgb;
+            let codes = match plan.color.range.value {
+                Range::Limited => {
+                    [16, if is_luma { 235 } else { 240 }].map(|code| (code << (plan.format.depth - 8)) as f32)
+                }
+                Range::Full => [0.0, max_sample],
+            };
+            codes.map(|code| code - plan.zero[index])
+        };
+        let (scale, offset) = match plan.view {
+            View::U | View::V if is_gray => (0.0, 0.5),
+            View::U | View::V => (max_sample.recip(), plan.zero[1] / max_sample),
+            _ => (max_sample.recip(), plan.zero[0] / max_sample),
+        };
+        Self {
+            reference: Equations::new(plan.format, &plan.color),
+            max_code: plan.output.max_code().into(),
+            bound: error_bound(plan.output),
+            lowest: std::array::from_fn(|index| legal(index)[0]),
+            highest: std::array::from_fn(|index| legal(index)[1]),
+            scale,
+            offset,
+            view: plan.view,
+        }
+    }
+
+    /// The colours, in 0..1, for samples less their zeros. `tables` are the plan's, if it maps tones.
+    #[inline(always)]
+    pub fn shade(&self, plan: &Conversion, tables: Option<&Tables>, samples: &Colors) -> Colors {
+        if let View::Y | View::U | View::V = self.view {
+            let component = &samples.0[self.view as usize - View::Y as usize];
+            return colors!(lane => clip([component[lane].mul_add(self.scale, self.offset); 3]));
+        }
+        let signal = colors!(lane => multiply(&plan.matrix, samples.at(lane)));
+        let clipped = colors!(lane => clip(signal.at(lane)));
+        if self.view == View::Error {
+            return colors!(lane => self.error(plan, samples.at(lane), clipped.at(lane)));
+        }
+        let (light, color) = match plan.tone.as_ref().zip(tables) {
+            Some((tone, tables)) => {
+                let light = tone.light(tables, &clipped);
+                (light, ToneMap::signal(tables, &light))
+            }
+            None => (clipped, clipped),
+        };
+        match self.view {
+            View::R | View::G | View::B => Colors([color.0[self.view as usize - View::R as usize]; 3]),
+            View::OutOfRange => colors!(lane => {
+                let ([y, u, v], Self { lowest, highest, .. }) = (samples.at(lane), self);
+                let is_above = (y > highest[0]) | (u > highest[1]) | (v > highest[2]);
+                highlight(is_above, (y < lowest[0]) | (u < lowest[1]) | (v < lowest[2]), color.at(lane))
+            }),
+            View::OutOfGamut => colors!(lane => {
+                let (signal, light) = (signal.at(lane), light.at(lane));
+                let is_below = (smallest(signal) < -GAMUT_MARGIN) | (smallest(light) < -GAMUT_MARGIN * largest(light));
+                highlight(largest(signal) > 1.0 + GAMUT_MARGIN, is_below, color.at(lane))
+            }),
+            _ => color,
+        }
+    }
+
+    #[inline(always)]
+    fn error(&self, plan: &Conversion, [y, u, v]: [f32; 3], color: [f32; 3]) -> [f32; 3] {
+        let stored = [(y + plan.zero[0]).into(), (u + plan.zero[1]).into(), (v + plan.zero[2]).into()];
+        let (exact, mut worst) = (self.reference.signal(stored), 0.0);
+        for channel in 0..3 {
+            let code = f64::from(quantize(color[channel], self.max_code as f32) as u16);
+            worst = (code - exact[channel].clamp(0.0, 1.0) * self.max_code).abs().max(worst);
+        }
+        if worst > self.bound { [1.0, 0.0, 0.0] } else { [worst as f32; 3] }
+    }
+}
+
+#[inline(always)]
+fn highlight(is_above: bool, is_below: bool, color: [f32; 3]) -> [f32; 3] {
+    const DIMMED_LUMA: [f32; 3] = [0.125, 0.3125, 0.0625];
+    if is_above || is_below { [is_above.into(), 0.0, is_below.into()] } else { [dot(DIMMED_LUMA, color); 3] }
+}

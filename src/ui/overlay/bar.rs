@@ -1,0 +1,183 @@
+//! The bar along the bottom: a seek bar to click or drag, the time, the frame number and the menu.
+
+use std::time::{Duration, Instant};
+
+use egui::{Align, Color32, Layout, Rangef, Rect, RichText, Sense, Shape, Stroke, Ui, pos2, vec2};
+
+use super::menu::Menu;
+use super::style::{ACCENT, BACKDROP};
+use super::zoom;
+use crate::media::time::Time;
+use crate::media::timeline::Timeline;
+use crate::player::playback::{Goal, Input};
+use crate::ui::actions::Action;
+use crate::ui::pane::Pane;
+use crate::ui::session::Session;
+
+/// How often the totals are brought up to date while the index grows.
+const INDEX_REFRESH: Duration = Duration::from_millis(250);
+pub const HEIGHT: f32 = 42.0;
+const TRACK_HEIGHT: f32 = 14.0;
+const KNOB_RADIUS: f32 = 6.0;
+/// Panels with a button of their own, in a window at least this wide.
+const SWITCHES: [(&str, Action); 4] = [
+    ("Probe", Action::Probe),
+    ("Scopes", Action::Scopes),
+    ("Colour", Action::ColorPanel),
+    ("Info", Action::Information),
+];
+const ROOM_FOR_SWITCHES: f32 = 860.0;
+const ROOM_FOR_ZOOM: f32 = 560.0;
+
+/// From times to places across the bar, and back.
+pub struct Ruler {
+    pub span: Rangef,
+    seconds: f64,
+}
+
+impl Ruler {
+    pub fn new(rect: Rect, timeline: &Timeline) -> Self {
+        Self { span: rect.x_range().shrink(KNOB_RADIUS), seconds: timeline.estimated_end().seconds() }
+    }
+
+    pub fn x_of(&self, time: Time) -> f32 {
+        egui::remap_clamp((time.seconds() / self.seconds) as f32, 0.0..=1.0, self.span)
+    }
+
+    pub fn time_at(&self, x: f32) -> Time {
+        Time::from_seconds(f64::from(egui::remap_clamp(x, self.span, 0.0..=1.0)) * self.seconds)
+    }
+
+    /// What a click or a drag along it asks for.
+    pub fn scrub(&self, response: &egui::Response) -> Scrub {
+        let has_moved =
+            response.ctx.input(|input| input.pointer.any_pressed() || input.pointer.delta() != egui::Vec2::ZERO);
+        let pointer =
+            response.interact_pointer_pos().filter(|_| has_moved || response.clicked() || response.drag_stopped());
+        let goal = pointer.map(|pointer| Goal::Time(self.time_at(pointer.x)));
+        Scrub { goal, is_held: response.is_pointer_button_down_on() }
+    }
+}
+
+#[derive(Default)]
+pub struct Scrub {
+    goal: Option<Goal>,
+    is_held: bool,
+}
+
+impl Scrub {
+    /// Seeks if it was moved, and says whether it is still held.
+    pub fn apply(self, session: &mut Session) -> bool {
+        self.goal.into_iter().for_each(|goal| session.handle(Input::Seek(goal)));
+        self.is_held
+    }
+}
+
+pub fn frame() -> egui::Frame {
+    egui::Frame::NONE.fill(BACKDROP).inner_margin(egui::Margin::symmetric(8, 2))
+}
+
+/// Says whether the knob is held.
+pub fn show(
+    context: &egui::Context,
+    session: &mut Session,
+    pane: &Pane<'_>,
+    menu: &Menu<'_>,
+    actions: &mut Vec<Action>,
+) -> bool {
+    let panel = egui::TopBottomPanel::bottom("bar").frame(frame()).show_separator_line(false).exact_height(HEIGHT);
+    panel
+        .show(context, |ui| {
+            ui.spacing_mut().item_spacing = vec2(12.0, 1.0);
+            let is_held = track(ui, session).apply(session);
+            ui.horizontal(|ui| {
+                actions.extend(play_button(ui, session.engine.player().is_paused()).clicked().then_some(Action::Pause));
+                ui.label(RichText::new(readout(context, session)).monospace());
+                ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                    ui.visuals_mut().widgets.inactive.weak_bg_fill = Color32::TRANSPARENT;
+                    ui.spacing_mut().item_spacing.x = 6.0;
+                    ui.menu_button("Menu", |ui| menu.show(ui, actions));
+                    let has_room = context.content_rect().width() >= ROOM_FOR_SWITCHES;
+                    for (name, action) in SWITCHES.into_iter().rev().filter(|_| has_room) {
+                        let switch = ui.selectable_label(menu.lit.contains(&action), name);
+                        actions.extend(switch.on_hover_text(menu.hint(action)).clicked().then_some(action));
+                    }
+                    if context.content_rect().width() < ROOM_FOR_ZOOM {
+                        return;
+                    }
+                    let other = if session.viewport.is_fitted() { Action::ActualSize } else { Action::Fit };
+                    let zoom = ui.button(zoom::describe(session.viewport, pane)).on_hover_text(menu.hint(other));
+                    actions.extend(zoom.clicked().then_some(other));
+                    ui.label(RichText::new(modes(session)).color(ACCENT));
+                });
+            });
+            is_held
+        })
+        .inner
+}
+
+fn track(ui: &mut Ui, session: &Session) -> Scrub {
+    let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), TRACK_HEIGHT), Sense::CLICK | Sense::DRAG);
+    let (player, timeline) = (session.engine.player(), session.engine.source().timeline());
+    let ruler = Ruler::new(rect, &timeline);
+    let (span, x_of, time_at) = (ruler.span, |time| ruler.x_of(time), |x| ruler.time_at(x));
+
+    let (painter, y) = (ui.painter(), rect.center().y);
+    let knob = x_of(player.position(Instant::now(), &timeline));
+    for (end, color) in
+        [(span.max, Color32::from_gray(60)), (x_of(timeline.end()), Color32::from_gray(110)), (knob, ACCENT)]
+    {
+        painter.rect_filled(Rect::from_x_y_ranges(span.min..=end, Rangef::point(y).expand(2.0)), 2.0, color);
+    }
+    for mark in player.loop_marks().into_iter().flatten() {
+        painter.vline(x_of(timeline.time_of(mark)), rect.y_range(), Stroke::new(2.0, Color32::LIGHT_BLUE));
+    }
+    painter.circle_filled(pos2(knob, y), KNOB_RADIUS, Color32::WHITE);
+
+    if let Some(time) = response.hover_pos().map(|pointer| time_at(pointer.x)).filter(|&time| time <= timeline.end()) {
+        response.clone().on_hover_text_at_pointer(format!("{time}  frame {}", timeline.frame_at(time)));
+    }
+    ruler.scrub(&response)
+}
+
+fn play_button(ui: &mut Ui, is_paused: bool) -> egui::Response {
+    let (rect, response) = ui.allocate_exact_size(vec2(18.0, 20.0), Sense::CLICK);
+    let (icon, color) = (rect.shrink2(vec2(4.0, 4.0)), if response.hovered() { ACCENT } else { Color32::WHITE });
+    if is_paused {
+        ui.painter().add(Shape::convex_polygon(
+            vec![icon.left_top(), icon.right_center(), icon.left_bottom()],
+            color,
+            Stroke::NONE,
+        ));
+    } else {
+        for x in [icon.left() + 2.0, icon.right() - 2.0] {
+            ui.painter().vline(x, icon.y_range(), Stroke::new(3.0, color));
+        }
+    }
+    response
+}
+
+/// The frame that is on screen. Totals carry a `~` until the index is complete.
+fn readout(context: &egui::Context, session: &Session) -> String {
+    let (timeline, frame) =
+        (session.engine.source().timeline(), session.engine.showing().map_or(0, |showing| showing.number));
+    let about = if timeline.is_complete() { "" } else { "~" };
+    if !timeline.is_complete() && session.engine.source().is_file() {
+        context.request_repaint_after(INDEX_REFRESH);
+    }
+    let (time, end, total) = (timeline.time_of(frame), timeline.estimated_end(), timeline.estimated_len());
+    format!("{time} / {about}{end}   frame {frame} of {about}{total}")
+}
+
+/// Whatever is not as usual.
+fn modes(session: &Session) -> String {
+    let player = session.engine.player();
+    let modes = [
+        player.playhead(&session.engine.source().timeline()).is_none().then(|| "indexing".to_owned()),
+        session.engine.showing().filter(|showing| showing.frame.info.is_damaged).map(|_| "damaged".into()),
+        (player.speed() != 1.0).then(|| format!("{}×", player.speed())),
+        player.loops_file().then(|| "loop".into()),
+        session.options.is_muted.then(|| "muted".into()),
+    ];
+    modes.into_iter().flatten().collect::<Vec<_>>().join("   ")
+}

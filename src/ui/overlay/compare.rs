@@ -1,0 +1,161 @@
+//! What lies over two pictures: the wipe's divider, their names, their scores, and what is wrong with the pair.
+
+use egui::text::{LayoutJob, TextWrapping};
+use egui::{Align2, Color32, CursorIcon, FontId, Rangef, Rect, Sense, Stroke, TextFormat, Ui, pos2, vec2};
+
+use super::style::{ACCENT, DOCK, MARGIN, WARNING};
+use crate::analysis::diagnose::Verdict;
+use crate::analysis::metrics::FrameScore;
+use crate::player::engine::Showing;
+use crate::source::Source;
+use crate::ui::actions::Action;
+use crate::ui::compare::{Comparison, Mode, Outcome};
+use crate::ui::monitor::component_color;
+use crate::ui::session::Session;
+
+pub const GOOD: Color32 = Color32::from_rgb(130, 220, 140);
+const FAINT: Color32 = Color32::from_gray(165);
+const PADDING: egui::Vec2 = vec2(8.0, 4.0);
+const GAP: f32 = 4.0;
+/// With less, the scores go below the names.
+const ROOM_FOR_ONE_ROW: f32 = 520.0;
+const NAME_HEIGHT: f32 = 25.0;
+const NARROWEST_TEXT: f32 = 40.0;
+/// How near the pointer must be to take hold of the divider, in points.
+const GRIP: f32 = 8.0;
+const HANDLE_RADIUS: f32 = 11.0;
+
+pub fn verdict_color(verdict: Verdict) -> Color32 {
+    if verdict == Verdict::Correct { GOOD } else { WARNING }
+}
+
+/// `area` is the pictures'. Returns how much of its top is taken. The divider has a handle while `is_pointer_active`.
+pub fn show(
+    context: &egui::Context,
+    area: Rect,
+    session: &mut Session,
+    is_pointer_active: bool,
+    actions: &mut Vec<Action>,
+) -> f32 {
+    let Some(comparison) = &mut session.comparison else { return 0.0 };
+    comparison.has_news = false;
+    let background = egui::UiBuilder::new().layer_id(egui::LayerId::background()).max_rect(context.available_rect());
+    let ui = Ui::new(context.clone(), "comparison".into(), background);
+    match comparison.against.layout.mode {
+        Mode::Wipe => divider(&ui, area, &mut comparison.against.layout.divider, is_pointer_active),
+        Mode::SideBySide => drop(ui.painter().vline(area.center().x, area.y_range(), (2.0, Color32::from_gray(90)))),
+        Mode::Flip | Mode::Difference => {}
+    }
+    let Some(showing) = session.engine.showing() else { return 0.0 };
+
+    let (room, layout) = (area.shrink(MARGIN), comparison.against.layout);
+    let is_narrow = room.width() < ROOM_FOR_ONE_ROW;
+    let row = if is_narrow { room.with_min_y(room.top() + NAME_HEIGHT + GAP) } else { room };
+    let middle = chip(&ui, scores(comparison, session.engine.player().is_paused()), Align2::CENTER_TOP, row);
+    let between = if is_narrow { Rangef::point(room.center().x) } else { middle.x_range() }.expand(GAP);
+    let [left, right] = [room.with_max_x(between.min), room.with_min_x(between.max)];
+    let [shows_a, shows_b] = [false, true].map(|is_b| layout.mode != Mode::Flip || layout.is_flipped_to_b == is_b);
+    chip(&ui, name("A", session.engine.source(), Some(showing), shows_a), Align2::LEFT_TOP, left);
+    chip(&ui, name("B", &comparison.source, showing.partner.as_deref(), shows_b), Align2::RIGHT_TOP, right);
+
+    let mut notices = Vec::new();
+    notices.extend(layout.difference_gain().map(|gain| (format!("Difference ×{gain}"), ACCENT)));
+    notices.extend(comparison.searched().map(|frame| (format!("Looking for a difference: frame {frame}"), ACCENT)));
+    notices.extend(comparison.mismatches(&session.engine).into_iter().map(|text| (text, WARNING)));
+    notices.extend(comparison.diagnosis().map(|(frame, found)| {
+        let about = if *frame == showing.number { String::new() } else { format!(" (frame {frame})") };
+        (found.headline() + &about, verdict_color(found.verdict))
+    }));
+    let mut taken = middle;
+    for (text, color) in notices {
+        let job = LayoutJob::simple(text, FontId::proportional(13.0), color, room.width() - 2.0 * PADDING.x);
+        let notice = chip(&ui, job, Align2::CENTER_TOP, room.with_min_y(taken.bottom() + GAP));
+        taken = taken.union(notice);
+    }
+    let details = ui.interact(taken, ui.id().with("details"), Sense::CLICK).on_hover_cursor(CursorIcon::PointingHand);
+    actions.extend(details.clicked().then_some(Action::ComparePanel));
+    taken.bottom() + GAP - room.top()
+}
+
+fn divider(ui: &Ui, area: Rect, place: &mut f64, is_pointer_active: bool) {
+    let x_of = |place: f64| egui::lerp(area.x_range(), place as f32);
+    let grip = Rect::from_x_y_ranges(Rangef::point(x_of(*place)).expand(GRIP), ui.max_rect().y_range());
+    let response = ui.interact(grip, ui.id().with("divider"), Sense::DRAG);
+    if let Some(pointer) = response.interact_pointer_pos().filter(|_| response.dragged()) {
+        *place = egui::remap_clamp(pointer.x, area.x_range(), 0.0..=1.0).into();
+    }
+    let is_held = response.hovered() || response.dragged();
+    let (painter, color) = (ui.painter_at(ui.max_rect()), if is_held { ACCENT } else { Color32::WHITE });
+    let centre = pos2(x_of(*place).round() - 0.5, area.center().y);
+    painter.vline(centre.x, area.y_range(), Stroke::new(3.0, Color32::from_black_alpha(110)));
+    painter.vline(centre.x, area.y_range(), Stroke::new(1.0, color));
+    if is_held {
+        ui.ctx().set_cursor_icon(CursorIcon::ResizeHorizontal);
+    }
+    if is_held || is_pointer_active {
+        painter.circle(centre, HANDLE_RADIUS, DOCK, Stroke::new(1.0, color));
+        for side in [-1.0, 1.0] {
+            let corners = [vec2(2.5, -4.0), vec2(7.5, 0.0), vec2(2.5, 4.0)].map(|corner| centre + corner * side);
+            painter.add(egui::Shape::convex_polygon(corners.to_vec(), color, Stroke::NONE));
+        }
+    }
+}
+
+/// Text on a backdrop, in a corner of `room`. Returns the backdrop.
+fn chip(ui: &Ui, mut job: LayoutJob, corner: Align2, room: Rect) -> Rect {
+    job.wrap.max_width = job.wrap.max_width.min(room.width() - 2.0 * PADDING.x).max(NARROWEST_TEXT);
+    let text = ui.painter().layout_job(job);
+    let frame = corner.align_size_within_rect(text.size() + 2.0 * PADDING, room);
+    ui.painter().rect_filled(frame, 4.0, DOCK);
+    ui.painter().galley(frame.min + PADDING, text, Color32::WHITE);
+    frame
+}
+
+/// The name comes last, as the part that may be cut short.
+fn name(letter: &str, source: &Source, showing: Option<&Showing>, is_shown: bool) -> LayoutJob {
+    let format = |font, color| TextFormat {
+        valign: egui::Align::Center,
+        ..TextFormat::simple(font, if is_shown { color } else { Color32::from_gray(90) })
+    };
+    let mut job = LayoutJob { wrap: TextWrapping::truncate_at_width(f32::INFINITY), ..LayoutJob::default() };
+    job.append(letter, 0.0, format(FontId::proportional(15.0), ACCENT));
+    match showing {
+        Some(showing) => job.append(&format!("#{}", showing.number), 8.0, format(FontId::monospace(12.0), FAINT)),
+        None => job.append("no frame", 8.0, format(FontId::proportional(13.0), WARNING)),
+    }
+    job.append(&source.name(), 8.0, format(FontId::proportional(13.0), Color32::WHITE));
+    job
+}
+
+fn scores(comparison: &Comparison, is_paused: bool) -> LayoutJob {
+    // While playing it may be a frame behind. Paused, another pair's score must not pass for this one's.
+    let is_stale = is_paused && comparison.reading.as_ref().is_some_and(|(_, is_current)| !is_current);
+    let word = |text: &str, color: Color32| {
+        let color = if is_stale { Color32::from_gray(90) } else { color };
+        LayoutJob::simple_singleline(text.into(), FontId::proportional(15.0), color)
+    };
+    match comparison.reading.as_ref().map(|(outcome, _)| outcome) {
+        None => word("Scoring", FAINT),
+        Some(Outcome::Unpaired | Outcome::Failed(_)) => word("No score", FAINT),
+        Some(Outcome::Scored(score)) if score.is_identical() => word("Identical", GOOD),
+        Some(Outcome::Scored(score)) => score_table(score, is_stale),
+    }
+}
+
+fn score_table(score: &FrameScore, is_stale: bool) -> LayoutJob {
+    let mut job = LayoutJob::default();
+    let mut write = |text: &str, color| {
+        let color = if is_stale { Color32::from_gray(90) } else { color };
+        job.append(text, 0.0, TextFormat::simple(FontId::monospace(12.0), color));
+    };
+    write("PSNR", FAINT);
+    for plane in &score.planes {
+        write(&format!("   {}", plane.name.to_uppercase()), component_color(plane.name));
+        write(&format!(" {:>5.2}", plane.psnr()), Color32::WHITE);
+    }
+    write("\nSSIM", FAINT);
+    for plane in &score.planes {
+        write(&plane.ssim.map_or(format!("{:10}", ""), |ssim| format!("{ssim:>10.4}")), Color32::WHITE);
+    }
+    job
+}

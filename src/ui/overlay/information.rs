@@ -1,0 +1,98 @@
+//! The information panel: format, colour, route, dropped frames and the time of each stage.
+
+use std::fmt::Display;
+
+use bytesize::ByteSize;
+use egui::{RichText, Ui};
+
+use super::style::WARNING;
+use crate::media::color::Sourced;
+use crate::player::engine::Showing;
+use crate::ui::screen::Screen;
+use crate::ui::session::Session;
+
+const STAGES: [&str; 4] = ["Decode", "Convert", "To texture", "Draw"];
+const WIDEST_VALUE: f32 = 215.0;
+
+pub fn show(ui: &mut Ui, session: &Session, screen: &Screen) {
+    egui::Grid::new("information").min_row_height(16.0).spacing([10.0, 1.0]).max_col_width(WIDEST_VALUE).show(
+        ui,
+        |ui| {
+            if let Some(showing) = session.engine.showing() {
+                picture(ui, session, showing);
+            }
+            route(ui, session, screen);
+        },
+    );
+}
+
+fn heading(ui: &mut Ui, text: &str) {
+    ui.label(RichText::new(text).strong());
+    ui.end_row();
+}
+
+fn row(ui: &mut Ui, name: &str, value: impl Into<egui::WidgetText>) {
+    ui.weak(name);
+    ui.add(egui::Label::new(value).wrap());
+    ui.end_row();
+}
+
+fn sourced(ui: &mut Ui, name: &str, fact: Sourced<impl Display>) {
+    row(ui, name, format!("{} ({})", fact.value, fact.from.phrase()));
+}
+
+fn picture(ui: &mut Ui, session: &Session, showing: &Showing) {
+    let (source, frame) = (session.engine.source(), &showing.frame);
+    heading(ui, "Picture");
+    row(ui, "File", source.name());
+    row(ui, "Kind", format!("{}, {}", source.container(), source.track().map_or("uncompressed", |track| &track.codec)));
+    row(
+        ui,
+        "Format",
+        format!("{} {}, {:.3} fps", frame.size(), frame.info.source_format, source.timeline().rate().value()),
+    );
+    source.guess().into_iter().for_each(|guess| row(ui, "", RichText::new(guess).color(WARNING)));
+    row(ui, "Scan", format!("{}{}", frame.info.scan, if showing.field.is_some() { "; deinterlaced" } else { "" }));
+    row(ui, "Shape", format!("pixel aspect {}, {}", frame.info.aspect, frame.info.orientation));
+
+    let color = frame.color(&session.options.source.color);
+    heading(ui, "Colour");
+    sourced(ui, "Matrix", color.matrix);
+    color.unsupported_warning().into_iter().for_each(|warning| row(ui, "", RichText::new(warning).color(WARNING)));
+    sourced(ui, "Range", color.range);
+    sourced(ui, "Siting", color.siting);
+    sourced(ui, "Transfer", color.transfer);
+    sourced(ui, "Primaries", color.primaries);
+    row(
+        ui,
+        "Conversion",
+        format!("{} chroma{}", color.chroma, if color.is_tone_mapped() { ", mapped to BT.709 SDR" } else { "" }),
+    );
+}
+
+fn route(ui: &mut Ui, session: &Session, screen: &Screen) {
+    let (summary, load) = (&session.statistics.summary, session.engine.load());
+    let plural = if load.cached_frames == 1 { "" } else { "s" };
+    heading(ui, "Route");
+    if let (Some(decoder), Some(converter), Some(route)) = (summary.decoder, summary.converter, summary.route) {
+        row(ui, "Path", format!("{decoder} > {converter} > {route}"));
+    }
+    summary.fallbacks.iter().for_each(|reason| row(ui, "Because", RichText::new(reason).color(WARNING)));
+    row(ui, "OpenGL", screen.gl.renderer());
+    row(
+        ui,
+        "Copied",
+        format!(
+            "{} to the GPU, {} back",
+            ByteSize(summary.pixel_bytes_to_device),
+            ByteSize(summary.pixel_bytes_to_host)
+        ),
+    );
+    row(ui, "Cache", format!("{} frame{plural} in {}", load.cached_frames, ByteSize(load.cached_bytes as u64)));
+    row(ui, "Decoders", load.decoders.to_string());
+    row(ui, "Frames", format!("{} shown, {} dropped", summary.frames_shown, summary.frames_dropped));
+    heading(ui, "Times");
+    for (stage, time) in STAGES.into_iter().zip(session.statistics.stage_times) {
+        row(ui, stage, RichText::new(format!("{:6.2} ms", time.as_secs_f64() * 1000.0)).monospace());
+    }
+}

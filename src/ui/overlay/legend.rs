@@ -1,0 +1,40 @@
+//! What a view's colours mean, in the picture's top right corner for as long as it is shown.
+
+use egui::text::LayoutJob;
+use egui::{Align2, Color32, FontId, Rect, TextFormat, vec2};
+
+use super::style::{ACCENT, BACKDROP, MARGIN};
+use crate::media::format::Model;
+use crate::process::convert::View;
+use crate::ui::session::Session;
+
+const RED: Color32 = Color32::from_rgb(255, 90, 90);
+const BLUE: Color32 = Color32::from_rgb(110, 150, 255);
+const MAGENTA: Color32 = Color32::from_rgb(255, 110, 255);
+const HIGHLIGHTS: [(&str, Color32); 3] = [("above", RED), ("below", BLUE), ("both", MAGENTA)];
+const ERRORS: [(&str, Color32); 3] =
+    [("black: exact", Color32::GRAY), ("grey: half a code", Color32::LIGHT_GRAY), ("red: wrong", RED)];
+
+pub fn show(context: &egui::Context, area: Rect, session: &Session) {
+    let is_rgb = session.engine.showing().is_some_and(|showing| showing.frame.info.source_format.model == Model::Rgb);
+    let (title, key): (String, &[_]) = match session.view {
+        View::Normal => return,
+        View::Y if is_rgb => ("Stored G alone".into(), &[]),
+        View::U if is_rgb => ("Stored B alone".into(), &[]),
+        View::V if is_rgb => ("Stored R alone".into(), &[]),
+        View::OutOfRange => ("Outside the legal range".into(), &HIGHLIGHTS),
+        View::OutOfGamut => ("Outside the gamut".into(), &HIGHLIGHTS),
+        View::Error => ("Error against the reference".into(), &ERRORS),
+        alone => (format!("{} alone", alone.to_string().to_uppercase()), &[]),
+    };
+    let (mut job, format) = (LayoutJob::default(), |color| TextFormat::simple(FontId::proportional(13.0), color));
+    job.append(&title, 0.0, format(ACCENT));
+    key.iter().for_each(|&(meaning, color)| job.append(meaning, 12.0, format(color)));
+    job.wrap.max_width = area.width() - 4.0 * MARGIN;
+
+    let (painter, padding) = (context.layer_painter(egui::LayerId::background()), vec2(8.0, 4.0));
+    let text = painter.layout_job(job);
+    let frame = Align2::RIGHT_TOP.align_size_within_rect(text.size() + 2.0 * padding, area.shrink(MARGIN));
+    painter.rect_filled(frame, 4.0, BACKDROP);
+    painter.galley(frame.min + padding, text, ACCENT);
+}

@@ -1,0 +1,44 @@
+//! Short answers and warnings, in the top left corner.
+
+use std::time::{Duration, Instant};
+
+use super::style::{BACKDROP, MARGIN, WARNING};
+use crate::ui::session::Note;
+
+const SHORTEST_STAY: Duration = Duration::from_millis(800);
+const STAY_PER_CHARACTER: Duration = Duration::from_millis(50);
+const MOST_SHOWN: usize = 3;
+/// With less room than this on the picture, they reach over the panels.
+const NARROWEST: f32 = 300.0;
+
+#[derive(Default)]
+pub struct Messages {
+    shown: Vec<(Note, Instant)>,
+}
+
+impl Messages {
+    pub fn show(&mut self, context: &egui::Context, area: egui::Rect, news: impl Iterator<Item = Note>) {
+        let now = Instant::now();
+        for note in news {
+            // An answer replaces the one before; a warning stays until it has been read.
+            self.shown.retain(|(old, _)| *old != note && (old.is_warning || note.is_warning));
+            let stay = SHORTEST_STAY + STAY_PER_CHARACTER * note.text.len() as u32;
+            self.shown.push((note, now + stay));
+        }
+        self.shown.retain(|(_, until)| *until > now);
+        self.shown.drain(..self.shown.len().saturating_sub(MOST_SHOWN));
+
+        let painter = context.layer_painter(egui::LayerId::new(egui::Order::Tooltip, "messages".into()));
+        let (padding, mut corner) = (egui::vec2(8.0, 4.0), area.min + egui::Vec2::splat(MARGIN));
+        let widest = area.width().max(NARROWEST) - 2.0 * (MARGIN + padding.x);
+        for (note, until) in &self.shown {
+            let color = if note.is_warning { WARNING } else { egui::Color32::WHITE };
+            let text = painter.layout(note.text.clone(), egui::FontId::proportional(15.0), color, widest);
+            let frame = egui::Rect::from_min_size(corner, text.size() + 2.0 * padding);
+            painter.rect_filled(frame, 4.0, BACKDROP);
+            painter.galley(corner + padding, text, color);
+            corner.y = frame.bottom() + 4.0;
+            context.request_repaint_after(*until - now);
+        }
+    }
+}

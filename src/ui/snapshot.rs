@@ -1,0 +1,63 @@
+//! Saving the frame or the window as a PNG, under a name that is free.
+
+use std::path::{Path, PathBuf};
+
+use glium::{Surface, Texture2d};
+
+use super::pane::Pane;
+use super::screen::Screen;
+use super::session::Session;
+use crate::base::{Error, Result};
+use crate::media::format::{Orientation, PixelFormat, Size};
+use crate::output::{Destination, Inputs, free_name, write_png};
+use crate::player::render::{Framing, Rect, plain_texture, read_texture};
+
+/// What the window shows in `area`: whole, at its natural size, and without the overlay.
+pub fn save_frame(session: &Session, screen: &Screen, area: Rect) -> Result<PathBuf> {
+    let no_picture = || Error::Invalid("there is no picture yet".into());
+    let mut panes = Pane::arrange(screen, area, session);
+    panes.retain(|pane| pane.clip.sides[0] > 0.0);
+    let first = panes.first().ok_or_else(no_picture)?;
+    let shape = first.screen.shape().ok_or_else(no_picture)?;
+    let [width, height] = shape.natural_sides().map(|side| side.round() as u32);
+    let framing = Framing { size: shape.size, orientation: shape.orientation, rect: Rect::of_size(width, height) };
+
+    let second = panes.get(1).and_then(|pane| Some((pane, pane.screen.shape()?)));
+    let is_side_by_side = second.is_some_and(|(pane, _)| pane.area != first.area);
+    let size = Size::new(if is_side_by_side { 2 * width } else { width }, height)?;
+    let canvas = plain_texture(&screen.gl, size)?;
+    let target = &mut canvas.as_surface();
+    target.clear_color_srgb(0.0, 0.0, 0.0, 1.0);
+    let right_of = |x: f64| Rect { corner: [x, 0.0], ..framing.rect };
+    let divider = match (second, first.framing(session.viewport)) {
+        // A wipe divides the window, so the same column of the picture has to be found.
+        (Some((pane, _)), Some(Framing { rect, .. })) if !is_side_by_side => {
+            ((pane.clip.corner[0] - rect.corner[0]) / rect.sides[0]).clamp(0.0, 1.0) * f64::from(width)
+        }
+        _ => width.into(),
+    };
+    first.screen.draw(target, &framing, right_of(divider - f64::from(width)))?;
+    if let Some((pane, shape)) = second {
+        let rect = if is_side_by_side { right_of(divider) } else { framing.rect };
+        pane.screen.draw(target, &Framing { rect, ..framing }.for_companion(shape), right_of(divider))?;
+    }
+    save(session, "frame", &canvas)
+}
+
+pub fn save_window(session: &Session, window: &Texture2d) -> Result<PathBuf> {
+    save(session, "window", window)
+}
+
+/// `drawn` has its bottom row first, as OpenGL draws.
+fn save(session: &Session, kind: &str, drawn: &Texture2d) -> Result<PathBuf> {
+    let size = Size::new(drawn.width(), drawn.height())?;
+    let upright = Orientation { swaps_axes: false, flips: [false, true] }.apply(read_texture(drawn), size);
+    let rgb: Vec<u8> = upright.chunks(4).flat_map(|rgba| &rgba[..3]).copied().collect();
+    let number = session.engine.showing().map_or(0, |showing| showing.number);
+    let mut name = session.engine.source().path().file_stem().unwrap_or_default().to_owned();
+    name.push(format!("-{kind}{number:06}.png"));
+    let path = free_name(&session.options.snapshot_folder.join(Path::new(&name)));
+    let mut file = Destination::create(&path, false, &Inputs::default())?;
+    write_png(&mut file, size, PixelFormat::RGB24, &rgb).map_err(Error::io(&path))?;
+    file.commit().map(|()| path)
+}
