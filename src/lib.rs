@@ -27,7 +27,7 @@ pub use api::{
 pub use base::{Error, Result};
 #[doc(hidden)]
 pub use cli::{out_of_memory as exit_out_of_memory, run as run_command_line};
-pub use decode::route::{Backend, DecoderChoice};
+pub use decode::{Backend, DecoderChoice};
 pub use media::color::{ChromaFilter, Matrix, Primaries, Range, Siting, Transfer};
 pub use media::format::{PixelFormat, Size};
 

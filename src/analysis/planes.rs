@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytemuck::Pod;
 
 use crate::base::{Error, Result};
-use crate::frame::{DeviceView, Frame};
+use crate::frame::{DeviceView, Frame, HostView};
 use crate::media::format::{Layout, Model, Orientation, Packing, PixelFormat, Word};
 use crate::process::convert::repack;
 use crate::sys::cuda::{Context, DeviceBuffer, Module, Stream};
@@ -20,15 +20,29 @@ pub fn component_names(frame: &Frame) -> &'static [&'static str] {
 }
 
 /// A host frame with a plain plane for each component.
-pub struct HostPlanes {
+pub struct HostPlanes<'a> {
     format: PixelFormat,
-    bytes: Vec<u8>,
-    /// Where each plane starts, and its pitch.
-    planes: Vec<(usize, usize)>,
+    samples: Samples<'a>,
 }
 
-impl HostPlanes {
-    pub fn new(frame: &Frame) -> Result<Self> {
+enum Samples<'a> {
+    /// The frame is planar as it is.
+    Borrowed(HostView<'a>),
+    /// Each plane is given by where it starts, and by its pitch.
+    Repacked { bytes: Vec<u8>, planes: Vec<(usize, usize)> },
+}
+
+impl<'a> HostPlanes<'a> {
+    pub fn new(frame: &'a Frame) -> Result<Self> {
+        Self::turned_by(frame, Orientation::default())
+    }
+
+    /// Turns each plane by the frame's orientation.
+    pub fn turned(frame: &'a Frame) -> Result<Self> {
+        Self::turned_by(frame, frame.info.orientation)
+    }
+
+    fn turned_by(frame: &'a Frame, orientation: Orientation) -> Result<Self> {
         let view = frame.host().ok_or_else(|| Error::Internal("a frame in GPU memory was given to the CPU".into()))?;
         let from = frame.format();
         let is_plain = |format: &PixelFormat| {
@@ -36,39 +50,42 @@ impl HostPlanes {
                 == (from.depth, from.chroma_shift, from.component_count())
                 && format.word != Word::U16Be
                 && format.components[0].shift == 0
+                && format.alpha.is_none()
         };
+        if is_plain(&from) && orientation == Orientation::default() {
+            return Ok(Self { format: from, samples: Samples::Borrowed(view) });
+        }
         let format = PixelFormat::all().find(is_plain).expect("every depth and subsampling has a planar format");
         let layout = Layout::tight(format, frame.size());
-        let planes = layout.pitches().iter().enumerate().map(|(plane, &pitch)| (layout.plane(plane).start, pitch));
-        Ok(Self { format, bytes: repack(view, format)?, planes: planes.collect() })
-    }
-
-    /// With each plane turned by the frame's orientation.
-    pub fn turned(frame: &Frame) -> Result<Self> {
-        let (mut host, orientation) = (Self::new(frame)?, frame.info.orientation);
-        if orientation == Orientation::default() {
-            return Ok(host);
+        let mut bytes = repack(view, format)?;
+        let mut planes = vec![(0, 0); format.plane_count()];
+        for component in 0..format.component_count() {
+            let (plane, size) = (format.plane_of(component), format.component_size(component, frame.size()));
+            if orientation != Orientation::default() {
+                let turned = orientation.apply(bytes[layout.plane(plane)].to_vec(), size);
+                bytes[layout.plane(plane)].copy_from_slice(&turned);
+            }
+            let pitch = orientation.shown_size(size).width() as usize * format.word.bytes();
+            planes[plane] = (layout.plane(plane).start, pitch);
         }
-        for component in 0..host.format.component_count() {
-            let (size, word_bytes) = (host.format.component_size(component, frame.size()), host.format.word.bytes());
-            let (start, pitch) = &mut host.planes[host.format.plane_of(component)];
-            let plane = &mut host.bytes[*start..][..size.pixels() * word_bytes];
-            let turned = orientation.apply(plane.to_vec(), size);
-            plane.copy_from_slice(&turned);
-            *pitch = orientation.shown_size(size).width() as usize * word_bytes;
-        }
-        Ok(host)
+        Ok(Self { format, samples: Samples::Repacked { bytes, planes } })
     }
 
     /// Fills `samples` from the start of row `y` of a component.
     #[inline(always)]
     pub fn read(&self, component: usize, y: usize, samples: &mut [u16]) {
-        let (format, (start, pitch)) = (self.format, self.planes[self.format.plane_of(component)]);
-        let row = &self.bytes[start + y * pitch..][..pitch];
-        if format.word == Word::U8 {
+        let plane = self.format.plane_of(component);
+        let row = match &self.samples {
+            Samples::Borrowed(view) => view.row(plane, y),
+            Samples::Repacked { bytes, planes } => {
+                let (start, pitch) = planes[plane];
+                &bytes[start + y * pitch..][..pitch]
+            }
+        };
+        if self.format.word == Word::U8 {
             samples.iter_mut().zip(row).for_each(|(sample, &byte)| *sample = byte.into());
         } else {
-            let (words, max) = (row.as_chunks().0, format.max_sample());
+            let (words, max) = (row.as_chunks().0, self.format.max_sample());
             samples.iter_mut().zip(words).for_each(|(sample, &word)| *sample = u16::from_le_bytes(word) & max);
         }
     }

@@ -78,6 +78,11 @@ impl DeviceConverter {
             let source = DeviceView::new(self.format, self.plan.size(), &planes)?;
             self.kernels.launch(&Stream::borrowed(&self.context, stream.cast()), &self.plan, source, target.0)
         }
+        .map_err(|error| match error {
+            // A fault in a kernel sticks to the context, and here it may well be the caller's.
+            Error::Internal(reason) => Error::Gpu(reason),
+            other => other,
+        })
     }
 }
 

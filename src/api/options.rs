@@ -4,10 +4,10 @@ use std::path::Path;
 
 use super::{RgbFormat, Video};
 use crate::base::Result;
-use crate::decode::extract::Deinterlace;
-use crate::decode::route::{Backend, Choices, DecoderChoice};
+use crate::decode::{Backend, Choices, DecoderChoice};
 use crate::media::color::{ChromaFilter, Matrix, Origin, Primaries, Range, Siting, Transfer};
 use crate::media::format::{PixelFormat, Size};
+use crate::process::deinterlace::Deinterlace;
 use crate::source::SourceOptions;
 
 /// Says how a file is read, for [`Video::builder`]. What is left unsaid comes from the file.
@@ -15,7 +15,7 @@ use crate::source::SourceOptions;
 #[must_use]
 pub struct VideoBuilder {
     pub(super) output: RgbFormat,
-    pub(super) source: SourceOptions,
+    pub(crate) source: SourceOptions,
     pub(super) choices: Choices,
     pub(super) deinterlace: Deinterlace,
 }
@@ -121,6 +121,19 @@ impl VideoBuilder {
         self
     }
 
+    /// The most decoders at work at once. By default there is one for each NVDEC engine, as far as they are needed.
+    pub fn decoders(mut self, count: usize) -> Self {
+        self.choices.decoders = Some(count.max(1));
+        self
+    }
+
+    /// The most memory for frames that are decoded ahead. By default it is a quarter of the GPU's free memory, up to
+    /// 16 GiB, or 1 GiB on the CPU. It is taken only as far as the frames are read fast enough to need it.
+    pub fn cache(mut self, bytes: usize) -> Self {
+        self.choices.cache_bytes = Some(bytes);
+        self
+    }
+
     /// Opens anything that the `lumaplay` command does: a compressed, Y4M or raw file, a named pipe,
     /// `-` for standard input, or `pattern:NAME`. It returns once the first frame is found, however long the file.
     ///
@@ -128,6 +141,6 @@ impl VideoBuilder {
     /// [`Error::Input`](crate::Error::Input) or [`Error::Io`](crate::Error::Io) if it is no readable video;
     /// [`Error::Gpu`](crate::Error::Gpu) if the GPU was asked for by name and cannot be had.
     pub fn open(&self, path: impl AsRef<Path>) -> Result<Video> {
-        Video::new(path.as_ref(), self)
+        Video::open(path.as_ref(), self)
     }
 }

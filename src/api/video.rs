@@ -1,24 +1,26 @@
 //! Reading a file's frames as RGB.
 #![allow(unsafe_code)]
 
+use std::ops::Range;
 use std::path::Path;
 use std::{fmt, iter};
 
 use super::{DevicePixels, RgbFormat, RgbFrame, VideoBuilder};
-use crate::base::{Error, Pool, Result};
-use crate::decode::extract::{Deinterlace, Pipeline};
+use crate::base::{Error, OwnedPool, Pool, Result};
+use crate::decode::{DecoderChoice, Device, FrameReader};
 use crate::frame::Frame;
-use crate::media::color::ColorSettings;
 use crate::media::format::Orientation;
 use crate::media::time::Time;
-use crate::process::convert::Conversion;
-use crate::source::Source;
+use crate::process::convert::{Conversion, Converter};
+use crate::process::deinterlace::Deinterlacer;
+use crate::source::{Source, SourceOptions};
 use crate::sys::cuda::{DeviceBuffer, Rows, Stream, Waiting};
 
 /// An open video, which gives any of its frames as RGB in host or GPU memory.
 ///
 /// Frames are numbered from 0 in the order that they are shown, and frame n is the same picture whichever was read
-/// before it. Reading in order is quickest. NVDEC and CUDA do the work where they can, and the CPU elsewhere.
+/// before it. Reading in order is quickest: later frames are then decoded ahead, on every NVDEC engine. NVDEC and CUDA
+/// do the work where they can, and the CPU elsewhere. Dropping it joins its threads.
 ///
 /// ```no_run
 /// use lumaplay::{RgbFormat, Video};
@@ -35,12 +37,37 @@ use crate::sys::cuda::{DeviceBuffer, Rows, Stream, Waiting};
 /// # }
 /// ```
 pub struct Video {
-    pipeline: Pipeline,
-    output: RgbFormat,
-    settings: ColorSettings,
-    deinterlace: Deinterlace,
-    buffers: Pool<DeviceBuffer>,
+    /// It is made for the first frame, and again after the device has retreated.
+    pipeline: Option<Pipeline>,
+    source: Source,
+    device: Device,
+    options: VideoBuilder,
+    last_read: Option<usize>,
 }
+
+struct Pipeline {
+    reader: FrameReader,
+    converter: Converter,
+    deinterlacer: Deinterlacer,
+    buffers: Pool<DeviceBuffer>,
+    /// The CPU converter runs on threads of its own, since rayon's global pool is the program's.
+    threads: Option<OwnedPool>,
+}
+
+impl Pipeline {
+    fn new(source: &Source, device: &Device) -> Result<Self> {
+        Ok(Self {
+            reader: FrameReader::new(source, device),
+            converter: device.converter()?,
+            deinterlacer: Deinterlacer::default(),
+            buffers: Pool::default(),
+            threads: (!device.converts_on_gpu()).then(|| OwnedPool::new(device.threads())).transpose()?,
+        })
+    }
+}
+
+/// Converts a frame and says where its pixels are.
+type Delivery<Pixels> = fn(&mut Converter, &Pool<DeviceBuffer>, &Conversion, &Frame) -> Result<Pixels>;
 
 impl Video {
     /// Starts with what the file says about itself, and with the GPU if there is one.
@@ -48,21 +75,40 @@ impl Video {
         VideoBuilder::new(output)
     }
 
-    pub(super) fn new(path: &Path, builder: &VideoBuilder) -> Result<Self> {
-        let source = Source::open(path, &builder.source)?;
+    pub(super) fn open(path: &Path, options: &VideoBuilder) -> Result<Self> {
+        let source = Source::open(path, &options.source)?;
         source.log_doubts();
-        let setup = builder.choices.set_up(Waiting::Unchanged)?;
-        Ok(Self {
-            pipeline: Pipeline::new(source, builder.choices, setup)?,
-            output: builder.output,
-            settings: builder.source.color,
-            deinterlace: builder.deinterlace,
-            buffers: Pool::default(),
-        })
+        let mut video = Self::new(source, Device::open(options.choices, Waiting::Unchanged)?, options.clone());
+        video.source.require_decodable(options.choices.decoder == DecoderChoice::Nvdec)?;
+        while let Err(error) = video.pipeline() {
+            video.retreat(error, 0)?;
+        }
+        Ok(video)
     }
 
-    fn source(&self) -> &Source {
-        self.pipeline.extractor.source()
+    /// The route in `options` is not used, as `device` has its own.
+    pub(crate) fn new(source: Source, device: Device, options: VideoBuilder) -> Self {
+        Self { pipeline: None, source, device, options, last_read: None }
+    }
+
+    fn pipeline(&mut self) -> Result<&mut Pipeline> {
+        let pipeline = self.pipeline.take().map_or_else(|| Pipeline::new(&self.source, &self.device), Ok)?;
+        Ok(self.pipeline.insert(pipeline))
+    }
+
+    fn retreat(&mut self, error: Error, number: usize) -> Result<()> {
+        if let Some(notice) = self.device.retreat(error, number)? {
+            log::warn!("{notice}");
+        }
+        self.pipeline = None;
+        Ok(())
+    }
+
+    /// Forgets the frames that were decoded ahead, and keeps the decoders.
+    pub(crate) fn empty_cache(&self) {
+        if let Some(pipeline) = &self.pipeline {
+            pipeline.reader.empty_cache();
+        }
     }
 
     /// The exact number of frames. It waits until the whole file has been scanned, and uses a pipe up.
@@ -70,18 +116,18 @@ impl Video {
     /// # Errors
     /// [`Error::Io`] if the file cannot be read to its end.
     pub fn frame_count(&self) -> Result<usize> {
-        self.source().frame_count()
+        self.source.frame_count()
     }
 
     /// The nominal frames a second. Each frame has its own [`time`](RgbFrame::time).
     pub fn frame_rate(&self) -> f64 {
-        self.source().timeline().rate().value()
+        self.source.timeline().rate().value()
     }
 
     /// How the file says to turn the frames, which are given as they are stored: Exif's code from 1 to 8.
     /// 1 is upright, and 6, 3 and 8 need a turn of 90°, 180° and 270° clockwise.
     pub fn exif_orientation(&self) -> u8 {
-        let orientation = self.source().orientation();
+        let orientation = self.source.orientation();
         (1..=8).find(|&code| Orientation::from_exif(code.into()) == Some(orientation)).expect("Exif has all eight")
     }
 
@@ -92,11 +138,8 @@ impl Video {
     /// be read; [`Error::Gpu`] if the GPU fails and was asked for by name. Damage is no error: see
     /// [`RgbFrame::is_damaged`].
     pub fn frame(&mut self, number: usize) -> Result<RgbFrame> {
-        let (output, settings) = (self.output, &self.settings);
-        let (pixels, source) = self.pipeline.process(number, self.deinterlace, |frame, converter| {
-            Ok((converter.to_vec(&plan_for(frame, settings, output)?, frame)?, frame.clone()))
-        })?;
-        Ok(self.describe(number, &source, pixels))
+        let upcoming = self.frames_likely_after(number);
+        self.read_on_host(number, upcoming)
     }
 
     /// Frame `number` in GPU memory. From NVDEC, no pixel crosses to the host. It waits for its own work on the GPU,
@@ -106,57 +149,128 @@ impl Video {
     /// As for [`frame`](Self::frame), and [`Error::Gpu`] whenever there is no GPU or it fails. If its memory was
     /// full, drop some frames and ask again.
     pub fn device_frame(&mut self, number: usize) -> Result<RgbFrame<DevicePixels>> {
-        let Some(context) = self.pipeline.converter.stream().map(|stream| stream.context().clone()) else {
-            let reason = self.pipeline.fallback.as_deref().unwrap_or("the CPU was chosen to convert");
-            return Err(Error::Gpu(format!("frames cannot be given in GPU memory: {reason}")));
-        };
-        let (output, settings, buffers) = (self.output, &self.settings, &self.buffers);
-        let (pixels, source) = self.pipeline.attempt(number, self.deinterlace, |frame, converter| {
-            let plan = plan_for(frame, settings, output)?;
-            let (pitch, rows) = (plan.row_bytes(), plan.size().height() as usize);
-            let buffer = buffers.take(pitch * rows, || DeviceBuffer::new(&context, pitch * rows))?;
-            // SAFETY: the buffer holds these rows, and the stream is waited for before anything else can have it.
-            let queued = unsafe { converter.to_device(&plan, frame, Rows { address: buffer.address(), pitch }) };
-            converter.stream().map_or(Ok(()), Stream::synchronize).and(queued)?;
-            Ok((DevicePixels(buffer), frame.clone()))
-        })?;
-        Ok(self.describe(number, &source, pixels))
+        let upcoming = self.frames_likely_after(number);
+        self.read_on_device(number, upcoming)
     }
 
     /// Every frame in order, in host memory. It ends after the last frame, or after an error.
     pub fn frames(&mut self) -> impl Iterator<Item = Result<RgbFrame>> {
-        self.each(Self::frame)
+        self.each(Self::read_on_host)
     }
 
     /// Like [`frames`](Self::frames), in GPU memory.
     pub fn device_frames(&mut self) -> impl Iterator<Item = Result<RgbFrame<DevicePixels>>> {
-        self.each(Self::device_frame)
+        self.each(Self::read_on_device)
     }
 
-    fn each<T>(&mut self, read: fn(&mut Self, usize) -> Result<T>) -> impl Iterator<Item = Result<T>> {
+    /// The frames with these numbers, in the order given and in host memory. Several are decoded at once, so this is
+    /// much quicker than asking for scattered frames one by one. Each item fails as [`frame`](Self::frame) does.
+    pub fn frames_at(&mut self, numbers: &[usize]) -> impl Iterator<Item = Result<RgbFrame>> {
+        (0..numbers.len()).map(|at| self.read_on_host(numbers[at], numbers[at + 1..].iter().copied()))
+    }
+
+    /// Like [`frames_at`](Self::frames_at), in GPU memory.
+    pub fn device_frames_at(&mut self, numbers: &[usize]) -> impl Iterator<Item = Result<RgbFrame<DevicePixels>>> {
+        (0..numbers.len()).map(|at| self.read_on_device(numbers[at], numbers[at + 1..].iter().copied()))
+    }
+
+    /// A caller that has asked for two frames in turn will probably go on.
+    fn frames_likely_after(&self, number: usize) -> Range<usize> {
+        let is_in_turn = self.last_read.is_some() && self.last_read == number.checked_sub(1);
+        number.saturating_add(1)..if is_in_turn { usize::MAX } else { 0 }
+    }
+
+    fn each<T>(&mut self, read: fn(&mut Self, usize, Range<usize>) -> Result<T>) -> impl Iterator<Item = Result<T>> {
         let mut next = Some(0);
         iter::from_fn(move || {
             let number = next.take()?;
+            let exists = self.source.has_frame(number);
             let frame =
-                self.source().has_frame(number).and_then(|exists| exists.then(|| read(self, number)).transpose());
+                exists.and_then(|exists| exists.then(|| read(self, number, number + 1..usize::MAX)).transpose());
             next = matches!(frame, Ok(Some(_))).then_some(number + 1);
             frame.transpose()
         })
     }
 
-    fn describe<Pixels>(&self, number: usize, source: &Frame, pixels: Pixels) -> RgbFrame<Pixels> {
-        let time = self.source().timeline().time_of(number).since(Time::ZERO);
-        RgbFrame { number, time, size: source.size(), format: self.output, is_damaged: source.info.is_damaged, pixels }
+    fn read_on_host(&mut self, number: usize, upcoming: impl Iterator<Item = usize> + Clone) -> Result<RgbFrame> {
+        loop {
+            match self.read(number, upcoming.clone(), |converter, _, plan, frame| converter.to_vec(plan, frame)) {
+                Ok(frame) => return Ok(frame),
+                Err(error) => self.retreat(error, number)?,
+            }
+        }
+    }
+
+    fn read_on_device(
+        &mut self,
+        number: usize,
+        upcoming: impl Iterator<Item = usize> + Clone,
+    ) -> Result<RgbFrame<DevicePixels>> {
+        if !self.device.converts_on_gpu() {
+            let reason = self.device.fallback().unwrap_or("the CPU was chosen to convert");
+            return Err(Error::Gpu(format!("frames cannot be given in GPU memory: {reason}")));
+        }
+        loop {
+            let error = match self.read(number, upcoming.clone(), convert_on_device) {
+                Ok(frame) => return Ok(frame),
+                Err(error) => error,
+            };
+            if error.is_gpu_memory_full() {
+                self.pipeline = None;
+            }
+            // The caller's own frames may be what fills the memory, and it is told to drop some.
+            self.device.shed(error).inspect_err(|_| self.device.stop_shedding())?;
+        }
+    }
+
+    fn read<Pixels: Send>(
+        &mut self,
+        number: usize,
+        upcoming: impl Iterator<Item = usize>,
+        deliver: Delivery<Pixels>,
+    ) -> Result<RgbFrame<Pixels>> {
+        let VideoBuilder { output, deinterlace, source: SourceOptions { color, .. }, .. } = self.options;
+        self.last_read = Some(number);
+        let Pipeline { reader, converter, deinterlacer, buffers, threads } = self.pipeline()?;
+        let window = reader.read_window(number, upcoming, deinterlace)?;
+        let mut convert = || {
+            let frame = window.picture(deinterlacer, converter.stream())?;
+            frame.color(&color).require_supported()?;
+            deliver(converter, buffers, &Conversion::for_frame(&frame, &color, output), &frame)
+        };
+        let pixels = match threads {
+            Some(threads) => threads.install(convert),
+            None => convert(),
+        };
+        let frame = &window.current.frame;
+        Ok(RgbFrame {
+            number,
+            time: self.source.timeline().time_of(number).since(Time::ZERO),
+            size: frame.size(),
+            format: output,
+            is_damaged: frame.info.is_damaged,
+            pixels: pixels.map_err(|error| error.about(self.source.path()))?,
+        })
     }
 }
 
-fn plan_for(frame: &Frame, settings: &ColorSettings, output: RgbFormat) -> Result<Conversion> {
-    frame.color(settings).require_supported()?;
-    Ok(Conversion::for_frame(frame, settings, output))
+fn convert_on_device(
+    converter: &mut Converter,
+    buffers: &Pool<DeviceBuffer>,
+    plan: &Conversion,
+    frame: &Frame,
+) -> Result<DevicePixels> {
+    let context = converter.stream().expect("the device converts on the GPU").context();
+    let (pitch, rows) = (plan.row_bytes(), plan.size().height() as usize);
+    let buffer = buffers.take(pitch * rows, || DeviceBuffer::new(context, pitch * rows))?;
+    // SAFETY: the buffer holds these rows, and the stream is waited for before anything else can have it.
+    let queued = unsafe { converter.to_device(plan, frame, Rows { address: buffer.address(), pitch }) };
+    converter.stream().map_or(Ok(()), Stream::synchronize).and(queued)?;
+    Ok(DevicePixels(buffer))
 }
 
 impl fmt::Debug for Video {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Video({}, {})", self.source().name(), self.output)
+        write!(f, "Video({}, {})", self.source.name(), self.options.output)
     }
 }

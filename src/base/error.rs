@@ -6,6 +6,9 @@ use std::path::{Path, PathBuf};
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// Every [`Error::Gpu`] that more memory would have avoided has these words.
+pub(crate) const GPU_MEMORY_FULL: &str = "the GPU's memory is full; close other GPU programs or lower --cache";
+
 /// What went wrong. Each message is one line that names the cause and, where there is one, the cure.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -43,6 +46,10 @@ pub enum Error {
 impl Error {
     pub(crate) fn input(path: &Path, cause: impl ToString) -> Self {
         Self::Input { path: path.to_owned(), cause: cause.to_string() }
+    }
+
+    pub(crate) fn is_gpu_memory_full(&self) -> bool {
+        matches!(self, Self::Gpu(reason) if reason.contains(GPU_MEMORY_FULL))
     }
 
     /// Names the file that an otherwise nameless complaint is about.

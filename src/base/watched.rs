@@ -1,7 +1,8 @@
 //! A value that one thread grows and others wait on.
 
-use std::sync::{Condvar, Mutex, MutexGuard};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
+/// A holder that panics does not poison it, so that its panic can still be reported through it as an error.
 #[derive(Default)]
 pub struct Watched<T> {
     value: Mutex<T>,
@@ -14,7 +15,7 @@ impl<T> Watched<T> {
     }
 
     pub fn lock(&self) -> MutexGuard<'_, T> {
-        self.value.lock().expect("no holder panics")
+        self.value.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Changes the value and wakes those who wait.
@@ -25,6 +26,6 @@ impl<T> Watched<T> {
     }
 
     pub fn wait_until(&self, is_ready: impl Fn(&T) -> bool) -> MutexGuard<'_, T> {
-        self.changed.wait_while(self.lock(), |value| !is_ready(value)).expect("no holder panics")
+        self.changed.wait_while(self.lock(), |value| !is_ready(value)).unwrap_or_else(PoisonError::into_inner)
     }
 }

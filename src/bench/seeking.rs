@@ -5,8 +5,7 @@ use std::time::{Duration, Instant};
 use super::median;
 use crate::base::Result;
 use crate::media::time::Time;
-use crate::player::playback::{Goal, Input};
-use crate::ui::{Headless, PlayOptions};
+use crate::player::{Command, Goal, Offscreen, PlayOptions, Snapshot};
 
 const SEEKS: usize = 15;
 const STEPS: usize = 60;
@@ -21,14 +20,14 @@ pub struct Seeking {
 }
 
 pub fn time_seeking(options: PlayOptions) -> Result<Seeking> {
-    let mut headless = Headless::start(PlayOptions { is_paused: true, plays_sound: false, ..options })?;
-    headless.session.engine.source().frame_count()?;
-    headless.run_until(None, |session| session.is_at_rest())?;
+    let mut player = Offscreen::start(PlayOptions { is_paused: true, plays_sound: false, ..options })?;
+    player.session.snapshot().engine.source().frame_count()?;
+    player.run_until(None, |snapshot| snapshot.is_at_rest())?;
     // Spread evenly, in an order that jumps about.
     let shares = (0..SEEKS).map(|seek| ((seek * 7 % SEEKS) as f64 + 0.5) / SEEKS as f64);
-    let seeks = shares.map(|share| time_cold_seek(&mut headless, share)).collect::<Result<Vec<_>>>()?;
-    time_cold_seek(&mut headless, 0.5)?;
-    let steps = time_steps_back(&mut headless)?;
+    let seeks = shares.map(|share| time_cold_seek(&mut player, share)).collect::<Result<Vec<_>>>()?;
+    time_cold_seek(&mut player, 0.5)?;
+    let steps = time_steps_back(&mut player)?;
     let back_step_worst_ms = steps.iter().copied().fold(0.0, f64::max);
     Ok(Seeking { exact_seek_ms: median(seeks), back_step_ms: median(steps), back_step_worst_ms })
 }
@@ -37,32 +36,32 @@ fn millis_since(start: Instant) -> f64 {
     start.elapsed().as_secs_f64() * 1000.0
 }
 
-fn time_cold_seek(headless: &mut Headless, share: f64) -> Result<f64> {
-    let time = Time::from_seconds(headless.session.engine.source().timeline().end().seconds() * share);
-    headless.session.engine.empty_cache();
+fn time_cold_seek(player: &mut Offscreen, share: f64) -> Result<f64> {
+    let time = Time::from_seconds(player.session.snapshot().engine.source().timeline().end().seconds() * share);
+    player.session.empty_cache();
     let started = Instant::now();
-    headless.session.handle(Input::Seek(Goal::Time(time)));
-    headless.run_until(None, |session| session.is_at_rest())?;
+    player.execute(Command::Seek(Goal::Time(time)))?;
+    player.run_until(None, |snapshot| snapshot.is_at_rest())?;
     Ok(millis_since(started))
 }
 
 /// Keys come on time whether or not the picture has caught up. Each waits until its frame or an earlier one is drawn.
-fn time_steps_back(headless: &mut Headless) -> Result<Vec<f64>> {
-    let first = headless.session.engine.showing().map_or(0, |showing| showing.number);
+fn time_steps_back(player: &mut Offscreen) -> Result<Vec<f64>> {
+    let first = player.session.snapshot().engine.showing().map_or(0, |showing| showing.number);
     let (began, count) = (Instant::now(), STEPS.min(first).max(1));
     let pressed_at = |step: usize| began + STEP_INTERVAL * step as u32;
     let (mut pressed, mut waits) = (0, Vec::new());
     while waits.len() < count {
         if pressed < count && Instant::now() >= pressed_at(pressed) {
-            headless.session.handle(Input::Step(-1));
+            player.execute(Command::Step(-1))?;
             pressed += 1;
         }
         let awaited = (waits.len() < pressed).then(|| first.saturating_sub(waits.len() + 1));
-        let has_come = |engine: &crate::player::engine::Engine| {
-            engine.showing().zip(awaited).is_some_and(|(showing, frame)| showing.number <= frame)
+        let has_come = |snapshot: &Snapshot<'_>| {
+            snapshot.engine.showing().zip(awaited).is_some_and(|(showing, frame)| showing.number <= frame)
         };
-        headless.run_until((pressed < count).then(|| pressed_at(pressed)), |session| has_come(&session.engine))?;
-        if has_come(&headless.session.engine) {
+        player.run_until((pressed < count).then(|| pressed_at(pressed)), has_come)?;
+        if has_come(&player.session.snapshot()) {
             waits.push(millis_since(pressed_at(waits.len())));
         }
     }

@@ -1,8 +1,8 @@
 //! `lumaplay bench`.
 
 use std::path::PathBuf;
-use std::thread;
 use std::time::Instant;
+use std::{iter, thread};
 
 use serde::Serialize;
 
@@ -10,16 +10,19 @@ use super::Outcome;
 use super::input;
 use super::play::PipelineArguments;
 use super::report::{Report, table};
+use super::route::open_device;
 use crate::analysis::verify::speed::{KernelTime, kernel_times};
 use crate::base::{Error, Result};
 use crate::bench::{Seeking, Stage, decode_convert_fps, time_seeking, time_stages};
-use crate::decode::extract::Extractor;
-use crate::decode::route::Setup;
+use crate::decode::{Device, FrameReader};
 use crate::media::format::{PixelFormat, Size};
-use crate::source::{DecoderKind, Source};
-use crate::sys::cuda::Waiting;
+use crate::player::PlayOptions;
+use crate::source::{Decoded, DecoderKind, Source};
 use crate::sys::gl::Gl;
-use crate::ui::{Config, PlayOptions};
+use crate::ui::Config;
+
+/// Each decoder gets at least this many frames before the timing starts.
+const WARM_UP_RUN: usize = 16;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -31,7 +34,7 @@ pub struct Arguments {
 
 #[derive(Serialize)]
 struct FileTimes {
-    decoder: Option<DecoderKind>,
+    decoder: DecoderKind,
     decoders: usize,
     one_decoder_fps: f64,
     decode_convert_fps: f64,
@@ -40,7 +43,7 @@ struct FileTimes {
 }
 
 #[derive(Serialize)]
-struct Results {
+struct BenchResults {
     gpu: Option<String>,
     renderer: Option<String>,
     converter: &'static str,
@@ -59,13 +62,13 @@ pub fn run(arguments: &Arguments, report: Report, launched: Instant) -> Result<O
     if let Some(source) = source.as_ref().filter(|source| !source.is_file()) {
         return Err(Error::input(source.path(), "only a file can be timed, as it is read several times"));
     }
-    let mut setup = options.choices.set_up(Waiting::Sleep)?;
-    setup.fallback.iter().for_each(|reason| log::info!("using the CPU: {reason}"));
-    let context = setup.converter.stream().map(|stream| stream.context().clone());
+    let device = open_device(options.choices)?;
+    let mut converter = device.converter()?;
+    let context = converter.stream().map(|stream| stream.context().clone());
 
     let (format, size, file) = match source {
         Some(source) => {
-            time_file(&source, &setup, &options).map(|(format, size, times)| (format, size, Some(times)))?
+            time_file(&source, &device, &options).map(|(format, size, times)| (format, size, Some(times)))?
         }
         None => (PixelFormat::NV12, "4k".parse()?, None),
     };
@@ -74,14 +77,14 @@ pub fn run(arguments: &Arguments, report: Report, launched: Instant) -> Result<O
         None => Vec::new(),
     };
     let gl = Gl::headless(options.choices.gpu.unwrap_or(0)).inspect_err(|error| log::warn!("{error}")).ok();
-    let results = Results {
+    let results = BenchResults {
         gpu: context.map(|context| context.device()).transpose()?.map(|device| device.name),
         renderer: gl.as_ref().map(|gl| gl.renderer().to_owned()),
-        converter: setup.converter.name(),
+        converter: converter.name(),
         width: size.width(),
         height: size.height(),
         format: format.name(),
-        stages: time_stages(&mut setup.converter, gl.as_ref(), format, size)?,
+        stages: time_stages(&mut converter, gl.as_ref(), format, size)?,
         kernels,
         file,
     };
@@ -90,25 +93,29 @@ pub fn run(arguments: &Arguments, report: Report, launched: Instant) -> Result<O
 }
 
 /// With the format and size in which its first frame is stored.
-fn time_file(source: &Source, setup: &Setup, options: &PlayOptions) -> Result<(PixelFormat, Size, FileTimes)> {
-    let mut extractor = Extractor::new(source.clone(), &setup.decoding)?;
-    let (first, decoder) = (extractor.frame(0)?, extractor.decoder());
-    drop(extractor);
-    let limits = options.budget.limits(source, &setup.decoding)?;
-    let decoders = limits.decoders_for(decoder);
+fn time_file(source: &Source, device: &Device, options: &PlayOptions) -> Result<(PixelFormat, Size, FileTimes)> {
+    let mut reader = FrameReader::new(source, device);
+    let Decoded { frame: first, decoder } = reader.read(0, iter::empty())?;
     let count = source.frame_count()?;
-    let fps = |count, decoders| {
-        decode_convert_fps(source, count, &setup.decoding, &options.source.color, decoders, limits.shortest_run)
+    // The limits are known by the time that the same decoder has fetched another frame.
+    reader.empty_cache();
+    reader.frame(0)?;
+    let decoders = reader.limits().parallel_decoders;
+    drop(reader);
+    let warm_up = if decoders == 1 { 1 } else { source.timeline().group_of(0).len().max(WARM_UP_RUN) * (decoders + 1) };
+    let fps = |device: &Device, warm_up, count| decode_convert_fps(source, &options.source, device, warm_up, count);
+    let decode_convert_fps = fps(device, warm_up, count)?;
+    let one_decoder_fps = match decoders {
+        1 => decode_convert_fps,
+        _ => fps(&device.with_decoders(1), 1, count.div_ceil(decoders))?,
     };
-    let decode_convert_fps = fps(count, decoders)?;
-    let one_decoder_fps = if decoders == 1 { decode_convert_fps } else { fps(count.div_ceil(decoders), 1)? };
     // Its GL context must not share a thread with the one that the stages are timed on.
     let seeking =
         thread::scope(|scope| scope.spawn(|| time_seeking(options.clone())).join()).expect("it does not panic")?;
     Ok((first.format(), first.size(), FileTimes { decoder, decoders, one_decoder_fps, decode_convert_fps, seeking }))
 }
 
-impl Results {
+impl BenchResults {
     fn text(&self) -> String {
         let Self { width, height, format, .. } = self;
         let mut text = format!(
@@ -143,8 +150,7 @@ impl Results {
             text += &format!("\n{}", table(&[heading.to_vec()].into_iter().chain(kernels).collect::<Vec<_>>()));
         }
         if let Some(FileTimes { decoder, decoders, one_decoder_fps, decode_convert_fps, seeking }) = &self.file {
-            let (decoder, limit) =
-                (decoder.map_or("".into(), |decoder| decoder.to_string()), one_decoder_fps * *decoders as f64);
+            let limit = one_decoder_fps * *decoders as f64;
             let rows = [
                 (
                     "Decode and convert",

@@ -9,11 +9,12 @@ use super::Outcome;
 use super::input::{self, InputArguments, SecondInputArguments, one_of};
 use super::report::{Report, table, unless_closed};
 use super::route::RouteArguments;
+use crate::analysis::compare::{CompareJob, CompareResult, ScoredPair};
 use crate::analysis::metrics::{FrameScore, PlaneScore, PlaneTotals, Totals};
-use crate::analysis::pairing::{Comparer, PairBy, Pairing, Partner, Turning, caveats, open_second};
+use crate::analysis::pairing::{PairBy, Pairing, Turning, open_second};
 use crate::base::{Error, Result};
-use crate::decode::FrameList;
-use crate::decode::extract::Extractor;
+use crate::decode::{Choices, Device, FrameList, FrameReader};
+use crate::media::format::Size;
 use crate::output::{Destination, Inputs, average_rate};
 use crate::source::Source;
 
@@ -70,19 +71,11 @@ fn decibels(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|&value: &f64| value >= 0.0).ok_or("write a number of decibels, such as 40")
 }
 
-/// A frame of A, a frame of B, and their score.
-type Scored = (usize, usize, FrameScore);
-
-/// Everything that was found.
-#[derive(Default)]
-struct Summary {
-    totals: Totals,
-    /// Kept only if they are to be shown.
-    frames: Vec<Scored>,
-    damaged: [Vec<usize>; 2],
+struct CompareReport {
+    result: CompareResult,
+    paired_by: PairBy,
     /// The frames in each input, if one goes on after the other has ended.
     unequal_lengths: Option<[usize; 2]>,
-    notes: Vec<String>,
 }
 
 pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
@@ -91,24 +84,25 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
     }
     let inputs = Inputs::new(&[&arguments.a, &arguments.b]);
     let csv = arguments.csv.as_deref().map(|path| Destination::create(path, arguments.force, &inputs)).transpose()?;
-    let (summary, pairing) = measure(arguments, report)?;
+    let summary = measure(arguments, report)?;
     let mut is_csv_read = true;
     if let Some((mut file, path)) = csv.zip(arguments.csv.as_deref()) {
-        let written = write_csv(&mut file, &summary.frames).map_err(Error::io(path));
+        let written = write_csv(&mut file, &summary.result.pairs).map_err(Error::io(path));
         is_csv_read = unless_closed(written.and_then(|()| file.commit()))?;
     }
 
-    let worst = summary.totals.planes.iter().filter_map(|plane| plane.worst).map(|(psnr, _)| psnr).reduce(f64::min);
+    let worst =
+        summary.result.totals.planes.iter().filter_map(|plane| plane.worst).map(|(psnr, _)| psnr).reduce(f64::min);
     let is_close = worst.is_none_or(|worst| arguments.min_psnr.is_some_and(|least| worst >= least));
     let has_passed = is_close && summary.unequal_lengths.is_none();
-    let (mut json, mut text) = (summary.json(pairing), summary.text());
+    let (mut json, mut text) = (summary.json(), summary.text());
     if let Some(least) = arguments.min_psnr {
         json["passed"] = has_passed.into();
         text += &format!("{} --min-psnr {least}\n", if has_passed { "Passed" } else { "Failed" });
     }
     if arguments.per_frame {
-        json["per_frame"] = summary.frames.iter().map(frame_json).collect();
-        text = format!("{}\n{text}", table(&frame_rows(&summary.frames)));
+        json["per_frame"] = summary.result.pairs.iter().map(frame_json).collect();
+        text = format!("{}\n{text}", table(&frame_rows(&summary.result.pairs)));
     }
     let is_output_taken = arguments.csv.as_deref() == Some(Path::new("-"));
     // After `| head`, only a failure or a result for a program is still worth printing.
@@ -119,69 +113,37 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
     Ok(Outcome::fine_if(has_passed))
 }
 
-fn measure(arguments: &Arguments, report: Report) -> Result<(Summary, Pairing)> {
+fn measure(arguments: &Arguments, report: Report) -> Result<CompareReport> {
     let (a_options, mut b_options) = (arguments.input.options(), arguments.second.options());
     let a = input::open(&arguments.a, &a_options)?;
     let list = arguments.frames.clone().unwrap_or_else(FrameList::all);
-    let setup = arguments.route.set_up()?;
-    let mut a_frames = Extractor::new(a.clone(), &setup.decoding)?;
-    let (stored, rotates) = (a_frames.frame(list.first())?.size(), !arguments.no_rotate);
-    let b = open_second(&a, Some(stored), &arguments.b, &mut b_options, rotates)?;
+    let rotates = !arguments.no_rotate;
+    let b = open_second(&a, || stored_size(&a, list.first()), &arguments.b, &mut b_options, rotates)?;
     b.log_doubts();
-    let turning = Turning::suited_to(&a, &b, rotates);
-    let mut b_frames = Extractor::new(b.clone(), &setup.decoding.apart(&b))?;
+    let mut device = arguments.route.open_device()?;
     let by = arguments.pairs.pair_by.map_or_else(|| default_pairing(&a, &b), Ok)?;
     let pairing = Pairing { by, offset: arguments.pairs.frame_offset as isize, repeats_still: false };
-
-    let (mut comparer, mut summary) = (Comparer::default(), Summary::default());
-    comparer.always_as_rgb = arguments.pairs.rgb;
+    let job = CompareJob {
+        sources: [&a, &b],
+        colors: [a_options.color, b_options.color],
+        list: &list,
+        pairing,
+        turning: Turning::suited_to(&a, &b, rotates),
+        always_as_rgb: arguments.pairs.rgb,
+        keeps_each_score: arguments.per_frame || arguments.csv.is_some(),
+    };
     let progress = report.progress(input::count_listed(&list, &a)?);
-    for number in progress.wrap_iter(list.frames(|number| a.has_frame(number))) {
-        let number = number?;
-        a.require_frame(number)?;
-        let other = match pairing.await_partner(number, &a, &b)? {
-            Partner::Frame(other) => other,
-            _ if !list.is_open() => {
-                return Err(Error::input(
-                    b.path(),
-                    format!("it has no frame to go with frame {number} of {}", a.name()),
-                ));
-            }
-            Partner::Before => continue,
-            _ => break,
-        };
-        let [first, second] = turning.apply([&a_frames.frame(number)?, &b_frames.frame(other)?]);
-        let sides = [(&first, &a_options.color), (&second, &b_options.color)];
-        let score = comparer.score(setup.converter.stream(), sides[0], sides[1]).map_err(|error| match error {
-            Error::Invalid(cause) => Error::Invalid(format!("{} and {}, frame {number}: {cause}", a.name(), b.name())),
-            other => other,
-        })?;
-        for note in caveats(sides[0], sides[1], arguments.pairs.rgb) {
-            if !summary.notes.contains(&note) {
-                summary.notes.push(note);
-            }
-        }
-        for (damaged, (frame, number)) in summary.damaged.iter_mut().zip([(&first, number), (&second, other)]) {
-            damaged.extend((frame.info.is_damaged && damaged.last() != Some(&number)).then_some(number));
-        }
-        summary.totals.add(number, &score);
-        summary.frames.extend((arguments.per_frame || arguments.csv.is_some()).then_some((number, other, score)));
-    }
+    let result = job.run(&mut device, || progress.inc(1))?;
     drop(progress);
-    a.require_unchanged()?;
-    b.require_unchanged()?;
-    if summary.totals.frames == 0 {
-        return Err(Error::Invalid(format!(
-            "no frames of {} and {} pair up; check --frame-offset",
-            a.name(),
-            b.name()
-        )));
-    }
-    if arguments.frames.is_none() {
-        summary.unequal_lengths = unequal_lengths(pairing, &a, &b)?;
-    }
+    let unequal_lengths = if arguments.frames.is_none() { unequal_lengths(pairing, &a, &b)? } else { None };
+    let mut summary = CompareReport { result, paired_by: by, unequal_lengths };
     summary.add_notes(pairing, &a, &b);
-    Ok((summary, pairing))
+    Ok(summary)
+}
+
+/// Only decoding tells for sure, since headers can be missing and the size can change.
+fn stored_size(source: &Source, frame: usize) -> Result<Option<Size>> {
+    Ok(Some(FrameReader::new(source, &Device::for_one_frame(Choices::default())).frame(frame)?.size()))
 }
 
 /// Y4M states the average rate of a variable-rate video and holds each of its frames once, so the two pair by number.
@@ -203,20 +165,20 @@ fn unequal_lengths(pairing: Pairing, a: &Source, b: &Source) -> Result<Option<[u
     Ok((!pairing.ends_together(&a.timeline(), &b.timeline())).then_some(lengths))
 }
 
-impl Summary {
+impl CompareReport {
     fn add_notes(&mut self, pairing: Pairing, a: &Source, b: &Source) {
         if pairing.by == PairBy::Time {
             let rates = [a, b].map(|source| source.timeline().rate());
-            self.notes.push(format!("frames are paired by time, at {} and {} a second", rates[0], rates[1]));
+            self.result.notes.push(format!("frames are paired by time, at {} and {} a second", rates[0], rates[1]));
         }
         if let Some([first, second]) = self.unequal_lengths {
             let lengths = format!("{} has {first} frames and {} has {second}", a.name(), b.name());
-            self.notes.push(match pairing.offset {
+            self.result.notes.push(match pairing.offset {
                 0 => format!("the lengths differ: {lengths}"),
                 offset => format!("at an offset of {offset} they do not end together: {lengths}"),
             });
         }
-        for (source, damaged) in [a, b].into_iter().zip(&self.damaged) {
+        for (source, damaged) in [a, b].into_iter().zip(&self.result.damaged) {
             if let Some(first) = damaged.first() {
                 log::warn!("{}: {} damaged frame(s), the first of them frame {first}", source.name(), damaged.len());
             }
@@ -224,32 +186,32 @@ impl Summary {
     }
 
     fn is_identical(&self) -> bool {
-        self.totals.first_difference.is_none() && self.unequal_lengths.is_none()
+        self.result.totals.first_difference.is_none() && self.unequal_lengths.is_none()
     }
 
-    fn json(&self, pairing: Pairing) -> Value {
+    fn json(&self) -> Value {
         let by_plane = |value: fn(&PlaneTotals) -> Value| -> Map<_, _> {
-            self.totals.planes.iter().map(|plane| (plane.name.to_owned(), value(plane))).collect()
+            self.result.totals.planes.iter().map(|plane| (plane.name.to_owned(), value(plane))).collect()
         };
         json!({
-            "frames": self.totals.frames,
+            "frames": self.result.totals.frames,
             "identical": self.is_identical(),
-            "first_difference": self.totals.first_difference,
-            "differing_frames": self.totals.differing_frames,
+            "first_difference": self.result.totals.first_difference,
+            "differing_frames": self.result.totals.differing_frames,
             "psnr": by_plane(|plane| plane.psnr().into()),
             "ssim": by_plane(|plane| plane.ssim().into()),
             "lowest_psnr": by_plane(|plane| plane.worst.map(|(psnr, _)| psnr).into()),
             "max_difference": by_plane(|plane| plane.max_difference.into()),
-            "paired_by": pairing.by,
+            "paired_by": self.paired_by,
             "unequal_lengths": self.unequal_lengths,
-            "damaged_frames": { "a": self.damaged[0], "b": self.damaged[1] },
-            "notes": self.notes,
+            "damaged_frames": { "a": self.result.damaged[0], "b": self.result.damaged[1] },
+            "notes": self.result.notes,
         })
     }
 
     fn text(&self) -> String {
-        let Totals { frames, differing_frames, first_difference, planes } = &self.totals;
-        let notes: String = self.notes.iter().map(|note| format!("Note: {note}\n")).collect();
+        let Totals { frames, differing_frames, first_difference, planes } = &self.result.totals;
+        let notes: String = self.result.notes.iter().map(|note| format!("Note: {note}\n")).collect();
         let Some(first) = first_difference else {
             return format!("All {frames} compared frame(s) are identical\n{notes}");
         };
@@ -267,7 +229,7 @@ impl Summary {
     }
 }
 
-fn frame_json((frame, b_frame, score): &Scored) -> Value {
+fn frame_json(ScoredPair { numbers: [frame, b_frame], score }: &ScoredPair) -> Value {
     let by_plane = |value: fn(&PlaneScore) -> Value| -> Map<_, _> {
         score.planes.iter().map(|plane| (plane.name.to_owned(), value(plane))).collect()
     };
@@ -281,7 +243,7 @@ fn frame_json((frame, b_frame, score): &Scored) -> Value {
 }
 
 /// A heading and a row for each frame. A plane that only some frames have is left empty in the others.
-fn frame_rows(frames: &[Scored]) -> Vec<Vec<String>> {
+fn frame_rows(frames: &[ScoredPair]) -> Vec<Vec<String>> {
     type Column = (&'static str, fn(&PlaneScore) -> Option<String>);
     let measures: [Column; 3] = [
         ("psnr", |plane| Some(format!("{:.4}", plane.psnr()))),
@@ -290,11 +252,11 @@ fn frame_rows(frames: &[Scored]) -> Vec<Vec<String>> {
     ];
     let find = |score: &FrameScore, name| score.planes.iter().copied().find(|plane| plane.name == name);
     let mut names = vec!["y", "u", "v", "r", "g", "b"];
-    names.retain(|name| frames.iter().any(|(.., score)| find(score, *name).is_some()));
+    names.retain(|name| frames.iter().any(|pair| find(&pair.score, *name).is_some()));
     let columns = || measures.iter().flat_map(|measure| names.iter().map(move |&name| (measure, name)));
     let headings = columns().map(|((measure, _), name)| format!("{measure}_{name}"));
     let mut rows = vec![["frame", "b_frame"].map(String::from).into_iter().chain(headings).collect()];
-    rows.extend(frames.iter().map(|(frame, b_frame, score)| {
+    rows.extend(frames.iter().map(|ScoredPair { numbers: [frame, b_frame], score }| {
         let cells = columns().map(|((_, cell), name)| find(score, name).as_ref().and_then(cell).unwrap_or_default());
         [frame.to_string(), b_frame.to_string()].into_iter().chain(cells).collect()
     }));
@@ -302,6 +264,6 @@ fn frame_rows(frames: &[Scored]) -> Vec<Vec<String>> {
 }
 
 /// No cell holds anything that needs quoting.
-fn write_csv(file: &mut impl io::Write, frames: &[Scored]) -> io::Result<()> {
+fn write_csv(file: &mut impl io::Write, frames: &[ScoredPair]) -> io::Result<()> {
     frame_rows(frames).iter().try_for_each(|row| writeln!(file, "{}", row.join(",")))
 }

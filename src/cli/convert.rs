@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
-use strum::VariantArray;
 
 use super::Outcome;
 use super::input::{self, InputArguments, one_of};
@@ -11,12 +10,10 @@ use super::report::Report;
 use super::route::RouteArguments;
 use crate::base::{Error, Result};
 use crate::decode::FrameList;
-use crate::decode::extract::Deinterlace;
-use crate::frame::Frame;
-use crate::media::color::ColorSettings;
-use crate::media::format::{Model, Orientation, PixelFormat};
-use crate::output::{Container, FrameWriter, Inputs, OutputFrame, average_rate, y4m_format};
-use crate::process::convert::{Conversion, Converter, RgbFormat, repack};
+use crate::media::format::PixelFormat;
+use crate::output::{Container, ExportJob, FrameWriter, Inputs, Target, average_rate};
+use crate::process::convert::RgbFormat;
+use crate::process::deinterlace::Deinterlace;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -30,7 +27,7 @@ pub struct Arguments {
     frames: Option<FrameList>,
     /// rgb24, bgr24, rgba, bgra, argb, rgb48le, source, or another layout of the source's samples
     /// [default: by the extension, else rgb24]
-    #[arg(long, value_name = "NAME", value_parser = Target::parse)]
+    #[arg(long, value_name = "NAME", value_parser = parse_target)]
     to: Option<Target>,
     /// Write Y4M whatever the output is called
     #[arg(long)]
@@ -56,22 +53,12 @@ const OTHER_FORMATS: [&str; 20] = [
     "tiff", "ts", "webm", "webp",
 ];
 
-/// What the frames are written as.
-#[derive(Clone, Copy, Debug)]
-enum Target {
-    Rgb(RgbFormat),
-    /// The decoded samples, in the source's own layout or in this one.
-    Samples(Option<PixelFormat>),
-}
-
-impl Target {
-    fn parse(name: &str) -> Result<Self> {
-        if ["source", "yuv", "y4m"].iter().any(|word| word.eq_ignore_ascii_case(name)) {
-            return Ok(Self::Samples(None));
-        }
-        let format: PixelFormat = name.parse()?;
-        Ok(format.name().parse().map_or(Self::Samples(Some(format)), Self::Rgb))
+fn parse_target(name: &str) -> Result<Target> {
+    if ["source", "yuv", "y4m"].iter().any(|word| word.eq_ignore_ascii_case(name)) {
+        return Ok(Target::Samples(None));
     }
+    let format: PixelFormat = name.parse()?;
+    Ok(format.name().parse().map_or(Target::Samples(Some(format)), Target::Rgb))
 }
 
 impl Arguments {
@@ -85,7 +72,7 @@ impl Arguments {
             let cure = "name a .png, a .y4m, or a raw file such as .rgb or .yuv";
             return Err(Error::input(&self.output, format!("lumaplay does not write .{other} files; {cure}")));
         }
-        let target = self.to.or_else(|| Target::parse(extension?).ok()).unwrap_or(Target::Rgb(RgbFormat::Rgb24));
+        let target = self.to.or_else(|| parse_target(extension?).ok()).unwrap_or(Target::Rgb(RgbFormat::Rgb24));
         match (self.container(), target) {
             (Container::Png, Target::Rgb(RgbFormat::Rgb24 | RgbFormat::Rgba | RgbFormat::Rgb48Le))
             | (Container::Y4m, Target::Samples(_))
@@ -109,88 +96,40 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
     let list = arguments.frames.clone().unwrap_or_else(FrameList::all);
     let count = input::count_listed(&list, &source)?;
     let (rate, inputs) = (average_rate(&source, &list)?, Inputs::new(&[&arguments.file]));
-    let mut writer = FrameWriter::create(arguments.container(), &arguments.output, arguments.force, inputs, rate)?;
+    let writer = FrameWriter::create(arguments.container(), &arguments.output, arguments.force, inputs, rate)?;
 
-    let mut pipeline = arguments.route.pipeline(source.clone())?;
-    let mut encoder = Encoder {
-        settings: options.color,
+    let mut device = arguments.route.open_device()?;
+    let job = ExportJob {
+        source: &source,
+        list: &list,
+        color: options.color,
+        deinterlace: arguments.deinterlace,
         rotates: !arguments.no_rotate,
-        container: arguments.container(),
         target,
-        bytes: Vec::new(),
+        container: arguments.container(),
     };
     let progress = report.progress(count);
-    let (mut written, mut damaged, mut last) = (0, Vec::new(), None);
-    for number in list.frames(|number| source.has_frame(number)) {
-        let number = number?;
-        let blank =
-            pipeline.process(number, arguments.deinterlace, |frame, converter| encoder.encode(frame, converter))?;
-        let picture = OutputFrame { bytes: &encoder.bytes, ..blank };
-        damaged.extend(picture.info.is_damaged.then_some(number));
-        writer.write(number, &picture)?;
-        (written, last) = (written + 1, Some((picture.size, picture.format)));
-        progress.inc(1);
-    }
-    source.require_unchanged()?;
-    writer.finish()?;
+    let result = job.run(&mut device, writer, || progress.inc(1))?;
     drop(progress);
 
+    let (written, damaged) = (result.frames, &result.damaged);
     if let Some(first) = damaged.first() {
         log::warn!("{}: {} damaged frame(s), the first of them frame {first}", source.name(), damaged.len());
     }
     if list.is_open() && length() > length_at_start {
         log::warn!("{}: it is still being written, so its newest frames are left out", source.name());
     }
-    let (size, format) = last.expect("the writer refuses to finish without a frame");
+    let (size, format, decoder) = result.last.expect("the writer refuses to finish without a frame");
     let summary = json!({
         "frames": written,
         "width": size.width(),
         "height": size.height(),
         "format": format.name(),
-        "decoder": pipeline.extractor.decoder(),
-        "converter": pipeline.converter.name(),
+        "decoder": decoder,
+        "converter": device.converter_name(),
         "damaged_frames": damaged,
     });
     log::info!("wrote {written} frame(s) of {size} {format}");
     if arguments.output == Path::new("-") { report.result_aside(&summary, "") } else { report.result(&summary, "") }?;
     Ok(Outcome::Fine)
-}
-
-/// Turns frames into the bytes that are written.
-struct Encoder {
-    settings: ColorSettings,
-    rotates: bool,
-    container: Container,
-    target: Target,
-    bytes: Vec<u8>,
-}
-
-impl Encoder {
-    /// Fills `self.bytes`, and says what they hold.
-    fn encode(&mut self, frame: &Frame, converter: &mut Converter) -> Result<OutputFrame<'static>> {
-        let color = frame.color(&self.settings);
-        let (format, size) = match self.target {
-            Target::Rgb(output) => {
-                color.require_supported()?;
-                let plan = Conversion::for_frame(frame, &self.settings, output);
-                self.bytes.resize(plan.row_bytes() * frame.size().height() as usize, 0);
-                converter.to_host(&plan, frame, &mut self.bytes, plan.row_bytes())?;
-                let orientation = if self.rotates { frame.info.orientation } else { Orientation::default() };
-                self.bytes = orientation.apply(std::mem::take(&mut self.bytes), frame.size());
-                (output.to_string().parse()?, orientation.shown_size(frame.size()))
-            }
-            Target::Samples(format) => {
-                let format = format.unwrap_or(frame.info.source_format);
-                if format.model == Model::Rgb && frame.info.source_format.model != Model::Rgb {
-                    let outputs = RgbFormat::VARIANTS.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
-                    return Err(Error::Invalid(format!("{format} is not an output; RGB is written as {outputs}")));
-                }
-                let format = y4m_format(format).filter(|_| self.container == Container::Y4m).unwrap_or(format);
-                let frame = converter.stream().map_or(Ok(frame.clone()), |stream| frame.download(stream))?;
-                self.bytes = repack(frame.host().expect("it was downloaded"), format)?;
-                (format, frame.size())
-            }
-        };
-        Ok(OutputFrame { format, size, bytes: &[], info: frame.info, color })
-    }
 }

@@ -5,18 +5,16 @@ use std::path::{Path, PathBuf};
 use super::Outcome;
 use super::input::{self, InputArguments, SecondInputArguments, ToneMap};
 use super::report::{Report, unless_closed};
-use super::route::RouteArguments;
+use super::route::{RouteArguments, open_device};
 use crate::analysis::diagnose::{Cause, DIFFERENCE_GAIN, Diagnosis, Theirs, Verdict, diagnose, picture};
 use crate::base::{Error, Result};
-use crate::decode::extract::Extractor;
-use crate::decode::route::Setup;
+use crate::decode::{Choices, Device, FrameReader};
 use crate::frame::Frame;
 use crate::media::color::{Color, Origin};
 use crate::media::format::{Layout, Model, Orientation, PixelFormat};
 use crate::output::{Destination, Inputs, write_png};
 use crate::process::convert::repack;
-use crate::source::{Decoding, Source, SourceOptions, lookalike, raw};
-use crate::sys::cuda::Waiting;
+use crate::source::{Source, SourceOptions, lookalike, raw};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -58,10 +56,8 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
     let source = input::open(&arguments.source, &options)?;
     // One frame decodes in less time than CUDA takes to start.
     let choices = arguments.route.choices()?;
-    let Setup { decoding, .. } =
-        if choices.needs_gpu() { choices.set_up(Waiting::Sleep)? } else { choices.on_cpu(None) };
-    let frame =
-        Extractor::new(source.clone(), &Decoding { keeps_on_device: false, ..decoding })?.frame(arguments.frame)?;
+    let device = if choices.needs_gpu() { open_device(choices)? } else { Device::on_cpu(choices) };
+    let frame = FrameReader::new(&source, &device).frame(arguments.frame)?.on_host(device.stream()?.as_ref())?;
     let color = frame.color(&options.color);
     color.require_supported().map_err(|error| error.about(source.path()))?;
     if frame.info.is_damaged {
@@ -131,7 +127,8 @@ fn explain(
             None if arguments.frame > 0 && reading.has_frame(1)? => arguments.frame,
             None => 0,
         };
-        let attempt = Extractor::new(reading.clone(), &Decoding::on_cpu(1))?.frame(number).and_then(|rgb| {
+        let rgb = FrameReader::new(&reading, &Device::for_one_frame(Choices::default())).frame(number);
+        let attempt = rgb.and_then(|rgb| {
             let rgb = rgb.stored_like(orientation);
             let diagnosis =
                 diagnose(frame, color, theirs(&reading, &rgb)).map_err(|error| error.about(reading.path()))?;

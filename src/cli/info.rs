@@ -9,10 +9,10 @@ use super::Outcome;
 use super::input::InputArguments;
 use super::report::{Report, table};
 use crate::base::Result;
-use crate::decode::extract::Extractor;
+use crate::decode::{Choices, Device, FrameReader};
 use crate::frame::Frame;
 use crate::media::color::{Color, Origin, Sourced};
-use crate::source::{Decoding, Source};
+use crate::source::Source;
 use crate::sys::ffmpeg::Track;
 
 #[derive(clap::Args)]
@@ -26,21 +26,21 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
     let options = arguments.input.options();
     let source = Source::open(&arguments.file, &options)?;
-    let first = Extractor::new(source.clone(), &Decoding::on_cpu(1))?.frame(0)?;
-    let facts = Facts { frames: source.frame_count()?, color: first.color(&options.color), source, first };
+    let first = FrameReader::new(&source, &Device::for_one_frame(Choices::default())).frame(0)?;
+    let facts = FileFacts { frames: source.frame_count()?, color: first.color(&options.color), source, first };
     report.result(&facts.json(), facts.text())?;
     Ok(Outcome::Fine)
 }
 
 /// Size, format and colour are those of the first frame.
-struct Facts {
+struct FileFacts {
     source: Source,
     first: Frame,
     color: Color,
     frames: usize,
 }
 
-impl Facts {
+impl FileFacts {
     fn json(&self) -> Value {
         let Self { source, first, color, frames } = self;
         let (rate, duration, raw) = {

@@ -50,7 +50,7 @@ impl Outcome {
 #[command(name = "lumaplay", version, max_term_width = 110, color = clap::ColorChoice::Never)]
 struct CommandLine {
     #[command(subcommand)]
-    command: Option<Command>,
+    command: Option<Subcommands>,
     #[command(flatten)]
     play: play::Arguments,
     /// Print the result as JSON
@@ -65,7 +65,7 @@ struct CommandLine {
 }
 
 #[derive(Subcommand)]
-enum Command {
+enum Subcommands {
     /// Say what a file is, and where each fact came from
     Info(info::Arguments),
     /// Write frames as PNG, raw RGB, raw YUV or Y4M
@@ -97,18 +97,19 @@ pub fn run() -> ! {
     start_logging(&arguments, launched);
     let report = Report { as_json: arguments.json, is_quiet: arguments.quiet };
     exit::install_handlers();
-    let is_check = matches!(arguments.command, Some(Command::Compare(_) | Command::Diagnose(_) | Command::Verify(_)));
+    let is_check =
+        matches!(arguments.command, Some(Subcommands::Compare(_) | Subcommands::Diagnose(_) | Subcommands::Verify(_)));
 
     let outcome = match arguments.command {
-        Some(Command::Info(arguments)) => info::run(&arguments, report),
-        Some(Command::Convert(arguments)) => convert::run(&arguments, report),
-        Some(Command::Compare(arguments)) => compare::run(&arguments, report),
-        Some(Command::Diagnose(arguments)) => diagnose::run(&arguments, report),
-        Some(Command::Verify(arguments)) => verify::run(&arguments, report),
-        Some(Command::Doctor(arguments)) => doctor::run(&arguments, report),
-        Some(Command::Bench(arguments)) => bench::run(&arguments, report, launched),
-        Some(Command::Completions(arguments)) => manuals::completions(&arguments, CommandLine::command(), report),
-        Some(Command::ManPages(arguments)) => manuals::man_pages(&arguments, CommandLine::command()),
+        Some(Subcommands::Info(arguments)) => info::run(&arguments, report),
+        Some(Subcommands::Convert(arguments)) => convert::run(&arguments, report),
+        Some(Subcommands::Compare(arguments)) => compare::run(&arguments, report),
+        Some(Subcommands::Diagnose(arguments)) => diagnose::run(&arguments, report),
+        Some(Subcommands::Verify(arguments)) => verify::run(&arguments, report),
+        Some(Subcommands::Doctor(arguments)) => doctor::run(&arguments, report),
+        Some(Subcommands::Bench(arguments)) => bench::run(&arguments, report, launched),
+        Some(Subcommands::Completions(arguments)) => manuals::completions(&arguments, CommandLine::command(), report),
+        Some(Subcommands::ManPages(arguments)) => manuals::man_pages(&arguments, CommandLine::command()),
         None => play::run(&arguments.play, report, launched),
     };
     sys::exit_without_teardown(match outcome {

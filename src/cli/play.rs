@@ -4,21 +4,19 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use bytesize::ByteSize;
-
 use super::Outcome;
 use super::compare::PairArguments;
 use super::input::{InputArguments, SecondInputArguments, one_of};
 use super::report::{Report, table};
 use super::route::RouteArguments;
 use crate::base::{Error, Result};
-use crate::decode::extract::Deinterlace;
-use crate::decode::route::{Backend, Choices};
+use crate::decode::{Backend, Choices};
 use crate::media::time::Time;
-use crate::player::engine::Budget;
-use crate::player::playback::{Goal, SPEEDS};
+use crate::player::compare::{Against, CompareLayout, Mode};
 use crate::player::render::Route;
-use crate::ui::{Against, Config, Layout, Mode, PlayOptions, play_headless, play_in_window};
+use crate::player::{Goal, PlayOptions, SPEEDS};
+use crate::process::deinterlace::Deinterlace;
+use crate::ui::{Config, play_headless, play_in_window};
 
 const DEMO: &[u8] = include_bytes!("../../assets/demo.mpg");
 
@@ -39,12 +37,6 @@ pub struct PipelineArguments {
     /// How RGB reaches OpenGL
     #[arg(long, value_name = "NAME", default_value = "auto", help_heading = "Route")]
     route: RouteChoice,
-    /// Decoders at work at once [default: one for each NVDEC engine]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..), help_heading = "Route")]
-    decoders: Option<u8>,
-    /// Memory for decoded frames, such as 512MiB [default: a quarter of the GPU's, up to 8GiB; 1GiB on the CPU]
-    #[arg(long, value_name = "SIZE", help_heading = "Route")]
-    cache: Option<ByteSize>,
     #[command(flatten)]
     processors: RouteArguments,
     #[command(flatten)]
@@ -75,13 +67,11 @@ impl PipelineArguments {
                 decoder: self.processors.decoder.or(defaults.decoder).unwrap_or_default(),
                 backend: implied.or(self.processors.backend).or(defaults.backend).unwrap_or_default(),
                 gpu: given.gpu.or(defaults.gpu),
-                ..given
+                threads: given.threads,
+                decoders: given.decoders.or(defaults.decoders.map(|count| count.get().into())),
+                cache_bytes: given.cache_bytes.or(defaults.cache.map(|size| size.as_u64() as usize)),
             },
             route,
-            budget: Budget {
-                decoders: self.decoders.or(defaults.decoders.map(u8::from)).map(usize::from),
-                cache_bytes: self.cache.or(defaults.cache).map(|size| size.as_u64() as usize),
-            },
             start: Goal::Frame(0),
             speed: 1.0,
             is_paused: defaults.paused,
@@ -90,6 +80,7 @@ impl PipelineArguments {
             quits_at_end: defaults.quit_at_end,
             is_fullscreen: defaults.fullscreen,
             shows_scopes: false,
+            is_interactive: false,
             rotates: !defaults.no_rotate,
             deinterlace: defaults.deinterlace.unwrap_or_default(),
             plays_sound: !defaults.no_audio,
@@ -156,6 +147,9 @@ pub struct Arguments {
     /// Read this config file, not lumaplay/config.toml in the XDG config folder
     #[arg(long, value_name = "FILE", help_heading = "Playing")]
     config: Option<PathBuf>,
+    /// Take commands in mpv's JSON IPC on a Unix socket at this path
+    #[arg(long, value_name = "PATH", help_heading = "Playing")]
+    input_ipc_server: Option<PathBuf>,
     /// List the actions and their keys
     #[arg(long, help_heading = "Playing")]
     list_keys: bool,
@@ -187,7 +181,7 @@ impl AgainstArguments {
             pair_by: self.pairs.pair_by,
             offset: self.pairs.frame_offset as isize,
             as_rgb: self.pairs.rgb,
-            layout: Layout { mode: self.compare_mode.unwrap_or_default(), ..Layout::default() },
+            layout: CompareLayout { mode: self.compare_mode.unwrap_or_default(), ..CompareLayout::default() },
         };
         match &self.against {
             None if against == Against::default() => Ok(None),
@@ -240,6 +234,7 @@ pub fn run(arguments: &Arguments, report: Report, launched: Instant) -> Result<O
         quits_at_end: usual.quits_at_end || arguments.quit_at_end,
         is_fullscreen: usual.is_fullscreen || arguments.fullscreen,
         shows_scopes: arguments.scopes,
+        is_interactive: !arguments.headless,
         rotates: usual.rotates && !arguments.no_rotate,
         deinterlace: arguments.deinterlace.unwrap_or(usual.deinterlace),
         plays_sound: usual.plays_sound && !arguments.no_audio,
@@ -248,7 +243,11 @@ pub fn run(arguments: &Arguments, report: Report, launched: Instant) -> Result<O
         ..usual
     };
 
-    let summary = if arguments.headless { play_headless(options) } else { play_in_window(options, config.bindings) }?;
+    let socket = arguments.input_ipc_server.as_deref();
+    let summary = match arguments.headless {
+        true => play_headless(options, socket)?,
+        false => play_in_window(options, config.bindings, socket)?,
+    };
     report
         .result(&summary, if arguments.headless && !report.is_quiet { summary.to_string() } else { String::new() })?;
     match summary.files_skipped {

@@ -64,8 +64,10 @@ pub fn table<Row: AsRef<[String]>>(rows: &[Row]) -> String {
         let padded = rows.iter().filter(|row| column + 1 < row.as_ref().len());
         padded.map(|row| row.as_ref()[column].chars().count()).max().unwrap_or(0)
     };
+    let columns = rows.iter().map(|row| row.as_ref().len()).max().unwrap_or(0);
+    let widths: Vec<usize> = (0..columns).map(width).collect();
     let line = |row: &Row| {
-        let cells = row.as_ref().iter().enumerate().map(|(column, cell)| format!("{cell:0$}  ", width(column)));
+        let cells = row.as_ref().iter().zip(&widths).map(|(cell, &width)| format!("{cell:width$}  "));
         cells.collect::<String>().trim_end().to_owned() + "\n"
     };
     rows.iter().map(line).collect()

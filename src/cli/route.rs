@@ -1,10 +1,10 @@
 //! The options that choose what decodes and what converts.
 
+use bytesize::ByteSize;
+
 use super::input::one_of;
 use crate::base::{Error, Result};
-use crate::decode::extract::Pipeline;
-use crate::decode::route::{Backend, Choices, DecoderChoice, Setup};
-use crate::source::Source;
+use crate::decode::{Backend, Choices, DecoderChoice, Device};
 use crate::sys::cuda::Waiting;
 
 #[derive(Clone, Debug, clap::Args)]
@@ -21,6 +21,12 @@ pub struct RouteArguments {
     /// Threads for the software decoder, and for the CPU converter [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256), help_heading = "Route")]
     pub threads: Option<u16>,
+    /// Decoders at work at once [default: one for each NVDEC engine]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..), help_heading = "Route")]
+    pub decoders: Option<u8>,
+    /// The most memory for an input's decoded frames, such as 512MiB [default: a quarter of the GPU's; 1GiB on the CPU]
+    #[arg(long, value_name = "SIZE", help_heading = "Route")]
+    pub cache: Option<ByteSize>,
 }
 
 impl RouteArguments {
@@ -31,26 +37,26 @@ impl RouteArguments {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build_global();
             pool.map_err(|error| Error::Invalid(format!("could not start {threads} threads ({error})")))?;
         }
-        let (decoder, backend) = (self.decoder.unwrap_or_default(), self.backend.unwrap_or_default());
-        Ok(Choices { decoder, backend, gpu: self.gpu, threads })
+        Ok(Choices {
+            decoder: self.decoder.unwrap_or_default(),
+            backend: self.backend.unwrap_or_default(),
+            gpu: self.gpu,
+            threads,
+            decoders: self.decoders.map(usize::from),
+            cache_bytes: self.cache.map(|size| size.as_u64() as usize),
+        })
     }
 
-    /// Starts the GPU, or logs why the CPU stands in.
-    pub fn set_up(&self) -> Result<Setup> {
-        set_up(self.choices()?)
-    }
-
-    /// Like [`Self::set_up`], for work that the CPU can also take over halfway.
-    pub fn pipeline(&self, source: Source) -> Result<Pipeline> {
-        let choices = self.choices()?;
-        Pipeline::new(source, choices, set_up(choices)?)
+    pub fn open_device(&self) -> Result<Device> {
+        open_device(self.choices()?)
     }
 }
 
-fn set_up(choices: Choices) -> Result<Setup> {
-    let setup = choices.set_up(Waiting::Sleep)?;
-    if let Some(reason) = &setup.fallback {
+/// Starts the GPU, or logs why the CPU stands in.
+pub fn open_device(choices: Choices) -> Result<Device> {
+    let device = Device::open(choices, Waiting::Sleep)?;
+    if let Some(reason) = device.fallback() {
         log::info!("using the CPU: {reason}");
     }
-    Ok(setup)
+    Ok(device)
 }

@@ -3,21 +3,22 @@
 use std::str::FromStr;
 
 use crate::base::{Error, Result, printable};
+use crate::source::Source;
 
 /// Frames from `first` to `last`, both included. Without `last` it runs to the end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Run {
+struct FrameRange {
     first: usize,
     last: Option<usize>,
 }
 
 /// Frame numbers as a user lists them: `7,3,10-20`, `10-` up to the end, `20-10` backward.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct FrameList(Vec<Run>);
+pub struct FrameList(Vec<FrameRange>);
 
 impl FrameList {
     pub fn all() -> Self {
-        Self(vec![Run { first: 0, last: None }])
+        Self(vec![FrameRange { first: 0, last: None }])
     }
 
     /// Whether its length depends on the video's.
@@ -36,23 +37,62 @@ impl FrameList {
 
     /// How many numbers it gives for a video of `count` frames.
     pub fn len(&self, count: usize) -> usize {
-        let steps = |run: &Run| {
+        let steps = |run: &FrameRange| {
             run.last.map_or(count.saturating_sub(1).saturating_sub(run.first), |last| last.abs_diff(run.first))
         };
         self.0.iter().fold(0, |len, run| steps(run).saturating_add(1).saturating_add(len))
     }
 
-    /// The numbers in the order given. An open range ends at the first frame that `exists` denies. Every number that
-    /// was written out is given, so that asking for a missing frame never goes unnoticed.
-    pub fn frames(&self, exists: impl Fn(usize) -> Result<bool> + Copy) -> impl Iterator<Item = Result<usize>> {
-        self.0.iter().flat_map(move |&Run { first, last }| {
-            let end = last.unwrap_or(usize::MAX);
-            let numbers =
-                (0..=first.abs_diff(end)).map(move |step| if first <= end { first + step } else { first - step });
-            numbers.map_while(move |number| match last.is_some() || number == first {
-                true => Some(Ok(number)),
-                false => exists(number).map(|exists| exists.then_some(number)).transpose(),
-            })
+    pub fn start(&self) -> Remaining<'_> {
+        Remaining { ranges: &self.0, step: 0 }
+    }
+
+    /// The numbers in the order given, as [`Remaining::pop`] gives them.
+    pub fn frames(&self, exists: impl Fn(usize) -> Result<bool>) -> impl Iterator<Item = Result<usize>> {
+        let mut remaining = self.start();
+        std::iter::from_fn(move || remaining.pop(&exists).transpose())
+    }
+}
+
+/// The rest of a list, from some place in it on.
+#[derive(Clone, Copy, Debug)]
+pub struct Remaining<'a> {
+    ranges: &'a [FrameRange],
+    /// How many frames of the first range have been given.
+    step: usize,
+}
+
+impl<'a> Remaining<'a> {
+    /// Takes the next number. An open range ends at the first frame that `exists` denies. Every number that was
+    /// written out is given, so that asking for a missing frame never goes unnoticed.
+    pub fn pop(&mut self, exists: impl Fn(usize) -> Result<bool>) -> Result<Option<usize>> {
+        while let Some((&FrameRange { first, last }, later)) = self.ranges.split_first() {
+            let number = match last {
+                Some(last) if self.step > first.abs_diff(last) => None,
+                Some(last) if last < first => Some(first - self.step),
+                _ => first.checked_add(self.step),
+            };
+            if let Some(number) = number
+                && (last.is_some() || self.step == 0 || exists(number)?)
+            {
+                self.step += 1;
+                return Ok(Some(number));
+            }
+            *self = Self { ranges: later, step: 0 };
+        }
+        Ok(None)
+    }
+
+    /// The numbers to come, without waiting to learn where the video ends: an open range goes on for ever.
+    pub fn upcoming(mut self) -> impl Iterator<Item = usize> + Clone + use<'a> {
+        std::iter::from_fn(move || self.pop(|_| Ok(true)).ok()?)
+    }
+
+    /// Each frame of `source` to come, with what remains after it.
+    pub fn frames_of(mut self, source: &Source) -> impl Iterator<Item = Result<(usize, Self)>> {
+        std::iter::from_fn(move || {
+            let number = self.pop(|number| source.has_frame(number)).transpose()?;
+            Some(number.map(|number| (number, self)))
         })
     }
 }
@@ -63,9 +103,9 @@ impl FromStr for FrameList {
     fn from_str(text: &str) -> Result<Self> {
         let number = |digits: &str| digits.trim().parse().ok();
         let run = |item: &str| match item.trim().split_once('-') {
-            None => number(item).map(|only| Run { first: only, last: Some(only) }),
-            Some((first, "")) => Some(Run { first: number(first)?, last: None }),
-            Some((first, last)) => Some(Run { first: number(first)?, last: Some(number(last)?) }),
+            None => number(item).map(|only| FrameRange { first: only, last: Some(only) }),
+            Some((first, "")) => Some(FrameRange { first: number(first)?, last: None }),
+            Some((first, last)) => Some(FrameRange { first: number(first)?, last: Some(number(last)?) }),
         };
         text.split(',').map(run).collect::<Option<_>>().map(Self).ok_or_else(|| {
             let text = printable(text);

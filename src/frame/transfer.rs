@@ -85,6 +85,11 @@ impl DeviceFrames {
 }
 
 impl Frame {
+    /// Downloads the frame if there is a stream. Without one, frames are in host memory already.
+    pub fn on_host(&self, stream: Option<&Stream>) -> Result<Self> {
+        stream.map_or_else(|| Ok(self.clone()), |stream| self.download(stream))
+    }
+
     /// The frame in host memory: itself if it is there already.
     pub fn download(&self, stream: &Stream) -> Result<Self> {
         if !self.is_on_device() {

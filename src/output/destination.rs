@@ -1,14 +1,13 @@
 //! A file that takes its name only once it is complete.
 
-use std::fs::{self, File, Metadata, Permissions};
+use std::fs::{self, File, Metadata};
 use std::io::{self, BufWriter, IsTerminal, Write};
-use std::os::fd::AsFd;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use super::Inputs;
 use super::staging::Staging;
 use crate::base::{Error, Result};
+use crate::sys::files;
 
 const EXISTS: &str = "this file exists; pass --force to replace it";
 
@@ -39,8 +38,7 @@ impl Destination {
             _ if is_standard && io::stdout().is_terminal() => {
                 refuse("standard output is a terminal; pipe it to a program, or name a file")
             }
-            // A handle of our own, because the usual one looks for line ends in every frame.
-            _ if is_standard => direct(io::stdout().as_fd().try_clone_to_owned().map_err(Error::io(path))?.into()),
+            _ if is_standard => direct(files::duplicate_stdout().map_err(Error::io(path))?),
             Some(existing) if existing.is_dir() => refuse("this is a folder; name a file in it"),
             Some(existing) if !existing.is_file() => {
                 direct(File::options().write(true).open(path).map_err(Error::io(path))?)
@@ -58,7 +56,7 @@ impl Destination {
         let (file, staging) = Staging::create(folder)?;
         if let Some(existing) = existing {
             // Some file systems have no permissions to keep.
-            file.set_permissions(Permissions::from_mode(existing.mode() & 0o777)).ok();
+            file.set_permissions(files::access_permissions(&existing)).ok();
         }
         let staged = Staged { staging, target, overwrite };
         Ok(Self { path: path.to_owned(), writer: BufWriter::new(file), staged: Some(staged) })

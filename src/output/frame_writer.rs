@@ -1,18 +1,17 @@
 //! Frames into one file, or into a numbered file each.
 
 use std::collections::HashSet;
-use std::ffi::OsStr;
 use std::io::Write;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::{Destination, Inputs, write_png};
+use super::{Destination, Inputs};
 use crate::base::{Error, Result};
 use crate::frame::FrameInfo;
 use crate::media::color::{Color, ColorSettings, ColorTags, Origin, Sourced};
 use crate::media::format::{PixelFormat, Size};
 use crate::media::time::Ratio;
 use crate::source::raw::y4m;
+use crate::sys::files::name_from_bytes;
 
 /// What surrounds the samples in a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,12 +33,10 @@ impl Container {
     }
 }
 
-/// One frame as it is to be stored.
-pub struct OutputFrame<'a> {
+/// What a frame's payload holds.
+pub struct OutputFrame {
     pub format: PixelFormat,
     pub size: Size,
-    /// Tightly packed.
-    pub bytes: &'a [u8],
     pub info: FrameInfo,
     pub color: Color,
 }
@@ -76,9 +73,10 @@ impl FrameWriter {
         Ok(Self { container, path, overwrite, inputs, rate, single, previous: None, color: None, written })
     }
 
-    pub fn write(&mut self, number: usize, picture: &OutputFrame<'_>) -> Result<()> {
+    /// `payload` is a whole file for PNG, and otherwise the samples with no padding.
+    pub fn write(&mut self, number: usize, picture: &OutputFrame, payload: &[u8]) -> Result<()> {
         let previous = self.previous.replace((picture.size, picture.format));
-        let Some(single) = &mut self.single else { return self.write_numbered(number, picture) };
+        let Some(single) = &mut self.single else { return self.write_numbered(number, picture, payload) };
         let mut change =
             previous.filter(|&previous| previous != (picture.size, picture.format)).map(|(size, format)| {
                 format!("frame {number} changes from {size} {format} to {} {}", picture.size, picture.format)
@@ -103,16 +101,16 @@ impl FrameWriter {
             (_, Some(change)) => log::warn!("{change}, and nothing in a raw file marks that"),
             (_, None) => {}
         }
-        encode(single, &self.path, self.container, previous.is_none().then_some(self.rate), picture)
+        encode(single, &self.path, self.container, previous.is_none().then_some(self.rate), picture, payload)
     }
 
-    fn write_numbered(&mut self, number: usize, picture: &OutputFrame<'_>) -> Result<()> {
+    fn write_numbered(&mut self, number: usize, picture: &OutputFrame, payload: &[u8]) -> Result<()> {
         if !self.written.insert(number) {
             return Ok(());
         }
         let path = numbered(&self.path, number).expect("there is no single file");
         let mut file = Destination::create(&path, self.overwrite, &self.inputs)?;
-        encode(&mut file, &path, self.container, Some(self.rate), picture)?;
+        encode(&mut file, &path, self.container, Some(self.rate), picture, payload)?;
         file.commit()
     }
 
@@ -131,21 +129,21 @@ fn encode(
     path: &Path,
     container: Container,
     first: Option<Ratio>,
-    picture: &OutputFrame<'_>,
+    picture: &OutputFrame,
+    payload: &[u8],
 ) -> Result<()> {
     let written = match container {
-        Container::Png => write_png(to, picture.size, picture.format, picture.bytes),
-        Container::Raw => to.write_all(picture.bytes),
+        Container::Png | Container::Raw => to.write_all(payload),
         Container::Y4m => {
             let header = first.map(|rate| y4m_header(path, picture, rate)).transpose()?.unwrap_or_default();
-            writeln!(to, "{header}FRAME").and_then(|()| to.write_all(picture.bytes))
+            writeln!(to, "{header}FRAME").and_then(|()| to.write_all(payload))
         }
     };
     written.map_err(Error::io(path))
 }
 
-fn y4m_header(path: &Path, picture: &OutputFrame<'_>, rate: Ratio) -> Result<String> {
-    let &OutputFrame { format: given, size, info, color, .. } = picture;
+fn y4m_header(path: &Path, picture: &OutputFrame, rate: Ratio) -> Result<String> {
+    let &OutputFrame { format: given, size, info, color } = picture;
     // `yuvj420p` differs from `yuv420p` in its name alone.
     let format = y4m_format(given).filter(|held| PixelFormat { name: given.name, ..*held } == given);
     let format = format.ok_or_else(|| Error::input(path, format!("Y4M cannot hold {given}; write a raw file")))?;
@@ -168,7 +166,7 @@ fn y4m_header(path: &Path, picture: &OutputFrame<'_>, rate: Ratio) -> Result<Str
 }
 
 /// The tags that decide a picture's RGB, for comparing frames and for telling the user.
-fn color_name(picture: &OutputFrame<'_>) -> String {
+fn color_name(picture: &OutputFrame) -> String {
     let color = Color { tone_map: true, ..picture.color };
     let name = format!("{} {} range", color.matrix.value, color.range.value);
     match color.is_tone_mapped() {
@@ -179,7 +177,7 @@ fn color_name(picture: &OutputFrame<'_>) -> String {
 
 /// `path` with `number` in place of the `%d` or `%04d` in its last part. Any other `%` is just a character.
 fn numbered(path: &Path, number: usize) -> Option<PathBuf> {
-    let name = path.file_name()?.as_bytes();
+    let name = path.file_name()?.as_encoded_bytes();
     (0..name.len()).find_map(|start| {
         let (width, after) = match &name[start..] {
             [b'%', b'd', after @ ..] => (0, after),
@@ -187,6 +185,6 @@ fn numbered(path: &Path, number: usize) -> Option<PathBuf> {
             _ => return None,
         };
         let name = [&name[..start], format!("{number:0width$}").as_bytes(), after].concat();
-        Some(path.with_file_name(OsStr::from_bytes(&name)))
+        Some(path.with_file_name(name_from_bytes(&name)))
     })
 }

@@ -1,6 +1,7 @@
 //! Files that frames are written to. None replaces another unasked, and none is seen half written.
 
 mod destination;
+mod export;
 mod frame_writer;
 mod inputs;
 mod png;
@@ -10,6 +11,7 @@ mod staging;
 mod tests;
 
 pub use destination::{Destination, free_name};
+pub use export::{ExportJob, Target};
 pub use frame_writer::{Container, FrameWriter, OutputFrame, y4m_format};
 pub use inputs::Inputs;
 pub use rate::average_rate;

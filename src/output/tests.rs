@@ -38,7 +38,12 @@ fn write_frames(path: &Path, format: PixelFormat, frames: &[(usize, &str)]) -> R
         let aspect = Ratio::new(16, 15).unwrap();
         let info = FrameInfo { aspect, scan: Scan::TopFieldFirst, ..FrameInfo::plain(format) };
         let color = ColorSettings::default().resolve(ColorTags::default(), format, size);
-        writer.write(number, &OutputFrame { format, size, bytes: &bytes, info, color })?;
+        let mut png = Vec::new();
+        let is_png = Container::of(path) == Container::Png;
+        if is_png {
+            write_png(&mut png, size, format, &bytes).map_err(crate::base::Error::io(path))?;
+        }
+        writer.write(number, &OutputFrame { format, size, info, color }, if is_png { &png } else { &bytes })?;
         all.extend(bytes);
     }
     writer.finish().map(|()| all)

@@ -1,6 +1,34 @@
 //! Playing files. It needs OpenGL, but no window.
+//!
+//! A [`Session`] changes only through [`Session::execute`] and the passing of time, and is read through a [`Snapshot`].
 
-pub mod audio;
-pub mod engine;
-pub mod playback;
+mod audio;
+mod command;
+pub mod compare;
+mod engine;
+pub mod monitor;
+mod offscreen;
+mod options;
+mod pane;
+mod playback;
+mod playlist;
 pub mod render;
+mod round_trip;
+mod screen;
+mod screenshot;
+mod session;
+mod startup;
+mod statistics;
+mod verification;
+
+pub use command::{Change, ColorCommand, Command, CompareCommand, Reply};
+pub use engine::Showing;
+pub use offscreen::Offscreen;
+pub use options::PlayOptions;
+pub use pane::Pane;
+pub use playback::{Goal, SPEEDS};
+pub use round_trip::RoundTrip;
+pub use screen::Screen;
+pub use session::{EndReason, Note, PlayerEvent, Session, Snapshot, tone_mapping_effect};
+pub use statistics::Summary;
+pub use verification::Verification;

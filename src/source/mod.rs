@@ -22,7 +22,7 @@ pub use stamp::Stamp;
 use self::original::Original;
 use self::piped::Piped;
 use self::raw::{RawDescription, RawFile};
-use crate::base::{Error, Result, Watched, printable};
+use crate::base::{Error, OwnedThread, Result, Watched, printable};
 use crate::frame::Frame;
 use crate::media::color::Origin;
 use crate::media::format::{Orientation, Size};
@@ -47,6 +47,8 @@ pub struct Source {
     /// A file as it was before the first byte was read.
     stamp: Option<Stamp>,
     original: Option<Arc<Original>>,
+    /// The last clone to be dropped stops the scan of a compressed file.
+    _scan: Option<Arc<OwnedThread>>,
 }
 
 impl Source {
@@ -103,13 +105,18 @@ impl Source {
         }
     }
 
+    pub fn require_decodable(&self, needs_nvdec: bool) -> Result<()> {
+        if needs_nvdec && self.track().is_none() {
+            let cause = "it is not compressed, so NVDEC has nothing to decode; drop --decoder nvdec";
+            return Err(Error::input(&self.path, cause));
+        }
+        Ok(())
+    }
+
     pub fn reader(&self, decoding: &Decoding) -> Result<Box<dyn Reader>> {
+        self.require_decodable(decoding.nvdec == Nvdec::Required)?;
         match &self.kind {
             Kind::Compressed(stream) => stream.reader(decoding.clone()),
-            _ if decoding.nvdec == Nvdec::Required => Err(Error::input(
-                &self.path,
-                "it is not compressed, so NVDEC has nothing to decode; drop --decoder nvdec",
-            )),
             kind => Ok(Box::new(UncompressedReader { kind: kind.clone(), placement: Placement::new(decoding)? })),
         }
     }

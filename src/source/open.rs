@@ -1,8 +1,7 @@
 //! Deciding what kind of input a name stands for.
 
 use std::fs::{self, File};
-use std::io::{self, Read};
-use std::os::unix::fs::FileTypeExt;
+use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -16,6 +15,7 @@ use crate::media::color::ColorSettings;
 use crate::media::time::Ratio;
 use crate::media::timeline::Timeline;
 use crate::sys::ffmpeg::Demuxer;
+use crate::sys::files::{self, InterruptibleReader};
 
 /// Everything that the user can say about one input.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -30,7 +30,8 @@ impl Source {
     /// Opens a file, `-` for standard input, or `pattern:NAME`. It returns once the first frame is known.
     pub fn open(path: &Path, options: &SourceOptions) -> Result<Self> {
         if path == Path::new("-") {
-            return Self::from_pipe(Path::new("standard input"), Box::new(io::stdin()), options);
+            let name = Path::new("standard input");
+            return Self::from_pipe(name, files::duplicate_stdin().map_err(Error::io(name))?, options);
         }
         // A file that happens to have such a name comes first.
         if let Some(name) = path.to_str().and_then(|path| path.strip_prefix("pattern:")).filter(|_| !path.exists()) {
@@ -44,8 +45,8 @@ impl Source {
         if metadata.is_dir() {
             return Err(Error::input(path, "this is a folder; name the files in it"));
         }
-        if metadata.file_type().is_fifo() {
-            return Self::from_pipe(path, Box::new(File::open(path).map_err(Error::io(path))?), options);
+        if files::is_named_pipe(&metadata) {
+            return Self::from_pipe(path, File::open(path).map_err(Error::io(path))?, options);
         }
         if !metadata.is_file() {
             return Err(Error::input(path, "this is a device or a socket; name a file, or pipe the video to '-'"));
@@ -79,7 +80,10 @@ impl Source {
             false => compressed::VideoStream::open(path, options.stream),
         };
         match opened {
-            Ok(stream) => Ok(Self::new(path, Kind::Compressed(stream.clone()), stream.timeline.clone())),
+            Ok((stream, scan)) => {
+                let timeline = stream.timeline.clone();
+                Ok(Self { _scan: Some(Arc::new(scan)), ..Self::new(path, Kind::Compressed(stream), timeline) })
+            }
             Err(Error::Input { .. }) if raw::might_be_raw(path) && !Demuxer::is_sure_of(path) => {
                 Self::from_raw_file(path, options)
             }
@@ -101,14 +105,15 @@ impl Source {
     }
 
     fn new(path: &Path, kind: Kind, timeline: Arc<Watched<Timeline>>) -> Self {
-        Self { path: path.to_owned(), kind, timeline, stamp: None, original: None }
+        Self { path: path.to_owned(), kind, timeline, stamp: None, original: None, _scan: None }
     }
 
-    fn from_pipe(name: &Path, bytes: Box<dyn Read + Send>, options: &SourceOptions) -> Result<Self> {
-        let pipe = RawPipe::open(bytes, name, &options.raw)?;
+    fn from_pipe(name: &Path, file: File, options: &SourceOptions) -> Result<Self> {
+        let (bytes, interrupter) = InterruptibleReader::new(file).map_err(Error::io(name))?;
+        let pipe = RawPipe::open(Box::new(bytes), name, &options.raw)?;
         let description = Arc::new(pipe.description().clone());
         let timeline = Arc::new(Watched::new(Timeline::even(description.rate.value)));
-        let kind = Kind::Pipe(Arc::new(Piped::start(name, pipe, timeline.clone())), description);
+        let kind = Kind::Pipe(Arc::new(Piped::start(name, pipe, interrupter, timeline.clone())?), description);
         let source = Self::new(name, kind, timeline);
         if source.has_frame(0)? { Ok(source) } else { Err(Error::input(name, "it ended before the first frame")) }
     }

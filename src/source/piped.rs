@@ -1,12 +1,12 @@
 //! A pipe made to look like a file, as far back as a bounded number of recent frames allows.
 
 use std::collections::VecDeque;
+use std::io::PipeWriter;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::thread;
 
 use super::raw::RawPipe;
-use crate::base::{Error, Result, Watched};
+use crate::base::{Error, OwnedThread, Result, Watched, catch_panic};
 use crate::frame::Frame;
 use crate::media::timeline::Timeline;
 
@@ -29,19 +29,26 @@ struct Recent {
 pub struct Piped {
     name: PathBuf,
     recent: Arc<Watched<Recent>>,
+    /// It is dropped before the thread is joined, and so ends a read that waits for the writer.
+    _interrupter: PipeWriter,
+    _reader: OwnedThread,
 }
 
 impl Piped {
-    pub fn start(name: &Path, mut pipe: RawPipe, timeline: Arc<Watched<Timeline>>) -> Self {
+    pub fn start(
+        name: &Path,
+        mut pipe: RawPipe,
+        interrupter: PipeWriter,
+        timeline: Arc<Watched<Timeline>>,
+    ) -> Result<Self> {
         let recent = Arc::new(Watched::<Recent>::default());
         let shared = recent.clone();
-        thread::spawn(move || {
-            if let Err(error) = read_all(&mut pipe, &shared, &timeline) {
-                shared.lock().failure = Some(error);
-            }
+        let reader = OwnedThread::spawn("pipe", move |_| {
+            let failure = catch_panic(|| read_all(&mut pipe, &shared, &timeline)).err();
+            shared.lock().failure = failure;
             timeline.update(Timeline::complete);
-        });
-        Self { name: name.to_owned(), recent }
+        })?;
+        Ok(Self { name: name.to_owned(), recent, _interrupter: interrupter, _reader: reader })
     }
 
     /// Lets reading go on until `frame` is there.

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::thread::available_parallelism;
 
-use super::Source;
 use crate::base::{Pool, Result};
 use crate::frame::{DeviceFrames, Frame, FrameInfo};
 use crate::media::format::Layout;
@@ -24,7 +23,6 @@ pub enum Nvdec {
     Required,
 }
 
-/// What made a frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -34,11 +32,11 @@ pub enum DecoderKind {
     Raw,
 }
 
-/// How frames are made, and where they end up.
+/// The settings of one decoder.
 #[derive(Clone)]
 pub struct Decoding {
     pub gpu: Option<(Arc<Context>, DeviceFrames)>,
-    /// It counts only with a GPU, as does `keeps_on_device`.
+    /// This and `keeps_on_device` count only with a GPU.
     pub nvdec: Nvdec,
     /// Whether frames are wanted in GPU memory, rather than the host's.
     pub keeps_on_device: bool,
@@ -62,12 +60,6 @@ impl Decoding {
             is_for_playing: false,
         }
     }
-
-    /// The same for a further `source`, whose frames may have another size and need not be compressed.
-    pub fn apart(&self, source: &Source) -> Self {
-        let gpu = self.gpu.as_ref().map(|(context, _)| (context.clone(), DeviceFrames::default()));
-        Self { gpu, nvdec: source.track().map_or(Nvdec::Off, |_| self.nvdec), ..*self }
-    }
 }
 
 #[derive(Clone)]
@@ -76,7 +68,7 @@ pub struct Decoded {
     pub decoder: DecoderKind,
 }
 
-/// One position in a source. It is quickest when asked for frames in order.
+/// A decoder at some position in a source. It is quickest when asked for frames in order.
 pub trait Reader: Send {
     /// Frame `number`, which must be on the timeline. `None` once `is_abandoned` says so, which it is asked often.
     fn read(&mut self, number: usize, is_abandoned: &dyn Fn() -> bool) -> Result<Option<Decoded>>;

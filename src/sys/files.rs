@@ -1,11 +1,11 @@
-//! Files without a name, and the identity of a file under any name.
+//! What files, pipes and the standard streams need beyond the portable part of the standard library.
 
 use std::ffi::{CString, OsStr};
-use std::fs::{File, Metadata};
-use std::io;
-use std::os::fd::AsRawFd;
+use std::fs::{File, Metadata, Permissions};
+use std::io::{self, PipeReader, PipeWriter, Read};
+use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 /// The same for every link to a file and every spelling of its path.
@@ -53,4 +53,47 @@ pub fn read_exact_at(file: &File, into: &mut [u8], position: u64) -> io::Result<
 /// A file's name as a playlist spells it, which need not be UTF-8.
 pub fn name_from_bytes(bytes: &[u8]) -> &OsStr {
     OsStr::from_bytes(bytes)
+}
+
+/// The read, write and execute bits of a file, without set-user-ID and its kin.
+pub fn access_permissions(file: &Metadata) -> Permissions {
+    Permissions::from_mode(file.mode() & 0o777)
+}
+
+pub fn is_named_pipe(file: &Metadata) -> bool {
+    file.file_type().is_fifo()
+}
+
+pub fn duplicate_stdin() -> io::Result<File> {
+    Ok(io::stdin().as_fd().try_clone_to_owned()?.into())
+}
+
+/// The standard library's own handle looks for line ends in all that is written.
+pub fn duplicate_stdout() -> io::Result<File> {
+    Ok(io::stdout().as_fd().try_clone_to_owned()?.into())
+}
+
+/// A pipe whose reads fail once the handle that came with it is dropped, even if they are waiting for the writer.
+pub struct InterruptibleReader {
+    pipe: File,
+    interrupt: PipeReader,
+}
+
+impl InterruptibleReader {
+    pub fn new(pipe: File) -> io::Result<(Self, PipeWriter)> {
+        let (interrupt, interrupter) = io::pipe()?;
+        Ok((Self { pipe, interrupt }, interrupter))
+    }
+}
+
+impl Read for InterruptibleReader {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        let descriptors = [self.interrupt.as_raw_fd(), self.pipe.as_raw_fd()];
+        let mut watched = descriptors.map(|fd| libc::pollfd { fd, events: libc::POLLIN, revents: 0 });
+        // SAFETY: the array has two entries.
+        if unsafe { libc::poll(watched.as_mut_ptr(), 2, -1) } < 0 {
+            return Err(io::Error::last_os_error());
+        }
+        if watched[0].revents != 0 { Err(io::ErrorKind::ConnectionAborted.into()) } else { self.pipe.read(into) }
+    }
 }

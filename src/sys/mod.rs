@@ -8,6 +8,7 @@ pub mod ffmpeg;
 pub mod files;
 pub mod gl;
 pub mod signals;
+pub mod socket;
 
 use std::time::{Duration, Instant};
 

@@ -1,4 +1,9 @@
-//! Everything that a key or a menu can do. The names are those of the config file.
+//! The commands that have a name, and so can be bound to a key and listed in the menu. The config file uses the names.
+
+use super::command::{PanelKind, UiCommand, ZoomStep};
+use crate::player::Change::{self, Next, Previous, To};
+use crate::player::{ColorCommand, Command, CompareCommand, Goal};
+use crate::process::convert::View;
 
 /// The help and the menu list actions under these headings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::VariantArray)]
@@ -17,7 +22,7 @@ pub enum Group {
 }
 
 macro_rules! actions {
-    ($($group:ident { $($action:ident $keys:tt $help:literal,)* })*) => {
+    ($($group:ident { $($action:ident $keys:tt $help:literal => $command:expr,)* })*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantArray)]
         #[strum(serialize_all = "kebab-case")]
         pub enum Action {
@@ -33,6 +38,10 @@ macro_rules! actions {
                 match self { $($(Self::$action => $help,)*)* }
             }
 
+            pub fn command(self) -> UiCommand {
+                match self { $($(Self::$action => $command.into(),)*)* }
+            }
+
             pub fn default_keys(self) -> &'static [&'static str] {
                 match self { $($(Self::$action => &$keys,)*)* }
             }
@@ -42,105 +51,107 @@ macro_rules! actions {
 
 actions! {
     Play {
-        Pause ["Space", "p"] "Pause or resume",
-        Slower ["["] "Slower",
-        Faster ["]"] "Faster",
-        NormalSpeed ["Backspace"] "Normal speed",
-        Reverse ["r"] "Reverse",
-        LoopPoints ["l"] "Set loop start, end, or clear",
-        LoopFile ["L"] "Loop the file",
+        Pause ["Space", "p"] "Pause or resume" => Command::Pause(Change::TOGGLE),
+        Slower ["["] "Slower" => Command::Speed(Previous),
+        Faster ["]"] "Faster" => Command::Speed(Next),
+        NormalSpeed ["Backspace"] "Normal speed" => Command::Speed(To(1.0)),
+        Reverse ["r"] "Reverse" => Command::Reverse,
+        LoopPoints ["l"] "Set loop start, end, or clear" => Command::MarkLoop,
+        LoopFile ["L"] "Loop the file" => Command::LoopFile(Change::TOGGLE),
     }
     Seek {
-        StepBack [","] "One frame back",
-        StepForward ["."] "One frame forward",
-        BackShort ["Shift+Left"] "Back 1 s",
-        ForwardShort ["Shift+Right"] "Forward 1 s",
-        Back ["Left"] "Back 5 s",
-        Forward ["Right"] "Forward 5 s",
-        BackLong ["Down"] "Back 60 s",
-        ForwardLong ["Up"] "Forward 60 s",
-        FirstFrame ["Home"] "First frame",
-        LastFrame ["End"] "Last frame",
-        GoTo ["g"] "Go to a frame or time",
+        StepBack [","] "One frame back" => Command::Step(-1),
+        StepForward ["."] "One frame forward" => Command::Step(1),
+        BackShort ["Shift+Left"] "Back 1 s" => Command::SeekBy(-1.0),
+        ForwardShort ["Shift+Right"] "Forward 1 s" => Command::SeekBy(1.0),
+        Back ["Left"] "Back 5 s" => Command::SeekBy(-5.0),
+        Forward ["Right"] "Forward 5 s" => Command::SeekBy(5.0),
+        BackLong ["Down"] "Back 60 s" => Command::SeekBy(-60.0),
+        ForwardLong ["Up"] "Forward 60 s" => Command::SeekBy(60.0),
+        FirstFrame ["Home"] "First frame" => Command::Seek(Goal::Frame(0)),
+        LastFrame ["End"] "Last frame" => Command::Seek(Goal::LAST),
+        GoTo ["g"] "Go to a frame or time" => UiCommand::TogglePanel(PanelKind::GoTo),
     }
     Sound {
-        VolumeDown ["9"] "Volume down",
-        VolumeUp ["0"] "Volume up",
-        Mute ["m"] "Mute",
-        NextAudioTrack ["#"] "Next audio track",
+        VolumeDown ["9"] "Volume down" => Command::Volume(Previous),
+        VolumeUp ["0"] "Volume up" => Command::Volume(Next),
+        Mute ["m"] "Mute" => Command::Mute(Change::TOGGLE),
+        NextAudioTrack ["#"] "Next audio track" => Command::NextAudioTrack,
     }
     Picture {
-        Deinterlace ["I"] "Deinterlace: auto, off, on",
-        NextVideoStream ["_"] "Next video stream",
-        Nvdec ["Ctrl+h"] "NVDEC on or off",
-        RawPanel ["F"] "Size and format of a raw file",
+        Deinterlace ["I"] "Deinterlace: auto, off, on" => Command::NextDeinterlaceMode,
+        NextVideoStream ["_"] "Next video stream" => Command::NextVideoStream,
+        Nvdec ["Ctrl+h"] "NVDEC on or off" => Command::ToggleNvdec,
+        RawPanel ["F"] "Size and format of a raw file" => UiCommand::TogglePanel(PanelKind::Raw),
     }
     Zoom {
-        ZoomIn ["+", "="] "Zoom in",
-        ZoomOut ["-"] "Zoom out",
-        ActualSize ["1"] "Actual size, 1:1",
-        Fit ["z"] "Fit the window",
-        PanLeft ["Alt+Left"] "Look left",
-        PanRight ["Alt+Right"] "Look right",
-        PanUp ["Alt+Up"] "Look up",
-        PanDown ["Alt+Down"] "Look down",
+        ZoomIn ["+", "="] "Zoom in" => UiCommand::Zoom(ZoomStep::In),
+        ZoomOut ["-"] "Zoom out" => UiCommand::Zoom(ZoomStep::Out),
+        ActualSize ["1"] "Actual size, 1:1" => UiCommand::Zoom(ZoomStep::ActualSize),
+        Fit ["z"] "Fit the window" => UiCommand::Zoom(ZoomStep::Fit),
+        PanLeft ["Alt+Left"] "Look left" => UiCommand::Zoom(ZoomStep::Pan([1.0, 0.0])),
+        PanRight ["Alt+Right"] "Look right" => UiCommand::Zoom(ZoomStep::Pan([-1.0, 0.0])),
+        PanUp ["Alt+Up"] "Look up" => UiCommand::Zoom(ZoomStep::Pan([0.0, 1.0])),
+        PanDown ["Alt+Down"] "Look down" => UiCommand::Zoom(ZoomStep::Pan([0.0, -1.0])),
     }
     Inspect {
-        Probe ["x"] "Probe a pixel",
-        CopyProbe ["Ctrl+c"] "Copy the pixel's values",
-        Scopes ["w"] "Scopes",
-        BlockGrid ["b"] "Block grid: 8, 16, 64, off",
+        Probe ["x"] "Probe a pixel" => UiCommand::TogglePanel(PanelKind::Probe),
+        CopyProbe ["Ctrl+c"] "Copy the pixel's values" => UiCommand::CopyProbe,
+        Scopes ["w"] "Scopes" => Command::Scopes(Change::TOGGLE),
+        BlockGrid ["b"] "Block grid: 8, 16, 64, off" => UiCommand::NextBlockGrid,
     }
     View {
-        NextView ["v"] "Next view",
-        PreviousView ["Alt+v"] "Previous view",
-        ViewNormal ["P"] "The picture",
-        ViewY ["Y"] "Y alone",
-        ViewU ["U"] "U alone",
-        ViewV ["V"] "V alone",
-        ViewR ["R"] "R alone",
-        ViewG ["G"] "G alone",
-        ViewB ["B"] "B alone",
-        ViewOutOfRange ["O"] "Outside the legal range",
-        ViewOutOfGamut ["A"] "Outside the gamut",
-        ViewError ["E"] "Error against the reference",
+        NextView ["v"] "Next view" => Command::View(Next),
+        PreviousView ["Alt+v"] "Previous view" => Command::View(Previous),
+        ViewNormal ["P"] "The picture" => Command::View(To(View::Normal)),
+        ViewY ["Y"] "Y alone" => Command::View(To(View::Y)),
+        ViewU ["U"] "U alone" => Command::View(To(View::U)),
+        ViewV ["V"] "V alone" => Command::View(To(View::V)),
+        ViewR ["R"] "R alone" => Command::View(To(View::R)),
+        ViewG ["G"] "G alone" => Command::View(To(View::G)),
+        ViewB ["B"] "B alone" => Command::View(To(View::B)),
+        ViewOutOfRange ["O"] "Outside the legal range" => Command::View(To(View::OutOfRange)),
+        ViewOutOfGamut ["A"] "Outside the gamut" => Command::View(To(View::OutOfGamut)),
+        ViewError ["E"] "Error against the reference" => Command::View(To(View::Error)),
     }
     Colour {
-        ColorPanel ["k"] "Colour panel",
-        NextMatrix ["Alt+m"] "Next matrix",
-        NextRange ["Alt+r"] "Limited or full range",
-        NextSiting ["Alt+s"] "Next chroma siting",
-        NextChromaFilter ["Alt+c"] "Bilinear or nearest chroma",
-        ToneMapping ["Alt+t"] "Tone mapping",
-        ResetColor ["K"] "Back to the file's colour",
+        ColorPanel ["k"] "Colour panel" => UiCommand::TogglePanel(PanelKind::Color),
+        NextMatrix ["Alt+m"] "Next matrix" => Command::Color(ColorCommand::Matrix(Next)),
+        NextRange ["Alt+r"] "Limited or full range" => Command::Color(ColorCommand::Range(Next)),
+        NextSiting ["Alt+s"] "Next chroma siting" => Command::Color(ColorCommand::Siting(Next)),
+        NextChromaFilter ["Alt+c"] "Bilinear or nearest chroma" => Command::Color(ColorCommand::ChromaFilter(Next)),
+        ToneMapping ["Alt+t"] "Tone mapping" => Command::Color(ColorCommand::ToggleToneMapping),
+        ResetColor ["K"] "Back to the file's colour" => Command::Color(ColorCommand::Reset),
     }
     Compare {
-        ChooseB ["Ctrl+b"] "Choose B to compare with",
-        CompareWithItself [] "Compare with itself",
-        CompareMode ["c"] "Next way to show the two",
-        Flip ["Tab"] "Flip between A and B",
-        Difference ["d"] "Difference",
-        DifferenceGain ["D"] "Amplify the difference",
-        NextDifference ["n"] "Next frame that differs",
-        PreviousDifference ["N"] "Previous frame that differs",
-        OffsetDown ["Ctrl+Left"] "B one frame earlier",
-        OffsetUp ["Ctrl+Right"] "B one frame later",
-        ComparePanel ["C"] "Scores and diagnosis",
-        StopComparing [] "Stop comparing",
+        ChooseB ["Ctrl+b"] "Choose B to compare with" => UiCommand::TogglePanel(PanelKind::ChooseB),
+        CompareWithItself [] "Compare with itself" => Command::CompareWith(None),
+        CompareMode ["c"] "Next way to show the two" => Command::Compare(CompareCommand::Mode(Next)),
+        Flip ["Tab"] "Flip between A and B" => Command::Compare(CompareCommand::Flip),
+        Difference ["d"] "Difference" => Command::Compare(CompareCommand::ToggleDifference),
+        DifferenceGain ["D"] "Amplify the difference" => Command::Compare(CompareCommand::NextGain),
+        NextDifference ["n"] "Next frame that differs"
+            => Command::Compare(CompareCommand::FindDifference { is_forward: true }),
+        PreviousDifference ["N"] "Previous frame that differs"
+            => Command::Compare(CompareCommand::FindDifference { is_forward: false }),
+        OffsetDown ["Ctrl+Left"] "B one frame earlier" => Command::Compare(CompareCommand::Offset(Previous)),
+        OffsetUp ["Ctrl+Right"] "B one frame later" => Command::Compare(CompareCommand::Offset(Next)),
+        ComparePanel ["C"] "Scores and diagnosis" => UiCommand::TogglePanel(PanelKind::Compare),
+        StopComparing [] "Stop comparing" => Command::StopComparing,
     }
     Files {
-        Open ["o", "Ctrl+o"] "Open files",
-        PreviousFile ["<"] "Previous file",
-        NextFile [">"] "Next file",
-        SaveFrame ["s"] "Save the frame",
-        SaveWindow ["S"] "Save the window",
+        Open ["o", "Ctrl+o"] "Open files" => UiCommand::TogglePanel(PanelKind::Open),
+        PreviousFile ["<"] "Previous file" => Command::PlayFile(Previous),
+        NextFile [">"] "Next file" => Command::PlayFile(Next),
+        SaveFrame ["s"] "Save the frame" => Command::SaveFrame(None),
+        SaveWindow ["S"] "Save the window" => UiCommand::SaveWindow(None),
     }
     Window {
-        Fullscreen ["f"] "Full screen",
-        Close ["Esc"] "Close a panel, or leave full screen",
-        Information ["i"] "Information and timings",
-        Help ["?", "F1"] "Help",
-        Quit ["q"] "Quit",
+        Fullscreen ["f"] "Full screen" => UiCommand::ToggleFullscreen,
+        Close ["Esc"] "Close a panel, or leave full screen" => UiCommand::Close,
+        Information ["i"] "Information and timings" => UiCommand::TogglePanel(PanelKind::Information),
+        Help ["?", "F1"] "Help" => UiCommand::TogglePanel(PanelKind::Help),
+        Quit ["q"] "Quit" => Command::Quit,
     }
 }
 

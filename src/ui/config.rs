@@ -10,8 +10,8 @@ use toml::Spanned;
 
 use super::bindings::{Bindings, Chord};
 use crate::base::{Error, Result};
-use crate::decode::extract::Deinterlace;
-use crate::decode::route::{Backend, DecoderChoice};
+use crate::decode::{Backend, DecoderChoice};
+use crate::process::deinterlace::Deinterlace;
 
 /// The newest layout of the file. A file that names none has the first.
 const FORMAT_VERSION: u32 = 1;

@@ -1,29 +1,16 @@
-//! Playing files: in a window with keys and panels, or offscreen.
+//! The player's front ends: a window with keys and panels, and a socket. Events come in, and commands go out.
 
 mod actions;
 mod awake;
 mod bindings;
-mod compare;
+mod command;
 mod config;
-mod controls;
 mod headless;
-mod interpretation;
-mod monitor;
-mod options;
 mod overlay;
-mod pane;
-mod playlist;
-mod processors;
-mod reload;
-mod screen;
-mod session;
-mod snapshot;
-mod statistics;
+mod remote;
 mod window;
+mod window_size;
 
-pub use compare::{Against, Layout, Mode};
 pub use config::Config;
-pub use headless::{Headless, play_headless};
-pub use options::PlayOptions;
-pub use statistics::Summary;
+pub use headless::play_headless;
 pub use window::play_in_window;

@@ -1,56 +1,59 @@
-//! The window's event loop. It sleeps until a key, a decoder or the next frame's time wakes it.
+//! The window's event loop. It sleeps until a key, a client, a decoder or the next frame's time wakes it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use glium::Surface;
 use glutin::surface::WindowSurface;
 use winit::application::ApplicationHandler;
-use winit::dpi::LogicalSize;
 use winit::event::{ElementState, KeyEvent, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
 use winit::keyboard::ModifiersState;
 use winit::platform::wayland::WindowAttributesExtWayland;
 use winit::window::{Fullscreen, Window, WindowId};
 
-use super::actions::Action;
 use super::awake::Awake;
 use super::bindings::{Bindings, Chord};
-use super::overlay::{COMPARING_HEIGHT, Overlay};
-use super::pane::Pane;
-use super::reload::Reloader;
-use super::screen::Screen;
-use super::session::Session;
-use super::{PlayOptions, Summary, controls, snapshot};
+use super::command::{Frontend, UiCommand};
+use super::overlay::Overlay;
+use super::remote::Remote;
+use super::window_size::starting_size;
 use crate::base::{Error, Result};
-use crate::media::format::{Orientation, Size};
-use crate::player::render::{Shape, plain_texture};
+use crate::decode::Wake;
+use crate::media::format::Size;
+use crate::player::render::plain_texture;
+use crate::player::{Change, Command, Note, PlayOptions, Reply, Screen, Session, Snapshot, Summary};
 use crate::sys::gl::{Gl, no_display};
 
-/// In logical units.
-const SMALLEST_AT_START: [f64; 2] = [640.0, 360.0];
-/// Of the monitor, for a video that is larger than it.
-const LARGEST_SHARE: f64 = 0.9;
+/// Drawing twice for one frame would wait twice for the screen, so new scopes go with a frame that is this near.
 const TRACES_WAIT: Duration = Duration::from_millis(50);
 
 /// Plays until the user quits.
-pub fn play_in_window(options: PlayOptions, bindings: Bindings) -> Result<Summary> {
+pub fn play_in_window(options: PlayOptions, bindings: Bindings, socket: Option<&Path>) -> Result<Summary> {
     let events = EventLoop::new();
-    let waker = events.as_ref().ok().map(EventLoop::create_proxy);
+    let proxy = events.as_ref().ok().map(EventLoop::create_proxy);
+    let wake: Wake = Arc::new(move || {
+        if let Some(proxy) = &proxy {
+            proxy.send_event(()).ok();
+        }
+    });
+    let remote = socket.map(|path| Remote::listen(path, wake.clone())).transpose()?;
     // A bad file is the first thing to hear about, even with no display.
-    let mut session =
-        Session::start(options, Arc::new(move || waker.iter().for_each(|waker| _ = waker.send_event(()))))?;
-    session.checks_tags = true;
+    let session = Session::start(options, wake)?;
     let events = events.map_err(|_| no_display())?;
-    let mut app = App { open: None, session, bindings, failure: None };
+    let mut app = App { open: None, session, remote, bindings, failure: None };
     events.run_app(&mut app).map_err(|error| Error::Display(format!("the display was lost ({error})")))?;
+    if let Some(remote) = app.remote {
+        remote.close(&app.session.take_events());
+    }
     app.failure.map_or_else(|| Ok(app.session.summary()), Err)
 }
 
 struct App {
     open: Option<OpenWindow>,
     session: Session,
+    remote: Option<Remote>,
     bindings: Bindings,
     failure: Option<Error>,
 }
@@ -63,22 +66,28 @@ struct OpenWindow {
     window: Window,
     title: String,
     modifiers: ModifiersState,
+    /// Files that were dropped together arrive as one event each, and wait here.
     dropped: Vec<PathBuf>,
     awake: Awake,
-    reloader: Reloader,
-    should_quit: bool,
+}
+
+/// The window with the session that it shows.
+struct WindowFrontend<'a> {
+    open: &'a mut OpenWindow,
+    session: &'a mut Session,
 }
 
 impl App {
-    /// Runs `step` on the open window, and ends the loop if it fails or the user has quit.
+    /// Runs `step` on the open window, and ends the loop if it fails or playing is over.
     fn with_window(
         &mut self,
         events: &ActiveEventLoop,
-        step: impl FnOnce(&mut OpenWindow, &mut Session) -> Result<()>,
+        step: impl FnOnce(&mut WindowFrontend<'_>, Option<&mut Remote>) -> Result<()>,
     ) {
         let Some(open) = self.open.as_mut().filter(|_| !events.exiting()) else { return };
-        self.failure = step(open, &mut self.session).err();
-        if self.failure.is_some() || open.should_quit {
+        self.failure = step(&mut WindowFrontend { open, session: &mut self.session }, self.remote.as_mut()).err();
+        let snapshot = self.session.snapshot();
+        if self.failure.is_some() || snapshot.has_quit || (snapshot.has_finished && snapshot.options.quits_at_end) {
             events.exit();
         }
     }
@@ -86,7 +95,7 @@ impl App {
 
 impl ApplicationHandler for App {
     fn resumed(&mut self, events: &ActiveEventLoop) {
-        match OpenWindow::new(events, &self.session, self.bindings.clone()) {
+        match OpenWindow::new(events, &self.session.snapshot(), self.bindings.clone()) {
             Ok(open) => self.open = Some(open),
             Err(error) => {
                 self.failure = Some(error);
@@ -96,12 +105,12 @@ impl ApplicationHandler for App {
     }
 
     fn window_event(&mut self, events: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
-        self.with_window(events, |open, session| open.handle(event, session));
+        self.with_window(events, |frontend, _| frontend.handle(&event));
     }
 
     fn about_to_wait(&mut self, events: &ActiveEventLoop) {
-        self.with_window(events, |open, session| {
-            events.set_control_flow(open.update(session)?.map_or(ControlFlow::Wait, ControlFlow::WaitUntil));
+        self.with_window(events, |frontend, remote| {
+            events.set_control_flow(frontend.update(remote)?.map_or(ControlFlow::Wait, ControlFlow::WaitUntil));
             Ok(())
         });
     }
@@ -112,58 +121,114 @@ impl ApplicationHandler for App {
     }
 }
 
-fn title_of(session: &Session) -> String {
-    let against = session.comparison.as_ref().map(|comparison| format!(" against {}", comparison.source.name()));
-    format!("{}{} - lumaplay", session.engine.source().name(), against.unwrap_or_default())
-}
-
-/// One pixel of the screen for each of the video, if that is neither tiny nor larger than the monitor.
-/// It is in logical units, since on Wayland a window learns its scale factor only once it is open.
-fn starting_size(events: &ActiveEventLoop, session: &Session) -> LogicalSize<f64> {
-    let source = session.engine.source();
-    let orientation = if session.options.rotates { source.orientation() } else { Orientation::default() };
-    let monitor = events.primary_monitor().or_else(|| events.available_monitors().next());
-    let density = monitor.as_ref().map_or(1.0, |monitor| monitor.scale_factor());
-    let room: [f64; 2] = monitor.map_or([f64::INFINITY; 2], |monitor| monitor.size().to_logical::<f64>(density).into());
-    let natural = source.declared_shape().map_or([0.0; 2], |(size, aspect)| {
-        Shape { size, aspect, orientation }.natural_sides().map(|side| side / density)
-    });
-    let bars = [0.0, if session.comparison.is_some() { COMPARING_HEIGHT.into() } else { 0.0 }];
-    let fit = |share: f64| [0, 1].map(|axis| (room[axis] * share - bars[axis]).max(1.0) / natural[axis]);
-    let is_too_large = fit(1.0).iter().any(|&scale| scale < 1.0);
-    let scale = if is_too_large { fit(LARGEST_SHARE).into_iter().fold(1.0, f64::min) } else { 1.0 };
-    let side = |axis: usize| {
-        let least = (SMALLEST_AT_START[axis] + bars[axis]).min(room[axis] * LARGEST_SHARE);
-        (natural[axis] * scale + bars[axis]).max(least)
-    };
-    LogicalSize::new(side(0), side(1))
+fn title_of(snapshot: &Snapshot<'_>) -> String {
+    let against = snapshot.comparison.map(|comparison| format!(" against {}", comparison.source.name()));
+    format!("{}{} - lumaplay", snapshot.engine.source().name(), against.unwrap_or_default())
 }
 
 impl OpenWindow {
-    fn new(events: &ActiveEventLoop, session: &Session, bindings: Bindings) -> Result<Self> {
-        let (options, title) = (&session.options, title_of(session));
+    fn new(events: &ActiveEventLoop, snapshot: &Snapshot<'_>, bindings: Bindings) -> Result<Self> {
+        let (options, title) = (snapshot.options, title_of(snapshot));
         let attributes = Window::default_attributes()
             .with_title(&title)
             .with_name("lumaplay", "lumaplay")
-            .with_inner_size(starting_size(events, session))
+            .with_inner_size(starting_size(events, snapshot))
             .with_fullscreen(options.is_fullscreen.then_some(Fullscreen::Borderless(None)));
         let (gl, window, display) = Gl::in_window(events, attributes, !options.is_untimed)?;
-        let (screen, overlay) = (Screen::new(gl, options.route)?, Overlay::new(&display, &window, bindings));
-        let (modifiers, dropped, awake, reloader) = Default::default();
-        Ok(Self { screen, overlay, display, window, title, modifiers, dropped, awake, reloader, should_quit: false })
+        Ok(Self {
+            screen: Screen::new(gl, options.route)?,
+            overlay: Overlay::new(&display, &window, bindings),
+            display,
+            window,
+            title,
+            modifiers: ModifiersState::default(),
+            dropped: Vec::new(),
+            awake: Awake::default(),
+        })
+    }
+}
+
+impl Frontend for WindowFrontend<'_> {
+    fn execute(&mut self, command: UiCommand) -> Result<Reply> {
+        let (OpenWindow { screen, overlay, window, display, .. }, session) = (&mut *self.open, &mut *self.session);
+        window.request_redraw();
+        match command {
+            UiCommand::Player(command) => {
+                if matches!(command, Command::Seek(_) | Command::SeekBy(_) | Command::Step(_)) {
+                    overlay.reveal_bar();
+                }
+                session.execute(command, screen)
+            }
+            UiCommand::TogglePanel(kind) => Ok(overlay.toggle_panel(kind, &session.snapshot())),
+            UiCommand::Zoom(step) => {
+                let Some((viewport, reply)) = overlay.zoomed(step, &session.snapshot(), screen) else {
+                    return Ok(None);
+                };
+                session.execute(Command::SetViewport(viewport), screen).map(|_| reply)
+            }
+            UiCommand::NextBlockGrid => Ok(overlay.next_block_grid()),
+            UiCommand::CopyProbe => Ok(overlay.copy_probe(&session.snapshot(), screen)),
+            UiCommand::TryRawLayout(layout) => {
+                overlay.set_raw_problem(session.execute(Command::ReadAs(layout), screen).err());
+                Ok(None)
+            }
+            UiCommand::SaveWindow(path) => {
+                let (width, height) = display.get_framebuffer_dimensions();
+                let copy = plain_texture(&screen.gl, Size::new(width, height)?)?;
+                self.run_overlay();
+                self.paint(&mut copy.as_surface())?;
+                self.session.save("window", path, &copy)
+            }
+            UiCommand::ToggleFullscreen => {
+                window.set_fullscreen(window.fullscreen().is_none().then_some(Fullscreen::Borderless(None)));
+                Ok(None)
+            }
+            UiCommand::Close => {
+                if overlay.close_latest() {
+                    return Ok(None);
+                }
+                if !session.snapshot().settings.shows_scopes {
+                    window.set_fullscreen(None);
+                }
+                session.execute(Command::Scopes(Change::To(false)), screen)
+            }
+        }
     }
 
-    fn handle(&mut self, event: WindowEvent, session: &mut Session) -> Result<()> {
-        match &event {
-            WindowEvent::RedrawRequested => return self.draw(session),
-            WindowEvent::CloseRequested | WindowEvent::Destroyed => self.should_quit = true,
-            WindowEvent::Resized(size) => self.display.resize((*size).into()),
-            WindowEvent::ModifiersChanged(modifiers) => self.modifiers = modifiers.state(),
-            WindowEvent::DroppedFile(path) => self.dropped.push(path.clone()),
+    fn show_reply(&mut self, reply: Reply) {
+        if let Some(text) = reply {
+            self.open.overlay.show_note(Note { text, is_warning: false });
+        }
+    }
+
+    fn snapshot(&self) -> Snapshot<'_> {
+        self.session.snapshot()
+    }
+}
+
+impl WindowFrontend<'_> {
+    /// Executes a command of the user's. One that fails is reported, and playing goes on.
+    fn perform(&mut self, command: UiCommand) {
+        match self.execute(command) {
+            Ok(reply) => self.show_reply(reply),
+            Err(error) => {
+                log::warn!("{error}");
+                self.open.overlay.show_note(Note { text: error.to_string(), is_warning: true });
+            }
+        }
+    }
+
+    fn handle(&mut self, event: &WindowEvent) -> Result<()> {
+        match event {
+            WindowEvent::RedrawRequested => return self.draw(),
+            WindowEvent::CloseRequested | WindowEvent::Destroyed => self.perform(Command::Quit.into()),
+            WindowEvent::Resized(size) => self.open.display.resize((*size).into()),
+            WindowEvent::ModifiersChanged(modifiers) => self.open.modifiers = modifiers.state(),
+            WindowEvent::DroppedFile(path) => self.open.dropped.push(path.clone()),
             // Synthetic presses are keys that were already down when the window got the focus.
-            WindowEvent::KeyboardInput { event, is_synthetic, .. } if !self.overlay.takes_keys() => {
+            WindowEvent::KeyboardInput { event, is_synthetic, .. } if !self.open.overlay.takes_keys() => {
                 if event.state == ElementState::Pressed && !is_synthetic {
-                    self.press(event, session);
+                    self.press(event);
                 }
                 return Ok(());
             }
@@ -173,109 +238,97 @@ impl OpenWindow {
         // nor a key that follows the end of a dialog, it runs around each button and key.
         let is_a_press = matches!(event, WindowEvent::MouseInput { .. } | WindowEvent::KeyboardInput { .. });
         if is_a_press {
-            self.run_overlay(session);
+            self.run_overlay();
         }
-        self.overlay.handle(&self.window, &event);
+        self.open.overlay.handle(&self.open.window, event);
         if is_a_press {
-            self.run_overlay(session);
+            self.run_overlay();
         }
         Ok(())
     }
 
-    fn run_overlay(&mut self, session: &mut Session) {
-        let actions = self.overlay.run(&self.window, session, &self.screen);
-        actions.into_iter().for_each(|action| self.perform(action, session));
-    }
-
-    fn press(&mut self, key: &KeyEvent, session: &mut Session) {
-        let action = self.overlay.bindings().action(&Chord::new(key.logical_key.clone(), self.modifiers));
+    fn press(&mut self, key: &KeyEvent) {
+        let action = self.open.overlay.bindings().action(&Chord::new(key.logical_key.clone(), self.open.modifiers));
         if let Some(action) = action.filter(|action| !key.repeat || action.repeats()) {
-            self.perform(action, session);
+            // Zooming and the probe go by what is under the pointer now.
+            self.run_overlay();
+            self.perform(action.command());
         }
     }
 
-    /// An action that fails is reported, and playing goes on.
-    fn perform(&mut self, action: Action, session: &mut Session) {
-        if let Err(error) = self.try_perform(action, session) {
-            session.warn(error);
+    /// Lays the overlay out and executes what was clicked on it. Says whether there was anything.
+    fn run_overlay(&mut self) -> bool {
+        let OpenWindow { overlay, window, screen, .. } = &mut *self.open;
+        if let Some(traces) = self.session.take_traces() {
+            overlay.show_traces(traces);
         }
-        self.window.request_redraw();
-    }
-
-    fn try_perform(&mut self, action: Action, session: &mut Session) -> Result<()> {
-        let is_fullscreen = self.window.fullscreen().is_some();
-        let saved = match action {
-            Action::SaveFrame => snapshot::save_frame(session, &self.screen, self.overlay.picture_area())?,
-            Action::SaveWindow => {
-                let (width, height) = self.display.get_framebuffer_dimensions();
-                let copy = plain_texture(&self.screen.gl, Size::new(width, height)?)?;
-                self.paint(&mut copy.as_surface(), session)?;
-                snapshot::save_window(session, &copy)?
-            }
-            _ => {
-                match action {
-                    Action::Quit => self.should_quit = true,
-                    Action::Fullscreen if !is_fullscreen => {
-                        self.window.set_fullscreen(Some(Fullscreen::Borderless(None)))
-                    }
-                    Action::Close if self.overlay.close_a_panel(session) => {}
-                    Action::Fullscreen | Action::Close => self.window.set_fullscreen(None),
-                    _ => self.overlay.perform(action, session),
-                }
-                return controls::perform(session, action);
-            }
-        };
-        log::info!("saved {}", saved.display());
-        session.say(format!("Saved {}", saved.display()));
-        Ok(())
+        let commands = overlay.run(window, &self.session.snapshot(), screen);
+        screen.area = overlay.picture_area();
+        let has_commands = !commands.is_empty();
+        for command in commands {
+            self.perform(command);
+        }
+        has_commands
     }
 
     /// Moves playing on, and says when to do so again.
-    fn update(&mut self, session: &mut Session) -> Result<Option<Instant>> {
-        if !self.dropped.is_empty()
-            && let Err(error) = session.open(std::mem::take(&mut self.dropped))
-        {
-            session.warn(error);
+    fn update(&mut self, remote: Option<&mut Remote>) -> Result<Option<Instant>> {
+        if !self.open.dropped.is_empty() {
+            let files = std::mem::take(&mut self.open.dropped);
+            self.perform(Command::Open(files).into());
         }
         let now = Instant::now();
-        let tick = self.reloader.update(now, session, &mut self.screen)?;
-        let overlay_deadline = self.overlay.deadline();
-        // Drawing twice for one frame would wait twice for the screen, so traces go with the next if that is near.
-        let has_traces = session.monitor.traces.is_some() && tick.deadline.is_none_or(|next| next > now + TRACES_WAIT);
-        if tick.has_changed && session.options.is_untimed {
+        let tick = self.session.update(now, &mut self.open.screen)?;
+        let mut has_news = self.session.take_comparison_news();
+        for note in self.session.take_notes() {
+            self.open.overlay.show_note(note);
+            has_news = true;
+        }
+        has_news |= self.session.has_traces() && tick.deadline.is_none_or(|next| next > now + TRACES_WAIT);
+        let overlay_deadline = self.open.overlay.deadline().filter(|&deadline| deadline > now);
+        if tick.has_changed && self.snapshot().options.is_untimed {
             // A request could be merged with the next one, and every frame must be drawn.
-            self.draw(session)?;
-        } else if tick.has_changed || has_traces || self.overlay.is_outdated(now, session) {
-            self.window.request_redraw();
+            self.draw()?;
+        } else if tick.has_changed || has_news || self.open.overlay.is_outdated(now, &self.snapshot()) {
+            self.open.window.request_redraw();
         }
-        if self.title != title_of(session) {
-            self.title = title_of(session);
-            self.window.set_title(&self.title);
+
+        let title = title_of(&self.snapshot());
+        if self.open.title != title {
+            self.open.window.set_title(&title);
+            self.open.title = title;
         }
-        self.awake.set(!session.engine.player().is_paused());
-        self.should_quit |= session.options.quits_at_end && session.has_finished();
-        Ok(tick.deadline.into_iter().chain(overlay_deadline.filter(|&deadline| deadline > now)).min())
+        self.open.awake.set(!self.session.snapshot().engine.player().is_paused());
+        let events = self.session.take_events();
+        if let Some(remote) = remote {
+            remote.serve(self, &events);
+        }
+        Ok(tick.deadline.into_iter().chain(overlay_deadline).min())
     }
 
-    fn draw(&mut self, session: &mut Session) -> Result<()> {
-        let (started, mut target) = (Instant::now(), self.display.draw());
-        let actions = self.paint(&mut target, session);
+    fn draw(&mut self) -> Result<()> {
+        let started = Instant::now();
+        // The overlay's grids must be laid out for the zoom that its own commands leave.
+        if self.run_overlay() {
+            self.run_overlay();
+        }
+        let mut target = self.open.display.draw();
+        let painted = self.paint(&mut target);
         let drawing = started.elapsed();
-        self.window.pre_present_notify();
+        self.open.window.pre_present_notify();
         target.finish().map_err(|error| Error::Display(format!("the window was lost ({error})")))?;
-        session.note_drawn(&self.screen, drawing);
-        actions?.into_iter().for_each(|action| self.perform(action, session));
-        Ok(())
+        self.session.note_drawn(&self.open.screen, drawing);
+        painted
     }
 
-    /// Draws the picture and the overlay, and returns what was clicked on it.
-    fn paint(&mut self, target: &mut impl Surface, session: &mut Session) -> Result<Vec<Action>> {
-        let actions = self.overlay.run(&self.window, session, &self.screen);
+    /// Draws the picture, and the overlay as it was last laid out.
+    fn paint(&mut self, target: &mut impl Surface) -> Result<()> {
+        let (OpenWindow { screen, overlay, display, .. }, snapshot) = (&mut *self.open, self.session.snapshot());
         target.clear_color_srgb(0.0, 0.0, 0.0, 1.0);
-        for pane in Pane::arrange(&self.screen, self.overlay.picture_area(), session) {
-            pane.draw(target, session.viewport)?;
+        for pane in snapshot.panes(screen, screen.area) {
+            pane.draw(target, snapshot.settings.viewport)?;
         }
-        self.overlay.paint(&self.display, target);
-        Ok(actions)
+        overlay.paint(display, target);
+        Ok(())
     }
 }

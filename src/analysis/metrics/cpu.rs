@@ -1,31 +1,41 @@
 //! The sums on the CPU. `kernels/metrics.cu` gives the same integers.
+//!
+//! A cell is 4x4 samples. An SSIM window is 2x2 cells, and windows overlap by one cell.
 
 use std::ops::Range;
 
+use pulp::{Arch, Simd, WithSimd};
 use rayon::prelude::*;
 
-use super::{SIMILARITY_UNIT, Scaling, Sums, Terms};
+use super::{Geometry, SIMILARITY_UNIT, Scaling, Sums};
 use crate::analysis::planes::HostPlanes;
 use crate::base::Result;
 use crate::frame::Frame;
 
-/// Rows of cells in one task. Each task also sums the row after its own, to complete its windows.
+/// A task takes this many rows of cells. It also sums the row after its own, to complete its windows.
 const BAND: usize = 32;
+/// Rows are padded with zeros to a multiple of this. The zeros add nothing, and make every cell and vector whole.
+pub const PADDING: usize = 32;
 
-/// The sums of a, of b, of both their squares, and of their products, over a cell of 4x4 samples.
-/// An SSIM window is 2x2 cells, and windows overlap by one.
-type Moments = [i64; 4];
+/// The four rows of samples in a row of cells, for each of the two frames.
+pub type CellRow = [[Vec<u16>; 4]; 2];
 
-pub fn measure(terms: &Terms, a: &Frame, b: &Frame) -> Result<[Sums; 3]> {
-    let (a, b) = rayon::join(|| HostPlanes::turned(a), || HostPlanes::turned(b));
-    let (frames, mut sums) = ([a?, b?], [Sums::default(); 3]);
-    for (component, sums) in sums.iter_mut().enumerate().take(terms.components) {
-        let rows = terms.sizes[component].height().div_ceil(4) as usize;
+/// Keeps, for each cell of the last two rows, the sums of a, of b, of both their squares, and of their products.
+pub trait Moments {
+    /// Moves on to the next row of cells. Returns its squared error and its largest difference.
+    fn advance(&mut self, samples: &CellRow) -> (u64, u16);
+
+    /// Adds up the SSIM of the first `windows` windows across the last two rows, in [`SIMILARITY_UNIT`]s.
+    fn similarity(&self, windows: usize, stabilizers: [i64; 2]) -> i64;
+}
+
+pub fn measure(geometry: &Geometry, a: &Frame, b: &Frame) -> Result<[Sums; 3]> {
+    let frames = [HostPlanes::turned(a)?, HostPlanes::turned(b)?];
+    let mut sums = [Sums::default(); 3];
+    for (component, sums) in sums.iter_mut().enumerate().take(geometry.components) {
+        let rows = geometry.sizes[component].height().div_ceil(4) as usize;
         let band = |first: usize| {
-            pulp::Arch::new().dispatch(
-                #[inline(always)]
-                || measure_band(terms, &frames, component, first..(first + BAND).min(rows)),
-            )
+            Arch::new().dispatch(Band { geometry, frames: &frames, component, rows: first..(first + BAND).min(rows) })
         };
         *sums = (0..rows).into_par_iter().step_by(BAND).map(band).reduce(Sums::default, |a, b| Sums {
             squared_error: a.squared_error + b.squared_error,
@@ -37,47 +47,61 @@ pub fn measure(terms: &Terms, a: &Frame, b: &Frame) -> Result<[Sums; 3]> {
     Ok(sums)
 }
 
-#[inline(always)]
-fn measure_band(terms: &Terms, frames: &[HostPlanes; 2], component: usize, own: Range<usize>) -> Sums {
-    let (size, mut sums) = (terms.sizes[component], Sums::default());
-    let (width, height) = (size.width() as usize, size.height() as usize);
-    // Zeros past the edges add nothing, and so make every cell whole.
-    let mut rows = [(); 2].map(|()| [(); 4].map(|()| vec![0; width.next_multiple_of(4)]));
-    let (mut above, mut cells) =
-        (vec![Moments::default(); width.div_ceil(4)], vec![Moments::default(); width.div_ceil(4)]);
-    let mut columns = [(); 4].map(|()| vec![0; width.next_multiple_of(4)]);
-    for cell_row in own.start..=own.end {
-        for side in 0..2 {
-            for (y, row) in (cell_row * 4..).zip(&mut rows[side]) {
-                match y < height {
-                    true => read(&frames[side], terms.scalings[component][side], component, y, &mut row[..width]),
-                    false => row.fill(0),
+struct Band<'a> {
+    geometry: &'a Geometry,
+    frames: &'a [HostPlanes<'a>; 2],
+    component: usize,
+    rows: Range<usize>,
+}
+
+impl WithSimd for Band<'_> {
+    type Output = Sums;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) -> Sums {
+        let cells = (self.geometry.sizes[self.component].width() as usize).next_multiple_of(PADDING) / 4;
+        #[cfg(target_arch = "x86_64")]
+        if let Some(moments) = super::avx2::Avx2Moments::new(cells, self.geometry.depth) {
+            return self.measure(moments);
+        }
+        self.measure(WideMoments([vec![[0; 4]; cells], vec![[0; 4]; cells]]))
+    }
+}
+
+impl Band<'_> {
+    #[inline(always)]
+    fn measure(self, mut moments: impl Moments) -> Sums {
+        let Self { geometry, frames, component, rows: own } = self;
+        let size = geometry.sizes[component];
+        let (width, height) = (size.width() as usize, size.height() as usize);
+        let mut samples: CellRow = [(); 2].map(|()| [(); 4].map(|()| vec![0; width.next_multiple_of(PADDING)]));
+        let mut sums = Sums::default();
+        for cell_row in own.start..=own.end {
+            for side in 0..2 {
+                for (y, row) in (cell_row * 4..).zip(&mut samples[side]) {
+                    match y < height {
+                        true => {
+                            read(&frames[side], geometry.scalings[component][side], component, y, &mut row[..width])
+                        }
+                        false => row.fill(0),
+                    }
                 }
             }
-        }
-        let largest = sum_columns(&rows, &mut columns);
-        for (moment, column) in columns.iter().enumerate() {
-            for (cell, [a, b, c, d]) in cells.iter_mut().zip(column.as_chunks().0) {
-                cell[moment] = (a + b + c + d) as i64;
+            let (squared_error, largest) = moments.advance(&samples);
+            if cell_row < own.end {
+                sums.squared_error += squared_error;
+                sums.largest = sums.largest.max(largest.into());
+            }
+            if cell_row > own.start && cell_row < height / 4 {
+                sums.similarity += moments.similarity((width / 4).saturating_sub(1), geometry.stabilizers);
             }
         }
-        if cell_row < own.end {
-            sums.largest = sums.largest.max(largest.into());
-            sums.squared_error += cells.iter().map(|cell| (cell[2] - 2 * cell[3]) as u64).sum::<u64>();
-        }
-        if cell_row > own.start && cell_row < height / 4 {
-            for x in 1..width / 4 {
-                let moment = |i: usize| above[x - 1][i] + above[x][i] + cells[x - 1][i] + cells[x][i];
-                sums.similarity += similarity([moment(0), moment(1), moment(2), moment(3)], terms.stabilizers);
-            }
-        }
-        std::mem::swap(&mut above, &mut cells);
+        sums
     }
-    sums
 }
 
 #[inline(always)]
-fn read(frame: &HostPlanes, scaling: Scaling, component: usize, y: usize, row: &mut [u16]) {
+fn read(frame: &HostPlanes<'_>, scaling: Scaling, component: usize, y: usize, row: &mut [u16]) {
     frame.read(component, y >> scaling.repeat[1], row);
     if scaling.repeat[0] > 0 {
         (0..row.len()).rev().for_each(|x| row[x] = row[x >> scaling.repeat[0]]);
@@ -87,28 +111,39 @@ fn read(frame: &HostPlanes, scaling: Scaling, component: usize, y: usize, row: &
     }
 }
 
-/// The moments of each column of four samples, and the largest difference.
-#[inline(always)]
-fn sum_columns([first, second]: &[[Vec<u16>; 4]; 2], columns: &mut [Vec<u64>; 4]) -> u16 {
-    let (width, mut largest) = (first[0].len(), 0);
-    let (first, second) = (first.each_ref().map(|row| &row[..width]), second.each_ref().map(|row| &row[..width]));
-    let [sum_a, sum_b, squares, products] = columns.each_mut().map(|column| &mut column[..width]);
-    for x in 0..width {
-        let mut sums = [0; 4];
-        for y in 0..4 {
-            largest = largest.max(first[y][x].abs_diff(second[y][x]));
-            let (a, b) = (u64::from(first[y][x]), u64::from(second[y][x]));
-            sums = [sums[0] + a, sums[1] + b, sums[2] + a * a + b * b, sums[3] + a * b];
-        }
-        [sum_a[x], sum_b[x], squares[x], products[x]] = sums;
-    }
-    largest
-}
+/// Moments in 64 bits, for any depth and any processor. The newer row is the second.
+pub struct WideMoments(pub [Vec<[i64; 4]>; 2]);
 
-#[inline(always)]
-fn similarity([a, b, squares, products]: Moments, [c1, c2]: [i64; 2]) -> i64 {
-    let (cross, level) = (a * b, a * a + b * b);
-    let above = (2 * cross + c1) as f32 * (2 * (64 * products - cross) + c2) as f32;
-    let below = (level + c1) as f32 * (64 * squares - level + c2) as f32;
-    (above / below * SIMILARITY_UNIT) as i64
+impl Moments for WideMoments {
+    #[inline(always)]
+    fn advance(&mut self, [first, second]: &CellRow) -> (u64, u16) {
+        self.0.swap(0, 1);
+        self.0[1].fill([0; 4]);
+        let mut largest = 0;
+        for (first, second) in first.iter().zip(second) {
+            let pairs = first.as_chunks::<4>().0.iter().zip(second.as_chunks::<4>().0);
+            for (cell, (first, second)) in self.0[1].iter_mut().zip(pairs) {
+                for (&a, &b) in first.iter().zip(second) {
+                    largest = largest.max(a.abs_diff(b));
+                    let (a, b) = (i64::from(a), i64::from(b));
+                    *cell = [cell[0] + a, cell[1] + b, cell[2] + a * a + b * b, cell[3] + a * b];
+                }
+            }
+        }
+        (self.0[1].iter().map(|cell| (cell[2] - 2 * cell[3]) as u64).sum(), largest)
+    }
+
+    #[inline(always)]
+    fn similarity(&self, windows: usize, [c1, c2]: [i64; 2]) -> i64 {
+        let [above, below] = &self.0;
+        let window = |x: usize| {
+            let [a, b, squares, products] =
+                [0, 1, 2, 3].map(|i| above[x][i] + above[x + 1][i] + below[x][i] + below[x + 1][i]);
+            let (cross, level) = (a * b, a * a + b * b);
+            let numerator = (2 * cross + c1) as f32 * (2 * (64 * products - cross) + c2) as f32;
+            let denominator = (level + c1) as f32 * (64 * squares - level + c2) as f32;
+            (numerator / denominator * SIMILARITY_UNIT) as i64
+        };
+        (0..windows).map(window).sum()
+    }
 }

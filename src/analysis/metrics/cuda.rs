@@ -1,7 +1,7 @@
 //! The sums on the GPU.
 #![allow(unsafe_code)]
 
-use super::{Scaling, Sums, Terms};
+use super::{Geometry, Scaling, Sums};
 use crate::analysis::planes::{Counter, KernelPlane};
 use crate::base::Result;
 use crate::frame::Frame;
@@ -13,7 +13,7 @@ const BLOCK: [u32; 2] = [32, 8];
 
 #[derive(Clone, Copy)]
 #[repr(C)]
-struct Side {
+struct KernelInput {
     plane: KernelPlane,
     scaling: Scaling,
     swaps_axes: u32,
@@ -23,27 +23,28 @@ struct Side {
 #[derive(Clone, Copy)]
 #[repr(C)]
 struct Parameters {
-    sides: [[Side; 2]; 3],
+    sides: [[KernelInput; 2]; 3],
     sums: u64,
     stabilizers: [i64; 2],
 }
 
-pub fn measure(counter: &mut Counter, stream: &Stream, terms: &Terms, a: &Frame, b: &Frame) -> Result<[Sums; 3]> {
+pub fn measure(counter: &mut Counter, stream: &Stream, geometry: &Geometry, a: &Frame, b: &Frame) -> Result<[Sums; 3]> {
     let blocks = |samples: u32, axis: usize| samples.div_ceil(4 * (BLOCK[axis] - 1));
-    let grid = [blocks(terms.sizes[0].width(), 0), blocks(terms.sizes[0].height(), 1), terms.components as u32];
+    let grid =
+        [blocks(geometry.sizes[0].width(), 0), blocks(geometry.sizes[0].height(), 1), geometry.components as u32];
     let orientations = [a, b].map(|frame| frame.info.orientation);
     let mut result = [Sums::default(); 3];
     counter.count(stream, PTX, &mut result, |module, sums| {
         a.read_on(stream, |a| {
             b.read_on(stream, |b| {
-                let side = |view, index: usize, side: usize| Side {
+                let side = |view, index: usize, side: usize| KernelInput {
                     plane: KernelPlane::new(view, index),
-                    scaling: terms.scalings[index][side],
+                    scaling: geometry.scalings[index][side],
                     swaps_axes: orientations[side].swaps_axes.into(),
                     flips: orientations[side].flips.map(u32::from),
                 };
                 let sides = [0, 1, 2].map(|index| [side(a, index, 0), side(b, index, 1)]);
-                let parameters = Parameters { sides, sums, stabilizers: terms.stabilizers };
+                let parameters = Parameters { sides, sums, stabilizers: geometry.stabilizers };
                 // SAFETY: the structs match the kernel's, the views prove their bounds, and `sums` holds three.
                 unsafe { module.kernel("measure")?.launch(stream, grid, BLOCK, &parameters) }
             })

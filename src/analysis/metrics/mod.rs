@@ -1,5 +1,7 @@
 //! PSNR and SSIM of stored samples, defined as FFmpeg's `psnr` and `ssim` filters define them.
 
+#[cfg(target_arch = "x86_64")]
+mod avx2;
 mod cpu;
 mod cuda;
 mod score;
@@ -37,8 +39,8 @@ struct Scaling {
     raise: u32,
 }
 
-/// The terms on which two frames are measured. Sizes and axes are those of the turned pictures.
-struct Terms {
+/// The common grid and depth on which two frames are measured. Sizes and axes are those of the turned pictures.
+struct Geometry {
     components: usize,
     depth: u8,
     sizes: [Size; 3],
@@ -47,7 +49,7 @@ struct Terms {
     stabilizers: [i64; 2],
 }
 
-impl Terms {
+impl Geometry {
     fn new(a: &Frame, b: &Frame) -> Result<Self> {
         check_sizes(a, b)?;
         let formats = [a.format(), b.format()];
@@ -104,20 +106,20 @@ impl Meter {
     /// subsamplings the coarser chroma is repeated, and grey is measured against luma alone. Alpha is left out.
     /// Fails for two sizes, or YUV with RGB.
     pub fn measure(&mut self, stream: Option<&Stream>, a: &Frame, b: &Frame) -> Result<FrameScore> {
-        let terms = Terms::new(a, b)?;
+        let geometry = Geometry::new(a, b)?;
         let sums = match stream.filter(|_| a.is_on_device() || b.is_on_device()) {
             Some(stream) => {
                 let (a, b) = (self.uploads.upload(stream, a)?, self.uploads.upload(stream, b)?);
-                cuda::measure(&mut self.counter, stream, &terms, &a, &b)?
+                cuda::measure(&mut self.counter, stream, &geometry, &a, &b)?
             }
-            None => cpu::measure(&terms, a, b)?,
+            None => cpu::measure(&geometry, a, b)?,
         };
         let plane = |index: usize| {
-            let (size, sums) = (terms.sizes[index], sums[index]);
+            let (size, sums) = (geometry.sizes[index], sums[index]);
             let [across, down] = [size.width(), size.height()].map(|side| f64::from((side / 4).saturating_sub(1)));
             PlaneScore {
                 name: component_names(a)[index],
-                depth: terms.depth,
+                depth: geometry.depth,
                 samples: size.pixels() as u64,
                 squared_error: sums.squared_error,
                 max_difference: sums.largest,
@@ -126,6 +128,6 @@ impl Meter {
             }
         };
         let order = if is_rgb(a) { [2, 0, 1] } else { [0, 1, 2] };
-        Ok(FrameScore { planes: order.into_iter().take(terms.components).map(plane).collect() })
+        Ok(FrameScore { planes: order.into_iter().take(geometry.components).map(plane).collect() })
     }
 }

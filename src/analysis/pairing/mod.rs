@@ -1,9 +1,11 @@
 //! Which frame of a second input goes with each frame of the first, and how any two frames are scored.
 
 mod comparer;
+mod reader;
 mod turning;
 
 pub use comparer::{Comparer, caveats};
+pub use reader::PairReader;
 pub use turning::{Turning, open_second};
 
 use crate::base::Result;

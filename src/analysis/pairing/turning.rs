@@ -7,11 +7,12 @@ use std::path::Path;
 
 use super::Comparer;
 use crate::base::Result;
-use crate::decode::extract::Extractor;
+use crate::decode::{Choices, Device, FrameReader};
 use crate::frame::Frame;
 use crate::media::color::{ColorSettings, Origin};
 use crate::media::format::{Orientation, Size};
-use crate::source::{Decoding, Source, SourceOptions, default_threads};
+use crate::source::{Source, SourceOptions};
+use crate::sys::ffmpeg::Demuxer;
 
 /// The frames that are tried in turn, since a clip may start with a picture that looks the same either way up.
 const PROBED_FRAMES: [usize; 4] = [0, 15, 60, 240];
@@ -66,11 +67,13 @@ impl Turning {
 /// if it holds them upright. `options` is left with the one that was taken.
 pub fn open_second(
     a: &Source,
-    stored: Option<Size>,
+    stored: impl FnOnce() -> Result<Option<Size>>,
     path: &Path,
     options: &mut SourceOptions,
     rotates: bool,
 ) -> Result<Source> {
+    // Finding the size can take a decoder, which a container has no need of.
+    let stored = if path.is_file() && Demuxer::is_sure_of(path) { None } else { stored()? };
     options.raw.size_hint = stored;
     let as_stored = Source::open(path, options)?;
     let has_taken_size = as_stored.is_file() && as_stored.raw().is_some_and(|raw| raw.size_from == Origin::Default);
@@ -89,15 +92,13 @@ pub fn open_second(
 
 /// Whether `a` is more like `upright` with each turned by its own orientation, than like `as_stored` with neither.
 fn is_upright_dump(a: &Source, as_stored: &Source, upright: &Source) -> bool {
-    let decoding = Decoding { is_for_one_frame: true, ..Decoding::on_cpu(default_threads()) };
-    let mut inputs = [a, as_stored, upright].map(|source| Extractor::new(source.clone(), &decoding).ok());
+    let device = Device::for_one_frame(Choices::default());
+    let mut inputs = [a, as_stored, upright].map(|source| FrameReader::new(source, &device));
     let (mut comparer, settings) = (Comparer::default(), ColorSettings::default());
     // A pipe may not keep its first frame while later ones are read.
     let probed = if a.is_pipe() || upright.is_pipe() { &PROBED_FRAMES[..1] } else { &PROBED_FRAMES };
     for &number in probed {
-        let [Some(a), Some(as_stored), Some(upright)] =
-            inputs.each_mut().map(|input| input.as_mut()?.frame(number).ok())
-        else {
+        let [Some(a), Some(as_stored), Some(upright)] = inputs.each_mut().map(|input| input.frame(number).ok()) else {
             break;
         };
         let mut psnr = |turning: Turning, b: &Frame| {

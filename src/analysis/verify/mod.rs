@@ -30,10 +30,7 @@ pub fn run(converters: &mut [Converter], mut progress: impl FnMut(&str)) -> Resu
 
 /// Checks the conversion of one frame to 8 and to 16 bits. A frame in GPU memory needs a CUDA converter.
 pub fn frame(converters: &mut [Converter], frame: &Frame, settings: &ColorSettings) -> Result<Vec<Check>> {
-    let frame = match converters.iter().find_map(Converter::stream) {
-        Some(stream) => frame.download(stream)?,
-        None => frame.clone(),
-    };
+    let frame = frame.on_host(converters.iter().find_map(Converter::stream))?;
     let mut examiner = Examiner::new(converters);
     for output in [RgbFormat::Rgba, RgbFormat::Rgb48Le] {
         let plan = Conversion::for_frame(&frame, settings, output);

@@ -1,35 +1,25 @@
-//! A player, its decoders, their cache and its sound: playing one source, with no window.
+//! Runs the player's steps against real readers and a loudspeaker.
 
-mod cache;
-mod decoders;
-mod limits;
-mod second;
 mod showing;
 mod soundtrack;
+mod step;
 
+use std::iter;
 use std::time::{Duration, Instant};
 
-use decoders::Decoders;
-pub use decoders::Wake;
-pub use limits::Budget;
-use second::Second;
 pub use showing::Showing;
 use soundtrack::Soundtrack;
+use step::{InputState, Step, Transport};
 
+use super::audio::Sound;
+use super::playback::{AudioClock, Input, Player, Shown};
 use crate::analysis::pairing::Pairing;
 use crate::base::Result;
-use crate::decode::extract::Deinterlace;
-use crate::player::audio::Sound;
-use crate::player::playback::{AudioClock, Goal, Input, Player};
-use crate::source::{Decoding, Source};
+use crate::decode::{Device, FrameReader, Wake};
+use crate::process::deinterlace::Deinterlace;
+use crate::source::Source;
 
-/// The scan does not wake the engine, so while it is waited for it is looked at this often.
-const SCAN_POLL: Duration = Duration::from_millis(4);
-/// Frames asked of a pipe beyond those known, while a seek waits for it.
-const PIPE_STRIDE: usize = 8;
-
-/// What a tick found.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Tick {
     /// [`Engine::showing`] is a new picture.
     pub has_changed: bool,
@@ -37,7 +27,7 @@ pub struct Tick {
     pub deadline: Option<Instant>,
 }
 
-/// How the decoders are doing.
+/// How the first input's decoders are doing.
 #[derive(Clone, Copy, Debug)]
 pub struct Load {
     pub decoders: usize,
@@ -46,40 +36,48 @@ pub struct Load {
     pub cached_bytes: usize,
 }
 
+struct EngineInput {
+    reader: FrameReader,
+    pairing: Option<Pairing>,
+}
+
 pub struct Engine {
-    source: Source,
-    player: Player,
-    decoders: Decoders,
-    second: Option<Second>,
-    /// The last tick found every wanted frame decoded.
-    is_ahead: bool,
-    budget: Budget,
+    transport: Transport,
+    /// The first has the playhead and the sound. A frame of it is shown only together with its partners in the others.
+    inputs: Vec<EngineInput>,
     wake: Wake,
     soundtrack: Option<Soundtrack>,
     showing: Option<Showing>,
-    pub deinterlace: Deinterlace,
-    /// While set, seeks land, but nothing plays or is fetched ahead.
-    pub is_held: bool,
+    is_ahead: bool,
 }
 
 impl Engine {
-    pub fn new(source: Source, player: Player, decoding: &Decoding, budget: Budget, wake: Wake) -> Result<Self> {
-        let decoders = Decoders::new(source.clone(), decoding.clone(), budget.limits(&source, decoding)?, wake.clone());
-        let (second, is_ahead, soundtrack, showing, deinterlace, is_held) = Default::default();
-        Ok(Self { source, player, decoders, second, is_ahead, budget, wake, soundtrack, showing, deinterlace, is_held })
+    pub fn new(source: &Source, player: Player, device: &Device, wake: Wake) -> Self {
+        let reader = FrameReader::for_playing(1, source, device, wake.clone());
+        let inputs = vec![EngineInput { reader, pairing: None }];
+        Self { transport: Transport::new(player), inputs, wake, soundtrack: None, showing: None, is_ahead: false }
     }
 
-    /// From now on a frame is shown only together with its partner in `second`, or with `None` by itself.
-    pub fn set_second(&mut self, now: Instant, second: Option<(Source, Pairing)>, decoding: &Decoding) -> Result<()> {
-        let start = |(source, pairing)| Second::new(source, pairing, decoding, self.budget, self.wake.clone());
-        self.second = second.map(start).transpose()?;
-        self.player.refetch(now, &self.source.timeline());
-        Ok(())
+    /// Goes on from the same frame with new decoders and empty caches, and with `others` beside the first input.
+    pub fn restart(&mut self, now: Instant, device: &Device, others: Vec<(Source, Pairing)>) {
+        let count = 1 + others.len();
+        let first = (self.source().clone(), None);
+        let sources = iter::once(first).chain(others.into_iter().map(|(source, pairing)| (source, Some(pairing))));
+        let start = |(source, pairing)| EngineInput {
+            reader: FrameReader::for_playing(count, &source, device, self.wake.clone()),
+            pairing,
+        };
+        self.inputs = sources.map(start).collect();
+        self.refetch(now);
     }
 
-    pub fn set_pairing(&mut self, now: Instant, pairing: Pairing) {
-        self.second.iter_mut().for_each(|second| second.pairing = pairing);
-        self.player.refetch(now, &self.source.timeline());
+    pub fn set_pairing(&mut self, now: Instant, input: usize, pairing: Pairing) {
+        self.inputs[input].pairing = Some(pairing);
+        self.refetch(now);
+    }
+
+    fn refetch(&mut self, now: Instant) {
+        self.transport.player.refetch(now, &self.inputs[0].reader.source().timeline());
     }
 
     /// Whether the decoders have nothing left to do for now.
@@ -89,7 +87,7 @@ impl Engine {
 
     /// Plays the file's sound too, if it has any. `track` is the container's index.
     pub fn open_sound(&mut self, track: Option<usize>) {
-        self.soundtrack = Soundtrack::open(&self.source, track);
+        self.soundtrack = Soundtrack::open(self.source(), track);
     }
 
     pub fn sound(&mut self) -> Option<&mut Sound> {
@@ -97,11 +95,16 @@ impl Engine {
     }
 
     pub fn source(&self) -> &Source {
-        &self.source
+        self.inputs[0].reader.source()
     }
 
     pub fn player(&self) -> &Player {
-        &self.player
+        &self.transport.player
+    }
+
+    /// The frame that the playhead is on or is headed for. It is `None` while the scan has yet to get there.
+    pub fn playhead(&self) -> Option<usize> {
+        self.player().playhead(&self.source().timeline())
     }
 
     /// `None` until the first frame is decoded.
@@ -110,103 +113,94 @@ impl Engine {
     }
 
     pub fn load(&self) -> Load {
-        let pool = self.decoders.lock();
-        let (decoders, decode_time) = (pool.decoders_started(), pool.decode_time());
-        Load { decoders, decode_time, cached_frames: pool.cache().len(), cached_bytes: pool.cache().bytes() }
+        let reader = &self.inputs[0].reader;
+        let (cached_frames, cached_bytes) = reader.with_cache(|cache| (cache.len(), cache.bytes()));
+        Load { decoders: reader.decoders_started(), decode_time: reader.decode_time(), cached_frames, cached_bytes }
     }
 
     pub fn handle(&mut self, now: Instant, input: Input) {
-        self.player.handle(now, input, &self.source.timeline());
+        self.transport.player.handle(now, input, &self.inputs[0].reader.source().timeline());
     }
 
     /// Forgets every decoded frame, so that the next seek can be timed cold.
-    pub fn empty_cache(&mut self) {
-        self.decoders.lock().empty_cache();
+    pub fn empty_cache(&self) {
+        self.inputs[0].reader.empty_cache();
     }
 
-    /// Goes on from the same frame with other decoders and an empty cache.
-    pub fn set_decoding(&mut self, now: Instant, decoding: &Decoding) -> Result<()> {
-        let limits = self.budget.limits(&self.source, decoding)?;
-        self.decoders = Decoders::new(self.source.clone(), decoding.clone(), limits, self.wake.clone());
-        let second = self.second.take().map(|second| (second.source, second.pairing));
-        self.set_second(now, second, decoding)
-    }
-
-    /// Moves the playhead on to `now`, and the decoders with it. It never waits for one.
-    pub fn tick(&mut self, now: Instant) -> Result<Tick> {
-        let audio_clock = self.soundtrack.as_ref().map_or(AudioClock::Silent, |soundtrack| soundtrack.audio_clock(now));
-        let shows_fields = self.showing.as_ref().is_some_and(|showing| showing.field.is_some());
-        let mut pool = self.decoders.lock();
-        if let Some(failure) = pool.take_failure().or_else(|| self.source.take_failure()) {
+    /// Moves the playhead on to `now`, and the decoders with it. It never waits for a frame.
+    /// With `is_held`, seeks land, but nothing plays or is fetched ahead.
+    pub fn tick(&mut self, now: Instant, deinterlace: Deinterlace, is_held: bool) -> Result<Tick> {
+        if let Some(failure) = self.inputs.iter().find_map(|input| input.reader.take_failure()) {
             return Err(failure);
         }
-
-        let (mut room, timeline, was_seeking, was_shown) =
-            (pool.room(shows_fields), self.source.timeline(), self.player.goal().is_some(), self.player.shown());
-        let mut follower = self.second.as_mut().map(|second| second.lock(&timeline)).transpose()?;
-        let mut deinterlace = self.deinterlace;
-        if let Some(follower) = &follower {
-            room = follower.narrow(room, was_shown, timeline.frame_at(self.player.position(now, &timeline)));
-            // Often only one of the two is marked as interlaced, and making it whole would show as a difference.
-            deinterlace = if deinterlace == Deinterlace::Auto { Deinterlace::Off } else { deinterlace };
+        self.transport.is_held = is_held;
+        let Step { orders, shown, is_ahead, deadline } = self.step(now);
+        self.is_ahead = is_ahead;
+        // The frames are taken before the new requests can evict them.
+        let gathered = shown.and_then(|shown| self.gather(&shown, deinterlace));
+        let fresh = gathered.filter(|new| self.showing.as_ref().is_none_or(|old| new.improves_on(old)));
+        let has_changed = fresh.is_some();
+        if let Some(mut fresh) = fresh {
+            self.look_ahead(&mut fresh);
+            self.showing = Some(fresh);
         }
-        let has = |frame| pool.cache().has(frame) && follower.as_ref().is_none_or(|follower| follower.has(frame));
-        if was_seeking || !self.is_held {
-            self.player.tick(now, &timeline, room, &has, audio_clock);
-        }
-        let mut want = self.player.want(now, &timeline, room);
-        self.is_ahead = want.spans.iter().cloned().flatten().all(has);
-        let gathered = self.player.shown().and_then(|shown| {
-            let first = Showing::gather(shown, pool.cache(), deinterlace)?;
-            match &follower {
-                Some(follower) => follower.complete(first, shown, deinterlace),
-                None => Some(first),
+        for (input, orders) in self.inputs.iter().zip(orders) {
+            if let Some(request) = orders.request {
+                input.reader.request(request);
             }
-        });
-        let mut fresh = gathered.filter(|new| self.showing.as_ref().is_none_or(|old| new.improves_on(old)));
-        if let Some(fresh) = fresh.as_mut().filter(|_| !self.player.is_paused()) {
-            let direction = self.player.speed().signum() as isize;
-            fresh.look_ahead(pool.cache(), direction);
-            follower.iter().for_each(|follower| follower.look_ahead(fresh, direction));
-        }
-        let is_beyond_scan = self.player.playhead(&timeline).is_none();
-        let followed = follower.take_if(|_| !is_beyond_scan).map_or_else(Default::default, |mut follower| {
-            let has_moved_on = self.player.shown().map(|shown| shown.frame) != was_shown.map(|shown| shown.frame);
-            follower.hold(&mut want, has_moved_on, &|frame| pool.cache().has(frame));
-            follower.pursue(&want, shows_fields)
-        });
-        drop(follower);
-        let is_starting = !self.player.is_paused() && self.player.run().is_none();
-        let awaits_scan = (!timeline.is_complete() && (is_beyond_scan || is_starting))
-            || (followed.scanned.is_some() && (self.player.goal().is_some() || is_starting));
-        // A new picture or a change of course may let the player go further at once.
-        let deadline = match fresh.is_some() || was_seeking != self.player.goal().is_some() {
-            true => Some(now),
-            false if awaits_scan => Some(now + SCAN_POLL),
-            false => self.player.deadline(now, &timeline, shows_fields),
-        };
-        let known = timeline.len();
-        drop(timeline);
-        // With nowhere to go yet, what is cached may still be shown on the way.
-        let is_idle = is_beyond_scan || (self.is_held && self.player.goal().is_none());
-        let evicted = if is_idle { Vec::new() } else { pool.pursue(want) };
-        drop(pool);
-        drop((evicted, followed.evicted));
-
-        if is_beyond_scan {
-            self.source.demand(match self.player.goal() {
-                Some(Goal::Frame(frame)) => frame,
-                _ => known + PIPE_STRIDE,
-            });
-        }
-        if let Some((second, scanned)) = self.second.as_ref().zip(followed.scanned) {
-            second.source.demand(scanned + PIPE_STRIDE);
+            if let Some(frame) = orders.demand {
+                input.reader.source().demand(frame);
+            }
         }
         if let Some(soundtrack) = &mut self.soundtrack {
-            soundtrack.follow(self.player.run(), &self.source);
+            soundtrack.follow(self.transport.player.run(), self.inputs[0].reader.source());
         }
-        let has_changed = fresh.is_some();
-        self.showing = fresh.or(self.showing.take());
-        Ok(Tick { has_changed, deadline })
+        // A new picture may let the player go further at once.
+        Ok(Tick { has_changed, deadline: if has_changed { Some(now) } else { deadline } })
+    }
+
+    fn step(&mut self, now: Instant) -> Step {
+        let audio = self.soundtrack.as_ref().map_or(AudioClock::Silent, |soundtrack| soundtrack.audio_clock(now));
+        let shows_fields = self.showing.as_ref().is_some_and(|showing| showing.field.is_some());
+        // A decoder takes its reader's lock before the timeline, so the readers are asked first.
+        let readers = self.inputs.iter().map(|input| &input.reader);
+        let caches: Vec<_> = readers
+            .clone()
+            .map(|reader| (reader.limits(), reader.with_cache(|cache| cache.numbers().collect())))
+            .collect();
+        let timelines: Vec<_> = readers.map(|reader| reader.source().timeline()).collect();
+        let states: Vec<_> = (self.inputs.iter().zip(&timelines).zip(caches))
+            .map(|((input, timeline), (limits, cached))| InputState {
+                timeline,
+                cached,
+                limits,
+                pairing: input.pairing,
+            })
+            .collect();
+        self.transport.step(now, &states, audio, shows_fields)
+    }
+
+    fn gather(&self, shown: &[Option<Shown>], deinterlace: Deinterlace) -> Option<Showing> {
+        // Often only one input is marked as interlaced, and making it whole would show as a difference.
+        let is_compared = self.inputs.len() > 1;
+        let deinterlace = if is_compared && deinterlace == Deinterlace::Auto { Deinterlace::Off } else { deinterlace };
+        let mut pictures = (self.inputs.iter().zip(shown))
+            .map(|(input, &shown)| input.reader.with_cache(|cache| Showing::gather(shown?, cache, deinterlace)));
+        let mut first = pictures.next()??;
+        first.partners = pictures.collect();
+        Some(first)
+    }
+
+    fn look_ahead(&self, showing: &mut Showing) {
+        if self.player().is_paused() {
+            return;
+        }
+        let direction = self.player().speed().signum() as isize;
+        self.inputs[0].reader.with_cache(|cache| showing.look_ahead(cache, direction));
+        for (input, partner) in self.inputs[1..].iter().zip(&mut showing.partners) {
+            if let Some(partner) = partner {
+                input.reader.with_cache(|cache| partner.look_ahead(cache, direction));
+            }
+        }
     }
 }

@@ -1,11 +1,10 @@
 //! The frames that make up the picture on screen.
 
-use super::cache::Cache;
 use crate::base::Result;
-use crate::decode::extract::Deinterlace;
+use crate::decode::Cache;
 use crate::frame::Frame;
 use crate::player::playback::Shown;
-use crate::process::deinterlace::{Deinterlacer, Field};
+use crate::process::deinterlace::{Deinterlace, Deinterlacer, Field};
 use crate::source::DecoderKind;
 use crate::sys::cuda::Stream;
 
@@ -14,13 +13,13 @@ const MOST_UPCOMING: usize = 15;
 #[derive(Clone)]
 pub struct Showing {
     pub number: usize,
-    /// As the source gave it.
+    /// It is as the source gave it, with both fields.
     pub frame: Frame,
     pub decoder: DecoderKind,
     /// Set when one field is shown, deinterlaced.
     pub field: Option<Field>,
-    /// The second input's picture that goes with this one, if there is a second input and it has one.
-    pub partner: Option<Box<Showing>>,
+    /// For each further input, the picture that goes with this one, if it has one.
+    pub(super) partners: Vec<Option<Showing>>,
     /// The frames before and after, as far as the deinterlacer needs them and they have been decoded.
     neighbours: [Option<Frame>; 2],
     /// The frames that playing will show next as they are, as far as they have been decoded.
@@ -43,7 +42,7 @@ impl Showing {
             frame: decoded.frame.clone(),
             decoder: decoded.decoder,
             field,
-            partner: None,
+            partners: Vec::new(),
             neighbours,
             upcoming: Vec::new(),
         })
@@ -63,10 +62,16 @@ impl Showing {
         (self.number, self.field) != (old.number, old.field)
             || !self.frame.shares_samples_with(&old.frame)
             || has_new_neighbour
-            || match (&self.partner, &old.partner) {
+            || self.partners.len() != old.partners.len()
+            || self.partners.iter().zip(&old.partners).any(|pair| match pair {
                 (Some(new), Some(old)) => new.improves_on(old),
                 (new, old) => new.is_some() != old.is_some(),
-            }
+            })
+    }
+
+    /// The second input's picture.
+    pub fn partner(&self) -> Option<&Self> {
+        self.partners.first()?.as_ref()
     }
 
     /// The picture to convert: the frame itself, or one of its fields made whole.

@@ -6,7 +6,8 @@ use std::ops::RangeInclusive;
 use std::time::Instant;
 
 use super::clock::Clock;
-use super::want::{AHEAD, Capacity, Request, RequestBuilder};
+use super::prefetch::{AHEAD, Capacity, RequestBuilder};
+use crate::decode::Request;
 use crate::media::time::Time;
 use crate::media::timeline::Timeline;
 
@@ -266,11 +267,11 @@ impl Player {
     }
 
     /// The frames that the decoders should fetch.
-    pub fn want(&self, now: Instant, timeline: &Timeline, room: Capacity) -> Request {
+    pub fn request(&self, now: Instant, timeline: &Timeline, capacity: Capacity) -> Request {
         let Some(frame) = self.playhead(timeline) else { return Request::default() };
         // Playing wants only what is to come, but a second field is made from the frame on screen and the one before.
-        let held = if room.needs_neighbours && !self.is_paused && self.goal.is_none() { 2 } else { 0 };
-        let mut builder = RequestBuilder::new(timeline, Capacity { frames: room.frames - held, ..room }, frame);
+        let held = if capacity.needs_neighbours && !self.is_paused && self.goal.is_none() { 2 } else { 0 };
+        let mut builder = RequestBuilder::new(timeline, Capacity { frames: capacity.frames - held, ..capacity }, frame);
         let due = if self.clock.is_running() { timeline.frame_at(self.clock.position(now)) } else { frame };
         let pace = self.speed().abs().max(1.0);
         let (course, restart) = self.course(frame, timeline);
@@ -280,10 +281,10 @@ impl Player {
             builder.add(frame + 1..frame + 2);
         } else if self.goal.is_some() && self.stepping.is_none() {
             // Nothing may compete with the frame that someone is waiting for.
-            let margin = usize::from(room.needs_neighbours);
+            let margin = usize::from(capacity.needs_neighbours);
             builder.ahead(frame.saturating_sub(margin)..frame + 1 + margin);
         } else if self.is_paused {
-            builder.ahead(frame..frame + 1 + AHEAD.min(room.frames / 2));
+            builder.ahead(frame..frame + 1 + AHEAD.min(capacity.frames / 2));
             builder.just_behind(frame);
         } else if self.is_backward() {
             let from = due.min(frame.saturating_sub(1)).max(*course.start());
@@ -291,7 +292,8 @@ impl Player {
         } else {
             // When late, catch up by a few frames at a time, or at once if a keyframe has been passed.
             let soonest = (frame + (LONGEST_SKIP * pace) as usize).min(due).max(frame + 1);
-            let keyframe = if room.may_skip_to_keyframe { timeline.group_of(due.min(*course.end())).start } else { 0 };
+            let keyframe =
+                if capacity.may_skip_to_keyframe { timeline.group_of(due.min(*course.end())).start } else { 0 };
             let start = soonest.max(keyframe).min(*course.end());
             let end = match self.is_untimed || pace > 2.0 {
                 true => builder.reach_for_all_decoders(start),

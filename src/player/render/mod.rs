@@ -4,14 +4,12 @@ mod difference;
 mod framing;
 mod pixel_buffer;
 mod quad;
-mod round_trip;
 mod texture;
 mod viewport;
 
 pub use difference::Difference;
 pub use framing::{Framing, Rect, Shape};
 pub use quad::Quad;
-pub use round_trip::RoundTrip;
 pub use texture::{Route, VideoTexture};
 pub use viewport::Viewport;
 

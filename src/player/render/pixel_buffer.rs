@@ -39,7 +39,9 @@ impl PixelBuffer {
 
     /// One that is registered with CUDA. That fails when GL runs on another GPU.
     pub fn for_kernel(gl: &Gl, size: Size, context: &Arc<Context>) -> Result<Self> {
-        let slots = (SHARED_BYTES / size_of::<Rgba>() / size.pixels()).clamp(1, MOST_SLOTS);
+        // On a small card, the cache of decoded frames has more need of the memory.
+        let bytes = SHARED_BYTES.min(context.free_memory()? / 32);
+        let slots = (bytes / size_of::<Rgba>() / size.pixels()).clamp(1, MOST_SLOTS);
         let mut this = Self::new(gl, size, slots, BufferMode::Default)?;
         // SAFETY: the buffer is the current context's, and is dropped after its registration.
         this.shared = Some(unsafe { SharedBuffer::register(context, this.buffer.get_id()) }?);

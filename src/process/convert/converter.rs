@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::cpu::{CpuConverter, not_on_host};
 use super::probe::{Probe, probe};
 use super::{Conversion, Kernels};
-use crate::base::{Error, Pool, Result};
+use crate::base::{Error, Pool, Result, Watched};
 use crate::frame::{DeviceFrames, Frame};
 use crate::sys::cuda::{Context, DeviceBuffer, Rows, Stream};
 
@@ -15,8 +15,8 @@ const ROW_ALIGNMENT: usize = 32;
 
 /// Runs conversions on CUDA or the CPU. Both give the same bytes.
 pub struct Converter {
-    /// Beside CUDA it only answers probes.
-    cpu: CpuConverter,
+    /// Beside CUDA it only answers probes, which panels ask for through a shared reference.
+    cpu: Watched<CpuConverter>,
     cuda: Option<CudaConverter>,
 }
 
@@ -32,7 +32,7 @@ struct CudaConverter {
 impl Converter {
     /// Works on rayon's current pool.
     pub fn cpu() -> Self {
-        Self { cpu: CpuConverter::default(), cuda: None }
+        Self { cpu: Watched::default(), cuda: None }
     }
 
     pub fn cuda(context: &Arc<Context>) -> Result<Self> {
@@ -60,7 +60,7 @@ impl Converter {
             Error::Invalid(format!("{} {} needs {needed} bytes, but was given {given}", plan.size, plan.output))
         })?;
         let Some(cuda) = &mut self.cuda else {
-            self.cpu.convert(plan, frame.host().ok_or_else(not_on_host)?, out, pitch);
+            self.cpu.lock().convert(plan, frame.host().ok_or_else(not_on_host)?, out, pitch);
             return Ok(());
         };
         let (row_bytes, rows) = (plan.row_bytes(), plan.size.height() as usize);
@@ -95,9 +95,9 @@ impl Converter {
 
     /// Explains, row by row, the pixels of a small region (x, y, width, height) that are within the picture.
     /// From a frame in GPU memory it waits for the samples around the region, and fetches no others.
-    pub fn probe(&mut self, plan: &Conversion, frame: &Frame, region: (u32, u32, u32, u32)) -> Result<Vec<Probe>> {
+    pub fn probe(&self, plan: &Conversion, frame: &Frame, region: (u32, u32, u32, u32)) -> Result<Vec<Probe>> {
         plan.check_source(frame.format(), frame.size())?;
-        probe(&mut self.cpu, self.cuda.as_ref().map(|cuda| &cuda.stream), plan, frame, region)
+        probe(&mut self.cpu.lock(), self.cuda.as_ref().map(|cuda| &cuda.stream), plan, frame, region)
     }
 }
 

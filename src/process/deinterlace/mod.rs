@@ -28,8 +28,38 @@ pub use plan::Field;
 use plan::Plan;
 
 use crate::base::{Pool, Result};
-use crate::frame::Frame;
+use crate::frame::{Frame, Scan};
 use crate::sys::cuda::Stream;
+
+/// When two fields are made into whole pictures.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    serde::Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "lowercase")]
+#[serde(rename_all = "lowercase")]
+pub enum Deinterlace {
+    /// For frames that are marked as interlaced.
+    #[default]
+    Auto,
+    On,
+    Off,
+}
+
+impl Deinterlace {
+    pub fn applies_to(self, frame: &Frame) -> bool {
+        self == Self::On || (self == Self::Auto && frame.info.scan != Scan::Progressive)
+    }
+}
 
 /// Holds the kernels and spare buffers between fields.
 #[derive(Default)]

@@ -21,7 +21,6 @@ mod track_choice;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
-use std::thread;
 
 use self::bitstream::Signalling;
 use self::index::Index;
@@ -30,7 +29,7 @@ use self::scan::Scanner;
 use self::tiles::TileReader;
 use self::track_choice::choose_track;
 use super::{Decoding, Reader};
-use crate::base::{Error, Result, Watched};
+use crate::base::{Error, OwnedThread, Result, Watched, catch_panic};
 use crate::media::color::ColorTags;
 use crate::media::format::Orientation;
 use crate::media::time::{Ratio, Time};
@@ -60,8 +59,8 @@ pub struct VideoStream {
 }
 
 impl VideoStream {
-    /// Starts the scan, and returns as soon as it has found the first picture.
-    pub fn open(path: &Path, wanted: Option<usize>) -> Result<Arc<Self>> {
+    /// Starts the scan, and returns as soon as it has found the first picture. Dropping the thread ends the scan.
+    pub fn open(path: &Path, wanted: Option<usize>) -> Result<(Arc<Self>, OwnedThread)> {
         heif::require_support(path)?;
         let demuxer = Demuxer::open(path, Probing::IfNeeded)?;
         let (path, tracks) = (path.to_owned(), demuxer.tracks());
@@ -88,20 +87,18 @@ impl VideoStream {
             scan_failure: Watched::default(),
         });
 
-        let (scan, weak, timeline) =
-            (Scanner::new(stream.clone(), demuxer), Arc::downgrade(&stream), stream.timeline.clone());
-        thread::spawn(move || {
-            if let (Err(error), Some(stream)) = (scan.run(), weak.upgrade()) {
-                *stream.scan_failure.lock() = Some(error);
-            }
-            timeline.update(Timeline::complete);
-        });
+        let scanned = stream.clone();
+        let scan = OwnedThread::spawn("scan", move |should_stop| {
+            let failure = catch_panic(|| Scanner::new(scanned.clone(), demuxer).run(should_stop)).err();
+            *scanned.scan_failure.lock() = failure;
+            scanned.timeline.update(Timeline::complete);
+        })?;
         if stream.timeline.wait_until(|timeline| timeline.len() > 0 || timeline.is_complete()).len() == 0 {
             let cause =
                 format!("no picture of its {} video can be decoded; it is damaged or cut short", stream.track.codec);
             return Err(stream.take_scan_failure().unwrap_or_else(|| Error::input(&stream.path, cause)));
         }
-        Ok(stream)
+        Ok((stream, scan))
     }
 
     pub fn reader(self: &Arc<Self>, decoding: Decoding) -> Result<Box<dyn Reader>> {

@@ -41,7 +41,7 @@ impl CompressedReader {
         Ok(Self { stream, placement, decoding, fast: None, retries: Default::default() })
     }
 
-    fn fast_engine(&self) -> DecoderMode {
+    fn fast_mode(&self) -> DecoderMode {
         let wants_nvdec = match self.decoding.nvdec {
             Nvdec::Off => false,
             Nvdec::IfAble => self.stream.nvdec_refusal.get().is_none(),
@@ -58,7 +58,7 @@ impl CompressedReader {
     /// Has the fast decoder fetch `wanted`, starting no later than at `entry`.
     fn fetch_fast(&mut self, wanted: usize, entry: usize, is_abandoned: &dyn Fn() -> bool) -> Result<Option<Fetched>> {
         // After an error the run is in no known state, so it is only put back on success.
-        let mut run = self.fast.take().map_or_else(|| DecodeRun::open(&self.stream, self.fast_engine()), Ok)?;
+        let mut run = self.fast.take().map_or_else(|| DecodeRun::open(&self.stream, self.fast_mode()), Ok)?;
         if let Some(obstacle) = self.stream.signalling_of(wanted).nvdec_obstacle.filter(|_| run.is_nvdec()) {
             return Err(Error::Gpu(obstacle.into()));
         }
@@ -154,6 +154,8 @@ impl Reader for CompressedReader {
     fn read(&mut self, number: usize, is_abandoned: &dyn Fn() -> bool) -> Result<Option<Decoded>> {
         let may_fall_back = self.decoding.nvdec == Nvdec::IfAble && self.placement.stream().is_some();
         match self.decode(number, is_abandoned) {
+            // The device first tries with less cache and fewer decoders.
+            Err(error) if error.is_gpu_memory_full() => Err(error),
             Err(Error::Gpu(reason)) if may_fall_back => {
                 self.stream.nvdec_refusal.get_or_init(|| {
                     log::info!("decoding in software: {reason}");

@@ -4,6 +4,7 @@
 //! from the entry point before to the entry point after, and its word counts.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use super::VideoStream;
@@ -82,10 +83,10 @@ impl Scanner {
         }
     }
 
-    /// Scans to the end, or until nobody else holds the stream.
-    pub fn run(mut self) -> Result<()> {
+    /// Scans to the end, or until `should_stop` is set.
+    pub fn run(mut self, should_stop: &AtomicBool) -> Result<()> {
         while let Some(packet) = self.demuxer.read()? {
-            if Arc::strong_count(&self.stream) == 1 {
+            if should_stop.load(Ordering::Relaxed) {
                 return Ok(());
             }
             self.add(&packet)?;

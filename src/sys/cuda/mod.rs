@@ -17,7 +17,7 @@ pub use memory::{DeviceBuffer, PinnedBuffer};
 pub use nvdec::{Codec as NvdecCodec, Nvcuvid};
 pub use stream::{Event, Rows, Stream};
 
-use crate::base::{Error, Result};
+use crate::base::{Error, GPU_MEMORY_FULL, Result};
 use crate::sys::fault::Fault;
 
 /// Makes a driver call, unless `fault` is being injected: then the answer is `failure`.
@@ -28,16 +28,28 @@ fn unless(fault: Fault, failure: CUresult, call: impl FnOnce() -> CUresult) -> C
 /// Turns the driver's answer to an attempt to `action` into a message with the cure, where one is known.
 fn check(action: &str, result: CUresult) -> Result<()> {
     use CUresult::*;
+    let failure = || format!("CUDA could not {action} ({result:?})");
     let advice = match result {
         CUDA_SUCCESS => return Ok(()),
-        CUDA_ERROR_NO_DEVICE => ": no NVIDIA GPU is visible; check CUDA_VISIBLE_DEVICES and nvidia-smi",
-        CUDA_ERROR_OUT_OF_MEMORY => ": the GPU's memory is full; close other GPU programs or lower --cache",
-        CUDA_ERROR_SYSTEM_DRIVER_MISMATCH => ": the driver was updated while running; restart the machine",
-        CUDA_ERROR_UNSUPPORTED_PTX_VERSION => ": the NVIDIA driver is too old; install version 520 or later",
-        CUDA_ERROR_STUB_LIBRARY => ": libcuda is the toolkit's stub; take its folder out of LD_LIBRARY_PATH",
-        _ => "",
+        CUDA_ERROR_NO_DEVICE => "no NVIDIA GPU is visible; check CUDA_VISIBLE_DEVICES and nvidia-smi",
+        CUDA_ERROR_OUT_OF_MEMORY => GPU_MEMORY_FULL,
+        CUDA_ERROR_SYSTEM_DRIVER_MISMATCH => "the driver was updated while running; restart the machine",
+        CUDA_ERROR_UNSUPPORTED_PTX_VERSION => "the NVIDIA driver is too old; install version 520 or later",
+        CUDA_ERROR_STUB_LIBRARY => "libcuda is the toolkit's stub; take its folder out of LD_LIBRARY_PATH",
+        // A kernel or its launch is at fault, and falling back to the CPU would hide that.
+        CUDA_ERROR_ILLEGAL_ADDRESS
+        | CUDA_ERROR_MISALIGNED_ADDRESS
+        | CUDA_ERROR_ILLEGAL_INSTRUCTION
+        | CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES
+        | CUDA_ERROR_NOT_FOUND => return Err(Error::Internal(failure())),
+        _ => return Err(Error::Gpu(failure())),
     };
-    Err(Error::Gpu(format!("CUDA could not {action} ({result:?}){advice}")))
+    Err(Error::Gpu(format!("{}: {advice}", failure())))
+}
+
+/// About what an NVDEC decoder takes for frames of this many bytes: its reference and output surfaces, and its state.
+pub fn nvdec_decoder_bytes(frame_bytes: usize) -> usize {
+    24 * frame_bytes + (64 << 20)
 }
 
 /// A stream on the first GPU, for tests that are ignored where there is none.

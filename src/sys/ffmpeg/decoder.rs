@@ -13,8 +13,8 @@ use ffmpeg_next::packet::Mut as _;
 
 use super::log::{Complaint, DecoderLog, ORDINAL_BITS};
 use super::{Packet, Picture, Track, check, nvdec};
-use crate::base::{Error, Result};
-use crate::sys::cuda::Stream;
+use crate::base::{Error, GPU_MEMORY_FULL, Result};
+use crate::sys::cuda::{Stream, nvdec_decoder_bytes};
 use crate::sys::fault::Fault;
 
 /// No codec shows a picture before more than this many that were coded earlier (H.264 and HEVC, annex A).
@@ -53,7 +53,7 @@ pub enum Received {
 
 pub struct Decoder {
     codec: Context,
-    engine: DecoderMode,
+    mode: DecoderMode,
     log: DecoderLog,
     name: String,
     /// A packet's timestamp is replaced by a label: this count, above the packet's ordinal.
@@ -69,11 +69,11 @@ impl Decoder {
         !unsafe { ffi::avcodec_find_decoder(track.raw().codec_id) }.is_null()
     }
 
-    pub fn open(track: &Track, engine: DecoderMode) -> Result<Self> {
+    pub fn open(track: &Track, mode: DecoderMode) -> Result<Self> {
         let name = track.codec.clone();
         let failed =
             |error: ffmpeg_next::Error| Error::Invalid(format!("the {name} decoder would not start ({error})"));
-        let implementation = match engine {
+        let implementation = match mode {
             DecoderMode::Nvdec(_) => nvdec::find_decoder(track.raw().codec_id).ok_or_else(|| {
                 Error::Gpu(format!("NVDEC does not decode {name}, or this FFmpeg was built without it"))
             })?,
@@ -96,7 +96,7 @@ impl Decoder {
             raw.color_trc = ffi::AVColorTransferCharacteristic::AVCOL_TRC_UNSPECIFIED;
             raw.color_primaries = ffi::AVColorPrimaries::AVCOL_PRI_UNSPECIFIED;
             raw.chroma_sample_location = ffi::AVChromaLocation::AVCHROMA_LOC_UNSPECIFIED;
-            match &engine {
+            match &mode {
                 DecoderMode::Software { threads } => raw.thread_count = *threads as c_int,
                 DecoderMode::SoftwareBySlices { threads } => {
                     (raw.thread_count, raw.thread_type) = (*threads as c_int, ffi::FF_THREAD_SLICE);
@@ -118,11 +118,11 @@ impl Decoder {
             check(ffi::avcodec_open2(raw, implementation, ptr::null_mut())).map_err(failed)?;
         }
         let (log, formats) = (DecoderLog::new(), VecDeque::new());
-        Ok(Self { codec, engine, log, name, generation: 0, formats })
+        Ok(Self { codec, mode, log, name, generation: 0, formats })
     }
 
     pub fn is_nvdec(&self) -> bool {
-        matches!(self.engine, DecoderMode::Nvdec(_))
+        matches!(self.mode, DecoderMode::Nvdec(_))
     }
 
     /// Makes H.264's decoder give the pictures that it cannot vouch for too, as those that lead an open GOP. When it
@@ -209,18 +209,33 @@ impl Decoder {
         self.discard_output();
     }
 
+    /// FFmpeg does not pass on why NVDEC failed, so a lack of memory is told by what is free.
+    fn nvdec_failure(&self, failure: String) -> Error {
+        // SAFETY: the decoder is open.
+        let raw = unsafe { &*self.codec.as_ptr() };
+        let needed = nvdec_decoder_bytes(3 * raw.width.max(0) as usize * raw.height.max(0) as usize);
+        match &self.mode {
+            DecoderMode::Nvdec(stream) if stream.context().free_memory().is_ok_and(|free| free < needed) => {
+                Error::Gpu(format!("{failure}: {GPU_MEMORY_FULL}"))
+            }
+            _ => Error::Gpu(failure),
+        }
+    }
+
     /// Damaged data is no reason to stop, but NVDEC giving up is: software must take over.
     fn judge(&mut self, status: c_int) -> Result<()> {
         if WAS_REFUSED.take() {
             // SAFETY: the decoder is open.
             let raw = unsafe { &*self.codec.as_ptr() };
             let (name, format) = (&self.name, super::picture::format_name(raw.sw_pix_fmt as c_int));
-            return Err(Error::Gpu(format!("NVDEC will not decode {name} at {}x{} {format}", raw.width, raw.height)));
+            return Err(
+                self.nvdec_failure(format!("NVDEC will not decode {name} at {}x{} {format}", raw.width, raw.height))
+            );
         }
         match check(status) {
             Ok(_) | Err(ffmpeg_next::Error::Eof) => Ok(()),
             Err(error) if self.is_nvdec() && error != ffmpeg_next::Error::InvalidData && status != -1 => {
-                Err(Error::Gpu(format!("NVDEC failed on this {} stream ({error})", self.name)))
+                Err(self.nvdec_failure(format!("NVDEC failed on this {} stream ({error})", self.name)))
             }
             Err(error) => {
                 log::debug!("the {} decoder skipped damaged data ({error})", self.name);
@@ -235,7 +250,7 @@ impl Drop for Decoder {
         // A refusal that came with a picture was never judged, and is not the next decoder's.
         WAS_REFUSED.set(false);
         // Surfaces that the stream still holds must go before the context can.
-        if let DecoderMode::Nvdec(stream) = &self.engine
+        if let DecoderMode::Nvdec(stream) = &self.mode
             && let Err(error) = stream.synchronize()
         {
             log::debug!("{error}");

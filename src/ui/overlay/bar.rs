@@ -9,10 +9,11 @@ use super::style::{ACCENT, BACKDROP};
 use super::zoom;
 use crate::media::time::Time;
 use crate::media::timeline::Timeline;
-use crate::player::playback::{Goal, Input};
+use crate::player::Command;
+use crate::player::Pane;
+use crate::player::Snapshot;
 use crate::ui::actions::Action;
-use crate::ui::pane::Pane;
-use crate::ui::session::Session;
+use crate::ui::command::UiCommand;
 
 /// How often the totals are brought up to date while the index grows.
 const INDEX_REFRESH: Duration = Duration::from_millis(250);
@@ -48,28 +49,16 @@ impl Ruler {
         Time::from_seconds(f64::from(egui::remap_clamp(x, self.span, 0.0..=1.0)) * self.seconds)
     }
 
-    /// What a click or a drag along it asks for.
-    pub fn scrub(&self, response: &egui::Response) -> Scrub {
+    /// Seeks to a click or a drag along it, and says whether it is still held.
+    pub fn scrub(&self, response: &egui::Response, commands: &mut Vec<UiCommand>) -> bool {
         let has_moved =
             response.ctx.input(|input| input.pointer.any_pressed() || input.pointer.delta() != egui::Vec2::ZERO);
         let pointer =
             response.interact_pointer_pos().filter(|_| has_moved || response.clicked() || response.drag_stopped());
-        let goal = pointer.map(|pointer| Goal::Time(self.time_at(pointer.x)));
-        Scrub { goal, is_held: response.is_pointer_button_down_on() }
-    }
-}
-
-#[derive(Default)]
-pub struct Scrub {
-    goal: Option<Goal>,
-    is_held: bool,
-}
-
-impl Scrub {
-    /// Seeks if it was moved, and says whether it is still held.
-    pub fn apply(self, session: &mut Session) -> bool {
-        self.goal.into_iter().for_each(|goal| session.handle(Input::Seek(goal)));
-        self.is_held
+        if let Some(pointer) = pointer {
+            commands.push(Command::ScrubTo(self.time_at(pointer.x)).into());
+        }
+        response.is_pointer_button_down_on()
     }
 }
 
@@ -80,35 +69,42 @@ pub fn frame() -> egui::Frame {
 /// Says whether the knob is held.
 pub fn show(
     context: &egui::Context,
-    session: &mut Session,
+    snapshot: &Snapshot<'_>,
     pane: &Pane<'_>,
     menu: &Menu<'_>,
-    actions: &mut Vec<Action>,
+    commands: &mut Vec<UiCommand>,
 ) -> bool {
     let panel = egui::TopBottomPanel::bottom("bar").frame(frame()).show_separator_line(false).exact_height(HEIGHT);
     panel
         .show(context, |ui| {
             ui.spacing_mut().item_spacing = vec2(12.0, 1.0);
-            let is_held = track(ui, session).apply(session);
+            let is_held = track(ui, snapshot, commands);
             ui.horizontal(|ui| {
-                actions.extend(play_button(ui, session.engine.player().is_paused()).clicked().then_some(Action::Pause));
-                ui.label(RichText::new(readout(context, session)).monospace());
+                if play_button(ui, snapshot.engine.player().is_paused()).clicked() {
+                    commands.push(Action::Pause.command());
+                }
+                ui.label(RichText::new(readout(context, snapshot)).monospace());
                 ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                     ui.visuals_mut().widgets.inactive.weak_bg_fill = Color32::TRANSPARENT;
                     ui.spacing_mut().item_spacing.x = 6.0;
-                    ui.menu_button("Menu", |ui| menu.show(ui, actions));
+                    ui.menu_button("Menu", |ui| menu.show(ui, commands));
                     let has_room = context.content_rect().width() >= ROOM_FOR_SWITCHES;
                     for (name, action) in SWITCHES.into_iter().rev().filter(|_| has_room) {
-                        let switch = ui.selectable_label(menu.lit.contains(&action), name);
-                        actions.extend(switch.on_hover_text(menu.hint(action)).clicked().then_some(action));
+                        let switch = ui.selectable_label(menu.is_on(action), name);
+                        if switch.on_hover_text(menu.hint(action)).clicked() {
+                            commands.push(action.command());
+                        }
                     }
                     if context.content_rect().width() < ROOM_FOR_ZOOM {
                         return;
                     }
-                    let other = if session.viewport.is_fitted() { Action::ActualSize } else { Action::Fit };
-                    let zoom = ui.button(zoom::describe(session.viewport, pane)).on_hover_text(menu.hint(other));
-                    actions.extend(zoom.clicked().then_some(other));
-                    ui.label(RichText::new(modes(session)).color(ACCENT));
+                    let other = if snapshot.settings.viewport.is_fitted() { Action::ActualSize } else { Action::Fit };
+                    let zoom =
+                        ui.button(zoom::describe(snapshot.settings.viewport, pane)).on_hover_text(menu.hint(other));
+                    if zoom.clicked() {
+                        commands.push(other.command());
+                    }
+                    ui.label(RichText::new(modes(snapshot)).color(ACCENT));
                 });
             });
             is_held
@@ -116,9 +112,9 @@ pub fn show(
         .inner
 }
 
-fn track(ui: &mut Ui, session: &Session) -> Scrub {
+fn track(ui: &mut Ui, snapshot: &Snapshot<'_>, commands: &mut Vec<UiCommand>) -> bool {
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), TRACK_HEIGHT), Sense::CLICK | Sense::DRAG);
-    let (player, timeline) = (session.engine.player(), session.engine.source().timeline());
+    let (player, timeline) = (snapshot.engine.player(), snapshot.engine.source().timeline());
     let ruler = Ruler::new(rect, &timeline);
     let (span, x_of, time_at) = (ruler.span, |time| ruler.x_of(time), |x| ruler.time_at(x));
 
@@ -137,7 +133,7 @@ fn track(ui: &mut Ui, session: &Session) -> Scrub {
     if let Some(time) = response.hover_pos().map(|pointer| time_at(pointer.x)).filter(|&time| time <= timeline.end()) {
         response.clone().on_hover_text_at_pointer(format!("{time}  frame {}", timeline.frame_at(time)));
     }
-    ruler.scrub(&response)
+    ruler.scrub(&response, commands)
 }
 
 fn play_button(ui: &mut Ui, is_paused: bool) -> egui::Response {
@@ -158,11 +154,11 @@ fn play_button(ui: &mut Ui, is_paused: bool) -> egui::Response {
 }
 
 /// The frame that is on screen. Totals carry a `~` until the index is complete.
-fn readout(context: &egui::Context, session: &Session) -> String {
+fn readout(context: &egui::Context, snapshot: &Snapshot<'_>) -> String {
     let (timeline, frame) =
-        (session.engine.source().timeline(), session.engine.showing().map_or(0, |showing| showing.number));
+        (snapshot.engine.source().timeline(), snapshot.engine.showing().map_or(0, |showing| showing.number));
     let about = if timeline.is_complete() { "" } else { "~" };
-    if !timeline.is_complete() && session.engine.source().is_file() {
+    if !timeline.is_complete() && snapshot.engine.source().is_file() {
         context.request_repaint_after(INDEX_REFRESH);
     }
     let (time, end, total) = (timeline.time_of(frame), timeline.estimated_end(), timeline.estimated_len());
@@ -170,14 +166,14 @@ fn readout(context: &egui::Context, session: &Session) -> String {
 }
 
 /// Whatever is not as usual.
-fn modes(session: &Session) -> String {
-    let player = session.engine.player();
+fn modes(snapshot: &Snapshot<'_>) -> String {
+    let player = snapshot.engine.player();
     let modes = [
-        player.playhead(&session.engine.source().timeline()).is_none().then(|| "indexing".to_owned()),
-        session.engine.showing().filter(|showing| showing.frame.info.is_damaged).map(|_| "damaged".into()),
+        snapshot.engine.playhead().is_none().then(|| "indexing".to_owned()),
+        snapshot.engine.showing().filter(|showing| showing.frame.info.is_damaged).map(|_| "damaged".into()),
         (player.speed() != 1.0).then(|| format!("{}×", player.speed())),
         player.loops_file().then(|| "loop".into()),
-        session.options.is_muted.then(|| "muted".into()),
+        snapshot.settings.is_muted.then(|| "muted".into()),
     ];
     modes.into_iter().flatten().collect::<Vec<_>>().join("   ")
 }

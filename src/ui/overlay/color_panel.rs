@@ -6,49 +6,51 @@ use egui::{RichText, Ui};
 use strum::VariantArray;
 
 use super::style::{ACCENT, WARNING};
-use crate::media::color::{Color, ColorSettings, Origin};
+use crate::media::color::{ColorSettings, Origin, Sourced};
+use crate::player::{Change, ColorCommand, Command, Snapshot, tone_mapping_effect};
 use crate::ui::actions::Action;
-use crate::ui::interpretation::{self, MATRIX, PRIMARIES, RANGE, SITING, TRANSFER, Tag, color_of};
-use crate::ui::session::Session;
+use crate::ui::command::UiCommand;
 
-pub fn show(ui: &mut Ui, session: &mut Session, actions: &mut Vec<Action>) {
-    let Some(color) = color_of(session) else { return };
+pub fn show(ui: &mut Ui, snapshot: &Snapshot<'_>, commands: &mut Vec<UiCommand>) {
+    let Some(color) = snapshot.color() else { return };
+    let mut picked = Vec::new();
     egui::Grid::new("colour").spacing([8.0, 3.0]).show(ui, |ui| {
-        tag(ui, session, &color, &MATRIX);
-        tag(ui, session, &color, &RANGE);
-        tag(ui, session, &color, &SITING);
-        tag(ui, session, &color, &TRANSFER);
-        tag(ui, session, &color, &PRIMARIES);
+        picked.extend(tag(ui, "Matrix", color.matrix).map(ColorCommand::Matrix));
+        picked.extend(tag(ui, "Range", color.range).map(ColorCommand::Range));
+        picked.extend(tag(ui, "Siting", color.siting).map(ColorCommand::Siting));
+        picked.extend(tag(ui, "Transfer", color.transfer).map(ColorCommand::Transfer));
+        picked.extend(tag(ui, "Primaries", color.primaries).map(ColorCommand::Primaries));
 
-        actions.extend(choice(ui, "Chroma", color.chroma).map(|_| Action::NextChromaFilter));
+        picked.extend(choice(ui, "Chroma", color.chroma).map(ColorCommand::ChromaFilter));
         let is_usual = color.chroma == ColorSettings::default().chroma;
         remark(ui, if is_usual { "the default" } else { Origin::Option.phrase() }, !is_usual);
 
         ui.weak("Tone map");
-        actions.extend(ui.checkbox(&mut { color.tone_map }, "auto").changed().then_some(Action::ToneMapping));
-        let effect = if color.tone_map { interpretation::tone_mapping(&color) } else { Origin::Option.phrase() };
+        if ui.checkbox(&mut { color.tone_map }, "auto").changed() {
+            picked.push(ColorCommand::ToggleToneMapping);
+        }
+        let effect = if color.tone_map { tone_mapping_effect(&color) } else { Origin::Option.phrase() };
         remark(ui, effect, !color.tone_map);
     });
-    let settings = &session.options.source.color;
-    let contradiction = session.monitor.latest.as_ref().and_then(|latest| latest.contradiction(settings));
+    let settings = &snapshot.settings.source.color;
+    let contradiction = snapshot.measurement.and_then(|latest| latest.contradiction(settings));
     for warning in color.unsupported_warning().into_iter().chain(contradiction) {
         ui.colored_label(WARNING, warning);
     }
     if *settings != ColorSettings::default() && ui.button(Action::ResetColor.help()).clicked() {
-        actions.push(Action::ResetColor);
+        picked.push(ColorCommand::Reset);
     }
+    commands.extend(picked.into_iter().map(|command| Command::Color(command).into()));
 }
 
-fn tag<T: Copy + PartialEq + Display + VariantArray>(ui: &mut Ui, session: &mut Session, color: &Color, tag: &Tag<T>) {
-    let used = (tag.used)(color);
-    if let Some(value) = choice(ui, tag.name, used.value) {
-        tag.set(session, value);
-    }
+fn tag<T: Copy + PartialEq + Display + VariantArray>(ui: &mut Ui, name: &str, used: Sourced<T>) -> Option<Change<T>> {
+    let picked = choice(ui, name, used.value);
     remark(ui, used.from.phrase(), used.from == Origin::Option);
+    picked
 }
 
-/// Returns another value, if one was picked.
-pub fn choice<T: Copy + PartialEq + Display + VariantArray>(ui: &mut Ui, name: &str, value: T) -> Option<T> {
+/// Returns a change if another value was picked.
+pub fn choice<T: Copy + PartialEq + Display + VariantArray>(ui: &mut Ui, name: &str, value: T) -> Option<Change<T>> {
     let mut picked = value;
     ui.weak(name);
     egui::ComboBox::from_id_salt(name).width(92.0).selected_text(value.to_string()).show_ui(ui, |ui| {
@@ -56,7 +58,7 @@ pub fn choice<T: Copy + PartialEq + Display + VariantArray>(ui: &mut Ui, name: &
             ui.selectable_value(&mut picked, variant, variant.to_string());
         }
     });
-    (picked != value).then_some(picked)
+    (picked != value).then_some(Change::To(picked))
 }
 
 fn remark(ui: &mut Ui, text: &str, is_users: bool) {

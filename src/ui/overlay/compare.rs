@@ -6,12 +6,13 @@ use egui::{Align2, Color32, CursorIcon, FontId, Rangef, Rect, Sense, Stroke, Tex
 use super::style::{ACCENT, DOCK, MARGIN, WARNING};
 use crate::analysis::diagnose::Verdict;
 use crate::analysis::metrics::FrameScore;
-use crate::player::engine::Showing;
+use crate::player::Showing;
+use crate::player::compare::{Comparison, Mode, PairScore};
+use crate::player::monitor::component_color;
+use crate::player::{Command, CompareCommand, Snapshot};
 use crate::source::Source;
 use crate::ui::actions::Action;
-use crate::ui::compare::{Comparison, Mode, Outcome};
-use crate::ui::monitor::component_color;
-use crate::ui::session::Session;
+use crate::ui::command::UiCommand;
 
 pub const GOOD: Color32 = Color32::from_rgb(130, 220, 140);
 const FAINT: Color32 = Color32::from_gray(165);
@@ -33,35 +34,34 @@ pub fn verdict_color(verdict: Verdict) -> Color32 {
 pub fn show(
     context: &egui::Context,
     area: Rect,
-    session: &mut Session,
+    snapshot: &Snapshot<'_>,
     is_pointer_active: bool,
-    actions: &mut Vec<Action>,
+    commands: &mut Vec<UiCommand>,
 ) -> f32 {
-    let Some(comparison) = &mut session.comparison else { return 0.0 };
-    comparison.has_news = false;
+    let Some(comparison) = snapshot.comparison else { return 0.0 };
     let background = egui::UiBuilder::new().layer_id(egui::LayerId::background()).max_rect(context.available_rect());
     let ui = Ui::new(context.clone(), "comparison".into(), background);
     match comparison.against.layout.mode {
-        Mode::Wipe => divider(&ui, area, &mut comparison.against.layout.divider, is_pointer_active),
+        Mode::Wipe => divider(&ui, area, comparison.against.layout.divider, is_pointer_active, commands),
         Mode::SideBySide => drop(ui.painter().vline(area.center().x, area.y_range(), (2.0, Color32::from_gray(90)))),
         Mode::Flip | Mode::Difference => {}
     }
-    let Some(showing) = session.engine.showing() else { return 0.0 };
+    let Some(showing) = snapshot.engine.showing() else { return 0.0 };
 
     let (room, layout) = (area.shrink(MARGIN), comparison.against.layout);
     let is_narrow = room.width() < ROOM_FOR_ONE_ROW;
     let row = if is_narrow { room.with_min_y(room.top() + NAME_HEIGHT + GAP) } else { room };
-    let middle = chip(&ui, scores(comparison, session.engine.player().is_paused()), Align2::CENTER_TOP, row);
+    let middle = chip(&ui, scores(comparison, snapshot.engine.player().is_paused()), Align2::CENTER_TOP, row);
     let between = if is_narrow { Rangef::point(room.center().x) } else { middle.x_range() }.expand(GAP);
     let [left, right] = [room.with_max_x(between.min), room.with_min_x(between.max)];
     let [shows_a, shows_b] = [false, true].map(|is_b| layout.mode != Mode::Flip || layout.is_flipped_to_b == is_b);
-    chip(&ui, name("A", session.engine.source(), Some(showing), shows_a), Align2::LEFT_TOP, left);
-    chip(&ui, name("B", &comparison.source, showing.partner.as_deref(), shows_b), Align2::RIGHT_TOP, right);
+    chip(&ui, name("A", snapshot.engine.source(), Some(showing), shows_a), Align2::LEFT_TOP, left);
+    chip(&ui, name("B", &comparison.source, showing.partner(), shows_b), Align2::RIGHT_TOP, right);
 
     let mut notices = Vec::new();
     notices.extend(layout.difference_gain().map(|gain| (format!("Difference ×{gain}"), ACCENT)));
     notices.extend(comparison.searched().map(|frame| (format!("Looking for a difference: frame {frame}"), ACCENT)));
-    notices.extend(comparison.mismatches(&session.engine).into_iter().map(|text| (text, WARNING)));
+    notices.extend(comparison.mismatches(snapshot.engine).into_iter().map(|text| (text, WARNING)));
     notices.extend(comparison.diagnosis().map(|(frame, found)| {
         let about = if *frame == showing.number { String::new() } else { format!(" (frame {frame})") };
         (found.headline() + &about, verdict_color(found.verdict))
@@ -73,20 +73,25 @@ pub fn show(
         taken = taken.union(notice);
     }
     let details = ui.interact(taken, ui.id().with("details"), Sense::CLICK).on_hover_cursor(CursorIcon::PointingHand);
-    actions.extend(details.clicked().then_some(Action::ComparePanel));
+    if details.clicked() {
+        commands.push(Action::ComparePanel.command());
+    }
     taken.bottom() + GAP - room.top()
 }
 
-fn divider(ui: &Ui, area: Rect, place: &mut f64, is_pointer_active: bool) {
+fn divider(ui: &Ui, area: Rect, place: f64, is_pointer_active: bool, commands: &mut Vec<UiCommand>) {
     let x_of = |place: f64| egui::lerp(area.x_range(), place as f32);
-    let grip = Rect::from_x_y_ranges(Rangef::point(x_of(*place)).expand(GRIP), ui.max_rect().y_range());
+    let grip = Rect::from_x_y_ranges(Rangef::point(x_of(place)).expand(GRIP), ui.max_rect().y_range());
     let response = ui.interact(grip, ui.id().with("divider"), Sense::DRAG);
     if let Some(pointer) = response.interact_pointer_pos().filter(|_| response.dragged()) {
-        *place = egui::remap_clamp(pointer.x, area.x_range(), 0.0..=1.0).into();
+        let pointed = egui::remap_clamp(pointer.x, area.x_range(), 0.0..=1.0).into();
+        if pointed != place {
+            commands.push(Command::Compare(CompareCommand::MoveDivider(pointed)).into());
+        }
     }
     let is_held = response.hovered() || response.dragged();
     let (painter, color) = (ui.painter_at(ui.max_rect()), if is_held { ACCENT } else { Color32::WHITE });
-    let centre = pos2(x_of(*place).round() - 0.5, area.center().y);
+    let centre = pos2(x_of(place).round() - 0.5, area.center().y);
     painter.vline(centre.x, area.y_range(), Stroke::new(3.0, Color32::from_black_alpha(110)));
     painter.vline(centre.x, area.y_range(), Stroke::new(1.0, color));
     if is_held {
@@ -136,9 +141,9 @@ fn scores(comparison: &Comparison, is_paused: bool) -> LayoutJob {
     };
     match comparison.reading.as_ref().map(|(outcome, _)| outcome) {
         None => word("Scoring", FAINT),
-        Some(Outcome::Unpaired | Outcome::Failed(_)) => word("No score", FAINT),
-        Some(Outcome::Scored(score)) if score.is_identical() => word("Identical", GOOD),
-        Some(Outcome::Scored(score)) => score_table(score, is_stale),
+        Some(PairScore::Unpaired | PairScore::Failed(_)) => word("No score", FAINT),
+        Some(PairScore::Scored(score)) if score.is_identical() => word("Identical", GOOD),
+        Some(PairScore::Scored(score)) => score_table(score, is_stale),
     }
 }
 

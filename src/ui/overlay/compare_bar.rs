@@ -3,13 +3,14 @@
 use egui::{Align, Align2, Color32, FontId, Layout, Mesh, Rangef, Rect, Sense, Stroke, Ui, vec2};
 use strum::VariantArray;
 
-use super::bar::{self, Ruler, Scrub};
+use super::bar::{self, Ruler};
 use super::menu::Menu;
 use crate::media::timeline::Timeline;
+use crate::player::compare::{Comparison, Measure, Mode, PairScore, Scoreboard};
+use crate::player::monitor::component_color;
+use crate::player::{Change, Command, CompareCommand, Snapshot};
 use crate::ui::actions::Action;
-use crate::ui::compare::{Comparison, Measure, Mode, Outcome, Scoreboard, controls};
-use crate::ui::monitor::component_color;
-use crate::ui::session::Session;
+use crate::ui::command::UiCommand;
 
 const PLOT_HEIGHT: f32 = 44.0;
 /// With the buttons.
@@ -20,50 +21,65 @@ const HEADROOM: f32 = 8.0;
 const ROOM_FOR_MORE: f32 = 620.0;
 const ROOM_FOR_OFFSET: f32 = 760.0;
 
-/// Says whether the plot is held, as the seek bar's knob can be.
-pub fn show(context: &egui::Context, session: &mut Session, menu: &Menu<'_>, actions: &mut Vec<Action>) -> bool {
-    let Some(comparison) = &mut session.comparison else { return false };
-    let panel = egui::TopBottomPanel::bottom("plot").frame(bar::frame()).show_separator_line(false);
-    let (mode, scrub) = panel
-        .exact_height(HEIGHT)
-        .show(context, |ui| {
-            ui.spacing_mut().item_spacing = vec2(4.0, 3.0);
-            ui.add_space(2.0);
-            let mode = ui.horizontal(|ui| buttons(ui, comparison, menu, actions)).inner;
-            let timeline = session.engine.source().timeline();
-            let shown = session.engine.showing().map(|showing| showing.number);
-            (mode, plot(ui, comparison, &timeline, shown))
-        })
-        .inner;
-    mode.into_iter().for_each(|mode| controls::set_mode(session, mode));
-    scrub.unwrap_or_default().apply(session)
+#[derive(Default)]
+pub struct CompareBar {
+    plotted: Measure,
 }
 
-/// Returns the mode that was picked.
-fn buttons(ui: &mut Ui, comparison: &mut Comparison, menu: &Menu<'_>, actions: &mut Vec<Action>) -> Option<Mode> {
-    ui.visuals_mut().widgets.inactive.weak_bg_fill = Color32::from_gray(44);
-    let (layout, mut picked) = (comparison.against.layout, None);
-    let mut button = |ui: &mut Ui, text: &str, action| {
-        actions.extend(ui.button(text).on_hover_text(menu.hint(action)).clicked().then_some(action));
-    };
-    for &mode in Mode::VARIANTS {
-        let choice =
-            ui.selectable_label(layout.mode == mode, mode.title()).on_hover_text(menu.hint(Action::CompareMode));
-        picked = picked.or(choice.clicked().then_some(mode));
+impl CompareBar {
+    /// Says whether the plot is held, as the seek bar's knob can be.
+    pub fn show(
+        &mut self,
+        context: &egui::Context,
+        snapshot: &Snapshot<'_>,
+        menu: &Menu<'_>,
+        commands: &mut Vec<UiCommand>,
+    ) -> bool {
+        let Some(comparison) = snapshot.comparison else { return false };
+        let panel = egui::TopBottomPanel::bottom("plot").frame(bar::frame()).show_separator_line(false);
+        let contents = |ui: &mut Ui| {
+            ui.spacing_mut().item_spacing = vec2(4.0, 3.0);
+            ui.add_space(2.0);
+            ui.horizontal(|ui| buttons(ui, comparison, &mut self.plotted, menu, commands));
+            plot(ui, snapshot, comparison, self.plotted, commands)
+        };
+        panel.exact_height(HEIGHT).show(context, contents).inner
     }
+}
+
+fn buttons(
+    ui: &mut Ui,
+    comparison: &Comparison,
+    plotted: &mut Measure,
+    menu: &Menu<'_>,
+    commands: &mut Vec<UiCommand>,
+) {
+    ui.visuals_mut().widgets.inactive.weak_bg_fill = Color32::from_gray(44);
+    let layout = comparison.against.layout;
+    for &mode in Mode::VARIANTS {
+        let choice = ui.selectable_label(layout.mode == mode, mode.title());
+        if choice.on_hover_text(menu.hint(Action::CompareMode)).clicked() {
+            commands.push(Command::Compare(CompareCommand::Mode(Change::To(mode))).into());
+        }
+    }
+    let mut button = |ui: &mut Ui, text: &str, action: Action| {
+        if ui.button(text).on_hover_text(menu.hint(action)).clicked() {
+            commands.push(action.command());
+        }
+    };
     match layout.mode {
         Mode::Flip => button(ui, if layout.is_flipped_to_b { "Show A" } else { "Show B" }, Action::Flip),
         Mode::Difference => button(ui, &format!("×{}", layout.gain), Action::DifferenceGain),
         Mode::Wipe | Mode::SideBySide => {}
     }
     if ui.ctx().content_rect().width() < ROOM_FOR_MORE {
-        return picked;
+        return;
     }
     ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
         button(ui, "Details", Action::ComparePanel);
         ui.add_space(10.0);
         for &measure in Measure::VARIANTS.iter().rev() {
-            ui.selectable_value(&mut comparison.plotted, measure, measure.to_string()).on_hover_text("What is plotted");
+            ui.selectable_value(plotted, measure, measure.to_string()).on_hover_text("What is plotted");
         }
         ui.add_space(10.0);
         button(ui, "⏵", Action::NextDifference);
@@ -76,35 +92,44 @@ fn buttons(ui: &mut Ui, comparison: &mut Comparison, menu: &Menu<'_>, actions: &
             ui.weak(format!("Offset {}", comparison.against.offset));
         }
     });
-    picked
 }
 
-/// `None` until there are scores.
-fn plot(ui: &mut Ui, comparison: &Comparison, timeline: &Timeline, shown: Option<usize>) -> Option<Scrub> {
+/// Says whether it is held.
+fn plot(
+    ui: &mut Ui,
+    snapshot: &Snapshot<'_>,
+    comparison: &Comparison,
+    plotted: Measure,
+    commands: &mut Vec<UiCommand>,
+) -> bool {
+    let timeline = &*snapshot.engine.source().timeline();
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), PLOT_HEIGHT), Sense::CLICK | Sense::DRAG);
     let ruler = Ruler::new(rect, timeline);
     let rect = Rect::from_x_y_ranges(ruler.span, rect.y_range());
     ui.painter().rect_filled(rect, 2.0, Color32::from_black_alpha(140));
     let pointed = response.hover_pos().map(|pointer| timeline.frame_at(ruler.time_at(pointer.x)));
-    let (curves, hint) = comparison.with_scores(|scores| {
-        (Curves::of(scores, comparison.plotted, &ruler, timeline), pointed.map(|frame| describe(scores, frame)))
-    })?;
-    curves.paint(ui, rect, comparison.plotted);
-    if let Some(frame) = shown {
-        let x = ruler.x_of(timeline.time_of(frame));
+    let scored = comparison.with_scores(|scores| {
+        (Curves::of(scores, plotted, &ruler, timeline), pointed.map(|frame| describe(scores, frame)))
+    });
+    let Some((curves, hint)) = scored else { return false };
+    curves.paint(ui, rect, plotted);
+    if let Some(showing) = snapshot.engine.showing() {
+        let x = ruler.x_of(timeline.time_of(showing.number));
         ui.painter().vline(x, rect.y_range(), Stroke::new(1.0, Color32::from_white_alpha(110)));
     }
-    hint.map(|hint| response.clone().on_hover_text_at_pointer(hint));
-    Some(ruler.scrub(&response))
+    if let Some(hint) = hint {
+        response.clone().on_hover_text_at_pointer(hint);
+    }
+    ruler.scrub(&response, commands)
 }
 
 fn describe(scores: &Scoreboard, frame: usize) -> String {
     let outcome = match scores.get(frame) {
         None => "not scored yet".into(),
-        Some(Outcome::Unpaired) => "B has no frame".into(),
-        Some(Outcome::Failed(why)) => why.clone(),
-        Some(Outcome::Scored(score)) if score.is_identical() => "identical".into(),
-        Some(Outcome::Scored(score)) => {
+        Some(PairScore::Unpaired) => "B has no frame".into(),
+        Some(PairScore::Failed(why)) => why.clone(),
+        Some(PairScore::Scored(score)) if score.is_identical() => "identical".into(),
+        Some(PairScore::Scored(score)) => {
             let planes =
                 score.planes.iter().map(|plane| format!("{} {:.2}  ", plane.name.to_uppercase(), plane.psnr()));
             planes.collect::<String>() + "dB"

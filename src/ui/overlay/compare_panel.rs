@@ -8,38 +8,45 @@ use super::compare::verdict_color;
 use super::style::WARNING;
 use crate::analysis::diagnose::{Diagnosis, Verdict};
 use crate::analysis::pairing::PairBy;
-use crate::media::color::Origin;
 use crate::media::format::Model;
+use crate::player::compare::{Comparison, PairScore, Scoreboard};
+use crate::player::monitor::component_color;
+use crate::player::{Change, ColorCommand, Command, CompareCommand, Snapshot};
 use crate::ui::actions::Action;
-use crate::ui::compare::{Comparison, Outcome, Scoreboard, controls};
-use crate::ui::monitor::component_color;
-use crate::ui::session::Session;
+use crate::ui::command::UiCommand;
 
-pub fn show(ui: &mut Ui, session: &mut Session, actions: &mut Vec<Action>) {
+pub fn show(ui: &mut Ui, snapshot: &Snapshot<'_>, commands: &mut Vec<UiCommand>) {
     ui.horizontal(|ui| {
         let buttons =
             [("Choose B…", Action::ChooseB), ("A as B", Action::CompareWithItself), ("Stop", Action::StopComparing)];
-        for (text, action) in buttons.into_iter().take(if session.comparison.is_some() { 3 } else { 2 }) {
-            actions.extend(ui.button(text).on_hover_text(action.help()).clicked().then_some(action));
+        for (text, action) in buttons.into_iter().take(if snapshot.comparison.is_some() { 3 } else { 2 }) {
+            if ui.button(text).on_hover_text(action.help()).clicked() {
+                commands.push(action.command());
+            }
         }
     });
-    if let Some((frame, found)) = session.comparison.as_ref().and_then(Comparison::diagnosis) {
+    if let Some((frame, found)) = snapshot.comparison.and_then(Comparison::diagnosis) {
         diagnosis(ui, *frame, found);
     }
-    scores(ui, session);
-    settings(ui, session);
+    scores(ui, snapshot);
+    settings(ui, snapshot, commands);
 }
 
-fn scores(ui: &mut Ui, session: &Session) {
-    let Some(comparison) = &session.comparison else { return };
-    let frames = session.engine.source().timeline().estimated_len();
+fn scores(ui: &mut Ui, snapshot: &Snapshot<'_>) {
+    let Some(comparison) = snapshot.comparison else { return };
+    let frames = snapshot.engine.source().timeline().estimated_len();
     heading(ui, "Totals");
     comparison.with_scores(|scores| totals(ui, scores, frames));
-    match &comparison.reading {
-        Some((Outcome::Failed(why), _)) => drop(ui.colored_label(WARNING, format!("No score: {why}"))),
-        _ => comparison.caveats(session).iter().for_each(|note| drop(ui.weak(format!("Note: {note}")))),
+    if let Some((PairScore::Failed(why), _)) = &comparison.reading {
+        ui.colored_label(WARNING, format!("No score: {why}"));
+    } else {
+        for note in comparison.caveats(snapshot.engine, &snapshot.settings.source.color) {
+            ui.weak(format!("Note: {note}"));
+        }
     }
-    comparison.source.guess().iter().for_each(|guess| drop(ui.weak(format!("B was {guess}"))));
+    if let Some(guess) = comparison.source.guess() {
+        ui.weak(format!("B was {guess}"));
+    }
 }
 
 fn heading(ui: &mut Ui, text: &str) {
@@ -47,46 +54,46 @@ fn heading(ui: &mut Ui, text: &str) {
     ui.strong(text);
 }
 
-fn settings(ui: &mut Ui, session: &mut Session) {
-    let Some(comparison) = &mut session.comparison else { return };
-    let (pairing, against) = (comparison.pairing(), &mut comparison.against);
-    let (settings_before, mut by) = (against.source.color, pairing.by);
-    let partner = session.engine.showing().and_then(|showing| showing.partner.as_ref());
+fn settings(ui: &mut Ui, snapshot: &Snapshot<'_>, commands: &mut Vec<UiCommand>) {
+    let Some(comparison) = snapshot.comparison else { return };
+    let against = &comparison.against;
+    let mut send = |command| commands.push(Command::Compare(command).into());
+    let partner = snapshot.engine.showing().and_then(|showing| showing.partner());
     let partner = partner.filter(|partner| partner.frame.info.source_format.model != Model::Rgb);
     heading(ui, "How B is paired and read");
     egui::Grid::new("pairing").spacing([8.0, 3.0]).show(ui, |ui| {
         ui.weak("Pair by");
         ui.horizontal(|ui| {
-            PairBy::VARIANTS.iter().for_each(|&one| drop(ui.selectable_value(&mut by, one, one.to_string())))
+            for &by in PairBy::VARIANTS {
+                if ui.selectable_label(by == comparison.pairing().by, by.to_string()).clicked() {
+                    send(CompareCommand::PairBy(by));
+                }
+            }
         });
         ui.end_row();
         ui.weak("Offset");
-        ui.add(DragValue::new(&mut against.offset).speed(0.1).suffix(" frames of B"));
+        let mut offset = against.offset;
+        if ui.add(DragValue::new(&mut offset).speed(0.1).suffix(" frames of B")).changed() {
+            send(CompareCommand::Offset(Change::To(offset)));
+        }
         ui.end_row();
-        let Some(color) = partner.map(|partner| partner.frame.color(&settings_before)) else { return };
-        let overrides = &mut against.source.color.overrides;
-        overrides.matrix =
-            choice(ui, "Matrix", color.matrix.value).map(|it| Origin::Option.says(it)).or(overrides.matrix);
-        ui.end_row();
-        overrides.range = choice(ui, "Range", color.range.value).map(|it| Origin::Option.says(it)).or(overrides.range);
-        ui.end_row();
-        overrides.siting =
-            choice(ui, "Siting", color.siting.value).map(|it| Origin::Option.says(it)).or(overrides.siting);
-        ui.end_row();
-        against.source.color.chroma = choice(ui, "Chroma", color.chroma).unwrap_or(color.chroma);
+        let Some(color) = partner.map(|partner| partner.frame.color(&against.source.color)) else { return };
+        let mut end_row = |picked: Option<ColorCommand>, ui: &mut Ui| {
+            if let Some(command) = picked {
+                send(CompareCommand::ColorOfB(command));
+            }
+            ui.end_row();
+        };
+        end_row(choice(ui, "Matrix", color.matrix.value).map(ColorCommand::Matrix), ui);
+        end_row(choice(ui, "Range", color.range.value).map(ColorCommand::Range), ui);
+        end_row(choice(ui, "Siting", color.siting.value).map(ColorCommand::Siting), ui);
+        end_row(choice(ui, "Chroma", color.chroma).map(ColorCommand::ChromaFilter), ui);
     });
-    if partner.is_some() {
-        ui.checkbox(&mut against.as_rgb, "Score as RGB even if both are YUV");
+    if partner.is_some() && ui.checkbox(&mut { against.as_rgb }, "Score as RGB even if both are YUV").changed() {
+        send(CompareCommand::ScoreAsRgb(!against.as_rgb));
     }
-    ui.checkbox(&mut comparison.scores_all, "Score every frame in the background");
-
-    let has_new_color = against.source.color != settings_before;
-    if (by, against.offset) != (pairing.by, pairing.offset) {
-        against.pair_by = Some(by);
-        controls::pair_anew(session);
-    }
-    if has_new_color {
-        session.reconvert();
+    if ui.checkbox(&mut { comparison.scores_all }, "Score every frame in the background").changed() {
+        send(CompareCommand::ScoreAll(!comparison.scores_all));
     }
 }
 
@@ -96,7 +103,9 @@ fn totals(ui: &mut Ui, scores: &Scoreboard, frames: usize) {
     ui.label(format!("{} of {frames} frames scored, {} differ{first}", totals.frames, totals.differing_frames));
     if totals.differing_frames > 0 {
         egui::Grid::new("totals").min_col_width(12.0).min_row_height(16.0).spacing([14.0, 1.0]).show(ui, |ui| {
-            ["", "PSNR", "SSIM", "Max", "Lowest PSNR"].into_iter().for_each(|title| drop(ui.weak(title)));
+            for title in ["", "PSNR", "SSIM", "Max", "Lowest PSNR"] {
+                ui.weak(title);
+            }
             ui.end_row();
             for plane in &totals.planes {
                 ui.label(RichText::new(plane.name.to_uppercase()).monospace().color(component_color(plane.name)));
@@ -108,7 +117,9 @@ fn totals(ui: &mut Ui, scores: &Scoreboard, frames: usize) {
             }
         });
     }
-    scores.obstacle.iter().for_each(|obstacle| drop(ui.weak(format!("Note: {obstacle}"))));
+    if let Some(obstacle) = &scores.obstacle {
+        ui.weak(format!("Note: {obstacle}"));
+    }
 }
 
 fn diagnosis(ui: &mut Ui, frame: usize, found: &Diagnosis) {

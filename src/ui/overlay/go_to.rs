@@ -3,9 +3,8 @@
 use egui::{Align2, Key};
 
 use super::style::{self, WARNING};
-use crate::player::playback::{Goal, Input};
-use crate::ui::controls;
-use crate::ui::session::Session;
+use crate::player::{Command, Goal};
+use crate::ui::command::UiCommand;
 
 #[derive(Default)]
 pub struct GoTo {
@@ -18,8 +17,8 @@ fn parse(text: &str) -> Option<Goal> {
 }
 
 impl GoTo {
-    /// False once it is done with.
-    pub fn show(&mut self, context: &egui::Context, session: &mut Session) -> bool {
+    /// Returns false once it is done with.
+    pub fn show(&mut self, context: &egui::Context, commands: &mut Vec<UiCommand>) -> bool {
         // The first keys can come before the field has been drawn and has the focus.
         let id = egui::Id::new("go to");
         context.memory_mut(|memory| memory.request_focus(id));
@@ -36,8 +35,7 @@ impl GoTo {
         });
         match parse(&self.text).filter(|_| is_entered) {
             Some(goal) => {
-                let answer = controls::go(session, Input::Seek(goal));
-                session.say(answer);
+                commands.push(Command::Seek(goal).into());
                 false
             }
             None => is_open && !is_cancelled,

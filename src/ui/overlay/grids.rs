@@ -9,10 +9,10 @@ use super::style::ACCENT;
 use super::units::Units;
 use crate::frame::Frame;
 use crate::media::format::Model;
+use crate::player::Pane;
+use crate::player::Snapshot;
 use crate::player::render::Framing;
 use crate::process::convert::{Probe, chroma_position};
-use crate::ui::pane::Pane;
-use crate::ui::session::Session;
 
 /// The size on screen, in points, from which a block has its outline; and a pixel its outline, and its values.
 const BLOCKS_FROM: f32 = 4.0;
@@ -49,8 +49,11 @@ impl Grids {
         self.block_size.map_or("Block grid: off".into(), |size| format!("Block grid: {size}×{size}"))
     }
 
-    pub fn show(&self, context: &egui::Context, pane: &Pane<'_>, session: &mut Session) {
-        let (Some(framing), Some((frame, _))) = (pane.framing(session.viewport), pane.screen.picture()) else { return };
+    pub fn show(&self, context: &egui::Context, pane: &Pane<'_>, snapshot: &Snapshot<'_>) {
+        let (Some(framing), Some((frame, _))) = (pane.framing(snapshot.settings.viewport), pane.screen.picture())
+        else {
+            return;
+        };
         let (units, pixels) = (Units::of(context), framing.pixels_within(pane.clip));
         if pixels.iter().any(Range::is_empty) {
             return;
@@ -58,7 +61,7 @@ impl Grids {
         let sight = Sight { painter: units.painter(context, pane), units, framing, pixels };
         let side = units.to_points(framing.scale()).to_vec2().min_elem();
         // A small picture that merely fills the window stays clean.
-        let is_close = !session.viewport.is_fitted() && side >= GRID_FROM;
+        let is_close = !snapshot.settings.viewport.is_fitted() && side >= GRID_FROM;
         if is_close {
             // No one colour shows on every pixel, so a light line has a dark one beside it.
             let is_bold = side >= VALUES_FROM;
@@ -72,8 +75,7 @@ impl Grids {
             let [columns, rows] = &sight.pixels;
             let region = (columns.start, rows.start, columns.len() as u32, rows.len() as u32);
             let shades = pane.screen.shades(region);
-            for (probe, shade) in pane.screen.probe(&mut session.processors.setup.converter, region).iter().zip(shades)
-            {
+            for (probe, shade) in pane.screen.probe(snapshot.converter, region).iter().zip(shades) {
                 sight.values(probe, frame, shade, side);
             }
             sight.chroma_marks(pane, frame, side);

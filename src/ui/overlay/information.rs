@@ -7,21 +7,21 @@ use egui::{RichText, Ui};
 
 use super::style::WARNING;
 use crate::media::color::Sourced;
-use crate::player::engine::Showing;
-use crate::ui::screen::Screen;
-use crate::ui::session::Session;
+use crate::player::Screen;
+use crate::player::Showing;
+use crate::player::Snapshot;
 
 const STAGES: [&str; 4] = ["Decode", "Convert", "To texture", "Draw"];
 const WIDEST_VALUE: f32 = 215.0;
 
-pub fn show(ui: &mut Ui, session: &Session, screen: &Screen) {
+pub fn show(ui: &mut Ui, snapshot: &Snapshot<'_>, screen: &Screen) {
     egui::Grid::new("information").min_row_height(16.0).spacing([10.0, 1.0]).max_col_width(WIDEST_VALUE).show(
         ui,
         |ui| {
-            if let Some(showing) = session.engine.showing() {
-                picture(ui, session, showing);
+            if let Some(showing) = snapshot.engine.showing() {
+                picture(ui, snapshot, showing);
             }
-            route(ui, session, screen);
+            route(ui, snapshot, screen);
         },
     );
 }
@@ -41,8 +41,8 @@ fn sourced(ui: &mut Ui, name: &str, fact: Sourced<impl Display>) {
     row(ui, name, format!("{} ({})", fact.value, fact.from.phrase()));
 }
 
-fn picture(ui: &mut Ui, session: &Session, showing: &Showing) {
-    let (source, frame) = (session.engine.source(), &showing.frame);
+fn picture(ui: &mut Ui, snapshot: &Snapshot<'_>, showing: &Showing) {
+    let (source, frame) = (snapshot.engine.source(), &showing.frame);
     heading(ui, "Picture");
     row(ui, "File", source.name());
     row(ui, "Kind", format!("{}, {}", source.container(), source.track().map_or("uncompressed", |track| &track.codec)));
@@ -51,14 +51,18 @@ fn picture(ui: &mut Ui, session: &Session, showing: &Showing) {
         "Format",
         format!("{} {}, {:.3} fps", frame.size(), frame.info.source_format, source.timeline().rate().value()),
     );
-    source.guess().into_iter().for_each(|guess| row(ui, "", RichText::new(guess).color(WARNING)));
+    if let Some(guess) = source.guess() {
+        row(ui, "", RichText::new(guess).color(WARNING));
+    }
     row(ui, "Scan", format!("{}{}", frame.info.scan, if showing.field.is_some() { "; deinterlaced" } else { "" }));
     row(ui, "Shape", format!("pixel aspect {}, {}", frame.info.aspect, frame.info.orientation));
 
-    let color = frame.color(&session.options.source.color);
+    let color = frame.color(&snapshot.settings.source.color);
     heading(ui, "Colour");
     sourced(ui, "Matrix", color.matrix);
-    color.unsupported_warning().into_iter().for_each(|warning| row(ui, "", RichText::new(warning).color(WARNING)));
+    if let Some(warning) = color.unsupported_warning() {
+        row(ui, "", RichText::new(warning).color(WARNING));
+    }
     sourced(ui, "Range", color.range);
     sourced(ui, "Siting", color.siting);
     sourced(ui, "Transfer", color.transfer);
@@ -70,14 +74,16 @@ fn picture(ui: &mut Ui, session: &Session, showing: &Showing) {
     );
 }
 
-fn route(ui: &mut Ui, session: &Session, screen: &Screen) {
-    let (summary, load) = (&session.statistics.summary, session.engine.load());
+fn route(ui: &mut Ui, snapshot: &Snapshot<'_>, screen: &Screen) {
+    let (summary, load) = (&snapshot.statistics.summary, snapshot.engine.load());
     let plural = if load.cached_frames == 1 { "" } else { "s" };
     heading(ui, "Route");
     if let (Some(decoder), Some(converter), Some(route)) = (summary.decoder, summary.converter, summary.route) {
         row(ui, "Path", format!("{decoder} > {converter} > {route}"));
     }
-    summary.fallbacks.iter().for_each(|reason| row(ui, "Because", RichText::new(reason).color(WARNING)));
+    for reason in &summary.fallbacks {
+        row(ui, "Because", RichText::new(reason).color(WARNING));
+    }
     row(ui, "OpenGL", screen.gl.renderer());
     row(
         ui,
@@ -92,7 +98,7 @@ fn route(ui: &mut Ui, session: &Session, screen: &Screen) {
     row(ui, "Decoders", load.decoders.to_string());
     row(ui, "Frames", format!("{} shown, {} dropped", summary.frames_shown, summary.frames_dropped));
     heading(ui, "Times");
-    for (stage, time) in STAGES.into_iter().zip(session.statistics.stage_times) {
+    for (stage, time) in STAGES.into_iter().zip(snapshot.statistics.stage_times) {
         row(ui, stage, RichText::new(format!("{:6.2} ms", time.as_secs_f64() * 1000.0)).monospace());
     }
 }

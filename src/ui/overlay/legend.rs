@@ -5,8 +5,8 @@ use egui::{Align2, Color32, FontId, Rect, TextFormat, vec2};
 
 use super::style::{ACCENT, BACKDROP, MARGIN};
 use crate::media::format::Model;
+use crate::player::Snapshot;
 use crate::process::convert::View;
-use crate::ui::session::Session;
 
 const RED: Color32 = Color32::from_rgb(255, 90, 90);
 const BLUE: Color32 = Color32::from_rgb(110, 150, 255);
@@ -15,9 +15,9 @@ const HIGHLIGHTS: [(&str, Color32); 3] = [("above", RED), ("below", BLUE), ("bot
 const ERRORS: [(&str, Color32); 3] =
     [("black: exact", Color32::GRAY), ("grey: half a code", Color32::LIGHT_GRAY), ("red: wrong", RED)];
 
-pub fn show(context: &egui::Context, area: Rect, session: &Session) {
-    let is_rgb = session.engine.showing().is_some_and(|showing| showing.frame.info.source_format.model == Model::Rgb);
-    let (title, key): (String, &[_]) = match session.view {
+pub fn show(context: &egui::Context, area: Rect, snapshot: &Snapshot<'_>) {
+    let is_rgb = snapshot.engine.showing().is_some_and(|showing| showing.frame.info.source_format.model == Model::Rgb);
+    let (title, key): (String, &[_]) = match snapshot.settings.view {
         View::Normal => return,
         View::Y if is_rgb => ("Stored G alone".into(), &[]),
         View::U if is_rgb => ("Stored B alone".into(), &[]),

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::style::{BACKDROP, MARGIN, WARNING};
-use crate::ui::session::Note;
+use crate::player::Note;
 
 const SHORTEST_STAY: Duration = Duration::from_millis(800);
 const STAY_PER_CHARACTER: Duration = Duration::from_millis(50);
@@ -17,14 +17,15 @@ pub struct Messages {
 }
 
 impl Messages {
-    pub fn show(&mut self, context: &egui::Context, area: egui::Rect, news: impl Iterator<Item = Note>) {
+    pub fn add(&mut self, note: Note) {
+        // An answer replaces the one before; a warning stays until it has been read.
+        self.shown.retain(|(old, _)| *old != note && (old.is_warning || note.is_warning));
+        let stay = SHORTEST_STAY + STAY_PER_CHARACTER * note.text.len() as u32;
+        self.shown.push((note, Instant::now() + stay));
+    }
+
+    pub fn show(&mut self, context: &egui::Context, area: egui::Rect) {
         let now = Instant::now();
-        for note in news {
-            // An answer replaces the one before; a warning stays until it has been read.
-            self.shown.retain(|(old, _)| *old != note && (old.is_warning || note.is_warning));
-            let stay = SHORTEST_STAY + STAY_PER_CHARACTER * note.text.len() as u32;
-            self.shown.push((note, now + stay));
-        }
         self.shown.retain(|(_, until)| *until > now);
         self.shown.drain(..self.shown.len().saturating_sub(MOST_SHOWN));
 

@@ -21,7 +21,7 @@ mod style;
 mod units;
 mod zoom;
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use egui::{CursorIcon, Sense, ViewportId};
@@ -31,6 +31,7 @@ use glutin::surface::WindowSurface;
 use winit::event::WindowEvent;
 use winit::window::Window;
 
+use self::compare_bar::CompareBar;
 use self::grids::Grids;
 use self::menu::Menu;
 use self::messages::Messages;
@@ -38,15 +39,13 @@ use self::panels::Panels;
 use self::probe::ProbePanel;
 use self::scopes::ScopeStrip;
 use self::units::Units;
-use self::zoom::Zoom;
-use super::actions::{Action, Group};
+use self::zoom::ZoomGestures;
 use super::bindings::Bindings;
-use super::interpretation::VIEWS;
-use super::pane::Pane;
-use super::screen::Screen;
-use super::session::Session;
-use crate::player::playback::Input;
-use crate::player::render::Rect;
+use super::command::{PanelKind, UiCommand, ZoomStep};
+use crate::base::{Error, Watched};
+use crate::player::monitor::Traces;
+use crate::player::render::{Rect, Viewport};
+use crate::player::{Command, CompareCommand, Note, Reply, Screen, Snapshot};
 
 /// How long the bar and the pointer stay after the pointer or a seek last moved.
 const LINGER: Duration = Duration::from_millis(1500);
@@ -54,104 +53,126 @@ const LINGER: Duration = Duration::from_millis(1500);
 /// What the bars take from the window while comparing, in points.
 pub const COMPARING_HEIGHT: f32 = bar::HEIGHT + compare_bar::HEIGHT;
 
+/// It reads a snapshot of the session, and answers with commands.
 pub struct Overlay {
     egui: EguiGlium,
     /// When egui wants to be run again. It may ask from any thread.
-    deadline: Arc<Mutex<Option<Instant>>>,
-    state: State,
+    deadline: Arc<Watched<Option<Instant>>>,
+    widgets: Widgets,
 }
 
 #[derive(Default)]
-struct State {
+struct Widgets {
     bindings: Bindings,
     panels: Panels,
     messages: Messages,
-    last_activity: Option<Instant>,
-    /// Whether the player was paused when this was last drawn.
-    was_paused: bool,
-    /// What the panels left for the picture, in pixels.
-    picture_area: Rect,
-    zoom: Zoom,
+    zoom: ZoomGestures,
     grids: Grids,
     probe: ProbePanel,
     scopes: ScopeStrip,
-    /// Actions wait here until it is known what is under the pointer.
-    waiting: Vec<Action>,
+    compare_bar: CompareBar,
+    /// When the pointer last moved, or a seek did.
+    last_activity: Option<Instant>,
+    /// Whether the player was paused, and the seek bar held, when this was last laid out.
+    was_paused: bool,
+    was_scrubbing: bool,
+    /// What the panels left for the picture, in pixels.
+    picture_area: Rect,
 }
 
 impl Overlay {
     pub fn new(display: &Display<WindowSurface>, window: &Window, bindings: Bindings) -> Self {
         let egui = EguiGlium::new(ViewportId::ROOT, display, window, window);
         style::apply(egui.egui_ctx());
-        let deadline = Arc::new(Mutex::new(None::<Instant>));
+        let deadline = Arc::new(Watched::new(None::<Instant>));
         let requested = deadline.clone();
         egui.egui_ctx().set_request_repaint_callback(move |request| {
-            let mut deadline = requested.lock().expect("no holder panics");
+            let mut deadline = requested.lock();
             *deadline = deadline.iter().copied().chain(Instant::now().checked_add(request.delay)).min();
         });
-        Self { egui, deadline, state: State { bindings, ..State::default() } }
+        Self { egui, deadline, widgets: Widgets { bindings, ..Widgets::default() } }
     }
 
     pub fn picture_area(&self) -> Rect {
-        self.state.picture_area
+        self.widgets.picture_area
     }
 
     pub fn bindings(&self) -> &Bindings {
-        &self.state.bindings
+        &self.widgets.bindings
     }
 
     pub fn deadline(&self) -> Option<Instant> {
-        *self.deadline.lock().expect("no holder panics")
+        *self.deadline.lock()
     }
 
     /// Whether it would look different if it were drawn now.
-    pub fn is_outdated(&self, now: Instant, session: &Session) -> bool {
-        let has_news = !session.notes.is_empty() || self.state.was_paused != session.engine.player().is_paused();
-        let has_scores = session.comparison.as_ref().is_some_and(|comparison| comparison.has_news);
-        has_news || has_scores || self.deadline().is_some_and(|deadline| deadline <= now)
+    pub fn is_outdated(&self, now: Instant, snapshot: &Snapshot<'_>) -> bool {
+        self.widgets.was_paused != snapshot.engine.player().is_paused()
+            || self.deadline().is_some_and(|deadline| deadline <= now)
     }
 
     /// Whether keys are text for a field rather than commands.
     pub fn takes_keys(&self) -> bool {
-        let is_a_dialog = |action| matches!(action, Action::GoTo | Action::Open | Action::ChooseB);
-        self.state.panels.open().any(is_a_dialog) || self.egui.egui_ctx().wants_keyboard_input()
+        let is_a_dialog = |kind| matches!(kind, PanelKind::GoTo | PanelKind::Open | PanelKind::ChooseB);
+        self.widgets.panels.open().any(is_a_dialog) || self.egui.egui_ctx().wants_keyboard_input()
     }
 
     pub fn handle(&mut self, window: &Window, event: &WindowEvent) {
         if matches!(event, WindowEvent::CursorMoved { .. } | WindowEvent::MouseInput { .. }) {
-            self.state.last_activity = Some(Instant::now());
+            self.reveal_bar();
         }
         if self.egui.on_event(window, event).repaint {
             window.request_redraw();
         }
     }
 
-    /// False if none was open.
-    pub fn close_a_panel(&mut self, session: &mut Session) -> bool {
+    pub fn reveal_bar(&mut self) {
+        self.widgets.last_activity = Some(Instant::now());
+    }
+
+    pub fn show_note(&mut self, note: Note) {
+        self.widgets.messages.add(note);
+    }
+
+    pub fn show_traces(&mut self, traces: Traces) {
+        self.widgets.scopes.load(self.egui.egui_ctx(), traces);
+    }
+
+    pub fn toggle_panel(&mut self, kind: PanelKind, snapshot: &Snapshot<'_>) -> Reply {
+        self.widgets.panels.toggle(kind, snapshot)
+    }
+
+    /// Closes a menu or the latest panel. Returns false if none was open.
+    pub fn close_latest(&mut self) -> bool {
         let had_menu = egui::Popup::is_any_open(self.egui.egui_ctx());
         egui::Popup::close_all(self.egui.egui_ctx());
-        had_menu || self.state.panels.close_latest() || std::mem::take(&mut session.options.shows_scopes)
+        had_menu || self.widgets.panels.close_latest()
     }
 
-    /// Does `action` if it concerns a panel, or how the picture is looked at.
-    pub fn perform(&mut self, action: Action, session: &mut Session) {
-        if action.group() == Group::Seek {
-            self.state.last_activity = Some(Instant::now());
-        }
-        match action {
-            Action::Scopes => session.options.shows_scopes ^= true,
-            Action::BlockGrid => session.say(self.state.grids.cycle_blocks()),
-            _ => self.state.panels.toggle(action, session),
-        }
-        self.state.waiting.push(action);
+    pub fn set_raw_problem(&mut self, problem: Option<Error>) {
+        self.widgets.panels.set_raw_problem(problem);
     }
 
-    /// Lays everything out and answers the mouse. Returns the actions that were clicked.
-    pub fn run(&mut self, window: &Window, session: &mut Session, screen: &Screen) -> Vec<Action> {
-        *self.deadline.lock().expect("no holder panics") = None;
-        let (mut actions, is_fullscreen) = (Vec::new(), window.fullscreen().is_some());
-        self.egui.run(window, |context| self.state.show(context, session, screen, is_fullscreen, &mut actions));
-        actions
+    pub fn next_block_grid(&mut self) -> Reply {
+        Some(self.widgets.grids.cycle_blocks())
+    }
+
+    pub fn copy_probe(&self, snapshot: &Snapshot<'_>, screen: &Screen) -> Reply {
+        let panes = snapshot.panes(screen, self.picture_area());
+        Some(self.widgets.probe.copy(self.egui.egui_ctx(), &panes, snapshot).into())
+    }
+
+    /// The viewport after `step`, about the pointer. It is `None` before the first picture.
+    pub fn zoomed(&self, step: ZoomStep, snapshot: &Snapshot<'_>, screen: &Screen) -> Option<(Viewport, Reply)> {
+        self.widgets.zoom.apply(step, snapshot.settings.viewport, &snapshot.panes(screen, self.picture_area()))
+    }
+
+    /// Lays everything out, and returns what the mouse and the dialogs ask for.
+    pub fn run(&mut self, window: &Window, snapshot: &Snapshot<'_>, screen: &Screen) -> Vec<UiCommand> {
+        *self.deadline.lock() = None;
+        let (mut commands, is_fullscreen) = (Vec::new(), window.fullscreen().is_some());
+        self.egui.run(window, |context| self.widgets.show(context, snapshot, screen, is_fullscreen, &mut commands));
+        commands
     }
 
     pub fn paint(&mut self, display: &Display<WindowSurface>, target: &mut impl Surface) {
@@ -159,97 +180,86 @@ impl Overlay {
     }
 }
 
-impl State {
+impl Widgets {
     fn show(
         &mut self,
         context: &egui::Context,
-        session: &mut Session,
+        snapshot: &Snapshot<'_>,
         screen: &Screen,
         is_fullscreen: bool,
-        actions: &mut Vec<Action>,
+        commands: &mut Vec<UiCommand>,
     ) {
-        let lingers = self
-            .last_activity
-            .map(|last_activity| LINGER.saturating_sub(last_activity.elapsed()))
-            .filter(|left| !left.is_zero());
-        lingers.inspect(|&left| context.request_repaint_after(left));
-        let is_busy = context.is_using_pointer() || egui::Popup::is_any_open(context);
-        self.was_paused = session.engine.player().is_paused();
-        let (units, menu) = (Units::of(context), Menu { bindings: &self.bindings, lit: self.lit(session) });
+        let linger = self.last_activity.map_or(Duration::ZERO, |last| LINGER.saturating_sub(last.elapsed()));
+        if !linger.is_zero() {
+            context.request_repaint_after(linger);
+        }
+        let is_attended = !linger.is_zero() || context.is_using_pointer() || egui::Popup::is_any_open(context);
+        if snapshot.comparison.is_some_and(|comparison| comparison.is_attended != is_attended) {
+            commands.push(Command::Compare(CompareCommand::SetAttended(is_attended)).into());
+        }
+        self.was_paused = snapshot.engine.player().is_paused();
+        let (open_panels, has_blocks) = (self.panels.open().collect(), self.grids.has_blocks());
+        let menu = Menu { bindings: &self.bindings, snapshot, open_panels, has_blocks };
 
         // Docked panels take their room from the picture, and then so does the bar. Alone, it lies over the picture.
-        let has_plot = session.comparison.is_some() && !is_fullscreen;
-        let has_docks = self.panels.has_column() || session.options.shows_scopes || has_plot;
+        let has_plot = snapshot.comparison.is_some() && !is_fullscreen;
+        let has_docks = self.panels.has_column() || snapshot.settings.shows_scopes || has_plot;
         let mut area = context.available_rect();
-        let panes = Pane::arrange(screen, self.picture_area, session);
-        session.comparison.iter_mut().for_each(|comparison| comparison.is_attended = lingers.is_some() || is_busy);
+        let panes = snapshot.panes(screen, self.picture_area);
         let mut is_scrubbing = false;
-        if has_docks || self.was_paused || lingers.is_some() || is_busy {
-            is_scrubbing |= bar::show(context, session, &panes[0], &menu, actions);
-            is_scrubbing |= compare_bar::show(context, session, &menu, actions);
+        if has_docks || self.was_paused || is_attended {
+            is_scrubbing |= bar::show(context, snapshot, &panes[0], &menu, commands);
+            is_scrubbing |= self.compare_bar.show(context, snapshot, &menu, commands);
         }
-        session.handle(Input::SetScrubbing(is_scrubbing));
+        if std::mem::replace(&mut self.was_scrubbing, is_scrubbing) != is_scrubbing {
+            commands.push(Command::HoldScrubber(is_scrubbing).into());
+        }
         // Whichever comes first gets the corner between them.
         let is_narrow = area.width() - panels::COLUMN_WIDTH < scopes::LEAST_WIDTH;
         if is_narrow {
-            self.scopes.show(context, session, actions);
+            self.scopes.show(context, snapshot, commands);
         }
         if self.panels.has_column() {
-            self.panels.show_column(context, session, &panes, &self.probe, actions);
+            self.panels.show_column(context, snapshot, &panes, &self.probe, commands);
         }
         if !is_narrow {
-            self.scopes.show(context, session, actions);
+            self.scopes.show(context, snapshot, commands);
         }
         if has_docks {
             area = context.available_rect();
         }
-        let area_before = std::mem::replace(&mut self.picture_area, units.rect_in_pixels(area));
-        let (panes, viewport_before) = (Pane::arrange(screen, self.picture_area, session), session.viewport);
-
-        // Not a central panel, which would leave no available rectangle to clip the grids to.
-        let background = egui::UiBuilder::new().layer_id(egui::LayerId::background());
-        let picture = egui::Ui::new(context.clone(), "picture".into(), background)
-            .allocate_rect(context.available_rect(), Sense::CLICK | Sense::DRAG);
-        let (waiting, is_probing) = (std::mem::take(&mut self.waiting), menu.lit.contains(&Action::Probe));
-        picture.context_menu(|ui| menu.show(ui, actions));
-        // Two clicks of the probe move its pin.
-        actions.extend((picture.double_clicked() && !is_probing).then_some(Action::Fullscreen));
-        self.zoom.answer(&picture, &panes, &waiting, session);
-        self.probe.aim(&picture, &panes, session, is_probing);
-        panes.iter().for_each(|pane| self.grids.show(context, pane, session));
-        if is_probing {
-            self.probe.mark(&picture, &panes, session);
-        }
-        if waiting.contains(&Action::CopyProbe) {
-            self.probe.copy(context, &panes, session);
-        }
-        let header = compare::show(context, area, session, lingers.is_some(), actions);
-        legend::show(context, area.with_min_y(area.top() + header), session);
-        if (area_before, viewport_before) != (self.picture_area, session.viewport) {
+        let area_before = std::mem::replace(&mut self.picture_area, Units::of(context).rect_in_pixels(area));
+        if area_before != self.picture_area {
             // The bar tells the zoom, and was laid out first.
             context.request_repaint();
         }
-        if is_fullscreen && lingers.is_none() && !is_busy && !has_docks && self.panels.open().next().is_none() {
+        let panes = snapshot.panes(screen, self.picture_area);
+
+        // A central panel would leave no available rectangle to clip the grids to.
+        let background = egui::UiBuilder::new().layer_id(egui::LayerId::background());
+        let picture = egui::Ui::new(context.clone(), "picture".into(), background)
+            .allocate_rect(context.available_rect(), Sense::CLICK | Sense::DRAG);
+        let is_probing = menu.open_panels.contains(&PanelKind::Probe);
+        picture.context_menu(|ui| menu.show(ui, commands));
+        // Two clicks of the probe move its pin.
+        if picture.double_clicked() && !is_probing {
+            commands.push(UiCommand::ToggleFullscreen);
+        }
+        self.zoom.answer(&picture, snapshot.settings.viewport, commands);
+        self.probe.aim(&picture, &panes, snapshot, is_probing);
+        for pane in &panes {
+            self.grids.show(context, pane, snapshot);
+        }
+        if is_probing {
+            self.probe.mark(&picture, &panes, snapshot);
+        }
+        let header = compare::show(context, area, snapshot, !linger.is_zero(), commands);
+        legend::show(context, area.with_min_y(area.top() + header), snapshot);
+        if is_fullscreen && !is_attended && !has_docks && menu.open_panels.is_empty() {
             context.set_cursor_icon(CursorIcon::None);
         }
 
-        self.panels.show_floating(context, session, &self.bindings);
-        self.messages.show(context, area.with_min_y(area.top() + header), session.notes.drain(..));
-    }
-
-    /// The actions that switch something which is now on.
-    fn lit(&self, session: &Session) -> Vec<Action> {
-        let player = session.engine.player();
-        let switches = [
-            (Action::Reverse, player.speed() < 0.0),
-            (Action::LoopFile, player.loops_file()),
-            (Action::Mute, session.options.is_muted),
-            (Action::Fit, session.viewport.is_fitted()),
-            (Action::Scopes, session.options.shows_scopes),
-            (Action::BlockGrid, self.grids.has_blocks()),
-            (Action::ToneMapping, session.options.source.color.tone_map),
-        ];
-        let switches = switches.into_iter().chain(VIEWS.map(|(action, view)| (action, view == session.view)));
-        switches.filter_map(|(action, is_on)| is_on.then_some(action)).chain(self.panels.open()).collect()
+        self.panels.show_floating(context, snapshot, &self.bindings, commands);
+        self.messages.show(context, area.with_min_y(area.top() + header));
     }
 }

@@ -5,20 +5,21 @@ use std::path::{Path, PathBuf};
 use egui::{Align2, PointerButton, Vec2, vec2};
 use egui_file_dialog::{DialogState, FileDialog};
 
-use crate::base::Result;
-use crate::ui::session::Session;
+use crate::player::Command;
+use crate::player::Snapshot;
+use crate::ui::command::UiCommand;
 
 const LARGEST: Vec2 = vec2(760.0, 440.0);
-/// For its title and edges, and a margin.
+/// The dialog's title, its edges and a margin take this much.
 const TRIMMINGS: Vec2 = vec2(50.0, 70.0);
 
 pub struct OpenDialog(Box<FileDialog>);
 
 impl OpenDialog {
-    /// In the folder of the file that is playing, or else the working one.
-    pub fn new(session: &Session, title: &str, pick: fn(&mut FileDialog)) -> Self {
-        let source = session.engine.source();
-        let is_users = source.is_file() && Some(source.path()) != session.options.demo.as_deref();
+    /// It starts in the folder of the file that is playing, or else the working one.
+    pub fn new(snapshot: &Snapshot<'_>, title: &str, pick: fn(&mut FileDialog)) -> Self {
+        let source = snapshot.engine.source();
+        let is_users = source.is_file() && Some(source.path()) != snapshot.options.demo.as_deref();
         let folder = source.path().parent().filter(|_| is_users).unwrap_or(Path::new(""));
         let mut dialog = FileDialog::new()
             .title(title)
@@ -29,12 +30,12 @@ impl OpenDialog {
         Self(Box::new(dialog))
     }
 
-    /// Gives `open` the files that are picked, at least one. False once it is done with.
+    /// `command` is given the files that are picked, at least one. Returns false once the dialog is done with.
     pub fn show(
         &mut self,
         context: &egui::Context,
-        session: &mut Session,
-        open: fn(&mut Session, Vec<PathBuf>) -> Result<()>,
+        command: fn(Vec<PathBuf>) -> Command,
+        commands: &mut Vec<UiCommand>,
     ) -> bool {
         let (dialog, size) = (&mut self.0, (context.content_rect().size() - TRIMMINGS).clamp(TRIMMINGS, LARGEST));
         let config = dialog.config_mut();
@@ -48,9 +49,7 @@ impl OpenDialog {
         let Some(files) = dialog.take_picked_multiple().or(single).filter(|files| !files.is_empty()) else {
             return *dialog.state() == DialogState::Open;
         };
-        if let Err(error) = open(session, files) {
-            session.warn(error);
-        }
+        commands.push(command(files).into());
         false
     }
 }

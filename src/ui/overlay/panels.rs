@@ -1,7 +1,5 @@
 //! Which panels are open: in the column beside the picture, or floating over it.
 
-use std::mem::discriminant;
-
 use egui_file_dialog::FileDialog;
 
 use super::go_to::GoTo;
@@ -9,11 +7,10 @@ use super::open::OpenDialog;
 use super::probe::ProbePanel;
 use super::raw_panel::RawPanel;
 use super::{color_panel, compare_panel, help, information, style};
-use crate::ui::actions::Action;
+use crate::base::Error;
+use crate::player::{Command, Pane, Reply, Snapshot};
 use crate::ui::bindings::Bindings;
-use crate::ui::compare::controls::choose;
-use crate::ui::pane::Pane;
-use crate::ui::session::Session;
+use crate::ui::command::{PanelKind, UiCommand};
 
 pub const COLUMN_WIDTH: f32 = 320.0;
 
@@ -30,18 +27,18 @@ enum Panel {
 }
 
 impl Panel {
-    /// The action that opens and closes it, and its title if it goes in the column.
-    fn kind(&self) -> (Action, Option<&'static str>) {
+    /// Only a panel that goes in the column has a title.
+    fn kind(&self) -> (PanelKind, Option<&'static str>) {
         match self {
-            Self::Probe => (Action::Probe, Some("Probe")),
-            Self::Color => (Action::ColorPanel, Some("Colour")),
-            Self::Compare => (Action::ComparePanel, Some("Compare")),
-            Self::Raw(_) => (Action::RawPanel, Some("Raw file")),
-            Self::Information => (Action::Information, Some("Information")),
-            Self::Help => (Action::Help, None),
-            Self::GoTo(_) => (Action::GoTo, None),
-            Self::Open(_) => (Action::Open, None),
-            Self::ChooseB(_) => (Action::ChooseB, None),
+            Self::Probe => (PanelKind::Probe, Some("Probe")),
+            Self::Color => (PanelKind::Color, Some("Colour")),
+            Self::Compare => (PanelKind::Compare, Some("Compare")),
+            Self::Raw(_) => (PanelKind::Raw, Some("Raw file")),
+            Self::Information => (PanelKind::Information, Some("Information")),
+            Self::Help => (PanelKind::Help, None),
+            Self::GoTo(_) => (PanelKind::GoTo, None),
+            Self::Open(_) => (PanelKind::Open, None),
+            Self::ChooseB(_) => (PanelKind::ChooseB, None),
         }
     }
 }
@@ -51,8 +48,7 @@ impl Panel {
 pub struct Panels(Vec<Panel>);
 
 impl Panels {
-    /// The actions of those that are open.
-    pub fn open(&self) -> impl Iterator<Item = Action> {
+    pub fn open(&self) -> impl Iterator<Item = PanelKind> {
         self.0.iter().map(|panel| panel.kind().0)
     }
 
@@ -60,71 +56,82 @@ impl Panels {
         self.0.iter().any(|panel| panel.kind().1.is_some())
     }
 
-    /// False if none was open.
+    /// Returns false if none was open.
     pub fn close_latest(&mut self) -> bool {
         self.0.pop().is_some()
     }
 
-    /// Opens or closes the panel that `action` is for, if any.
-    pub fn toggle(&mut self, action: Action, session: &mut Session) {
-        let panel = match action {
-            Action::Probe => Panel::Probe,
-            Action::ColorPanel => Panel::Color,
-            Action::Help => Panel::Help,
-            Action::Information => Panel::Information,
-            Action::GoTo => Panel::GoTo(GoTo::default()),
-            Action::RawPanel => match RawPanel::of(session.engine.source()) {
-                Some(panel) => Panel::Raw(panel),
-                None => return session.say("Only a raw file's size and format can be changed"),
-            },
-            Action::Open => Panel::Open(OpenDialog::new(session, "Open", FileDialog::pick_multiple)),
-            Action::ChooseB => Panel::ChooseB(OpenDialog::new(session, "Choose B", FileDialog::pick_file)),
-            Action::ComparePanel => Panel::Compare,
-            _ => return,
-        };
-        match self.0.iter().position(|open| discriminant(open) == discriminant(&panel)) {
-            Some(at) => drop(self.0.remove(at)),
-            None => self.0.push(panel),
+    pub fn set_raw_problem(&mut self, problem: Option<Error>) {
+        if let Some(Panel::Raw(panel)) = self.0.iter_mut().find(|panel| panel.kind().0 == PanelKind::Raw) {
+            panel.set_problem(problem);
         }
+    }
+
+    pub fn toggle(&mut self, kind: PanelKind, snapshot: &Snapshot<'_>) -> Reply {
+        if let Some(at) = self.0.iter().position(|open| open.kind().0 == kind) {
+            self.0.remove(at);
+            return None;
+        }
+        self.0.push(match kind {
+            PanelKind::Probe => Panel::Probe,
+            PanelKind::Color => Panel::Color,
+            PanelKind::Help => Panel::Help,
+            PanelKind::Information => Panel::Information,
+            PanelKind::GoTo => Panel::GoTo(GoTo::default()),
+            PanelKind::Raw => match RawPanel::of(snapshot.engine.source()) {
+                Some(panel) => Panel::Raw(panel),
+                None => return Some("Only a raw file's size and format can be changed".into()),
+            },
+            PanelKind::Open => Panel::Open(OpenDialog::new(snapshot, "Open", FileDialog::pick_multiple)),
+            PanelKind::ChooseB => Panel::ChooseB(OpenDialog::new(snapshot, "Choose B", FileDialog::pick_file)),
+            PanelKind::Compare => Panel::Compare,
+        });
+        None
     }
 
     pub fn show_column(
         &mut self,
         context: &egui::Context,
-        session: &mut Session,
+        snapshot: &Snapshot<'_>,
         panes: &[Pane<'_>],
         probe: &ProbePanel,
-        actions: &mut Vec<Action>,
+        commands: &mut Vec<UiCommand>,
     ) {
         let column = egui::SidePanel::right("column").frame(style::dock()).resizable(false).exact_width(COLUMN_WIDTH);
         column.show(context, |ui| {
             egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
                 // The latest goes on top, where it is in sight however small the window.
                 for panel in self.0.iter_mut().rev() {
-                    let (action, Some(title)) = panel.kind() else { continue };
+                    let (kind, Some(title)) = panel.kind() else { continue };
                     let is_open = style::section(ui, title, |ui| match panel {
-                        Panel::Probe => probe.show(ui, panes, session, actions),
-                        Panel::Color => color_panel::show(ui, session, actions),
-                        Panel::Compare => compare_panel::show(ui, session, actions),
-                        Panel::Raw(panel) => panel.show(ui, session),
-                        _ => information::show(ui, session, panes[0].screen),
+                        Panel::Probe => probe.show(ui, panes, snapshot, commands),
+                        Panel::Color => color_panel::show(ui, snapshot, commands),
+                        Panel::Compare => compare_panel::show(ui, snapshot, commands),
+                        Panel::Raw(panel) => panel.show(ui, snapshot, commands),
+                        _ => information::show(ui, snapshot, panes[0].screen),
                     });
-                    actions.extend((!is_open).then_some(action));
+                    if !is_open {
+                        commands.push(UiCommand::TogglePanel(kind));
+                    }
                 }
             });
         });
     }
 
-    pub fn show_floating(&mut self, context: &egui::Context, session: &mut Session, bindings: &Bindings) {
+    pub fn show_floating(
+        &mut self,
+        context: &egui::Context,
+        snapshot: &Snapshot<'_>,
+        bindings: &Bindings,
+        commands: &mut Vec<UiCommand>,
+    ) {
         let open = self.0.len();
         self.0.retain_mut(|panel| match panel {
             Panel::Help => help::show(context, bindings),
-            Panel::GoTo(dialog) => dialog.show(context, session),
-            Panel::Open(dialog) => dialog.show(context, session, Session::open),
-            Panel::ChooseB(dialog) => {
-                dialog.show(context, session, |session, mut files| choose(session, files.remove(0), Default::default()))
-            }
-            Panel::Raw(panel) => panel.follow(session.engine.source()),
+            Panel::GoTo(dialog) => dialog.show(context, commands),
+            Panel::Open(dialog) => dialog.show(context, Command::Open, commands),
+            Panel::ChooseB(dialog) => dialog.show(context, |mut files| Command::CompareWith(files.pop()), commands),
+            Panel::Raw(panel) => panel.follow(snapshot.engine.source()),
             _ => true,
         });
         if self.0.len() != open {

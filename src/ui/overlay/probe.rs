@@ -7,29 +7,30 @@ use egui::{Align, Color32, CursorIcon, Layout, Response, RichText, Sense, Stroke
 use super::style::{ACCENT, WARNING};
 use super::units::Units;
 use crate::media::format::Model;
+use crate::player::Pane;
+use crate::player::Snapshot;
 use crate::process::convert::{Probe, View};
 use crate::ui::actions::Action;
-use crate::ui::pane::Pane;
-use crate::ui::session::Session;
+use crate::ui::command::UiCommand;
 
 const NAME_WIDTH: usize = 13;
 const VALUE_WIDTH: usize = 9;
-/// Of the frame round the pixel, in points.
+/// The frame round the pixel is at least this many points wide.
 const SMALLEST_MARK: f32 = 9.0;
 
 #[derive(Default)]
 pub struct ProbePanel {
-    /// From 0 to 1 across and down the stored picture, so that it holds for panes of any size.
+    /// It runs from 0 to 1 across and down the stored picture, so that it holds for panes of any size.
     position: Option<[f64; 2]>,
     is_pinned: bool,
 }
 
 /// What the probe found in one pane.
-pub struct Reading {
+pub struct PixelReading {
     pub name: &'static str,
     pub probe: Probe,
     pub model: Model,
-    /// As read back from OpenGL.
+    /// These bytes are read back from OpenGL.
     pub texture: [u8; 3],
 }
 
@@ -49,7 +50,7 @@ fn line<T: ToString>(name: &str, values: impl IntoIterator<Item = T>) -> String 
         .fold(format!("{name:NAME_WIDTH$}"), |line, value| format!("{line}{:>VALUE_WIDTH$}", value.to_string()))
 }
 
-impl Reading {
+impl PixelReading {
     fn title(&self) -> String {
         format!("{} x {}, y {}", self.name, self.probe.x, self.probe.y).trim().to_owned()
     }
@@ -73,10 +74,10 @@ impl Reading {
 
 impl ProbePanel {
     /// Follows the pointer over `picture`, the area that the panes share. A click pins the probe, or frees it.
-    pub fn aim(&mut self, picture: &Response, panes: &[Pane<'_>], session: &Session, is_open: bool) {
+    pub fn aim(&mut self, picture: &Response, panes: &[Pane<'_>], snapshot: &Snapshot<'_>, is_open: bool) {
         let point = picture.hover_pos().map(|pointer| Units::of(&picture.ctx).pixel_centre(pointer));
         let pointed = point.and_then(|point| {
-            let framing = panes.iter().find(|pane| pane.clip.contains(point))?.framing(session.viewport)?;
+            let framing = panes.iter().find(|pane| pane.clip.contains(point))?.framing(snapshot.settings.viewport)?;
             let (pixel, sides) = (framing.pixel_at(point)?, framing.stored_sides());
             Some([0, 1].map(|axis| (f64::from(pixel[axis]) + 0.5) / sides[axis]))
         });
@@ -85,18 +86,22 @@ impl ProbePanel {
         if pointed.is_some() && !(was_pinned && self.is_pinned) && self.position != pointed {
             self.position = pointed;
             // The panel was laid out before the picture.
-            is_open.then(|| picture.ctx.request_repaint());
+            if is_open {
+                picture.ctx.request_repaint();
+            }
         }
     }
 
     /// Frames the pixel in each pane.
-    pub fn mark(&self, picture: &Response, panes: &[Pane<'_>], session: &Session) {
+    pub fn mark(&self, picture: &Response, panes: &[Pane<'_>], snapshot: &Snapshot<'_>) {
         let units = Units::of(&picture.ctx);
         if picture.hovered() && !picture.dragged() {
             picture.ctx.set_cursor_icon(CursorIcon::Crosshair);
         }
         for pane in panes {
-            let Some((framing, pixel)) = pane.framing(session.viewport).zip(self.pixel_in(pane)) else { continue };
+            let Some((framing, pixel)) = pane.framing(snapshot.settings.viewport).zip(self.pixel_in(pane)) else {
+                continue;
+            };
             let cell = units.rect_in_points(framing.cell(pixel));
             let cell = egui::Rect::from_center_size(cell.center(), cell.size().max(egui::Vec2::splat(SMALLEST_MARK)));
             let (painter, color) =
@@ -111,57 +116,61 @@ impl ProbePanel {
         Some([across * f64::from(size.width()), down * f64::from(size.height())].map(|pixels| pixels as u32))
     }
 
-    fn read(&self, panes: &[Pane<'_>], session: &mut Session) -> Vec<Reading> {
+    fn read(&self, panes: &[Pane<'_>], snapshot: &Snapshot<'_>) -> Vec<PixelReading> {
         let read = |pane: &Pane<'_>| {
             let ([x, y], screen) = (self.pixel_in(pane)?, pane.screen);
-            let probe = *screen.probe(&mut session.processors.setup.converter, (x, y, 1, 1)).first()?;
+            let probe = *screen.probe(snapshot.converter, (x, y, 1, 1)).first()?;
             let model = screen.picture()?.0.info.source_format.model;
-            Some(Reading { name: pane.name, probe, model, texture: *screen.texels((x, y, 1, 1)).first()? })
+            Some(PixelReading { name: pane.name, probe, model, texture: *screen.texels((x, y, 1, 1)).first()? })
         };
         panes.iter().filter_map(read).collect()
     }
 
-    /// To the clipboard, and to the log, where it outlasts the window.
-    pub fn copy(&self, context: &egui::Context, panes: &[Pane<'_>], session: &mut Session) {
-        let readings = self.read(panes, session);
-        let Some(showing) = session.engine.showing().filter(|_| !readings.is_empty()) else {
-            return session.say("Point at the picture first");
+    /// Copies the values to the clipboard, and to the log, where they outlast the window. Returns what to tell the user.
+    pub fn copy(&self, context: &egui::Context, panes: &[Pane<'_>], snapshot: &Snapshot<'_>) -> &'static str {
+        let readings = self.read(panes, snapshot);
+        let Some(showing) = snapshot.engine.showing().filter(|_| !readings.is_empty()) else {
+            return "Point at the picture first";
         };
-        let mut text = format!("{}, frame {}", session.engine.source().name(), showing.number);
-        text.extend(showing.field.map(|_| ", deinterlaced"));
+        let mut text = format!("{}, frame {}", snapshot.engine.source().name(), showing.number);
+        if showing.field.is_some() {
+            text += ", deinterlaced";
+        }
         for reading in &readings {
             write!(text, "\n{}\n{}", reading.title(), reading.table().join("\n")).expect("a string takes any text");
         }
         text.lines().for_each(|line| log::info!("{line}"));
         context.copy_text(text + "\n");
-        session.say("Copied the pixel's values");
+        "Copied the pixel's values"
     }
 
-    pub fn show(&self, ui: &mut Ui, panes: &[Pane<'_>], session: &mut Session, actions: &mut Vec<Action>) {
-        let readings = self.read(panes, session);
+    pub fn show(&self, ui: &mut Ui, panes: &[Pane<'_>], snapshot: &Snapshot<'_>, commands: &mut Vec<UiCommand>) {
+        let readings = self.read(panes, snapshot);
         if readings.is_empty() {
             ui.weak("Point at the picture.");
             return;
         }
-        readings.iter().for_each(|reading| show_reading(ui, reading, session.view));
+        readings.iter().for_each(|reading| show_reading(ui, reading, snapshot.settings.view));
         if let [a, b] = &readings[..] {
             let change =
                 (0..3).map(|at| format!("{:+}", i32::from(b.probe.output[at]) - i32::from(a.probe.output[at])));
             ui.add(egui::Label::new(RichText::new(line("RGB, B − A", change)).monospace().color(ACCENT)).extend());
         }
-        if session.engine.showing().is_some_and(|showing| showing.field.is_some()) {
+        if snapshot.engine.showing().is_some_and(|showing| showing.field.is_some()) {
             ui.colored_label(WARNING, "Deinterlaced: every other row is made up.");
         }
         ui.horizontal(|ui| {
             ui.weak(if self.is_pinned { "Pinned. Click the picture to free it." } else { "Click the picture to pin." });
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                actions.extend(ui.button("Copy").clicked().then_some(Action::CopyProbe));
+                if ui.button("Copy").clicked() {
+                    commands.push(Action::CopyProbe.command());
+                }
             });
         });
     }
 }
 
-fn show_reading(ui: &mut Ui, reading: &Reading, view: View) {
+fn show_reading(ui: &mut Ui, reading: &PixelReading, view: View) {
     ui.horizontal(|ui| {
         let ([red, green, blue], swatch) =
             (reading.texture, ui.allocate_exact_size(vec2(28.0, 14.0), Sense::empty()).0);

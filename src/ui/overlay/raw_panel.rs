@@ -5,16 +5,16 @@ use std::path::PathBuf;
 use egui::{DragValue, RichText, Ui};
 
 use super::style::WARNING;
-use crate::base::Result;
+use crate::base::{Error, Result};
 use crate::media::format::{PixelFormat, Size};
-use crate::player::playback::Goal;
+use crate::player::Snapshot;
+use crate::source::Source;
 use crate::source::raw::RawOptions;
-use crate::source::{Source, SourceOptions};
-use crate::ui::session::Session;
+use crate::ui::command::UiCommand;
 
 /// The values in the fields. Zero means no padding.
 #[derive(Clone, Copy, PartialEq)]
-struct Fields {
+struct LayoutFields {
     sides: [u32; 2],
     format: PixelFormat,
     stride: usize,
@@ -22,7 +22,7 @@ struct Fields {
     offset: u64,
 }
 
-impl Fields {
+impl LayoutFields {
     fn of(options: &RawOptions) -> Option<Self> {
         Some(Self {
             sides: options.size.map(|size| [size.width(), size.height()])?,
@@ -74,7 +74,7 @@ impl Fields {
 
 pub struct RawPanel {
     path: PathBuf,
-    fields: Fields,
+    fields: LayoutFields,
     /// The reading that the file opened with, and the runners-up.
     readings: Vec<RawOptions>,
     /// Why the fields' values cannot be used.
@@ -86,7 +86,7 @@ impl RawPanel {
     pub fn of(source: &Source) -> Option<Self> {
         let raw = source.raw().filter(|raw| !raw.has_header && source.is_file())?;
         let readings = [&raw.options].into_iter().chain(&raw.runners_up).cloned().collect();
-        Some(Self { path: source.path().into(), fields: Fields::of(&raw.options)?, readings, problem: None })
+        Some(Self { path: source.path().into(), fields: LayoutFields::of(&raw.options)?, readings, problem: None })
     }
 
     /// Starts afresh if another file is being played. False if that is not a raw one.
@@ -94,8 +94,8 @@ impl RawPanel {
         source.path() == self.path || Self::of(source).map(|panel| *self = panel).is_some()
     }
 
-    pub fn show(&mut self, ui: &mut Ui, session: &mut Session) {
-        let source = session.engine.source();
+    pub fn show(&mut self, ui: &mut Ui, snapshot: &Snapshot<'_>, commands: &mut Vec<UiCommand>) {
+        let source = snapshot.engine.source();
         let Some(current) = source.raw().filter(|_| source.path() == self.path).map(|raw| raw.options.clone()) else {
             return;
         };
@@ -108,13 +108,16 @@ impl RawPanel {
         for reading in self.readings.iter().filter(|&reading| *reading != current) {
             picked = picked.take().or(ui.button(format!("Try {reading}")).clicked().then(|| reading.clone()));
         }
-        self.fields = picked.as_ref().and_then(Fields::of).unwrap_or(self.fields);
+        self.fields = picked.as_ref().and_then(LayoutFields::of).unwrap_or(self.fields);
         if picked.is_some() || self.fields != before {
-            let frame = Goal::Frame(session.engine.showing().map_or(0, |showing| showing.number));
-            let raw = picked.map_or_else(|| self.fields.apply_to(&current), Ok);
-            let reopened =
-                raw.and_then(|raw| session.reopen(SourceOptions { raw, ..session.options.source.clone() }, frame));
-            self.problem = reopened.err().map(|error| error.to_string());
+            match picked.map_or_else(|| self.fields.apply_to(&current), Ok) {
+                Ok(layout) => commands.push(UiCommand::TryRawLayout(layout)),
+                Err(error) => self.set_problem(Some(error)),
+            }
         }
+    }
+
+    pub fn set_problem(&mut self, problem: Option<Error>) {
+        self.problem = problem.map(|error| error.to_string());
     }
 }

@@ -6,16 +6,16 @@ use egui::{Align2, Color32, FontId, Mesh, Painter, Rect, Sense, Stroke, StrokeKi
 use super::style::{self, ACCENT, WARNING};
 use crate::analysis::scopes::{LEVELS, bar_targets};
 use crate::media::color::{Color, Range};
+use crate::player::Snapshot;
+use crate::player::monitor::{Traces, component_color};
 use crate::ui::actions::Action;
-use crate::ui::interpretation::color_of;
-use crate::ui::monitor::{Traces, component_color};
-use crate::ui::session::Session;
+use crate::ui::command::UiCommand;
 
-/// At which all three can still be read.
+/// All three scopes can still be read at this width.
 pub const LEAST_WIDTH: f32 = 600.0;
 const GAP: f32 = 10.0;
 const CAPTION: f32 = 17.0;
-/// For the numbers beside the waveform.
+/// The numbers beside the waveform take this width.
 const AXIS: f32 = 24.0;
 const GRATICULE: Stroke = Stroke { width: 1.0, color: Color32::from_rgba_premultiplied(52, 52, 52, 70) };
 const LABEL: Color32 = Color32::from_gray(165);
@@ -23,11 +23,11 @@ const WHOLE: Rect = Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0));
 
 #[derive(Default)]
 pub struct ScopeStrip {
-    shown: Option<Shown>,
+    shown: Option<LoadedTraces>,
 }
 
-struct Shown {
-    /// With their pictures moved into the textures.
+struct LoadedTraces {
+    /// Their pictures have been moved into the textures.
     traces: Traces,
     waveform: TextureHandle,
     vectorscope: Option<TextureHandle>,
@@ -62,36 +62,33 @@ fn ground(painter: &Painter, rect: Rect, caption: &str) -> Rect {
 }
 
 impl ScopeStrip {
-    /// Takes the newest traces even while closed, as the monitor makes them only once for a frame.
-    fn update(&mut self, context: &egui::Context, session: &mut Session) {
-        if let Some(mut traces) = session.monitor.traces.take() {
-            let load = |image| context.load_texture("scope", image, egui::TextureOptions::LINEAR);
-            let (waveform, vectorscope) =
-                (load(std::mem::take(&mut traces.waveform)), traces.vectorscope.take().map(load));
-            self.shown = Some(Shown { traces, waveform, vectorscope });
-        }
+    pub fn load(&mut self, context: &egui::Context, mut traces: Traces) {
+        let load = |image| context.load_texture("scope", image, egui::TextureOptions::LINEAR);
+        let waveform = load(std::mem::take(&mut traces.waveform));
+        let vectorscope = traces.vectorscope.take().map(load);
+        self.shown = Some(LoadedTraces { traces, waveform, vectorscope });
     }
 
-    /// Call for every drawing, whether it is open or not.
-    pub fn show(&mut self, context: &egui::Context, session: &mut Session, actions: &mut Vec<Action>) {
-        self.update(context, session);
-        if !session.options.shows_scopes {
+    pub fn show(&self, context: &egui::Context, snapshot: &Snapshot<'_>, commands: &mut Vec<UiCommand>) {
+        if !snapshot.settings.shows_scopes {
             return;
         }
         let height = (context.content_rect().height() * 0.29).clamp(130.0, 290.0).round();
         let strip = egui::TopBottomPanel::bottom("scopes").frame(style::dock()).exact_height(height);
         let contents = |ui: &mut Ui| {
             let rect = ui.allocate_exact_size(ui.available_size(), Sense::empty()).0;
-            if let Some((shown, color)) = self.shown.as_ref().zip(color_of(session)) {
+            if let Some((shown, color)) = self.shown.as_ref().zip(snapshot.color()) {
                 shown.draw(ui.painter(), rect, &color);
             }
             style::close_button(ui, Align2::RIGHT_TOP.align_size_within_rect(vec2(16.0, 16.0), rect))
         };
-        actions.extend(strip.show(context, contents).inner.then_some(Action::Scopes));
+        if strip.show(context, contents).inner {
+            commands.push(Action::Scopes.command());
+        }
     }
 }
 
-impl Shown {
+impl LoadedTraces {
     fn draw(&self, painter: &Painter, mut rect: Rect, color: &Color) {
         if let Some(texture) = &self.vectorscope {
             let square = rect.with_min_x(rect.right() - (rect.height() - CAPTION).min(rect.width() / 3.0).max(0.0));

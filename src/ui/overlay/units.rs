@@ -2,8 +2,8 @@
 
 use egui::{Pos2, pos2};
 
+use crate::player::Pane;
 use crate::player::render::Rect;
-use crate::ui::pane::Pane;
 
 #[derive(Clone, Copy)]
 pub struct Units {

@@ -4,67 +4,68 @@ use egui::{CursorIcon, Event, MouseWheelUnit, Response};
 
 use super::units::Units;
 use crate::player::render::Viewport;
-use crate::ui::actions::Action;
-use crate::ui::pane::Pane;
-use crate::ui::session::Session;
+use crate::player::{Pane, Reply};
+use crate::ui::command::{UiCommand, ZoomStep};
 
 /// How far two fingers move on a touchpad for one notch of a wheel, in points.
 const NOTCH: f32 = 40.0;
-/// Of the area, for each press of a key.
+/// Each press of a key pans by this share of the area.
 const PAN_STEP: f64 = 0.125;
 
 #[derive(Default)]
-pub struct Zoom {
-    /// Notches that do not yet add up to a step.
+pub struct ZoomGestures {
+    /// These notches do not yet add up to a step.
     turned: f32,
     /// Where the pointer was when the picture last followed it.
     grabbed: Option<egui::Pos2>,
+    /// The pixel under the pointer, while that is over the picture.
+    pointer: Option<[f64; 2]>,
 }
 
-impl Zoom {
-    /// `picture` is the response of the whole area that the panes share. `actions` came since the last call.
-    pub fn answer(&mut self, picture: &Response, panes: &[Pane<'_>], actions: &[Action], session: &mut Session) {
+impl ZoomGestures {
+    /// `picture` is the response of the whole area that the panes share.
+    pub fn answer(&mut self, picture: &Response, viewport: Viewport, commands: &mut Vec<UiCommand>) {
         let units = Units::of(&picture.ctx);
-        let pointer = picture.hover_pos().map(|pointer| units.pixel_centre(pointer));
-        let pane = panes.iter().find(|pane| pointer.is_some_and(|point| pane.clip.contains(point)));
-        let Some((pane, shape)) = pane.or(panes.first()).and_then(|pane| Some((pane, pane.guide.shape()?))) else {
-            return;
-        };
-        let (area, viewport) = (pane.area, &mut session.viewport);
-        let (point, mut was_asked) = (pointer.unwrap_or(area.centre()), false);
-        // Measured from the press, so that the picture catches up with the way that it took to count as a drag.
+        self.pointer = picture.hover_pos().map(|pointer| units.pixel_centre(pointer));
+        // A drag is measured from the press, so that the picture catches up with the way that it took to count as one.
         let origin = picture.ctx.input(|input| input.pointer.press_origin());
         let from = self.grabbed.take().or(origin).filter(|_| picture.dragged() && !viewport.is_fitted());
         if let Some((from, to)) = from.zip(picture.interact_pointer_pos()) {
-            viewport.pan(units.to_pixels((to - from).to_pos2()), shape, area);
+            if from != to {
+                commands.push(UiCommand::Zoom(ZoomStep::Drag(units.to_pixels((to - from).to_pos2()))));
+            }
             self.grabbed = Some(to);
             picture.ctx.set_cursor_icon(CursorIcon::Grabbing);
         }
-        let step = area.sides.map(|side| (side * PAN_STEP).round());
-        for action in self.wheel(picture).chain(actions.iter().copied()) {
-            match action {
-                Action::ZoomIn | Action::ZoomOut => viewport.step(action == Action::ZoomIn, point, shape, area),
-                Action::ActualSize if shape.fitting_scale(area) >= 1.0 => {
-                    *viewport = Viewport::default();
-                    viewport.zoom_to(1.0, area.centre(), shape, area);
-                }
-                Action::ActualSize => viewport.zoom_to(1.0, point, shape, area),
-                Action::Fit => *viewport = Viewport::default(),
-                Action::PanLeft => viewport.pan([step[0], 0.0], shape, area),
-                Action::PanRight => viewport.pan([-step[0], 0.0], shape, area),
-                Action::PanUp => viewport.pan([0.0, step[1]], shape, area),
-                Action::PanDown => viewport.pan([0.0, -step[1]], shape, area),
-                _ => continue,
-            }
-            was_asked = true;
-        }
-        if was_asked {
-            let answer = format!("Zoom {}", describe(*viewport, pane));
-            session.say(answer);
-        }
+        commands.extend(self.wheel(picture).map(UiCommand::Zoom));
     }
 
-    fn wheel(&mut self, picture: &Response) -> impl Iterator<Item = Action> + use<> {
+    /// The viewport after `step`, in the pane that the pointer is in.
+    pub fn apply(&self, step: ZoomStep, mut viewport: Viewport, panes: &[Pane<'_>]) -> Option<(Viewport, Reply)> {
+        let pointed = panes.iter().find(|pane| self.pointer.is_some_and(|point| pane.clip.contains(point)));
+        let pane = pointed.or(panes.first())?;
+        let (shape, area) = (pane.guide.shape()?, pane.area);
+        let point = self.pointer.unwrap_or(area.centre());
+        match step {
+            ZoomStep::In | ZoomStep::Out => viewport.step(step == ZoomStep::In, point, shape, area),
+            ZoomStep::ActualSize if shape.fitting_scale(area) >= 1.0 => {
+                viewport = Viewport::default();
+                viewport.zoom_to(1.0, area.centre(), shape, area);
+            }
+            ZoomStep::ActualSize => viewport.zoom_to(1.0, point, shape, area),
+            ZoomStep::Fit => viewport = Viewport::default(),
+            ZoomStep::Pan(steps) => {
+                viewport.pan([0, 1].map(|axis| steps[axis] * (area.sides[axis] * PAN_STEP).round()), shape, area);
+            }
+            ZoomStep::Drag(pixels) => {
+                viewport.pan(pixels, shape, area);
+                return Some((viewport, None));
+            }
+        }
+        Some((viewport, Some(format!("Zoom {}", describe(viewport, pane)))))
+    }
+
+    fn wheel(&mut self, picture: &Response) -> impl Iterator<Item = ZoomStep> + use<> {
         let notches = |event: &Event| match event {
             Event::MouseWheel { unit: MouseWheelUnit::Point, delta, .. } => delta.y / NOTCH,
             Event::MouseWheel { delta, .. } => delta.y,
@@ -75,7 +76,7 @@ impl Zoom {
         }
         let steps = self.turned.trunc();
         self.turned -= steps;
-        std::iter::repeat_n(if steps > 0.0 { Action::ZoomIn } else { Action::ZoomOut }, steps.abs() as usize)
+        std::iter::repeat_n(if steps > 0.0 { ZoomStep::In } else { ZoomStep::Out }, steps.abs() as usize)
     }
 }
 

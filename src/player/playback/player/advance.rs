@@ -17,7 +17,7 @@ impl Player {
         &mut self,
         now: Instant,
         timeline: &Timeline,
-        room: Capacity,
+        capacity: Capacity,
         has: &dyn Fn(usize) -> bool,
         sound: AudioClock,
     ) {
@@ -40,7 +40,7 @@ impl Player {
                 }
                 self.advance(now, frame, timeline, has, matches!(sound, AudioClock::Heard(_)));
             }
-            None if self.is_ready_to_run(now, frame, timeline, room, has) => {
+            None if self.is_ready_to_run(now, frame, timeline, capacity, has) => {
                 let mut from = self.clock.position(now);
                 if self.is_backward() && from == timeline.time_of(frame) {
                     // Backward, a frame is entered at its end, or it would be over as soon as it was shown.
@@ -78,10 +78,10 @@ impl Player {
         now: Instant,
         frame: usize,
         timeline: &Timeline,
-        room: Capacity,
+        capacity: Capacity,
         has: &dyn Fn(usize) -> bool,
     ) -> bool {
-        let wanted = self.want(now, timeline, room).spans.into_iter().flatten();
+        let wanted = self.request(now, timeline, capacity).spans.into_iter().flatten();
         // Backward, the first block may be a single frame and the next a long decode.
         let needed = if self.is_backward() { usize::MAX } else { PREROLL };
         (self.is_backward() || timeline.is_complete() || frame + 1 < timeline.len()) && wanted.take(needed).all(has)

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
+use crate::decode::{Request, Schedule};
 use crate::media::time::{Ratio, Time};
 use crate::media::timeline::Timeline;
-use crate::player::playback::{AudioClock, Capacity, Goal, Input, Player, Request, Schedule};
+use crate::player::playback::{AudioClock, Capacity, Goal, Input, Player};
 
 const SHORTEST_RUN: usize = 16;
 /// What starting from a keyframe costs, in frames.
@@ -93,7 +94,7 @@ pub struct Rig {
     pub decoded: usize,
     schedule: Schedule,
     decoders: Vec<Decoder>,
-    want: Request,
+    request: Request,
     epoch: Instant,
     elapsed: Duration,
     deadline: Option<Duration>,
@@ -110,7 +111,7 @@ impl Rig {
             decoded: 0,
             schedule: Schedule::new(setup.decoders, SHORTEST_RUN),
             decoders: vec![Decoder::default(); setup.decoders],
-            want: Request::default(),
+            request: Request::default(),
             epoch: Instant::now(),
             elapsed: Duration::ZERO,
             deadline: Some(Duration::ZERO),
@@ -216,7 +217,7 @@ impl Rig {
             return false;
         }
         self.decoded += 1;
-        let has_ended = done == wanted || self.schedule.should_abandon(seat, &self.want, &self.timeline);
+        let has_ended = done == wanted || self.schedule.should_abandon(seat, &self.request, &self.timeline);
         self.decoders[seat] =
             Decoder { next: Some(done + 1), job: (!has_ended).then(|| (wanted, self.after_decoding(1))) };
         if has_ended {
@@ -228,7 +229,7 @@ impl Rig {
     }
 
     fn dispatch(&mut self) {
-        for (seat, frame) in self.schedule.assign(&self.want, &self.timeline, &|frame| self.cache.contains(&frame)) {
+        for (seat, frame) in self.schedule.assign(&self.request, &self.timeline, &|frame| self.cache.contains(&frame)) {
             assert!(self.decoders[seat].job.is_none(), "seat {seat} is busy");
             let keyframe = self.timeline.group_of(frame).start;
             let on_the_way = self.decoders[seat].next.filter(|next| (keyframe..=frame).contains(next));
@@ -250,7 +251,7 @@ impl Rig {
     /// Says whether it must tick again at once.
     fn tick(&mut self) -> bool {
         let (now, Setup { cache: frames, decoders, is_interlaced, .. }) = (self.epoch + self.elapsed, self.setup);
-        let room = Capacity {
+        let capacity = Capacity {
             frames,
             decoders,
             shortest_run: SHORTEST_RUN,
@@ -258,15 +259,18 @@ impl Rig {
             may_skip_to_keyframe: true,
         };
         let (was_seeking, audio_clock) = (self.player.goal().is_some(), self.audio_clock(now));
-        self.player.tick(now, &self.timeline, room, &|frame| self.cache.contains(&frame), audio_clock);
+        self.player.tick(now, &self.timeline, capacity, &|frame| self.cache.contains(&frame), audio_clock);
         let has_changed = self.look();
 
         if self.player.playhead(&self.timeline).is_some() {
-            self.want = self.player.want(now, &self.timeline, room);
-            assert!(self.want.len() <= frames, "{:?} does not fit", self.want);
-            assert!(self.want.spans.iter().all(|span| span.end <= self.timeline.len()), "{:?}", self.want);
+            self.request = self.player.request(now, &self.timeline, capacity);
+            assert!(self.request.len() <= frames, "{:?} does not fit", self.request);
+            assert!(self.request.spans.iter().all(|span| span.end <= self.timeline.len()), "{:?}", self.request);
             self.dispatch();
-            self.want.surplus(self.cache.iter().copied(), frames).iter().for_each(|frame| _ = self.cache.remove(frame));
+            self.request
+                .surplus(self.cache.iter().copied(), frames)
+                .iter()
+                .for_each(|frame| _ = self.cache.remove(frame));
             assert!(self.cache.len() <= frames, "the cache holds {} frames", self.cache.len());
         }
         self.deadline = self.player.deadline(now, &self.timeline, is_interlaced).map(|time| time - self.epoch);

@@ -1,0 +1,83 @@
+//! Diagnosing an RGB B on another thread: the first pair, and then each that playing is paused on.
+
+use std::sync::mpsc::{self, Receiver, TryRecvError};
+
+use super::background;
+use crate::analysis::diagnose::{Diagnosis, Theirs, diagnose};
+use crate::analysis::pairing::Turning;
+use crate::base::Result;
+use crate::decode::{Device, Wake};
+use crate::frame::Frame;
+use crate::media::color::ColorSettings;
+use crate::media::format::Model;
+use crate::player::engine::Showing;
+use crate::source::Source;
+
+pub struct Diagnoser {
+    settings: ColorSettings,
+    device: Device,
+    wake: Wake,
+    /// The frame of A that was last taken up.
+    examined: Option<usize>,
+    pending: Option<Receiver<Result<Diagnosis>>>,
+    finding: Option<(usize, Diagnosis)>,
+}
+
+impl Diagnoser {
+    /// `settings` are A's.
+    pub fn new(settings: ColorSettings, device: &Device, wake: &Wake) -> Self {
+        // As for the command: a converter is not expected to map tones.
+        let settings = ColorSettings { tone_map: false, ..settings };
+        Self { settings, device: device.clone(), wake: wake.clone(), examined: None, pending: None, finding: None }
+    }
+
+    pub fn finding(&self) -> Option<&(usize, Diagnosis)> {
+        self.finding.as_ref()
+    }
+
+    /// Says whether the finding has changed. `second` is where the partner of `showing` comes from.
+    pub fn follow(&mut self, showing: &Showing, second: &Source, turning: Turning, is_paused: bool) -> bool {
+        let answer = match self.pending.as_ref().map(Receiver::try_recv) {
+            Some(Err(TryRecvError::Empty)) => return false,
+            answer => answer.and_then(|answer| answer.ok()),
+        };
+        let has_news = self.pending.take().is_some();
+        if let Some(answer) = answer {
+            self.finding = self.examined.zip(answer.inspect_err(|error| log::warn!("no diagnosis: {error}")).ok());
+            if let Some((frame, found)) = &self.finding {
+                log::info!("frame {frame}: {}", found.headline());
+            }
+        }
+        let is_rgb = |frame: &Frame| frame.info.source_format.model == Model::Rgb;
+        if let Some(partner) = showing.partner()
+            && self.examined.is_none_or(|examined| is_paused && examined != showing.number)
+            && !is_rgb(&showing.frame)
+            && is_rgb(&partner.frame)
+            && let frames = turning.apply([&showing.frame, &partner.frame])
+            && frames[0].shown_size() == frames[1].shown_size()
+        {
+            self.examined = Some(showing.number);
+            self.start(frames, second.is_headerless());
+        }
+        has_news
+    }
+
+    fn start(&mut self, frames: [Frame; 2], is_raw: bool) {
+        let (sender, receiver) = mpsc::channel();
+        let (settings, device, wake) = (self.settings, self.device.clone(), self.wake.clone());
+        let examine = move || {
+            let stream = device.stream()?;
+            let [yuv, rgb] = frames.map(|frame| frame.on_host(stream.as_ref()));
+            let yuv = yuv?;
+            let rgb = rgb?.stored_like(yuv.info.orientation);
+            let color = yuv.color(&settings);
+            color.require_supported()?;
+            diagnose(&yuv, &color, if is_raw { Theirs::Raw(&rgb) } else { Theirs::Decoded(&rgb) })
+        };
+        background::spawn(move || {
+            sender.send(examine()).ok();
+            wake();
+        });
+        self.pending = Some(receiver);
+    }
+}

@@ -1,0 +1,92 @@
+//! The files to play, one after another.
+
+use std::path::PathBuf;
+
+use crate::base::{Error, Result};
+use crate::source::{Source, SourceOptions};
+
+pub struct Playlist {
+    files: Vec<PathBuf>,
+    current: usize,
+    wraps: bool,
+}
+
+impl Playlist {
+    /// Opens the first of `files` that can be opened. Each failure before it goes to `skipped`.
+    pub fn open(
+        files: Vec<PathBuf>,
+        wraps: bool,
+        options: &SourceOptions,
+        skipped: impl FnMut(Error),
+    ) -> Result<(Self, Source)> {
+        let mut playlist = Self { files, current: 0, wraps };
+        let source = playlist.open_first_of((0..playlist.len()).collect(), options, skipped)?;
+        Ok((playlist, source.expect("there is at least one file")))
+    }
+
+    pub fn len(&self) -> usize {
+        self.files.len()
+    }
+
+    pub fn append(&mut self, file: PathBuf) {
+        self.files.push(file);
+    }
+
+    /// Moves to the file at `position`, if it opens.
+    pub fn jump(&mut self, position: usize, options: &SourceOptions) -> Result<Source> {
+        let file =
+            self.files.get(position).ok_or_else(|| Error::Invalid(format!("the playlist has no file {position}")))?;
+        let source = Source::open(file, options)?;
+        self.current = position;
+        Ok(source)
+    }
+
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files
+    }
+
+    /// Positions count from 0.
+    pub fn position(&self) -> usize {
+        self.current
+    }
+
+    /// Moves to the next or the previous file that opens. `None` if there is no file that way.
+    pub fn step(
+        &mut self,
+        forward: bool,
+        options: &SourceOptions,
+        skipped: impl FnMut(Error),
+    ) -> Result<Option<Source>> {
+        let (after, before) = (self.current + 1..self.len(), 0..self.current);
+        let order = match (forward, self.wraps) {
+            (true, true) => after.chain(before).collect(),
+            (true, false) => after.collect(),
+            (false, true) => after.chain(before).rev().collect(),
+            (false, false) => before.rev().collect(),
+        };
+        self.open_first_of(order, options, skipped)
+    }
+
+    /// The last failure is the result if none opens.
+    fn open_first_of(
+        &mut self,
+        order: Vec<usize>,
+        options: &SourceOptions,
+        mut skipped: impl FnMut(Error),
+    ) -> Result<Option<Source>> {
+        let mut failure = None;
+        for index in order {
+            if let Some(error) = failure.take() {
+                skipped(error);
+            }
+            match Source::open(&self.files[index], options) {
+                Ok(source) => {
+                    self.current = index;
+                    return Ok(Some(source));
+                }
+                Err(error) => failure = Some(error),
+            }
+        }
+        failure.map_or(Ok(None), Err)
+    }
+}

@@ -1,0 +1,273 @@
+//! What each command does, and the short answer that it gets.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use super::{EndReason, Session, color};
+use crate::base::{Error, Result};
+use crate::media::time::Time;
+use crate::output::{Inputs, free_name};
+use crate::player::compare::{Against, Mode};
+use crate::player::playback::{Goal, Input};
+use crate::player::screenshot::{draw_what_is_shown, save_texture};
+use crate::player::{Change, Command, CompareCommand, Reply, Screen};
+use crate::process::convert::View;
+use crate::process::deinterlace::Deinterlace;
+use crate::source::SourceOptions;
+use crate::sys::ffmpeg::{Track, TrackKind};
+
+const SPEED_STEPS: [f64; 13] = [0.0625, 0.125, 0.25, 0.5, 0.75, 1.0, 1.25, 1.5, 2.0, 3.0, 4.0, 8.0, 16.0];
+const VOLUME_STEP: f64 = 5.0;
+
+impl Session {
+    /// After an error, playing goes on as it was.
+    pub fn execute(&mut self, command: Command, screen: &Screen) -> Result<Reply> {
+        Ok(match command {
+            Command::Pause(change) => {
+                let is_paused = change.switch(self.engine.player().is_paused());
+                self.handle(Input::SetPaused(is_paused));
+                Some(if is_paused { "Paused" } else { "Playing" }.into())
+            }
+            Command::Speed(change) => self.change_speed(change),
+            Command::Reverse => self.change_speed(Change::To(-self.engine.player().speed())),
+            Command::MarkLoop => self.mark_loop(),
+            Command::LoopFile(change) => {
+                let loops = change.switch(self.engine.player().loops_file());
+                self.handle(Input::LoopFile(loops));
+                Some(format!("Loop the file: {}", on_or_off(loops)))
+            }
+            Command::Seek(goal) => self.move_playhead(Input::Seek(goal)),
+            Command::SeekBy(seconds) => self.move_playhead(Input::SeekBy(Time::from_seconds(seconds).nanos())),
+            Command::Step(frames) => self.move_playhead(Input::Step(frames)),
+            Command::ScrubTo(time) => {
+                self.handle(Input::Seek(Goal::Time(time)));
+                None
+            }
+            Command::HoldScrubber(is_held) => {
+                self.handle(Input::SetScrubbing(is_held));
+                None
+            }
+            Command::Volume(Change::To(volume)) => self.set_volume(volume, self.settings.is_muted),
+            Command::Volume(Change::Next) => self.set_volume(self.settings.volume + VOLUME_STEP, false),
+            Command::Volume(Change::Previous) => self.set_volume(self.settings.volume - VOLUME_STEP, false),
+            Command::Mute(change) => self.set_volume(self.settings.volume, change.switch(self.settings.is_muted)),
+            Command::NextAudioTrack => self.next_audio_track(),
+            Command::NextVideoStream => self.next_video_stream()?,
+            Command::NextDeinterlaceMode => {
+                self.settings.deinterlace = match self.settings.deinterlace {
+                    Deinterlace::Auto => Deinterlace::Off,
+                    Deinterlace::Off => Deinterlace::On,
+                    Deinterlace::On => Deinterlace::Auto,
+                };
+                Some(format!("Deinterlace: {}", self.settings.deinterlace))
+            }
+            Command::ToggleNvdec => Some(match self.device.toggle_nvdec() {
+                Some(is_on) => {
+                    self.restart_decoding();
+                    format!("NVDEC: {}", on_or_off(is_on))
+                }
+                None => "NVDEC needs an NVIDIA GPU, and none is in use".into(),
+            }),
+            Command::ReadAs(raw) => {
+                let frame = self.engine.showing().map_or(0, |showing| showing.number);
+                self.reopen(SourceOptions { raw, ..self.settings.source.clone() }, Goal::Frame(frame))?;
+                None
+            }
+            Command::Color(command) => {
+                self.needs_loading = true;
+                let settings = &mut self.settings.source.color;
+                self.engine.showing().and_then(|showing| color::apply(command, settings, &showing.frame))
+            }
+            // A view has its legend on screen for as long as it is shown.
+            Command::View(change) => {
+                let view = change.cycle(self.settings.view);
+                self.settings.view = if view == self.settings.view { View::Normal } else { view };
+                self.needs_loading = true;
+                None
+            }
+            Command::SetViewport(viewport) => {
+                self.settings.viewport = viewport;
+                None
+            }
+            Command::Scopes(change) => {
+                self.settings.shows_scopes = change.switch(self.settings.shows_scopes);
+                None
+            }
+            Command::CompareWith(path) => self.choose_b(path).map(|()| None)?,
+            Command::StopComparing => {
+                self.comparison = None;
+                self.restart_decoding();
+                None
+            }
+            Command::Compare(command) => self.change_comparison(command),
+            Command::Open(files) => self.open(files).map(|()| None)?,
+            Command::Append(file) => {
+                self.playlist.append(file);
+                self.is_over = false;
+                None
+            }
+            Command::PlayFile(Change::To(position)) => {
+                let source = self.playlist.jump(position, &self.options.source)?;
+                self.begin_file(&source);
+                None
+            }
+            Command::PlayFile(Change::Next) => (!self.step_file(true)).then(|| "There is no next file".into()),
+            Command::PlayFile(Change::Previous) => (!self.step_file(false)).then(|| "There is no previous file".into()),
+            Command::SaveFrame(path) => {
+                let panes = self.snapshot().panes(screen, screen.area);
+                self.save("frame", path, &draw_what_is_shown(panes, self.settings.viewport)?)?
+            }
+            Command::Quit => {
+                self.note_end(EndReason::Quit);
+                self.has_quit = true;
+                None
+            }
+        })
+    }
+
+    /// Forgets every decoded frame, so that the next seek can be timed cold.
+    pub fn empty_cache(&self) {
+        self.engine.empty_cache();
+    }
+
+    /// Saves `drawn` at `path`, where it may replace any file but an input, or else under a free name with `kind` in it.
+    pub fn save(&self, kind: &str, path: Option<PathBuf>, drawn: &glium::Texture2d) -> Result<Reply> {
+        let b = self.comparison.as_ref().map(|comparison| &comparison.against.path);
+        let inputs: Vec<_> = self.playlist.files().iter().chain(b).map(PathBuf::as_path).collect();
+        let protected = path.as_ref().map(|_| Inputs::new(&inputs));
+        let path = path.unwrap_or_else(|| {
+            let number = self.engine.showing().map_or(0, |showing| showing.number);
+            let mut name = self.engine.source().path().file_stem().unwrap_or_default().to_owned();
+            name.push(format!("-{kind}{number:06}.png"));
+            free_name(&self.options.snapshot_folder.join(name))
+        });
+        save_texture(drawn, &path, protected.as_ref())?;
+        log::info!("saved {}", path.display());
+        Ok(Some(format!("Saved {}", path.display())))
+    }
+
+    fn change_speed(&mut self, change: Change<f64>) -> Reply {
+        let old = self.engine.player().speed();
+        let stepped = |step: Option<f64>| step.unwrap_or(old).copysign(old);
+        let speed = match change {
+            Change::To(speed) => speed,
+            Change::Next => stepped(SPEED_STEPS.into_iter().find(|&step| step > old.abs())),
+            Change::Previous => stepped(SPEED_STEPS.into_iter().rfind(|&step| step < old.abs())),
+        };
+        self.handle(Input::SetSpeed(speed));
+        Some(format!("Speed {}×{}", speed.abs(), if speed < 0.0 { " in reverse" } else { "" }))
+    }
+
+    fn mark_loop(&mut self) -> Reply {
+        self.handle(Input::MarkLoop);
+        Some(match self.engine.player().loop_marks() {
+            [Some(first), Some(last)] => format!("Looping frames {first} to {last}"),
+            [Some(first), None] => format!("Loop from frame {first}"),
+            [None, _] => "Loop cleared".into(),
+        })
+    }
+
+    fn move_playhead(&mut self, input: Input) -> Reply {
+        self.handle(input);
+        Some(match self.engine.playhead() {
+            Some(frame) => format!("Frame {frame}  {}", self.engine.source().timeline().time_of(frame)),
+            None => "Waiting for the index to get there".into(),
+        })
+    }
+
+    fn set_volume(&mut self, volume: f64, is_muted: bool) -> Reply {
+        self.settings.volume = volume.clamp(0.0, 100.0);
+        self.settings.is_muted = is_muted;
+        self.apply_volume();
+        Some(if is_muted { "Muted".into() } else { format!("Volume {:.0}%", self.settings.volume) })
+    }
+
+    /// The track of this kind after `current`, wrapping round. It is `None` if there is no other.
+    fn track_after(&self, kind: TrackKind, current: Option<usize>) -> Option<Track> {
+        let tracks = || self.engine.source().tracks().iter().filter(|track| track.kind == kind);
+        let next = tracks().find(|track| Some(track.index) > current).or(tracks().next());
+        next.filter(|track| Some(track.index) != current).cloned()
+    }
+
+    fn next_audio_track(&mut self) -> Reply {
+        let current = self.engine.sound().and_then(|sound| sound.track());
+        let next = self.track_after(TrackKind::Audio, current).filter(|_| current.is_some());
+        let Some((track, sound)) = next.zip(self.engine.sound()) else {
+            return Some("There is no other audio track".into());
+        };
+        sound.select(track.index);
+        // Setting the speed starts a new segment, and with it the new track.
+        self.handle(Input::SetSpeed(self.engine.player().speed()));
+        Some(format!("Stream {}: {track}", track.index))
+    }
+
+    fn next_video_stream(&mut self) -> Result<Reply> {
+        let source = self.engine.source();
+        let Some(track) = self.track_after(TrackKind::Video, source.track().map(|track| track.index)) else {
+            return Ok(Some("There is no other video stream".into()));
+        };
+        let time = self.engine.player().position(Instant::now(), &source.timeline());
+        self.reopen(SourceOptions { stream: Some(track.index), ..self.settings.source.clone() }, Goal::Time(time))?;
+        Ok(Some(format!("Stream {}: {track}", track.index)))
+    }
+
+    /// The new B is shown in the layout that the last one had.
+    fn choose_b(&mut self, path: Option<PathBuf>) -> Result<()> {
+        let first = self.engine.source();
+        let (path, source) = match path {
+            Some(path) => (path, SourceOptions::default()),
+            None if first.is_pipe() => {
+                return Err(Error::input(first.path(), "a pipe cannot be read twice; save it to a file"));
+            }
+            None => (first.path().to_owned(), self.settings.source.clone()),
+        };
+        let layout = self.comparison.as_ref().map(|comparison| comparison.against.layout).unwrap_or_default();
+        self.compare_with(Against { path, source, layout, ..Against::default() })
+    }
+
+    fn change_comparison(&mut self, command: CompareCommand) -> Reply {
+        let Some(comparison) = &mut self.comparison else {
+            return Some("There is no B to compare with: choose one in the menu, under Compare".into());
+        };
+        let against = &mut comparison.against;
+        let (gain_before, mut reply) = (against.layout.difference_gain(), None);
+        match command {
+            CompareCommand::Mode(change) => against.layout.set_mode(change.cycle(against.layout.mode)),
+            CompareCommand::Flip => against.layout.flip(),
+            CompareCommand::ToggleDifference => against.layout.set_mode(match against.layout.mode {
+                Mode::Difference => against.layout.earlier_mode,
+                _ => Mode::Difference,
+            }),
+            CompareCommand::NextGain => against.layout.next_gain(),
+            CompareCommand::MoveDivider(place) => against.layout.divider = place,
+            CompareCommand::Offset(change) => {
+                against.offset = match change {
+                    Change::To(offset) => offset,
+                    Change::Next => against.offset + 1,
+                    Change::Previous => against.offset - 1,
+                };
+                reply = Some(format!("Offset of B: {:+} frame(s)", against.offset));
+                comparison.pair_anew(&mut self.engine);
+            }
+            CompareCommand::PairBy(by) => {
+                against.pair_by = Some(by);
+                comparison.pair_anew(&mut self.engine);
+            }
+            CompareCommand::ColorOfB(command) => {
+                let partner = self.engine.showing()?.partner()?;
+                color::apply(command, &mut against.source.color, &partner.frame);
+                self.needs_loading = true;
+            }
+            CompareCommand::ScoreAsRgb(as_rgb) => against.as_rgb = as_rgb,
+            CompareCommand::ScoreAll(scores_all) => comparison.scores_all = scores_all,
+            CompareCommand::SetAttended(is_attended) => comparison.is_attended = is_attended,
+            CompareCommand::FindDifference { is_forward } => comparison.find_difference(&mut self.engine, is_forward),
+        }
+        self.needs_loading |= comparison.against.layout.difference_gain() != gain_before;
+        reply
+    }
+}
+
+fn on_or_off(is_on: bool) -> &'static str {
+    if is_on { "on" } else { "off" }
+}

@@ -1,0 +1,368 @@
+//! One run of the player over its playlist, the same in a window and offscreen.
+
+mod color;
+mod execute;
+mod files;
+mod reload;
+mod snapshot;
+
+use std::collections::HashSet;
+use std::fmt::Display;
+use std::time::{Duration, Instant};
+
+pub use color::tone_mapping_effect;
+use reload::Reloader;
+pub use snapshot::Snapshot;
+
+use super::PlayOptions;
+use super::compare::Comparison;
+use super::engine::{Engine, Showing, Tick};
+use super::monitor::{Coverage, Monitor, Traces};
+use super::playback::{Input, Player};
+use super::playlist::Playlist;
+use super::render::Viewport;
+use super::screen::Screen;
+use super::startup::Startup;
+use super::statistics::{FramePath, Statistics, Summary};
+use crate::analysis::pairing::Turning;
+use crate::base::{Error, Result};
+use crate::decode::{Device, Wake};
+use crate::process::convert::{Converter, View};
+use crate::process::deinterlace::Deinterlace;
+use crate::source::{DecoderKind, SourceOptions};
+
+/// Something that the user should be told.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Note {
+    pub text: String,
+    pub is_warning: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PlayerEvent {
+    FileLoaded,
+    /// A seek has landed, or a file's first picture is ready.
+    PlaybackRestarted,
+    FileEnded(EndReason),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EndReason {
+    PlayedToEnd,
+    Replaced,
+    Quit,
+}
+
+/// What commands can change, besides the playhead and the inputs.
+pub struct Settings {
+    /// How the present file is read.
+    pub source: SourceOptions,
+    pub deinterlace: Deinterlace,
+    pub view: View,
+    pub viewport: Viewport,
+    pub shows_scopes: bool,
+    /// The volume runs from 0 to 100.
+    pub volume: f64,
+    pub is_muted: bool,
+}
+
+pub struct Session {
+    options: PlayOptions,
+    settings: Settings,
+    engine: Engine,
+    playlist: Playlist,
+    comparison: Option<Comparison>,
+    monitor: Monitor,
+    statistics: Statistics,
+    reloader: Reloader,
+    device: Device,
+    converter: Converter,
+    /// This is set while the CPU stands in for a GPU that is still starting.
+    startup: Option<Startup>,
+    wake: Wake,
+    notes: Vec<Note>,
+    events: Vec<PlayerEvent>,
+    /// These warnings have been given, and would otherwise repeat with every frame.
+    warned: HashSet<String>,
+    /// The texture does not hold what the engine shows.
+    needs_loading: bool,
+    /// The file has ended, and none follows it.
+    is_over: bool,
+    has_quit: bool,
+}
+
+impl Session {
+    /// Opens the first file and sets decoding going, so that it overlaps with making a GL context.
+    pub fn start(options: PlayOptions, wake: Wake) -> Result<Self> {
+        let (device, startup) = Startup::begin(options.choices, wake.clone())?;
+        let mut skipped = Vec::new();
+        let (playlist, source) =
+            Playlist::open(options.files.clone(), options.loops, &options.source, |error| skipped.push(error))?;
+        log::debug!("the file is open");
+        let player = Player::new(options.start, options.speed, options.is_paused, options.is_untimed);
+        let mut session = Self {
+            settings: Settings {
+                source: options.source.clone(),
+                deinterlace: options.deinterlace,
+                view: View::Normal,
+                viewport: Viewport::default(),
+                shows_scopes: options.shows_scopes,
+                volume: options.volume.into(),
+                is_muted: options.is_muted,
+            },
+            engine: Engine::new(&source, player, &device, wake.clone()),
+            playlist,
+            comparison: None,
+            monitor: Monitor::new(wake.clone()),
+            statistics: Statistics::new(options.launched),
+            reloader: Reloader::default(),
+            converter: device.converter()?,
+            device,
+            startup,
+            wake,
+            notes: Vec::new(),
+            events: vec![PlayerEvent::FileLoaded],
+            warned: HashSet::new(),
+            needs_loading: false,
+            is_over: false,
+            has_quit: false,
+            options,
+        };
+        session.note_skipped(skipped);
+        session.prepare_engine(session.options.loops && session.playlist.len() == 1, session.options.audio_track);
+        if let Some(against) = session.options.against.clone() {
+            session.compare_with(against)?;
+        }
+        if session.may_work() {
+            session.needs_loading = session.tick(Instant::now())?.has_changed;
+        }
+        Ok(session)
+    }
+
+    pub fn take_notes(&mut self) -> Vec<Note> {
+        std::mem::take(&mut self.notes)
+    }
+
+    pub fn take_events(&mut self) -> Vec<PlayerEvent> {
+        std::mem::take(&mut self.events)
+    }
+
+    pub fn has_traces(&self) -> bool {
+        self.monitor.traces.is_some()
+    }
+
+    /// The scopes of the newest frame that was measured. Each is given once.
+    pub fn take_traces(&mut self) -> Option<Traces> {
+        self.monitor.traces.take()
+    }
+
+    /// Whether there are new scores or findings to draw since this was last asked.
+    pub fn take_comparison_news(&mut self) -> bool {
+        self.comparison.as_mut().is_some_and(Comparison::take_news)
+    }
+
+    fn say(&mut self, text: impl ToString) {
+        self.notes.push(Note { text: text.to_string(), is_warning: false });
+    }
+
+    fn warn(&mut self, text: impl Display) {
+        log::warn!("{text}");
+        self.notes.push(Note { text: text.to_string(), is_warning: true });
+    }
+
+    fn warn_once(&mut self, text: impl Display) {
+        let text = format!("{}: {text}", self.engine.source().name());
+        if self.warned.insert(text.clone()) {
+            self.warn(text);
+        }
+    }
+
+    fn handle(&mut self, input: Input) {
+        self.engine.handle(Instant::now(), input);
+    }
+
+    fn apply_volume(&mut self) {
+        // Loudness follows roughly the cube root of the amplitude.
+        let gain = if self.settings.is_muted { 0.0 } else { (self.settings.volume as f32 / 100.0).powi(3) };
+        if let Some(sound) = self.engine.sound() {
+            sound.set_volume(gain);
+        }
+    }
+
+    /// The CPU may not stand in for a GPU that was asked for by name.
+    fn may_work(&self) -> bool {
+        self.startup.is_none() || !self.options.choices.needs_gpu()
+    }
+
+    /// Goes on from the same frame, with new decoders for the present device and inputs.
+    fn restart_decoding(&mut self) {
+        self.needs_loading = false;
+        self.monitor.forget();
+        let others = self.comparison.iter_mut().map(Comparison::restart).collect();
+        self.engine.restart(Instant::now(), &self.device, others);
+    }
+
+    /// Moves on to `now` and brings the screen's texture up to date.
+    pub fn update(&mut self, now: Instant, screen: &mut Screen) -> Result<Tick> {
+        if self.options.is_interactive {
+            self.update_and_reload(now, screen)
+        } else {
+            self.advance_or_retreat(now, screen)
+        }
+    }
+
+    fn advance_or_retreat(&mut self, now: Instant, screen: &mut Screen) -> Result<Tick> {
+        self.advance(now, screen).or_else(|error| {
+            self.retreat(error)?;
+            Ok(Tick { has_changed: false, deadline: Some(now) })
+        })
+    }
+
+    fn retreat(&mut self, error: Error) -> Result<()> {
+        self.note_traffic();
+        if let Some(notice) = self.device.retreat(error, self.engine.playhead().unwrap_or(0))? {
+            self.warn(notice);
+        }
+        if !self.device.converts_on_gpu() {
+            self.converter = Converter::cpu();
+        }
+        self.restart_decoding();
+        Ok(())
+    }
+
+    fn tick(&mut self, now: Instant) -> Result<Tick> {
+        let player = self.engine.player();
+        let (was_seeking, had_ended) = (player.goal().is_some(), player.has_ended());
+        let tick = self.engine.tick(now, self.settings.deinterlace, self.startup.is_some())?;
+        if was_seeking && self.engine.player().goal().is_none() {
+            self.events.push(PlayerEvent::PlaybackRestarted);
+        }
+        if !had_ended && self.engine.player().has_ended() {
+            self.events.push(PlayerEvent::FileEnded(EndReason::PlayedToEnd));
+        }
+        Ok(tick)
+    }
+
+    fn advance(&mut self, now: Instant, screen: &mut Screen) -> Result<Tick> {
+        if let Some(started) = self.startup.as_ref().map(Startup::poll).transpose()?.flatten() {
+            (self.device, self.converter) = started;
+            self.startup = None;
+            self.restart_decoding();
+            // This tick only sets the decoders going, as their cache is empty.
+            self.tick(now)?;
+            screen.video.prepare_for(&self.converter);
+        }
+        if !self.may_work() {
+            return Ok(Tick::default());
+        }
+        if self.engine.player().has_ended() && self.playlist.len() > 1 && !self.is_over {
+            self.is_over = !self.step_file(self.engine.player().speed() > 0.0);
+        }
+        let mut tick = self.tick(now)?;
+        if let Some(note) = self.engine.sound().and_then(|sound| sound.take_note()) {
+            log::info!("{note}");
+            self.say(note);
+        }
+        self.is_over &= self.engine.player().has_ended();
+        if self.engine.player().has_ended() && !self.snapshot().has_finished {
+            tick.deadline = Some(now);
+        }
+        tick.has_changed |= std::mem::take(&mut self.needs_loading);
+        if let Some(showing) = self.engine.showing().filter(|_| tick.has_changed).cloned() {
+            self.load(screen, &showing)?;
+            self.note_loaded(screen, &showing);
+        }
+        self.follow_comparison();
+        self.measure()?;
+        Ok(tick)
+    }
+
+    fn follow_comparison(&mut self) {
+        let Some(comparison) = self.comparison.as_mut().filter(|_| self.startup.is_none()) else { return };
+        let (color, is_untimed) = (self.settings.source.color, self.options.is_untimed);
+        if let Some(answer) = comparison.follow(&mut self.engine, color, &self.device, &self.wake, is_untimed) {
+            self.say(answer);
+        }
+    }
+
+    fn measure(&mut self) -> Result<()> {
+        let Some(showing) = self.engine.showing() else { return Ok(()) };
+        let coverage = match (self.settings.shows_scopes, self.options.is_untimed) {
+            (true, true) => Coverage::Every,
+            (true, false) => Coverage::Newest,
+            (false, false) if self.options.is_interactive => Coverage::SpotChecks,
+            (false, _) => Coverage::None,
+        };
+        if self.monitor.follow(&showing.frame, self.device.context(), coverage)?
+            && let Some(doubt) = self.monitor.latest.as_ref().and_then(|it| it.contradiction(&self.settings.source.color))
+            // Its figure changes from frame to frame, so it is not the text that is remembered.
+            && self.warned.insert(format!("{}: range", self.engine.source().name()))
+        {
+            self.warn(doubt);
+        }
+        Ok(())
+    }
+
+    /// Converts the picture and its partner into the screen's textures.
+    fn load(&mut self, screen: &mut Screen, showing: &Showing) -> Result<()> {
+        let alone = if self.options.rotates { Turning::Own } else { Turning::Off };
+        let turning = self.comparison.as_ref().map_or(alone, Comparison::turning);
+        let of_partner = showing.partner().map(|partner| partner.frame.info.orientation).unwrap_or_default();
+        let [own, of_partner] = turning.orientations([showing.frame.info.orientation, of_partner]);
+        let Settings { source, view, .. } = &self.settings;
+        screen.load(&mut self.converter, showing, &source.color, *view, own)?;
+        let Some((Comparison { against, .. }, partner)) = self.comparison.as_ref().zip(showing.partner()) else {
+            screen.unload_second();
+            return Ok(());
+        };
+        let second = screen.second_mut(self.options.route)?;
+        second.load(&mut self.converter, partner, &against.source.color, *view, of_partner)?;
+        screen.show_difference(against.layout.difference_gain())
+    }
+
+    fn note_loaded(&mut self, screen: &Screen, showing: &Showing) {
+        let route = screen.video.route().expect("a frame was loaded");
+        let path = FramePath { decoder: showing.decoder, converter: self.converter.name(), route };
+        self.statistics.note_loaded(path, showing);
+        if self.startup.is_none() && self.statistics.final_path.replace(path) != Some(path) {
+            let refusal = self.engine.source().nvdec_refusal().filter(|_| path.decoder == DecoderKind::Software);
+            let reasons = [self.device.fallback(), refusal, screen.video.interop_failure()];
+            let reasons: Vec<String> = reasons.into_iter().flatten().map(str::to_owned).collect();
+            log::info!("{path}{}", reasons.iter().map(|why| format!("; {why}")).collect::<String>());
+            self.statistics.summary.fallbacks = reasons;
+        }
+        if showing.frame.info.is_damaged {
+            self.warn_once("some frames are damaged; playing on");
+        }
+        if let Some(warning) = showing.frame.color(&self.settings.source.color).unsupported_warning() {
+            self.warn_once(warning);
+        }
+    }
+
+    /// Call after drawing, which took `time`.
+    pub fn note_drawn(&mut self, screen: &Screen, time: Duration) {
+        self.statistics.summary.gl_errors += screen.gl.take_errors();
+        if screen.picture().is_some() {
+            self.statistics.note_drawn(Instant::now(), self.engine.player());
+            let [fill, copy] = screen.video.times();
+            self.statistics.note_times([self.engine.load().decode_time, fill, copy, time]);
+        }
+        self.note_traffic();
+    }
+
+    fn note_traffic(&mut self) {
+        if let Some(context) = self.device.context() {
+            self.statistics.summary.pixel_bytes_to_host = context.pixel_bytes_to_host();
+            self.statistics.summary.pixel_bytes_to_device = context.pixel_bytes_to_device();
+        }
+    }
+
+    /// Waits for the measuring and scoring that is under way.
+    pub fn summary(&mut self) -> Summary {
+        self.note_traffic();
+        self.monitor.finish().ok();
+        self.statistics.summary.frames_measured = self.monitor.count;
+        self.statistics.summary.frames_scored = self.comparison.as_ref().map(Comparison::finish);
+        self.statistics.summary.clone()
+    }
+}

@@ -1,0 +1,67 @@
+//! A session as panels and remote clients see it.
+
+use super::{Session, Settings};
+use crate::media::color::Color;
+use crate::player::compare::Comparison;
+use crate::player::engine::Engine;
+use crate::player::monitor::Measurement;
+use crate::player::playlist::Playlist;
+use crate::player::render::Rect;
+use crate::player::statistics::Statistics;
+use crate::player::{Pane, PlayOptions, Screen};
+use crate::process::convert::Converter;
+
+/// Nothing can be changed through it.
+#[derive(Clone, Copy)]
+pub struct Snapshot<'a> {
+    pub options: &'a PlayOptions,
+    pub settings: &'a Settings,
+    pub engine: &'a Engine,
+    pub playlist: &'a Playlist,
+    pub comparison: Option<&'a Comparison>,
+    pub measurement: Option<&'a Measurement>,
+    pub statistics: &'a Statistics,
+    /// The probe asks it how a pixel came about.
+    pub converter: &'a Converter,
+    /// The last file has played to its end.
+    pub has_finished: bool,
+    /// The picture on screen is the one that was asked for, drawn by the final route.
+    pub is_settled: bool,
+    pub has_quit: bool,
+}
+
+impl Session {
+    pub fn snapshot(&self) -> Snapshot<'_> {
+        let player = self.engine.player();
+        Snapshot {
+            options: &self.options,
+            settings: &self.settings,
+            engine: &self.engine,
+            playlist: &self.playlist,
+            comparison: self.comparison.as_ref(),
+            measurement: self.monitor.latest.as_ref(),
+            statistics: &self.statistics,
+            converter: &self.converter,
+            has_finished: player.has_ended() && (self.is_over || self.playlist.len() == 1),
+            is_settled: player.goal().is_none() && self.startup.is_none() && !self.needs_loading,
+            has_quit: self.has_quit,
+        }
+    }
+}
+
+impl Snapshot<'_> {
+    /// Whether it is paused on the frame that was asked for.
+    pub fn is_at_rest(&self) -> bool {
+        self.is_settled && self.engine.player().is_paused() && !self.engine.player().has_ended()
+    }
+
+    /// How the frame on screen is read.
+    pub fn color(&self) -> Option<Color> {
+        self.engine.showing().map(|showing| showing.frame.color(&self.settings.source.color))
+    }
+
+    /// The pictures of `screen` in their parts of `area`.
+    pub fn panes<'s>(&self, screen: &'s Screen, area: Rect) -> Vec<Pane<'s>> {
+        Pane::arrange(screen, area, self.comparison.map(|comparison| comparison.against.layout))
+    }
+}

@@ -1,0 +1,49 @@
+//! Starts CUDA on another thread, which takes a few hundred milliseconds. Until then the CPU stands in.
+
+use std::sync::mpsc::{self, Receiver};
+use std::thread;
+use std::time::Duration;
+
+use crate::base::{Result, catch_panic};
+use crate::decode::{Choices, Device, Wake};
+use crate::process::convert::Converter;
+use crate::sys::cuda::{self, Waiting};
+
+/// CUDA and OpenGL take turns at one lock in the driver. This lets OpenGL, and so the first picture, go first.
+const HEAD_START: Duration = Duration::from_millis(60);
+
+pub struct Startup(Receiver<Result<(Device, Converter)>>);
+
+impl Startup {
+    /// Returns the device to begin with, and the start of a better one if the machine may have it.
+    pub fn begin(choices: Choices, wake: Wake) -> Result<(Device, Option<Self>)> {
+        if !choices.may_use_gpu() || cuda::driver_version().is_err() {
+            return Ok((Device::open(choices, Waiting::Sleep)?, None));
+        }
+        let (sender, receiver) = mpsc::channel();
+        // The driver cannot be interrupted, so a player that quits meanwhile does not wait for this thread.
+        thread::spawn(move || {
+            if !choices.needs_gpu() {
+                thread::sleep(HEAD_START);
+            }
+            sender.send(catch_panic(|| open(choices))).ok();
+            wake();
+        });
+        Ok((Device::for_one_frame(choices), Some(Self(receiver))))
+    }
+
+    /// Takes the outcome, if it has come.
+    pub fn poll(&self) -> Result<Option<(Device, Converter)>> {
+        self.0.try_recv().ok().transpose()
+    }
+}
+
+fn open(choices: Choices) -> Result<(Device, Converter)> {
+    let mut device = Device::open(choices, Waiting::Sleep)?;
+    loop {
+        match device.converter() {
+            Ok(converter) => return Ok((device, converter)),
+            Err(error) => drop(device.retreat(error, 0)?),
+        }
+    }
+}
