@@ -1,10 +1,10 @@
-//! Telling one version of a file from the next.
+//! Detects that a file has changed.
 
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-/// What changes whenever a file is written or replaced.
+/// A file's stamp changes whenever the file is written or replaced.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Stamp {
     pub length: u64,

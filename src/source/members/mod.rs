@@ -1,7 +1,8 @@
-//! The files that an input refers to: the parts of an ffconcat list, an HLS playlist, a DASH manifest or an IMF package.
+//! Finds the files that an input refers to: the members of an ffconcat list, an HLS playlist, a DASH manifest or an IMF
+//! package.
 //!
-//! FFmpeg opens a member only when it gets there, and does not say which, so the lists are read here. Where a name
-//! could mean several files, all of them count.
+//! FFmpeg opens a member only when it reaches it, and does not report which file it opened, so the lists are parsed
+//! here. Where a name could mean several files, all of them count.
 
 mod xml;
 
@@ -13,14 +14,16 @@ use std::path::{Path, PathBuf};
 
 use crate::sys::files::{FileId, name_from_bytes};
 
-/// Enough of a file to tell whether it is a list.
+/// This many bytes are enough to tell whether a file is a list.
 const SIGNATURE_BYTES: u64 = 64;
 /// A day of one-second segments takes a tenth of this.
 const LONGEST_LIST: u64 = 64 << 20;
 
-/// Every existing file that `input` names, directly or through other lists. Most inputs name none.
+/// Returns every existing file that `input` names, directly or through other lists. Most inputs name none.
 pub fn of(input: &Path) -> Vec<PathBuf> {
-    let (mut members, mut seen, mut pending) = (Vec::new(), HashSet::new(), vec![input.to_owned()]);
+    let mut members = Vec::new();
+    let mut seen = HashSet::new();
+    let mut pending = vec![input.to_owned()];
     while let Some(list) = pending.pop() {
         for member in named_by(&list) {
             // The folder is part of the key, because a link to a list names other files from another folder.
@@ -39,8 +42,11 @@ pub fn of(input: &Path) -> Vec<PathBuf> {
 fn named_by(list: &Path) -> Vec<PathBuf> {
     let folder = folder_of(list);
     let resolve_all = |names: Vec<Vec<u8>>| names.iter().map(|name| resolve(folder, name_from_bytes(name))).collect();
-    // Opening a pipe would wait for its writer, and reading would take its frames.
-    let Some(mut file) = list.is_file().then(|| File::open(list).ok()).flatten() else { return Vec::new() };
+    // Opening a pipe would block until it has a writer, and reading it would consume its frames.
+    if !list.is_file() {
+        return Vec::new();
+    }
+    let Ok(mut file) = File::open(list) else { return Vec::new() };
     let mut bytes = Vec::new();
     file.by_ref().take(SIGNATURE_BYTES).read_to_end(&mut bytes).ok();
     let start = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii_start();
@@ -63,7 +69,7 @@ fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// The file that a URL in a list stands for. FFmpeg's `file` protocol decodes no escapes.
+/// Resolves a URL in a list to a path. FFmpeg's `file` protocol does not decode percent escapes.
 fn resolve(folder: &Path, url: &OsStr) -> PathBuf {
     match url.as_encoded_bytes().strip_prefix(b"file:") {
         Some(path) => name_from_bytes(path).into(),
@@ -74,7 +80,9 @@ fn resolve(folder: &Path, url: &OsStr) -> PathBuf {
 /// The argument of a `file` directive, unquoted as `av_get_token` does it.
 fn ffconcat_file(line: &[u8]) -> Option<Vec<u8>> {
     let argument = line.strip_prefix(b"file").filter(|rest| rest.first().is_some_and(u8::is_ascii_whitespace))?;
-    let (mut bytes, mut name, mut is_quoted) = (argument.trim_ascii_start().iter(), Vec::new(), false);
+    let mut bytes = argument.trim_ascii_start().iter();
+    let mut name = Vec::new();
+    let mut is_quoted = false;
     while let Some(&byte) = bytes.next() {
         match byte {
             b'\'' => is_quoted = !is_quoted,
@@ -87,8 +95,8 @@ fn ffconcat_file(line: &[u8]) -> Option<Vec<u8>> {
     Some(name)
 }
 
-/// A line that is no tag is a segment or a playlist. Keys, initialisation sections and renditions are in the `URI`
-/// attribute of a tag (RFC 8216, section 4).
+/// A line that is not a tag names a segment or a playlist. Keys, initialisation sections and renditions are in the
+/// `URI` attribute of a tag (RFC 8216, section 4).
 fn hls_uri(line: &[u8]) -> Option<Vec<u8>> {
     if !line.starts_with(b"#") {
         return Some(line.to_vec());

@@ -1,4 +1,4 @@
-//! The files that a DASH manifest (ISO/IEC 23009-1) or an IMF package (SMPTE ST 2067) names.
+//! Finds the files that a DASH manifest (ISO/IEC 23009-1) or an IMF package (SMPTE ST 2067) names.
 
 use std::path::{Path, PathBuf};
 
@@ -7,7 +7,7 @@ use roxmltree::{Document, Node, ParsingOptions};
 
 use super::resolve;
 
-/// The elements that name segments, each with the attribute that does.
+/// Each pair is an element that names segments and the attribute that holds the URL.
 const SEGMENT_URLS: [(&str, &str); 6] = [
     ("SegmentTemplate", "media"),
     ("SegmentTemplate", "initialization"),
@@ -61,14 +61,16 @@ fn urls_of(representation: Node<'_, '_>) -> Vec<String> {
     urls
 }
 
-/// The standard replaces the last part of a base that does not end in a slash. FFmpeg at times appends to it.
+/// Returns every way to join the two. If the base does not end in a slash, the standard replaces its last component,
+/// but FFmpeg sometimes appends to it.
 fn joined(base: &str, url: &str) -> [String; 3] {
     let parent = &base[..base.rfind('/').map_or(0, |slash| slash + 1)];
     let as_folder = if base == parent { base.to_owned() } else { format!("{base}/") };
     [parent, base, &as_folder].map(|base| format!("{base}{url}"))
 }
 
-/// The files that fit a template, in which `$Number$`, `$Time%08d$` and their kin stand for any number.
+/// Returns the paths that match a template, in which identifiers such as `$Number$` and `$Time%08d$` stand for any
+/// number.
 fn matching_files(folder: &Path, template: &str) -> Vec<PathBuf> {
     let mut paths = vec![PathBuf::new()];
     for part in &resolve(folder, template.as_ref()) {
@@ -88,9 +90,12 @@ fn matching_files(folder: &Path, template: &str) -> Vec<PathBuf> {
     paths
 }
 
-/// `None` for a name without identifiers.
+/// Turns one component of a template into a regex. Returns `None` if it has no identifiers.
 fn pattern_of(name: &str) -> Option<Regex> {
-    let pieces = name.contains('$').then(|| name.split('$'))?.enumerate().map(|(index, piece)| match index % 2 {
+    if !name.contains('$') {
+        return None;
+    }
+    let pieces = name.split('$').enumerate().map(|(index, piece)| match index % 2 {
         0 => regex_lite::escape(piece),
         _ if piece.is_empty() => r"\$".into(),
         _ => "[0-9]+".into(),

@@ -1,29 +1,30 @@
-//! What each pattern shows at a position, which is counted in luma samples and may lie between them.
+//! Each function gives a pattern's colour at a position. Positions are in luma samples and may be fractional.
 
 use super::encode::Signal;
 use crate::media::format::Size;
 
-/// White, yellow, cyan, green, magenta, red, blue and black.
+/// The bars are white, yellow, cyan, green, magenta, red, blue and black.
 const BARS: [[u8; 3]; 8] = [[1, 1, 1], [1, 1, 0], [0, 1, 1], [0, 1, 0], [1, 0, 1], [1, 0, 0], [0, 0, 1], [0, 0, 0]];
 
-/// The largest block of pixels that shares a chroma sample.
+/// At most this many pixels in a row or column share a chroma sample.
 const CHROMA_BLOCK: u32 = 4;
 
-/// Pixels between the lines of the siting chart: an odd number, so that they fall on every place in a block.
+/// The lines of the siting chart are this many pixels apart. The number is odd, so that the lines fall on every phase
+/// of a chroma block.
 pub const LINE_SPACING: u32 = 33;
 
-/// Which of `parts` equal parts of `length` holds `position`. No border cuts through a chroma block.
+/// Returns which of `parts` equal parts of `length` holds `position`. No border cuts through a chroma block.
 fn part(position: f64, length: u32, parts: u32) -> usize {
     let block = if length >= parts * CHROMA_BLOCK { CHROMA_BLOCK } else { 1 };
     (position as u32 / block * block * parts / length).min(parts - 1) as usize
 }
 
-/// From 0 in the first column to 1 in the last.
-fn across(x: f64, size: Size) -> f64 {
+/// Runs from 0 in the first column to 1 in the last.
+fn horizontal_fraction(x: f64, size: Size) -> f64 {
     (x / f64::from(size.width() - 1).max(1.0)).min(1.0)
 }
 
-/// Luma from code 0 to code 255 of limited range, so past black and past white.
+/// Maps `fraction` to limited-range luma codes 0 to 255, which go below black and above white.
 fn every_luma_code(fraction: f64) -> Signal {
     Signal::Yuv([(255.0 * fraction - 16.0) / 219.0, 0.0, 0.0])
 }
@@ -34,7 +35,7 @@ pub fn bars([x, y]: [f64; 2], size: Size) -> Signal {
 }
 
 pub fn ramps([x, y]: [f64; 2], size: Size) -> Signal {
-    let level = across(x, size);
+    let level = horizontal_fraction(x, size);
     match part(y, size.height(), 7) {
         0 => every_luma_code(level),
         1 => Signal::Rgb([level; 3]),
@@ -46,21 +47,23 @@ pub fn ramps([x, y]: [f64; 2], size: Size) -> Signal {
     }
 }
 
-/// Chroma runs straight through neutral at each line, so interpolation from the right positions leaves the line
-/// grey, and any other tints it. Upright lines on the left test siting across, level ones on the right test it down.
+/// Chroma crosses neutral linearly at each line, so upsampling with the right siting leaves the line grey, and any
+/// other siting tints it. Vertical lines on the left test horizontal siting, and horizontal lines on the right test
+/// vertical siting.
 pub fn siting([x, y]: [f64; 2], size: Size) -> Signal {
-    let is_upright = part(x, size.width(), 2) == 0;
-    let distance = if is_upright { x } else { y } % f64::from(LINE_SPACING) - f64::from(LINE_SPACING / 2);
+    let is_vertical = part(x, size.width(), 2) == 0;
+    let distance = if is_vertical { x } else { y } % f64::from(LINE_SPACING) - f64::from(LINE_SPACING / 2);
     let reach = f64::from(CHROMA_BLOCK);
     let tint = 0.25 * distance.signum() * (1.0 - (distance.abs() / reach - 1.0).abs()).max(0.0);
     let luma = if distance == 0.0 { 0.75 } else { 0.5 };
-    Signal::Yuv(if is_upright { [luma, tint, 0.0] } else { [luma, 0.0, tint] })
+    Signal::Yuv(if is_vertical { [luma, tint, 0.0] } else { [luma, 0.0, tint] })
 }
 
-/// Bands from the top: large patches, many of them out of gamut; small ones in gamut, whose edges show filter and
-/// siting; saturated colours; and greys, which show range, rounding and gamma. Chance makes it free of symmetry.
+/// The picture has four bands. From the top, they are large patches, many of them out of gamut; small patches in gamut,
+/// whose edges reveal the chroma filter and siting; saturated colours; and greys, which reveal range, rounding and
+/// gamma. The patches are pseudo-random, so the picture has no symmetry.
 pub fn diagnostic([x, y]: [f64; 2], size: Size) -> Signal {
-    let patch = |side: u32| scatter([side, x as u32 / side, y as u32 / side]);
+    let patch = |side: u32| hash_to_fractions([side, x as u32 / side, y as u32 / side]);
     match part(y, size.height(), 8) {
         0..=2 => {
             let [luma, cb, cr] = patch(if size.width() < 320 { 8 } else { 32 });
@@ -71,16 +74,17 @@ pub fn diagnostic([x, y]: [f64; 2], size: Size) -> Signal {
             Signal::Yuv([0.3 + 0.4 * luma, 0.3 * (cb - 0.5), 0.3 * (cr - 0.5)])
         }
         6 => Signal::Rgb(BARS[part(x, size.width(), 8)].map(f64::from)),
-        _ => every_luma_code(across(x, size)),
+        _ => every_luma_code(horizontal_fraction(x, size)),
     }
 }
 
-/// Three unrelated numbers from 0 to 1. Not a library's generator, whose next version might draw another picture.
-fn scatter(key: [u32; 3]) -> [f64; 3] {
-    let stir = |state: u64, part: u32| {
+/// Hashes `key` to three independent numbers from 0 to 1. A library's generator is not used, because its next version
+/// might draw another picture.
+fn hash_to_fractions(key: [u32; 3]) -> [f64; 3] {
+    let mix = |state: u64, part: u32| {
         let product = (state ^ u64::from(part)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         product ^ (product >> 29)
     };
-    let bits = stir(key.into_iter().fold(0, stir), 0);
+    let bits = mix(key.into_iter().fold(0, mix), 0);
     [16, 32, 48].map(|shift| f64::from((bits >> shift) as u16) / f64::from(u16::MAX))
 }

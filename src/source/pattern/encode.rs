@@ -1,21 +1,23 @@
-//! From a picture defined at every position to stored samples, by the equations of ITU-T H.273.
+//! Samples and quantises a continuous picture by the equations of ITU-T H.273.
 
 use crate::frame::Frame;
 use crate::media::color::{Color, Matrix, Range};
 use crate::media::format::{PixelFormat, Size};
 
-/// A colour, as a design gives it. Values outside the ranges are kept as far as there are codes for them.
+/// A design gives its colours in either form. Values outside the nominal ranges are kept as far as there are codes for
+/// them.
 #[derive(Clone, Copy)]
 pub enum Signal {
-    /// R', G' and B' from 0 to 1: the same colour under every matrix.
+    /// R', G' and B' run from 0 to 1. The colour is the same under every matrix.
     Rgb([f64; 3]),
-    /// Y' from 0 to 1, Cb and Cr from -0.5 to 0.5: the same samples under every matrix.
+    /// Y' runs from 0 to 1, and Cb and Cr from -0.5 to 0.5. The samples are the same under every matrix.
     Yuv([f64; 3]),
 }
 
-/// `design` takes a position counted in luma samples, and is asked where each sample is sited.
+/// Evaluates `design` at the site of each sample. Its argument is a position in luma samples.
 pub fn frame(format: PixelFormat, size: Size, color: &Color, design: impl Fn([f64; 2]) -> Signal) -> Frame {
-    let (matrix, halves) = (color.matrix.value, color.siting.value.halves());
+    let matrix = color.matrix.value;
+    let halves = color.siting.value.halves();
     Frame::from_fn(format, size, |component, x, y| {
         let position = [0, 1].map(|axis| {
             let block = if component == 0 { 1.0 } else { f64::from(1 << format.chroma_shift[axis]) };
@@ -45,7 +47,8 @@ fn components(signal: Signal, matrix: Matrix) -> [f64; 3] {
 }
 
 fn quantise(value: f64, is_chroma: bool, format: PixelFormat, range: Range) -> u16 {
-    let (unit, highest) = (f64::from(1 << (format.depth() - 8)), f64::from(format.max_sample()));
+    let unit = f64::from(1 << (format.depth() - 8));
+    let highest = f64::from(format.max_sample());
     let code = match (range, is_chroma) {
         (Range::Limited, false) => (219.0 * value + 16.0) * unit,
         (Range::Limited, true) => (224.0 * value + 128.0) * unit,

@@ -1,4 +1,4 @@
-//! Built-in pictures whose right colours are known, in any format.
+//! Built-in test patterns, whose correct colours are known, in any pixel format.
 
 mod designs;
 mod encode;
@@ -11,7 +11,6 @@ use crate::frame::Frame;
 use crate::media::color::{ColorSettings, ColorTags, Origin, Sourced};
 use crate::media::format::{PixelFormat, Size};
 
-/// A test picture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub enum Pattern {
@@ -24,10 +23,11 @@ pub enum Pattern {
 impl Pattern {
     pub const ALL: [Self; 4] = [Self::Bars, Self::Ramps, Self::Siting, Self::Diagnostic];
 
-    /// From what follows `pattern:`, in any case.
+    /// Parses the text after `pattern:`, ignoring case.
     pub fn named(name: &str) -> Result<Self> {
         Self::ALL.into_iter().find(|pattern| pattern.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
-            let (name, known) = (printable(name), Self::ALL.map(|pattern| pattern.name()).join(", "));
+            let name = printable(name);
+            let known = Self::ALL.map(|pattern| pattern.name()).join(", ");
             Error::Invalid(format!("there is no pattern '{name}'; the patterns are {known}"))
         })
     }
@@ -36,7 +36,7 @@ impl Pattern {
         self.into()
     }
 
-    /// One line for a list.
+    /// A one-line description for the list of patterns.
     pub fn summary(&self) -> &'static str {
         match self {
             Self::Bars => "colour bars, at 75% above and 100% below",
@@ -46,8 +46,8 @@ impl Pattern {
         }
     }
 
-    /// The picture in the size and format of `options` (1280x720 `yuv420p` unless they say otherwise), encoded
-    /// with the matrix, range and siting that `settings` give such a picture. Its tags record them.
+    /// Renders the pattern in the size and format of `options`, by default 1280x720 `yuv420p`. It is encoded with the
+    /// matrix, range and siting that `settings` resolve to, and the frame's tags record them.
     pub fn render(&self, options: &RawOptions, settings: &ColorSettings) -> Result<Frame> {
         let size = options.size.or(options.size_hint).map_or_else(|| Size::new(1280, 720), Ok)?;
         let format = options.format.unwrap_or(PixelFormat::YUV420P);
@@ -69,7 +69,7 @@ impl Pattern {
     }
 }
 
-/// Once a picture is encoded with a default, that is a fact about it and no longer a guess.
+/// A default that a picture was encoded with is a fact about that picture, so it is tagged as coming from the stream.
 fn stated<T>(used: Sourced<T>) -> Option<Sourced<T>> {
     Some(Origin::Stream.says(used.value))
 }

@@ -11,7 +11,7 @@ fn render(pattern: Pattern, size: &str, format: &str, overrides: ColorTags) -> F
     pattern.render(&options, &ColorSettings { overrides, ..ColorSettings::default() }).unwrap()
 }
 
-/// The samples in the middle of each bar; `half` 0 is the upper one.
+/// Returns the samples in the middle of each bar. `half` 0 is the upper half.
 fn bar_codes(format: &str, matrix: Matrix, range: Range, half: usize) -> [[u16; 3]; 8] {
     let (matrix, range) = (Some(Origin::Option.says(matrix)), Some(Origin::Option.says(range)));
     let frame = render(Pattern::Bars, "64x16", format, ColorTags { matrix, range, ..ColorTags::default() });
@@ -38,7 +38,7 @@ fn bars_have_the_published_codes() {
         [721, 512, 512], [674, 176, 543], [581, 589, 176], [534, 253, 207],
         [251, 771, 817], [204, 435, 848], [111, 848, 481], [64, 512, 512],
     ]);
-    // Red as JPEG, YCgCo and G, B, R store it.
+    // These are the codes of red in JPEG, in YCgCo and in G, B, R order.
     assert_eq!(bar_codes("yuv444p", Matrix::Bt601, Range::Full, 1)[5], [76, 85, 255]);
     assert_eq!(bar_codes("yuv444p", Matrix::Ycgco, Range::Full, 1)[5], [64, 64, 255]);
     assert_eq!(bar_codes("bgra", Matrix::Rgb, Range::Full, 0)[5], [0, 0, 191]);
@@ -82,7 +82,7 @@ fn the_diagnostic_picture_is_varied_and_has_no_symmetry() {
     assert!(share(&|x, y| pixel(x, y) == pixel(x, 191 - y)) < 2);
     assert!(share(&|x, y| pixel(x, y)[1].abs_diff(pixel(x + 1, y)[1]) > 16) > 5);
     assert!(share(&|x, y| pixel(x, y)[2].abs_diff(pixel(x, y + 1)[2]) > 16) > 5);
-    // Blue under BT.601, past either end.
+    // Under BT.601, blue must leave its range at both ends.
     let blue = |[y, cb, _]: [u16; 3]| (f64::from(y) - 16.0) / 219.0 + 1.772 * (f64::from(cb) - 128.0) / 224.0;
     assert!(share(&|x, y| blue(pixel(x, y)) > 1.1) > 3 && share(&|x, y| blue(pixel(x, y)) < -0.1) > 3);
     assert!((0..256 * 192).map(|at| pixel(at % 256, at / 256)).collect::<HashSet<_>>().len() > 500);

@@ -1,4 +1,4 @@
-//! Which files are read here, and which are FFmpeg's.
+//! Decides which files are read as raw video and which are left to FFmpeg.
 
 use std::fs::File;
 use std::io::Read;
@@ -8,10 +8,10 @@ use super::name::Hints;
 use super::{RawOptions, y4m};
 use crate::media::format::PixelFormat;
 
-/// Extensions that mean bare samples, besides the names of pixel formats.
+/// These extensions mean headerless video, as do the names of pixel formats.
 const RAW: &[&str] = &["yuv", "raw", "y", "yvu", "qcif", "cif", "4cif", "sif", "420", "422", "444", "420p", "444p"];
 
-/// Extensions that say nothing about what is inside.
+/// These extensions say nothing about the content.
 const NEUTRAL: &[&str] = &["bin", "dat", "data", "dump", "dmp", "out", "buf", "img", "frame", "fb", "rec", "tmp"];
 
 fn extension(path: &Path) -> String {
@@ -20,7 +20,7 @@ fn extension(path: &Path) -> String {
 
 fn has_y4m_magic(path: &Path) -> bool {
     let mut start = [0; y4m::MAGIC.len()];
-    // Looking into a pipe would take the bytes from its real reader.
+    // Reading from a pipe would take the bytes away from its real reader.
     path.is_file() && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *y4m::MAGIC
 }
 
@@ -38,10 +38,11 @@ pub fn claims(path: &Path, options: &RawOptions) -> bool {
 /// Whether a file that FFmpeg cannot read is worth trying as raw: its extension names no other kind of file.
 pub fn might_be_raw(path: &Path) -> bool {
     let extension = extension(path);
-    // As in `frame.0001`; but `.264` and its kin are elementary streams.
+    // A numeric extension is a frame counter, as in `frame.0001`, except that `.264` and the like are elementary
+    // streams.
     let is_counter = extension.bytes().all(|byte| byte.is_ascii_digit())
         && !matches!(&*extension, "261" | "263" | "264" | "265" | "266");
-    // As in `dump.640x480` or `clip_29.97fps_cif`, where the dot starts no extension at all.
+    // In `dump.640x480` or `clip_29.97fps_cif`, the dot does not start an extension.
     let is_description = !Hints::of_word(&extension).sizes.is_empty() || extension.contains(['_', '-', ' ']);
     is_counter || is_description || NEUTRAL.contains(&&*extension)
 }

@@ -1,4 +1,4 @@
-//! How an uncompressed input is read, and who said so.
+//! The layout of an uncompressed input, and where each part of it came from.
 
 use super::RawOptions;
 use super::name::Hints;
@@ -9,28 +9,28 @@ use crate::media::color::{Origin, Sourced};
 use crate::media::format::{Layout, PixelFormat, Size};
 use crate::media::time::Ratio;
 
-/// Everything known about an uncompressed input but its length.
+/// A description holds everything that is known about an uncompressed input except its length.
 #[derive(Clone, Debug)]
 pub struct RawDescription {
-    /// Whether it is Y4M. Otherwise it is bare samples.
+    /// The input is Y4M. Otherwise it is headerless.
     pub has_header: bool,
     pub layout: Layout,
     pub info: FrameInfo,
     pub rate: Sourced<Ratio>,
     pub size_from: Origin,
     pub format_from: Origin,
-    /// Another reading explains the bytes about as well as this one.
+    /// Another layout explains the bytes about as well as this one.
     pub is_ambiguous: bool,
-    /// The options that reproduce this reading.
+    /// Opening the input with these options gives this layout again.
     pub options: RawOptions,
-    /// Other readings worth a try, the likeliest first.
+    /// These other layouts are worth trying. The likeliest comes first.
     pub runners_up: Vec<RawOptions>,
     pub warnings: Vec<String>,
 }
 
 impl RawDescription {
-    /// Bare samples in a known layout. `options` gives the rest, and then the name.
-    pub(super) fn bare(
+    /// Describes headerless video of a known size and format. The rest comes from `options`, or else from the name.
+    pub(super) fn headerless(
         size: Sourced<Size>,
         format: Sourced<PixelFormat>,
         options: &RawOptions,
@@ -55,7 +55,7 @@ impl RawDescription {
         })
     }
 
-    /// Y4M. Options may read its frames in another way, but cannot change how long they are.
+    /// Describes a Y4M stream. Options may reinterpret its frames, but cannot change their length in bytes.
     pub(super) fn y4m(header: &Header, options: &RawOptions, hints: &Hints) -> Self {
         let stated = Layout::tight(header.format, header.size);
         let asked = options.layout(options.format.unwrap_or(header.format), options.size.unwrap_or(header.size));
@@ -65,7 +65,8 @@ impl RawDescription {
         let mut warnings = header.warnings.clone();
         let mut used = RawOptions { offset: None, size_hint: None, ..options.clone() };
         if asked.is_none() {
-            let (size, format, ignored) = (header.size, header.format, RawOptions { rate: None, ..used });
+            let Header { size, format, .. } = header;
+            let ignored = RawOptions { rate: None, ..used };
             warnings.push(format!("the Y4M header says {size} {format}, so {ignored} is ignored"));
             used = RawOptions { rate: options.rate, ..RawOptions::default() };
         }
@@ -88,11 +89,12 @@ impl RawDescription {
         }
     }
 
-    /// Why `available` bytes cannot be shown.
+    /// The error message for an input whose `available` bytes are less than one frame.
     pub(super) fn too_short(&self, available: u64) -> String {
-        let (size, format, needed) = (self.layout.size(), self.layout.format(), self.layout.frame_bytes());
-        let cure = if self.has_header { "the file was cut short" } else { "check --size and --format" };
-        format!("one frame of {size} {format} takes {needed} bytes, but there are only {available}; {cure}")
+        let (size, format) = (self.layout.size(), self.layout.format());
+        let needed = self.layout.frame_bytes();
+        let advice = if self.has_header { "the file was cut short" } else { "check --size and --format" };
+        format!("one frame of {size} {format} takes {needed} bytes, but there are only {available}; {advice}")
     }
 
     /// The warning for `left` bytes after the last whole frame.
@@ -103,7 +105,7 @@ impl RawDescription {
 }
 
 fn rate(options: &RawOptions, stated: Option<Ratio>, hints: &Hints) -> Sourced<Ratio> {
-    let said = [(Origin::Option, options.rate), (Origin::Stream, stated), (Origin::Name, hints.rate)];
-    let first = said.into_iter().find_map(|(origin, rate)| Some(origin.says(rate?)));
+    let sources = [(Origin::Option, options.rate), (Origin::Stream, stated), (Origin::Name, hints.rate)];
+    let first = sources.into_iter().find_map(|(origin, rate)| Some(origin.says(rate?)));
     first.unwrap_or(Origin::Default.says(Ratio::DEFAULT_RATE))
 }

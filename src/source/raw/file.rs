@@ -1,8 +1,7 @@
-//! Any frame of an uncompressed file, by positional reads.
+//! Random access to the frames of an uncompressed file, by positional reads.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -10,8 +9,9 @@ use super::name::Hints;
 use super::y4m::{self, Header, Marker};
 use super::{RawDescription, RawOptions, guess};
 use crate::base::{Error, Result};
+use crate::sys::files::read_exact_at;
 
-/// How many `FRAME` lines are looked at before all are taken to be as long as the first.
+/// If this many `FRAME` lines are as long as the first, all are assumed to be.
 const SPOT_CHECKS: u64 = 32;
 
 /// A Y4M or raw file. Threads may read frames from it at the same time.
@@ -20,17 +20,17 @@ pub struct RawFile {
     path: PathBuf,
     description: RawDescription,
     frame_count: usize,
-    /// Where the first frame starts, its marker included.
+    /// The byte offset of the first frame, its `FRAME` line included.
     start: u64,
-    /// The length of the first `FRAME` line; 0 for bare samples.
+    /// The length of the first `FRAME` line, or 0 in a headerless file.
     marker_bytes: u64,
-    /// Where each frame's samples start. Only Y4M with `FRAME` lines of several lengths needs the list.
-    listed: OnceLock<Vec<u64>>,
+    /// The byte offset of each frame's samples. Only a Y4M file whose `FRAME` lines differ in length needs it.
+    frame_offsets: OnceLock<Vec<u64>>,
 }
 
 impl RawFile {
     pub fn open(path: &Path, options: &RawOptions) -> Result<Self> {
-        // Asked before opening, because opening a pipe waits for its writer.
+        // The file type is checked first, because opening a pipe blocks until it has a writer.
         let metadata = path.metadata().map_err(Error::io(path))?;
         let length = metadata.len();
         if !metadata.is_file() {
@@ -49,8 +49,15 @@ impl RawFile {
             let start = description.options.offset.unwrap_or(0);
             (description, start)
         };
-        let (path, listed) = (path.to_owned(), OnceLock::new());
-        let mut opened = Self { file, path, description, frame_count: 0, start, marker_bytes: 0, listed };
+        let mut opened = Self {
+            file,
+            path: path.to_owned(),
+            description,
+            frame_count: 0,
+            start,
+            marker_bytes: 0,
+            frame_offsets: OnceLock::new(),
+        };
         opened.count_frames(length)?;
         Ok(opened)
     }
@@ -59,23 +66,25 @@ impl RawFile {
         &self.description
     }
 
-    /// Whole frames when the file was opened: at least one.
+    /// The number of whole frames when the file was opened. It is at least 1.
     pub fn frame_count(&self) -> usize {
         self.frame_count
     }
 
-    /// Fills `into`, which holds the layout's `frame_bytes`, with frame `number`.
+    /// Reads frame `number` into `into`, which must hold the layout's `frame_bytes`.
     pub fn read_frame(&self, number: usize, into: &mut [u8]) -> Result<()> {
         if number >= self.frame_count {
             let last = self.frame_count - 1;
             return Err(Error::input(&self.path, format!("there is no frame {number}; the last is {last}")));
         }
         let into = &mut into[..self.description.layout.frame_bytes()];
-        self.locate(number).and_then(|start| self.file.read_exact_at(into, start)).map_err(|error| match error.kind() {
-            io::ErrorKind::UnexpectedEof => {
-                Error::input(&self.path, format!("frame {number} is gone: the file has shrunk since it was opened"))
+        self.locate(number).and_then(|start| read_exact_at(&self.file, into, start)).map_err(|error| {
+            match error.kind() {
+                io::ErrorKind::UnexpectedEof => {
+                    Error::input(&self.path, format!("frame {number} is gone: the file has shrunk since it was opened"))
+                }
+                _ => Error::io(&self.path)(error),
             }
-            _ => Error::io(&self.path)(error),
         })
     }
 
@@ -83,7 +92,7 @@ impl RawFile {
         self.description.layout.frame_bytes() as u64
     }
 
-    /// Where frame `number` starts if all markers are equally long.
+    /// The byte offset of frame `number` if all markers are equally long.
     fn regular_start(&self, number: u64) -> u64 {
         self.start + number * (self.marker_bytes + self.frame_bytes())
     }
@@ -101,8 +110,9 @@ impl RawFile {
         let mut end = self.regular_start(count);
         if is_y4m && !self.has_regular_markers(count, end == length).map_err(Error::io(&self.path))? {
             let starts = self.list_frames(length).map_err(Error::io(&self.path))?;
-            (count, end) = (starts.len() as u64, starts.last().map_or(self.start, |last| last + self.frame_bytes()));
-            self.listed = starts.into();
+            count = starts.len() as u64;
+            end = starts.last().map_or(self.start, |last| last + self.frame_bytes());
+            self.frame_offsets = starts.into();
         }
         let left = length.saturating_sub(end);
         let damage = (is_y4m && self.marker_at(end).map_err(Error::io(&self.path))? == Marker::Damaged)
@@ -119,7 +129,7 @@ impl RawFile {
         Ok(())
     }
 
-    /// Spot checks, from the first marker to the last, which may be that of a partial frame.
+    /// Checks the length of evenly spaced markers from the first to the last, which may start a partial frame.
     fn has_regular_markers(&self, count: u64, ends_on_a_frame: bool) -> io::Result<bool> {
         let last = count.saturating_sub(ends_on_a_frame.into());
         for check in 0..=SPOT_CHECKS.min(last) {
@@ -133,9 +143,10 @@ impl RawFile {
         Ok(true)
     }
 
-    /// Hops from marker to marker, as far as there are whole frames in the first `length` bytes.
+    /// Follows the markers and returns the sample offset of every whole frame in the first `length` bytes.
     fn list_frames(&self, length: u64) -> io::Result<Vec<u64>> {
-        let (mut starts, mut position) = (Vec::new(), self.start);
+        let mut starts = Vec::new();
+        let mut position = self.start;
         while let Marker::Frame(bytes) = self.marker_at(position)?
             && position + bytes + self.frame_bytes() <= length
         {
@@ -145,10 +156,10 @@ impl RawFile {
         Ok(starts)
     }
 
-    /// Where the samples of frame `number` start.
+    /// The byte offset of the samples of frame `number`.
     fn locate(&self, number: usize) -> io::Result<u64> {
         let start = self.regular_start(number as u64);
-        let starts = match self.listed.get() {
+        let starts = match self.frame_offsets.get() {
             Some(starts) => starts,
             None if self.marker_bytes == 0 => return Ok(start),
             None => match self.marker_at(start)? {
@@ -156,7 +167,7 @@ impl RawFile {
                 Marker::End(_) => return Err(io::ErrorKind::UnexpectedEof.into()),
                 // Longer and shorter markers have cancelled out between two spot checks, or this one is damaged.
                 Marker::Damaged => match self.list_frames(self.regular_start(self.frame_count as u64))? {
-                    starts if starts.len() == self.frame_count => self.listed.get_or_init(|| starts),
+                    starts if starts.len() == self.frame_count => self.frame_offsets.get_or_init(|| starts),
                     _ => return Err(io::Error::other(format!("frame {number} is damaged: it has no FRAME line"))),
                 },
             },
@@ -165,13 +176,21 @@ impl RawFile {
     }
 }
 
-/// A reader for a line or two, which leaves the file's own position alone.
+/// Returns a reader with a buffer for a line or two. It does not move the file's cursor.
 fn lines_at(file: &File, position: u64) -> impl BufRead {
-    struct At<'a>(&'a File, u64);
-    impl Read for At<'_> {
+    struct PositionalReader<'a> {
+        file: &'a File,
+        position: u64,
+    }
+    impl Read for PositionalReader<'_> {
         fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-            self.0.read_at(into, self.1).inspect(|&count| self.1 += count as u64)
+            // The length is not cached, because the file may shrink while it is open.
+            let left = self.file.metadata()?.len().saturating_sub(self.position);
+            let count = left.min(into.len() as u64);
+            read_exact_at(self.file, &mut into[..count as usize], self.position)?;
+            self.position += count;
+            Ok(count as usize)
         }
     }
-    BufReader::with_capacity(128, At(file, position))
+    BufReader::with_capacity(128, PositionalReader { file, position })
 }

@@ -1,4 +1,4 @@
-//! Uncompressed video: Y4M, and bare samples whose layout comes from options, the name or the content.
+//! Uncompressed video: Y4M, and headerless files whose layout comes from the options, the name or the content.
 
 mod claim;
 mod description;

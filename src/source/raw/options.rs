@@ -1,4 +1,4 @@
-//! What the user says about a raw input.
+//! The user's options for a raw input.
 
 use std::fmt;
 
@@ -6,33 +6,33 @@ use crate::base::Result;
 use crate::media::format::{Layout, PixelFormat, Size};
 use crate::media::time::Ratio;
 
-/// How to read bare samples. What is left out comes from the file's name or content.
+/// These options describe headerless video. Whatever they leave out comes from the file's name or content.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct RawOptions {
-    /// The visible picture.
+    /// The size of the visible picture, without padding.
     pub size: Option<Size>,
-    /// The layout of its samples.
     pub format: Option<PixelFormat>,
-    /// Frames a second.
+    /// The frame rate, in frames per second.
     pub rate: Option<Ratio>,
-    /// Bytes from row to row, by plane. Planes left out are padded in proportion to the first.
+    /// The stride of each plane, in bytes. Planes that are left out are padded in proportion to the first.
     pub strides: Vec<usize>,
-    /// Rows that the first plane takes up, padding included.
+    /// The number of rows in the first plane, padding included.
     pub padded_height: Option<u32>,
-    /// Bytes before the first frame.
+    /// The number of bytes before the first frame.
     pub offset: Option<u64>,
-    /// The size to take if neither `size`, a header nor the name gives one: that of the first of two inputs.
+    /// This size applies if neither `size`, a header nor the name gives one. The second of two inputs gets the first
+    /// one's size this way.
     pub size_hint: Option<Size>,
 }
 
 impl RawOptions {
-    /// `format` at `size`, padded as these options say.
+    /// Lays out `format` at `size` with the padding that these options give.
     pub(crate) fn layout(&self, format: PixelFormat, size: Size) -> Result<Layout> {
         Layout::padded(format, size, &self.strides, self.padded_height)
     }
 }
 
-/// The command-line flags that say the same.
+/// Prints the equivalent command-line flags.
 impl fmt::Display for RawOptions {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let strides: Vec<_> = self.strides.iter().map(usize::to_string).collect();

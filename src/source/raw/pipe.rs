@@ -10,7 +10,7 @@ use crate::base::{Error, Result};
 use crate::media::color::Origin;
 use crate::media::format::PixelFormat;
 
-/// Y4M, or raw frames that the options describe.
+/// A pipe carries Y4M, or raw frames that the options describe.
 pub struct RawPipe {
     reader: BufReader<Box<dyn Read + Send>>,
     name: PathBuf,
@@ -20,7 +20,7 @@ pub struct RawPipe {
 }
 
 impl RawPipe {
-    /// Waits for the first bytes. `name` is for messages, and says as much as a file's name does.
+    /// Blocks until the first bytes arrive. `name` appears in messages, and is parsed for hints like a file name.
     pub fn open(mut reader: Box<dyn Read + Send>, name: &Path, options: &RawOptions) -> Result<Self> {
         let mut start = Vec::new();
         reader.by_ref().take(y4m::MAGIC.len() as u64).read_to_end(&mut start).map_err(Error::io(name))?;
@@ -43,7 +43,7 @@ impl RawPipe {
                 .unwrap_or(Origin::Default.says(PixelFormat::YUV420P));
             let mut header = reader.by_ref().take(options.offset.unwrap_or(0));
             io::copy(&mut header, &mut io::sink()).map_err(Error::io(name))?;
-            RawDescription::bare(size, format, options, &hints)?
+            RawDescription::headerless(size, format, options, &hints)?
         };
         Ok(Self { reader, name: name.to_owned(), description, frames_read: 0, has_ended: false })
     }
@@ -52,8 +52,8 @@ impl RawPipe {
         &self.description
     }
 
-    /// Fills `into`, which holds the layout's `frame_bytes`, with the next frame. False at the end.
-    /// A stream without one whole frame is an error.
+    /// Reads the next frame into `into`, which must hold the layout's `frame_bytes`. Returns false at the end of the
+    /// stream. A stream without one whole frame is an error.
     pub fn read_next(&mut self, into: &mut [u8]) -> Result<bool> {
         if self.has_ended {
             return Ok(false);
@@ -80,7 +80,7 @@ impl RawPipe {
     }
 }
 
-/// Like `read_exact`, but says how far it got.
+/// Works like `read_exact`, but returns the number of bytes read if the stream ends early.
 fn fill(reader: &mut impl Read, into: &mut [u8]) -> io::Result<usize> {
     let mut filled = 0;
     while filled < into.len() {

@@ -10,13 +10,13 @@ use crate::base::Result;
 use crate::frame::Scan;
 use crate::media::color::{Origin, Range, Siting};
 
-/// The same cases on every run. `PROPTEST_CASES` asks for more, which makes a fuzzer of the test.
+/// Makes proptest try the same cases on every run. `PROPTEST_CASES` asks for more, which turns the test into a fuzzer.
 pub(crate) fn seeded(cases: u32) -> Config {
     let cases = std::env::var("PROPTEST_CASES").ok().and_then(|count| count.parse().ok()).unwrap_or(cases);
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
-/// A file two plain folders deep, so that the random name of the temporary one says nothing about it.
+/// Saves the file two folders deep, so that the temporary folder's random name is not parsed for hints.
 pub(super) fn saved(name: &str, bytes: &[u8]) -> (TempDir, PathBuf) {
     let folder = TempDir::new().unwrap();
     let path = folder.path().join("a/b").join(name);
@@ -33,7 +33,7 @@ pub(super) fn given(size: &str, format: &str) -> RawOptions {
     RawOptions { size: size.parse().ok(), format: format.parse().ok(), ..RawOptions::default() }
 }
 
-/// 16x16 frames, each filled with its own number, with these tags after `FRAME`.
+/// Builds a stream of 16x16 frames, each filled with its own number. `frame_tags` follow each `FRAME`.
 fn y4m(header_tags: &str, frame_bytes: usize, frame_tags: &[&str]) -> Vec<u8> {
     let mut bytes = format!("YUV4MPEG2 W16 H16 F25:1{header_tags}\n").into_bytes();
     for (number, tags) in frame_tags.iter().enumerate() {
@@ -49,7 +49,8 @@ fn frames_of_file(file: &RawFile) -> Result<Vec<Vec<u8>>> {
 
 fn frames_of_pipe(bytes: &[u8], options: &RawOptions) -> Result<Vec<Vec<u8>>> {
     let mut pipe = RawPipe::open(Box::new(Cursor::new(bytes.to_vec())), Path::new("-"), options)?;
-    let (mut frames, mut frame) = (Vec::new(), vec![0; pipe.description().layout.frame_bytes()]);
+    let mut frames = Vec::new();
+    let mut frame = vec![0; pipe.description().layout.frame_bytes()];
     while pipe.read_next(&mut frame)? {
         frames.push(frame.clone());
     }
@@ -110,7 +111,8 @@ fn options_reinterpret_y4m_only_within_its_frame_length() {
 #[test]
 fn frame_lines_of_other_lengths_may_hide_between_the_spot_checks() {
     let mut tags = vec![" Xab"; 200];
-    (tags[1], tags[3]) = (" Xabcdefg", "");
+    tags[1] = " Xabcdefg";
+    tags[3] = "";
     tags[4] = " Xa";
     let file = open("a.y4m", &y4m("", 384, &tags), &RawOptions::default()).unwrap();
     assert_eq!(frames_of_file(&file).unwrap(), numbered(200, 384));
@@ -134,7 +136,8 @@ fn bad_y4m_names_its_fault() {
 
 #[test]
 fn a_partial_frame_is_a_warning_and_no_whole_one_an_error() {
-    let (options, bytes) = (given("16x16", "nv12"), numbered(3, 384).concat());
+    let options = given("16x16", "nv12");
+    let bytes = numbered(3, 384).concat();
     let file = open("a.yuv", &bytes[..1000], &options).unwrap();
     assert_eq!(frames_of_file(&file).unwrap(), numbered(2, 384));
     assert!(file.description().warnings[0].contains("232 bytes"));
@@ -169,7 +172,8 @@ fn a_file_that_shrinks_says_so() {
 
 #[test]
 fn files_are_claimed_by_magic_extension_or_option() {
-    let (none, (_folder, magic)) = (RawOptions::default(), saved("clip.mp4", &y4m("", 384, &[""])));
+    let none = RawOptions::default();
+    let (_folder, magic) = saved("clip.mp4", &y4m("", 384, &[""]));
     assert!(is_certainly_raw(&magic, &none) && is_certainly_raw(Path::new("a.mp4"), &given("cif", "")));
     for name in ["a.YUV", "a.raw", "a.NV21", "a.rgb", "a.p010"] {
         assert!(claims(Path::new(name), &none) && !is_certainly_raw(Path::new(name), &none), "{name}");

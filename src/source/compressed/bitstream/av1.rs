@@ -1,19 +1,20 @@
-//! AV1, whose packets are temporal units: some hidden frames, and one that is shown. Sections are the specification's.
+//! Parses AV1 headers. A packet is a temporal unit: any number of hidden frames and one shown frame. Section numbers
+//! refer to the AV1 specification.
 
 use std::sync::Arc;
 
-use super::bits::Bits;
+use super::bits::BitReader;
 use super::{Prediction, Rules, Signalling, Start, Yield, in_order};
 use crate::media::color::Light;
 use crate::sys::ffmpeg::Packet;
 
-// Section 6.2.2.
+// These OBU types are from section 6.2.2.
 const SEQUENCE_HEADER: u8 = 1;
 const FRAME_HEADER: u8 = 3;
 const METADATA: u8 = 5;
 const FRAME: u8 = 6;
 
-// Section 6.7.1.
+// These metadata types are from section 6.7.1.
 const CONTENT_LIGHT_LEVEL: u32 = 1;
 const MASTERING_DISPLAY: u32 = 2;
 
@@ -27,7 +28,7 @@ struct Obu<'a> {
 #[derive(Default)]
 pub struct Av1Rules {
     sequence_header: Option<Arc<[u8]>>,
-    /// Frame headers then leave their type out: each is a shown keyframe.
+    /// With `reduced_still_picture_header`, frame headers omit their type, and every frame is a shown keyframe.
     has_reduced_headers: bool,
     sequence: u32,
     light: Light,
@@ -42,7 +43,7 @@ impl Av1Rules {
 
     fn note(&mut self, obu: &Obu<'_>) {
         if obu.kind == METADATA {
-            self.note_metadata(Bits::new(obu.payload));
+            self.note_metadata(BitReader::new(obu.payload));
         } else if obu.kind == SEQUENCE_HEADER && self.sequence_header.as_deref() != Some(obu.whole) {
             if self.sequence_header.replace(obu.whole.into()).is_some() {
                 self.sequence += 1;
@@ -52,8 +53,8 @@ impl Av1Rules {
         }
     }
 
-    /// Sections 5.8.3 and 5.8.4.
-    fn note_metadata(&mut self, mut bits: Bits<'_>) -> Option<()> {
+    /// Reads the HDR metadata of sections 5.8.3 and 5.8.4.
+    fn note_metadata(&mut self, mut bits: BitReader<'_>) -> Option<()> {
         match bits.fixed(8)? {
             CONTENT_LIGHT_LEVEL => self.light.set_content_peak(bits.fixed(16)?),
             MASTERING_DISPLAY => {
@@ -69,7 +70,7 @@ impl Av1Rules {
 
 impl Rules for Av1Rules {
     fn predict(&mut self, packet: &Packet, ordinal: usize) -> Prediction {
-        // Whether each frame is a keyframe that is shown at once, and whether it is shown at all (section 5.9.2).
+        // Each entry says whether a frame is a shown keyframe, and whether it is shown at all (section 5.9.2).
         let mut frames = Vec::new();
         let mut has_own_header = false;
         for obu in obus(packet.data()) {
@@ -90,7 +91,8 @@ impl Rules for Av1Rules {
     }
 
     fn replace_extradata(&mut self, extradata: &[u8]) {
-        // An `AV1CodecConfigurationRecord` has four bytes before its OBUs, and a first bit that no OBU has.
+        // An `AV1CodecConfigurationRecord` has four bytes before its OBUs. Its first bit is set, which an OBU's never
+        // is.
         let is_record = extradata.first().is_some_and(|byte| byte & 0x80 != 0);
         for obu in obus(extradata.get(if is_record { 4 } else { 0 }..).unwrap_or_default()) {
             self.note(&obu);
@@ -102,7 +104,7 @@ impl Rules for Av1Rules {
     }
 }
 
-/// Section 5.3. An OBU with no size takes the rest.
+/// Splits `data` into OBUs (section 5.3). An OBU without a size field extends to the end.
 fn obus(mut data: &[u8]) -> impl Iterator<Item = Obu<'_>> {
     std::iter::from_fn(move || {
         let header = *data.first()?;
@@ -114,7 +116,7 @@ fn obus(mut data: &[u8]) -> impl Iterator<Item = Obu<'_>> {
     })
 }
 
-/// Section 4.10.5.
+/// Takes a `leb128()` value off the front of `data` (section 4.10.5).
 fn take_leb128(data: &mut &[u8]) -> Option<usize> {
     let last = data.iter().take(8).position(|byte| byte & 0x80 == 0)?;
     Some(data.split_off(..=last)?.iter().rfold(0, |value, byte| value << 7 | usize::from(byte & 0x7F)))

@@ -1,4 +1,4 @@
-//! Image formats used as video, one image to a packet.
+//! Parses image formats that are used as video, with one image in each packet.
 
 use std::sync::Arc;
 
@@ -6,14 +6,14 @@ use super::{Prediction, Rules, Signalling, Start, in_order};
 use crate::media::format::Orientation;
 use crate::sys::ffmpeg::Packet;
 
-// JPEG's markers (ITU-T T.81, table B.1).
+// These JPEG markers are from ITU-T T.81, table B.1.
 const BASELINE_FRAME: u8 = 0xC0;
 const HUFFMAN_TABLES: u8 = 0xC4;
 const START_OF_SCAN: u8 = 0xDA;
 const QUANTISATION_TABLES: u8 = 0xDB;
 const EXIF_SEGMENT: u8 = 0xE1;
 
-/// PNG, TIFF and WebP.
+/// These rules cover PNG, TIFF and WebP.
 #[derive(Default)]
 pub struct ImageRules {
     orientation: Option<Orientation>,
@@ -31,7 +31,7 @@ impl Rules for ImageRules {
     }
 }
 
-/// A JPEG is not always coded by itself: it may leave out the tables that it shares with an earlier one.
+/// A JPEG is not always self-contained: it may omit the tables that it shares with an earlier one.
 #[derive(Default)]
 pub struct JpegRules {
     /// The first image and its height.
@@ -50,7 +50,7 @@ impl Rules for JpegRules {
         self.signalling.orientation = find(EXIF_SEGMENT).and_then(|_| Orientation::from_exif_in(packet.data()));
         self.signalling.nvdec_obstacle = height.is_none().then_some("NVDEC decodes only baseline JPEG");
 
-        // Without Huffman tables a decoder uses the standard's, until it has been given others.
+        // For an image without Huffman tables, a decoder uses the standard's defaults until it has seen other tables.
         if find(HUFFMAN_TABLES).is_some() && !std::mem::replace(&mut self.has_huffman_tables, true) {
             self.signalling.sequence += u32::from(ordinal > 0);
         }
@@ -72,7 +72,7 @@ impl Rules for JpegRules {
     }
 }
 
-/// The marker and payload of each segment before the first scan.
+/// Yields the marker and payload of each segment before the first scan.
 fn segments(image: &[u8]) -> impl Iterator<Item = (u8, &[u8])> {
     let start = memchr::memmem::find(image, &[0xFF, 0xD8]);
     let mut rest = start.map_or(&[][..], |start| &image[start + 2..]);

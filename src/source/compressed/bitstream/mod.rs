@@ -1,8 +1,9 @@
-//! Predicts from a packet's headers which picture it gives and what it says about it, without decoding it.
+//! Predicts from a packet's headers, without decoding it, which picture it gives and what is signalled for that
+//! picture.
 //!
-//! Timestamps cannot tell the order: they may be missing, equal or out of order. Nor can a container's keyframe flags
-//! be trusted. Where the headers cannot tell either, the prediction is marked as doubtful, and the scan decodes that
-//! stretch to see.
+//! Timestamps cannot give the display order, because they may be missing, equal or out of order. A container's keyframe
+//! flags are unreliable too. Where the headers are not enough either, the prediction is marked as doubtful, and the
+//! scan decodes those packets to find out.
 
 mod av1;
 mod bits;
@@ -17,41 +18,42 @@ use crate::media::color::{ColorTags, Light};
 use crate::media::format::Orientation;
 use crate::sys::ffmpeg::{Packet, Track};
 
-/// A picture's place in the display order: a period, and a count that restarts in each.
+/// A picture's position in display order is a period number and an order count that restarts in each period.
 pub type Order = (u64, i64);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Yield {
     Picture(Order),
-    /// Completes the picture of the packet before.
+    /// The packet completes the picture of the packet before it.
     SecondField,
     Nothing,
-    /// Only decoding will tell.
+    /// The headers do not say what the packet gives, so it must be decoded.
     Unknown,
 }
 
-/// What a decoder that has been elsewhere in the same sequence needs before it can start at an entry point.
+/// The reset that a decoder needs before it starts at an entry point, if it was decoding another part of the same
+/// sequence.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Reset {
     /// The packet resets the decoder by itself, as an H.264 IDR picture does.
     Nothing,
     #[default]
     Flush,
-    /// There is no telling what the decoder keeps through a flush.
+    /// The decoder must be recreated, because it may keep unknown state through a flush.
     NewDecoder,
 }
 
-/// How decoding can start at a packet.
+/// Describes how decoding can start at a packet, which makes that packet an entry point.
 #[derive(Clone, Debug, Default)]
 pub struct Start {
-    /// Headers from earlier packets, which go in front of its data.
+    /// These headers from earlier packets go in front of the packet's data.
     pub headers: Option<Arc<[u8]>>,
-    /// An earlier packet that is decoded first, for the state that it leaves behind.
+    /// This earlier packet is decoded first, for the decoder state that it leaves behind.
     pub primer: Option<Arc<[u8]>>,
     pub reset: Reset,
-    /// It starts an open GOP: the pictures that lead it may refer to the GOP before.
+    /// The packet starts an open GOP, whose leading pictures may refer to the GOP before.
     pub is_open: bool,
-    /// It counts only if it decodes by itself to the picture that a straight decode gives.
+    /// The entry point is valid only if decoding from it gives the same picture as a sequential decode.
     pub needs_proof: bool,
 }
 
@@ -59,13 +61,13 @@ pub struct Start {
 pub struct Prediction {
     pub yields: Yield,
     pub start: Option<Start>,
-    /// No other picture refers to it.
+    /// No other picture refers to this one.
     pub is_disposable: bool,
-    /// It may also make the decoder drop pictures around it.
+    /// The prediction must be checked by decoding. The packet may also make the decoder drop pictures around it.
     pub is_doubtful: bool,
-    /// It breaks the codec's syntax in a way that a decoder can overlook.
+    /// The packet breaks the codec's syntax in a way that a decoder can overlook.
     pub is_damaged: bool,
-    /// It completes a gradual refresh that began at this packet. Nothing before that affects it any more.
+    /// The packet completes a gradual decoding refresh that began at this ordinal. No earlier packet affects it.
     pub refreshed_since: Option<usize>,
 }
 
@@ -80,38 +82,38 @@ impl Prediction {
     }
 }
 
-/// What the headers so far say about the pictures.
+/// The properties of the pictures that the headers have signalled so far.
 ///
-/// FFmpeg's decoders keep some of this too long and some not long enough, so what they report depends on where they
-/// started. Whatever is set here replaces their report.
+/// FFmpeg's decoders keep some of these too long and others not long enough, so what they report depends on where they
+/// started. Any value that is set here overrides theirs.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Signalling {
-    /// Goes up when headers are replaced by others. A decoder that has seen another sequence keeps some of its state.
+    /// This number goes up when headers change. A decoder that has seen another sequence keeps some of its state.
     pub sequence: u32,
-    /// The colour tags that the headers spell out.
+    /// The colour tags that the headers state explicitly.
     pub stated: Option<ColorTags>,
-    /// What the codec's standard says where neither the headers nor the container do.
+    /// The colour tags that the codec's standard implies where neither the headers nor the container state any.
     pub implied: ColorTags,
     pub light: Option<Light>,
     pub orientation: Option<Orientation>,
-    /// Dolby Vision with no ordinary base layer: the samples are IPT, not Y'CbCr.
+    /// The stream is Dolby Vision without a compatible base layer, so its samples are IPT and not Y'CbCr.
     pub is_dolby_vision_ipt: bool,
-    /// The decoder notices when a reference picture is missing. Otherwise any damaged packet may have swallowed one.
+    /// The decoder reports a missing reference picture. Otherwise any damaged packet may have lost one unnoticed.
     pub notices_lost_references: bool,
     /// H.264 streams may declare that reference pictures are left out on purpose.
     pub allows_frame_num_gaps: bool,
-    /// Why NVDEC would give a wrong picture, although FFmpeg would let it try.
+    /// The reason why NVDEC would give a wrong picture, although FFmpeg would let it try.
     pub nvdec_obstacle: Option<&'static str>,
 }
 
-/// What one codec's headers mean. It is given every packet, in order.
+/// Interprets the headers of one codec. An implementation must be given every packet, in decoding order.
 pub trait Rules: Send {
     fn predict(&mut self, packet: &Packet, ordinal: usize) -> Prediction;
 
-    /// The container has replaced the codec's extradata, from the next packet on.
+    /// Takes new extradata from the container, which applies from the next packet on.
     fn replace_extradata(&mut self, _extradata: &[u8]) {}
 
-    /// What holds for the last packet.
+    /// Returns the signalling that applies to the latest packet.
     fn signalling(&self) -> Signalling {
         Signalling::default()
     }
@@ -123,7 +125,7 @@ impl<F: FnMut(&Packet, usize) -> Prediction + Send> Rules for F {
     }
 }
 
-/// For codecs that never reorder.
+/// In a codec that never reorders, the display order is the packet order.
 fn in_order(ordinal: usize) -> Yield {
     Yield::Picture((ordinal as u64, 0))
 }
@@ -158,7 +160,7 @@ fn predict_ffv1(data: &[u8], ordinal: usize) -> Prediction {
     Prediction::of(in_order(ordinal)).starting_if(is_key)
 }
 
-/// Where each `00 00 01` is.
+/// Yields the offset of each `00 00 01`.
 fn start_codes(data: &[u8]) -> impl Iterator<Item = usize> {
     memchr::memmem::find_iter(data, &[0, 0, 1])
 }

@@ -1,8 +1,9 @@
-//! MPEG-1, 2 and 4: a B picture is shown at once, and any other after the B pictures that follow it.
+//! Parses MPEG-1, MPEG-2 and MPEG-4 part 2 headers. A B picture is shown at once, and any other picture after the B
+//! pictures that follow it.
 
 use std::sync::Arc;
 
-use super::bits::Bits;
+use super::bits::BitReader;
 use super::{Prediction, Rules, Signalling, Start, Yield, start_codes};
 use crate::media::color::CodePoints;
 use crate::sys::ffmpeg::Packet;
@@ -11,29 +12,29 @@ use crate::sys::ffmpeg::Packet;
 const PLACEHOLDER_BYTES: usize = 20;
 
 const USER_DATA: u8 = 0xB2;
-/// In MPEG-2 an extension, and in MPEG-4 a visual object.
+/// This code starts an extension in MPEG-2 and a visual object in MPEG-4.
 const EXTENSION: u8 = 0xB5;
 
-// MPEG-2's kinds of extension (H.262, table 6-2).
+// These MPEG-2 extension identifiers are from H.262, table 6-2.
 const SEQUENCE_EXTENSION: u8 = 1;
 const DISPLAY_EXTENSION: u8 = 2;
 const QUANT_MATRIX_EXTENSION: u8 = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Syntax {
-    /// MPEG-1 too.
+    /// This syntax covers MPEG-1 too.
     Mpeg2,
     Mpeg4,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+enum PictureType {
     Intra,
     Predicted,
     Bidirectional,
 }
 
-/// A start code, and the bytes from its beginning up to the next.
+/// A unit runs from the first byte of a start code to the next start code.
 #[derive(Clone, Copy)]
 struct Unit<'a> {
     code: u8,
@@ -57,7 +58,7 @@ fn units(data: &[u8]) -> Vec<Unit<'_>> {
 }
 
 impl Syntax {
-    /// The start codes of a group of pictures, and of a picture.
+    /// Returns the start codes of a GOP header and of a picture.
     fn codes(self) -> (u8, u8) {
         match self {
             Self::Mpeg2 => (0xB8, 0x00),
@@ -65,7 +66,7 @@ impl Syntax {
         }
     }
 
-    /// MPEG-2's sequence header, or MPEG-4's video object layer.
+    /// Whether `unit` is an MPEG-2 sequence header or an MPEG-4 video object layer.
     fn is_sequence_header(self, unit: &Unit<'_>) -> bool {
         match self {
             Self::Mpeg2 => unit.code == 0xB3,
@@ -73,22 +74,22 @@ impl Syntax {
         }
     }
 
-    /// From the bytes after a picture's start code.
-    fn kind(self, header: &[u8]) -> Option<Kind> {
-        let kinds = [Kind::Intra, Kind::Predicted, Kind::Bidirectional, Kind::Predicted];
+    /// Reads the picture type from the bytes after a picture's start code.
+    fn kind(self, header: &[u8]) -> Option<PictureType> {
+        let kinds = [PictureType::Intra, PictureType::Predicted, PictureType::Bidirectional, PictureType::Predicted];
         match self {
             Self::Mpeg2 => kinds[..3].get(usize::from(header.get(1)? >> 3 & 7).checked_sub(1)?).copied(),
             Self::Mpeg4 => Some(kinds[usize::from(header.first()? >> 6)]),
         }
     }
 
-    /// From a group's header, in which the flag follows a time code.
-    fn is_closed(self, mut header: Bits<'_>) -> Option<bool> {
+    /// Reads the closed-GOP flag, which follows the time code in a GOP header.
+    fn is_closed(self, mut header: BitReader<'_>) -> Option<bool> {
         header.skip(if self == Self::Mpeg2 { 25 } else { 18 });
         header.flag()
     }
 
-    /// The part of a sequence header that makes the decoder start afresh when it changes.
+    /// The decoder reinitialises when this part of a sequence header changes.
     fn geometry(self, header: &[u8]) -> &[u8] {
         match self {
             Self::Mpeg2 => &header[..header.len().min(8)],
@@ -96,7 +97,7 @@ impl Syntax {
         }
     }
 
-    /// What the headers of a sequence state about colour, and what the standard implies.
+    /// Returns the colour that the sequence headers state, and the colour that the standard implies.
     fn colour(self, headers: &[Unit<'_>]) -> (CodePoints, CodePoints) {
         const LEFT: u32 = 0;
         const CENTRE: u32 = 1;
@@ -104,9 +105,9 @@ impl Syntax {
             Self::Mpeg2 => {
                 let display = headers.iter().find(|unit| unit.is_extension(DISPLAY_EXTENSION));
                 let description = display.and_then(|unit| {
-                    let mut bits = Bits::new(unit.payload());
+                    let mut bits = BitReader::new(unit.payload());
                     bits.skip(7);
-                    bits.flag()?.then(|| bits.colour_description())?
+                    if bits.flag()? { bits.colour_description() } else { None }
                 });
                 let is_mpeg2 = headers.iter().any(|unit| unit.is_extension(SEQUENCE_EXTENSION));
                 let chroma_location = Some(if is_mpeg2 { LEFT } else { CENTRE });
@@ -115,15 +116,15 @@ impl Syntax {
             }
             Self::Mpeg4 => {
                 let object = headers.iter().find(|unit| unit.code == EXTENSION);
-                let stated = object.and_then(|unit| video_signal_type(Bits::new(unit.payload())));
+                let stated = object.and_then(|unit| video_signal_type(BitReader::new(unit.payload())));
                 (stated.unwrap_or_default(), CodePoints { chroma_location: Some(LEFT), ..CodePoints::default() })
             }
         }
     }
 }
 
-/// From an MPEG-4 visual object (ISO 14496-2, section 6.2.2).
-fn video_signal_type(mut bits: Bits<'_>) -> Option<CodePoints> {
+/// Reads the colour fields of an MPEG-4 visual object (ISO 14496-2, section 6.2.2).
+fn video_signal_type(mut bits: BitReader<'_>) -> Option<CodePoints> {
     const VIDEO: u32 = 1;
     if bits.flag()? {
         bits.skip(7);
@@ -133,11 +134,8 @@ fn video_signal_type(mut bits: Bits<'_>) -> Option<CodePoints> {
     }
     bits.skip(3);
     let is_full_range = bits.flag();
-    Some(CodePoints {
-        description: bits.flag()?.then(|| bits.colour_description()).flatten(),
-        is_full_range,
-        chroma_location: None,
-    })
+    let description = if bits.flag()? { bits.colour_description() } else { None };
+    Some(CodePoints { description, is_full_range, chroma_location: None })
 }
 
 pub struct MpegRules {
@@ -145,9 +143,9 @@ pub struct MpegRules {
     anchors: u64,
     /// The latest sequence headers, and the part of them that [`Syntax::geometry`] gives.
     headers: Option<(Arc<[u8]>, Vec<u8>)>,
-    /// MPEG-4 encoders name themselves in user data, and FFmpeg works round their faults by that name.
+    /// MPEG-4 encoders name themselves in user data, and FFmpeg chooses its bug workarounds by that name.
     encoder: Option<Arc<[u8]>>,
-    /// An MPEG-2 picture has loaded matrices that hold until the next sequence header.
+    /// An MPEG-2 picture has loaded quantiser matrices, which apply until the next sequence header.
     has_own_matrices: bool,
     signalling: Signalling,
 }
@@ -160,7 +158,7 @@ impl MpegRules {
         rules
     }
 
-    /// Remembers the headers before a packet's first picture, and says whether they replace quite different ones.
+    /// Stores the headers before a packet's first picture. Returns whether they make the decoder reinitialise.
     fn note_headers(&mut self, units: &[Unit<'_>]) -> bool {
         let (group_code, picture_code) = self.syntax.codes();
         let before = |codes: &[u8]| units.split(|unit| codes.contains(&unit.code)).next().unwrap_or_default();
@@ -176,12 +174,14 @@ impl MpegRules {
         let headers = before(&[group_code, picture_code]);
         let Some(sequence) = headers.iter().find(|unit| self.syntax.is_sequence_header(unit)) else { return false };
         self.has_own_matrices = false;
-        let (joined, geometry) = (join(headers), self.syntax.geometry(sequence.bytes));
+        let joined = join(headers);
+        let geometry = self.syntax.geometry(sequence.bytes);
         let has_changed = self.headers.as_ref().is_some_and(|(_, old)| old != geometry);
         if self.headers.as_ref().is_none_or(|(old, _)| **old != joined) {
             self.headers = Some((joined.into(), geometry.to_vec()));
             let (stated, implied) = self.syntax.colour(headers);
-            (self.signalling.stated, self.signalling.implied) = (Some(stated.tags()), implied.tags());
+            self.signalling.stated = Some(stated.tags());
+            self.signalling.implied = implied.tags();
             self.signalling.sequence += u32::from(has_changed);
         }
         has_changed
@@ -196,15 +196,15 @@ impl Rules for MpegRules {
         let Some(kind) = pictures.next().and_then(|unit| self.syntax.kind(unit.payload())) else {
             return Prediction::of(Yield::Unknown);
         };
-        let is_odd = match self.syntax {
-            // Two are the fields of one frame.
+        let is_irregular = match self.syntax {
+            // Two pictures in one packet are the fields of one frame.
             Syntax::Mpeg2 => pictures.count() > 1,
             // DivX packs a B picture in with the picture before it, and sends a placeholder later.
             Syntax::Mpeg4 => pictures.count() > 0 || packet.data().len() < PLACEHOLDER_BYTES,
         };
 
         let has_own_headers = units.iter().any(|unit| self.syntax.is_sequence_header(unit));
-        let can_start = kind == Kind::Intra && !self.has_own_matrices;
+        let can_start = kind == PictureType::Intra && !self.has_own_matrices;
         let loads_matrices =
             self.syntax == Syntax::Mpeg2 && units.iter().any(|unit| unit.is_extension(QUANT_MATRIX_EXTENSION));
         self.has_own_matrices |= loads_matrices;
@@ -215,17 +215,17 @@ impl Rules for MpegRules {
                 (sequence, encoder) => sequence.or(encoder),
             };
             let group = units.iter().find(|unit| unit.code == self.syntax.codes().0);
-            let is_open = group.and_then(|group| self.syntax.is_closed(Bits::new(group.payload()))) != Some(true);
+            let is_open = group.and_then(|group| self.syntax.is_closed(BitReader::new(group.payload()))) != Some(true);
             // A placeholder has the type of the picture that it stands for, and none of its data.
-            Start { headers, is_open, needs_proof: is_odd && self.syntax == Syntax::Mpeg4, ..Start::default() }
+            Start { headers, is_open, needs_proof: is_irregular && self.syntax == Syntax::Mpeg4, ..Start::default() }
         });
 
-        let is_anchor = kind != Kind::Bidirectional;
+        let is_anchor = kind != PictureType::Bidirectional;
         self.anchors += u64::from(is_anchor);
         Prediction {
             start,
             is_disposable: !is_anchor && !has_own_headers && !loads_matrices && self.syntax == Syntax::Mpeg2,
-            is_doubtful: restarts || is_odd,
+            is_doubtful: restarts || is_irregular,
             ..Prediction::of(Yield::Picture((self.anchors, if is_anchor { i64::MAX } else { ordinal as i64 })))
         }
     }

@@ -1,8 +1,8 @@
-//! VP8 and VP9, whose packets may hold pictures that are only there to be referred to.
+//! Parses VP8 and VP9 headers. Their packets may hold hidden frames that serve only as references.
 
 use super::{Prediction, Yield, in_order};
 
-/// RFC 6386, section 9.1.
+/// Reads the frame tag (RFC 6386, section 9.1).
 pub fn predict_vp8(data: &[u8], ordinal: usize) -> Prediction {
     let Some(tag) = data.first() else { return Prediction::of(Yield::Unknown) };
     let (is_key, is_shown) = (tag & 0x01 == 0, tag & 0x10 != 0);
@@ -10,7 +10,7 @@ pub fn predict_vp8(data: &[u8], ordinal: usize) -> Prediction {
 }
 
 pub fn predict_vp9(data: &[u8], ordinal: usize) -> Prediction {
-    let headers: Option<Vec<Header>> = frame_starts(data).map(|start| header(*data.get(start)?)).collect();
+    let headers: Option<Vec<Vp9Header>> = frame_starts(data).map(|start| header(*data.get(start)?)).collect();
     match headers {
         None => Prediction::of(Yield::Unknown),
         Some(headers) if headers.iter().any(|header| header.is_shown) => {
@@ -20,21 +20,21 @@ pub fn predict_vp9(data: &[u8], ordinal: usize) -> Prediction {
     }
 }
 
-struct Header {
+struct Vp9Header {
     is_key: bool,
     is_shown: bool,
 }
 
-/// The first byte of `uncompressed_header`, section 6.2 of the VP9 specification.
-fn header(byte: u8) -> Option<Header> {
+/// Parses the first byte of `uncompressed_header` (section 6.2 of the VP9 specification).
+fn header(byte: u8) -> Option<Vp9Header> {
     let has_reserved_bit = byte & 0x30 == 0x30;
     let flags = byte << (4 + u8::from(has_reserved_bit));
     let (shows_existing, is_inter, shows_itself) = (flags & 0x80 != 0, flags & 0x40 != 0, flags & 0x20 != 0);
     (byte >> 6 == 2)
-        .then_some(Header { is_key: !shows_existing && !is_inter, is_shown: shows_existing || shows_itself })
+        .then_some(Vp9Header { is_key: !shows_existing && !is_inter, is_shown: shows_existing || shows_itself })
 }
 
-/// Where each frame of a packet starts. A superframe ends with an index of their sizes (annex B).
+/// Yields the offset of each frame in a packet. A superframe ends with an index of their sizes (annex B).
 fn frame_starts(data: &[u8]) -> impl Iterator<Item = usize> {
     let marker = data.last().copied().unwrap_or(0);
     let (frames, size_bytes) = (usize::from(marker & 7) + 1, usize::from(marker >> 3 & 3) + 1);

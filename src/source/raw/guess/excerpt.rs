@@ -1,20 +1,22 @@
-//! The parts of a file that a guess looks at. Their amount does not grow with the file.
+//! Reads the parts of a file that the guess looks at. The amount read does not grow with the file.
 
 use std::fs::File;
 use std::io;
-use std::os::unix::fs::FileExt;
 
-/// Bytes in a probe: whole pixels of every format, and enough of them for an average.
+use crate::sys::files::read_exact_at;
+
+/// A probe is a run of this many bytes. It holds whole pixels in every format, and enough of them for an average.
 pub const PROBE_BYTES: usize = 96;
-/// Few, because each costs a seek on a cold disk.
+/// There are few windows, because each costs a seek on a cold disk.
 const WINDOWS: u64 = 128;
 const PROBES_PER_WINDOW: u64 = 12;
-/// The longest row that can be found, and the most that a window's probes are spread over.
-const MAX_REACH: u64 = 1 << 16;
-/// A longer file gets half of its windows within this many bytes, in case the rest is blank.
-const OPENING: u64 = 32 << 20;
+/// No longer pitch can be found. A window's probes are also spread over at most this many bytes.
+const MAX_PITCH: u64 = 1 << 16;
+/// A file of more than twice this length gets half of its windows in this many leading bytes, in case the rest is
+/// blank.
+const HEAD_BYTES: u64 = 32 << 20;
 
-/// The samples of a file: all that follows its header.
+/// The content of a file is everything after its header.
 #[derive(Clone, Copy)]
 pub struct Content<'a> {
     pub file: &'a File,
@@ -23,61 +25,63 @@ pub struct Content<'a> {
 }
 
 impl Content<'_> {
-    /// Up to `count` bytes, fewer at the end.
+    /// Reads `count` bytes, or fewer at the end of the content.
     pub fn read(&self, position: u64, count: usize) -> io::Result<Vec<u8>> {
         let mut bytes = vec![0; self.length.saturating_sub(position).min(count as u64) as usize];
-        self.file.read_exact_at(&mut bytes, self.start.saturating_add(position))?;
+        read_exact_at(self.file, &mut bytes, self.start.saturating_add(position))?;
         Ok(bytes)
     }
 }
 
-/// A run of the file, with probes near its start and room for a row after each.
+/// A window is a contiguous part of the file. Its probes lie near its start, so that a whole row follows each.
 pub struct Window {
     pub position: u64,
     pub bytes: Vec<u8>,
-    /// Where each probe starts in `bytes`.
+    /// The offset of each probe in `bytes`.
     pub probes: Vec<usize>,
 }
 
-/// Windows all over the file. Every reading is judged on the same probes, so that chance favours none.
+/// The windows are spread over the whole file. Every candidate is scored on the same probes, so that sampling noise
+/// favours none.
 pub struct Excerpt {
     pub windows: Vec<Window>,
-    /// The longest row worth looking for, in bytes.
-    pub reach: usize,
+    /// The longest pitch worth searching for, in bytes.
+    pub max_pitch: usize,
 }
 
 impl Excerpt {
     pub fn read(content: Content<'_>) -> io::Result<Self> {
         // One frame of 4-byte pixels, eight times as wide as high, has rows this long.
-        let reach = (content.length.saturating_mul(32).isqrt()).min(MAX_REACH) as usize;
+        let max_pitch = (content.length.saturating_mul(32).isqrt()).min(MAX_PITCH) as usize;
         // The very start may be a header.
         let first = (content.length / 32).min(4096);
-        let stretches = match content.length {
-            length if length > 2 * OPENING => vec![(first, OPENING), (OPENING, length)],
+        let regions = match content.length {
+            length if length > 2 * HEAD_BYTES => vec![(first, HEAD_BYTES), (HEAD_BYTES, length)],
             length => vec![(first, length)],
         };
-        let count = WINDOWS / stretches.len() as u64;
+        let count = WINDOWS / regions.len() as u64;
         // Even spacing would fall on the same place in every frame.
         let mut random = fastrand::Rng::with_seed(0);
-        let (unit, mut windows) = (PROBE_BYTES as u64, Vec::new());
-        for (start, end) in stretches {
+        let unit = PROBE_BYTES as u64;
+        let mut windows = Vec::new();
+        for (start, end) in regions {
             let spacing = (end - start) / count;
-            let span = spacing.min(MAX_REACH);
+            let span = spacing.min(MAX_PITCH);
             for index in 0..count {
                 let position = (start + index * spacing + random.u64(0..=spacing - span)) / unit * unit;
-                let bytes = content.read(position, span as usize + reach + PROBE_BYTES)?;
+                let bytes = content.read(position, span as usize + max_pitch + PROBE_BYTES)?;
                 let mut probes: Vec<_> = (0..PROBES_PER_WINDOW)
                     .map(|probe| ((probe * span + random.u64(0..=span)) / PROBES_PER_WINDOW / unit * unit) as usize)
                     .filter(|probe| probe + PROBE_BYTES <= bytes.len())
                     .collect();
                 probes.dedup();
-                // Holes in a sparse file would only water down what the rest says.
+                // Holes in a sparse file would only dilute the statistics.
                 if bytes.iter().any(|&byte| byte != 0) {
                     windows.push(Window { position, bytes, probes });
                 }
             }
         }
-        Ok(Self { windows, reach })
+        Ok(Self { windows, max_pitch })
     }
 
     pub fn probes(&self) -> impl Iterator<Item = &[u8]> {

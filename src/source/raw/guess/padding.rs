@@ -1,21 +1,22 @@
-//! Tells padding at the right and at the bottom from picture.
+//! Detects padding at the right and at the bottom of a picture.
 
 use std::io;
 
-use super::reading::{Reading, View, spread};
+use super::candidate::{Candidate, CandidateView, spread};
 use super::roughness::mean;
 use crate::media::format::{Layout, Model, Size};
 
-/// Samples taken along each column or row.
+/// This many samples are taken along each column or row.
 const SAMPLES: u32 = 64;
-/// Codecs fill up their last block with something like picture.
+/// Codecs pad their last block, of this many pixels, with data that looks like picture.
 const BLOCK: u32 = 16;
-/// Buffers are aligned to no more than this many columns, and rows.
+/// Buffers are aligned to at most this many columns and rows.
 const MAX_ALIGNMENT: [u32; 2] = [512, 64];
 
-/// Samples of one component along each of `places`: columns for `axis` 0, rows for `axis` 1.
-fn lines(view: View<'_>, component: usize, axis: usize, places: &[u32]) -> io::Result<Vec<Vec<u8>>> {
-    let (size, frame) = (view.reading.size(), view.reading.frames(view.content) / 2);
+/// Samples one component along each of `places`, which are columns for `axis` 0 and rows for `axis` 1.
+fn lines(view: CandidateView<'_>, component: usize, axis: usize, places: &[u32]) -> io::Result<Vec<Vec<u8>>> {
+    let size = view.candidate.size();
+    let frame = view.candidate.frames(view.content) / 2;
     if axis == 1 {
         return places.iter().map(|&y| view.samples(frame, component, y, spread(size.width(), SAMPLES))).collect();
     }
@@ -28,17 +29,18 @@ fn is_constant(line: &[u8]) -> bool {
     line.iter().all(|&sample| sample == line[0])
 }
 
-/// One value, a copy of the line `before` it, or noise.
+/// Filler is a constant line, a copy of the line `before` it, or noise.
 fn is_filler(line: &[u8], before: &[u8]) -> bool {
     is_constant(line) || line == before || mean(line.iter().zip(before).map(|(a, b)| f32::from(a.abs_diff(*b)))) > 50.0
 }
 
-/// Whether what the reading takes for padding is more picture.
-pub fn hides_picture(view: View<'_>) -> io::Result<bool> {
-    let reading = view.reading;
-    let sides = [(reading.size().width(), reading.stored_width()), (reading.size().height(), reading.stored_height())];
+/// Whether the area that the candidate takes for padding holds more picture.
+pub fn hides_picture(view: CandidateView<'_>) -> io::Result<bool> {
+    let candidate = view.candidate;
+    let sides =
+        [(candidate.size().width(), candidate.stored_width()), (candidate.size().height(), candidate.stored_height())];
     for (axis, (visible, stored)) in sides.into_iter().enumerate() {
-        if reading.is_padded() && stored >= visible + BLOCK {
+        if candidate.is_padded() && stored >= visible + BLOCK {
             let middle = visible.midpoint(stored);
             let lines = lines(view, 0, axis, &[middle, middle + 1])?;
             if !is_filler(&lines[1], &lines[0]) {
@@ -49,30 +51,31 @@ pub fn hides_picture(view: View<'_>) -> io::Result<bool> {
     Ok(false)
 }
 
-/// The same reading without the columns and rows that are padding. A fill that no picture has always counts. Other
-/// filler counts only `if_aligned`, where it rounds the size up as buffers do, and in rows only if columns are padded too.
-pub fn trim(mut view: View<'_>, if_aligned: bool) -> io::Result<Reading> {
+/// Returns the candidate with its padding cropped off. A fill colour that no picture has is always padding. Other
+/// filler is padding only with `if_aligned`, and only where it rounds the size up to a buffer alignment. Rows of such
+/// filler count only if the columns are padded too.
+pub fn trim(mut view: CandidateView<'_>, if_aligned: bool) -> io::Result<Candidate> {
     for axis in [0, 1] {
-        let reading = view.reading;
-        let mut sides = [reading.size().width(), reading.size().height()];
+        let candidate = view.candidate;
+        let mut sides = [candidate.size().width(), candidate.size().height()];
         sides[axis] -= padding(view, axis, sides[axis], if_aligned)?;
         let trimmed = Size::new(sides[0], sides[1]).and_then(|size| {
-            Layout::padded(reading.format(), size, reading.layout.pitches(), Some(reading.stored_height()))
+            Layout::padded(candidate.format(), size, candidate.layout.pitches(), Some(candidate.stored_height()))
         });
-        view.reading.layout = trimmed.unwrap_or(reading.layout);
+        view.candidate.layout = trimmed.unwrap_or(candidate.layout);
     }
-    Ok(view.reading)
+    Ok(view.candidate)
 }
 
-/// How many of the last of `stored` columns or rows are padding.
-fn padding(view: View<'_>, axis: usize, stored: u32, if_aligned: bool) -> io::Result<u32> {
+/// Counts how many of the last of `stored` columns or rows are padding.
+fn padding(view: CandidateView<'_>, axis: usize, stored: u32, if_aligned: bool) -> io::Result<u32> {
     let places: Vec<_> = (stored / 2..stored).rev().take(MAX_ALIGNMENT[axis] as usize + 1).collect();
     let luma = lines(view, 0, axis, &places)?;
     let opposite = lines(view, 0, axis, &[0, 1.min(stored - 1)])?;
     let fill = luma[0][0];
     let is_filled = |line: &[u8]| line.iter().all(|&sample| sample == fill);
     let filled = luma.iter().take_while(|line| is_filled(line)).count();
-    let is_padding = match view.reading.format().model {
+    let is_padding = match view.candidate.format().model {
         // One byte value in every plane makes a green or a pink that no picture has, unless it makes grey.
         Model::Yuv => fill != 128 && is_filled(&lines(view, 1, axis, &places[..1])?[0]),
         // Black on both sides is a letterbox.
@@ -87,7 +90,7 @@ fn padding(view: View<'_>, axis: usize, stored: u32, if_aligned: bool) -> io::Re
     let alignment = (1 << stored.trailing_zeros()).min(MAX_ALIGNMENT[axis]);
     let is_aligned = alignment >= BLOCK && (4..alignment).contains(&filler) && filler + 1 < luma.len() as u32;
     let is_border = is_filler(&opposite[0], &opposite[1]);
-    Ok(if if_aligned && (axis == 0 || view.reading.is_padded()) && is_aligned && !is_border {
+    Ok(if if_aligned && (axis == 0 || view.candidate.is_padded()) && is_aligned && !is_border {
         filler / 2 * 2
     } else {
         0

@@ -1,101 +1,108 @@
-//! Finds the readings of a file and puts them in order. A reading's total is its roughness, plus its prior, plus
-//! what a closer look holds against it, all in bits a sample. The lowest wins.
+//! Finds the candidates for a file and ranks them. A candidate's total is its roughness plus its prior plus its
+//! structure penalty, all in bits per sample. The lowest total wins.
 
 use std::collections::HashSet;
 use std::io;
 
-use super::candidates::Candidates;
+use super::candidate::{Candidate, CandidateView};
+use super::candidate_list::CandidateList;
 use super::excerpt::Excerpt;
-use super::prior::{Formats, Prior};
-use super::question::Question;
-use super::reading::{Reading, View};
+use super::input::GuessInput;
+use super::prior::{FormatList, Prior};
 use super::roughness::Roughness;
-use super::storage::{Storage, Survey};
+use super::storage::{SampleStorage, StorageEstimate};
 use super::{pitch, structure};
 
 const DOUBLED_ROWS: f32 = 0.2;
-/// A reading that a closer look holds more than this against is not the last word.
-const SOUND: f32 = 0.07;
+/// If the best candidate has a higher structure penalty, the search widens to layouts that do not fill the file.
+const MAX_TRUSTED_PENALTY: f32 = 0.07;
 
-/// The closer look reads from the file, so few readings get it: those near the lead, and enough for runners-up.
-const CLOSER_LOOKS: std::ops::Range<usize> = 8..48;
+/// The structure check reads from the file, so few candidates get it: those near the lead, and enough for runners-up.
+const STRUCTURE_CHECKS: std::ops::Range<usize> = 8..48;
 const NEAR_THE_LEAD: f32 = 0.2;
 
 #[derive(Clone, Copy)]
-pub struct Ranked {
-    pub reading: Reading,
+pub struct ScoredCandidate {
+    pub candidate: Candidate,
     pub total: f32,
-    /// The closer look's part of the total.
-    faults: f32,
+    /// The part of the total that comes from the structure check.
+    structure_penalty: f32,
 }
 
 pub struct Ranking {
-    /// The best first. Each has a whole frame.
-    pub readings: Vec<Ranked>,
+    /// The best candidate comes first. Each has at least one whole frame.
+    pub candidates: Vec<ScoredCandidate>,
     pub is_photographic: bool,
-    /// How clearly the best reading's rows show in the content, in bits.
+    /// The [`Roughness::gain`] of the best candidate's pitch, in bits.
     pub row_gain: f32,
 }
 
-pub fn rank(question: &Question<'_>) -> io::Result<Ranking> {
-    let Question { content, options, hints, fixed_size } = *question;
+pub fn rank(input: &GuessInput<'_>) -> io::Result<Ranking> {
+    let GuessInput { content, options, hints, fixed_size } = *input;
     let excerpt = Excerpt::read(content)?;
-    let formats = Formats::new(question, Survey::of(&excerpt));
+    let formats = FormatList::new(input, StorageEstimate::of(&excerpt));
     let each_format = || formats.all.iter().map(|&(format, _)| format);
-    let mut roughness = Roughness::new(&excerpt, Storage::of(formats.plain()));
+    let mut roughness = Roughness::new(&excerpt, SampleStorage::of(formats.default_format()));
     let is_photographic = roughness.is_photographic();
-    let prior = Prior::new(question, &formats, !is_photographic)?;
+    let prior = Prior::new(input, &formats, !is_photographic)?;
     let mut pitches =
-        options.strides.first().map_or_else(|| pitch::find(&roughness, excerpt.reach), |&given| vec![given]);
-    pitches.retain(|pitch| (1..=excerpt.reach).contains(pitch));
-    pitches.sort_by(|&a, &b| roughness.cost_down(a).total_cmp(&roughness.cost_down(b)).then(a.cmp(&b)));
+        options.strides.first().map_or_else(|| pitch::find(&roughness, excerpt.max_pitch), |&given| vec![given]);
+    pitches.retain(|pitch| (1..=excerpt.max_pitch).contains(pitch));
+    pitches.sort_by(|&a, &b| roughness.vertical_cost(a).total_cmp(&roughness.vertical_cost(b)).then(a.cmp(&b)));
 
-    let mut candidates = Candidates::new(options, content.length);
+    let mut list = CandidateList::new(options, content.length);
     for format in each_format() {
-        question.stated_sizes().into_iter().for_each(|size| candidates.add_stated(format, size, hints, &pitches));
+        for size in input.stated_sizes() {
+            list.add_stated(format, size, hints, &pitches);
+        }
         if fixed_size.is_none() {
-            pitches.iter().for_each(|&pitch| candidates.add_fitting(format, pitch));
-            candidates.add_usual(format);
+            for &pitch in &pitches {
+                list.add_fitting(format, pitch);
+            }
+            list.add_usual(format);
         }
     }
-    let mut readings = judge(question, &candidates.readings, &prior, &mut roughness)?;
+    let mut candidates = score(input, &list.candidates, &prior, &mut roughness)?;
 
-    // Perhaps the file was cut short or has a header, so that its length says nothing.
-    if fixed_size.is_none() && readings.first().is_none_or(|best| best.faults > SOUND) {
+    // The file may be truncated or have a header, in which case its length says nothing about the frame size.
+    if fixed_size.is_none() && candidates.first().is_none_or(|best| best.structure_penalty > MAX_TRUSTED_PENALTY) {
         for &pitch in pitches.iter().take(2) {
             let heights = structure::abrupt_rows(content, roughness.storage, pitch)?;
-            each_format().for_each(|format| candidates.add_unfitting(format, pitch, &heights));
+            for format in each_format() {
+                list.add_unfitting(format, pitch, &heights);
+            }
         }
-        if candidates.readings.is_empty() {
-            candidates.add_last_resort(formats.plain());
+        if list.candidates.is_empty() {
+            list.add_last_resort(formats.default_format());
         }
-        readings = judge(question, &candidates.readings, &prior, &mut roughness)?;
+        candidates = score(input, &list.candidates, &prior, &mut roughness)?;
     }
-    let row_gain = readings.first().map_or(0.0, |best| roughness.gain(best.reading.layout.pitches()[0]));
-    Ok(Ranking { readings, is_photographic, row_gain })
+    let row_gain = candidates.first().map_or(0.0, |best| roughness.gain(best.candidate.layout.pitches()[0]));
+    Ok(Ranking { candidates, is_photographic, row_gain })
 }
 
-fn judge(
-    question: &Question<'_>,
-    readings: &[Reading],
+fn score(
+    input: &GuessInput<'_>,
+    candidates: &[Candidate],
     prior: &Prior<'_>,
     roughness: &mut Roughness,
-) -> io::Result<Vec<Ranked>> {
+) -> io::Result<Vec<ScoredCandidate>> {
     let mut seen = HashSet::new();
-    let mut waiting: Vec<_> = (readings.iter())
-        .filter(|reading| seen.insert((reading.options(question.options).to_string(), reading.offset)))
-        .map(|reading| (*reading, roughness.cost(&reading.layout, reading.offset) + prior.of(reading)))
+    let mut waiting: Vec<_> = (candidates.iter())
+        .filter(|candidate| seen.insert((candidate.options(input.options).to_string(), candidate.offset)))
+        .map(|candidate| (*candidate, roughness.cost(&candidate.layout, candidate.offset) + prior.of(candidate)))
         .collect();
     waiting.sort_by(|a, b| a.1.total_cmp(&b.1));
-    let (mut ranked, mut lead) = (Vec::new(), f32::MAX);
-    for (reading, first_look) in waiting.into_iter().take(CLOSER_LOOKS.end) {
-        if ranked.len() >= CLOSER_LOOKS.start && first_look > lead + NEAR_THE_LEAD {
+    let mut ranked = Vec::new();
+    let mut lead = f32::MAX;
+    for (candidate, base_cost) in waiting.into_iter().take(STRUCTURE_CHECKS.end) {
+        if ranked.len() >= STRUCTURE_CHECKS.start && base_cost > lead + NEAR_THE_LEAD {
             break;
         }
-        let faults = structure::penalty(View { content: question.content, reading })?
-            + DOUBLED_ROWS * roughness.doubling(&reading.layout, reading.offset);
-        ranked.push(Ranked { reading, total: first_look + faults, faults });
-        lead = lead.min(first_look + faults);
+        let structure_penalty = structure::penalty(CandidateView { content: input.content, candidate })?
+            + DOUBLED_ROWS * roughness.doubling(&candidate.layout, candidate.offset);
+        ranked.push(ScoredCandidate { candidate, total: base_cost + structure_penalty, structure_penalty });
+        lead = lead.min(base_cost + structure_penalty);
     }
     ranked.sort_by(|a, b| a.total.total_cmp(&b.total));
     Ok(ranked)

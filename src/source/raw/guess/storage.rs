@@ -1,17 +1,17 @@
-//! How single samples are stored: word size, byte order, depth and alignment. This needs no geometry.
+//! Detects how single samples are stored: word size, byte order, depth and alignment. This needs no geometry.
 
 use super::excerpt::{Excerpt, PROBE_BYTES};
 use crate::media::format::{Model, PixelFormat, Word};
 
-/// Where the eight highest bits of a sample are.
+/// The storage locates the eight most significant bits of a sample.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Storage {
+pub struct SampleStorage {
     pub word: Word,
     /// One past the highest bit in use.
     pub top: u8,
 }
 
-impl Storage {
+impl SampleStorage {
     const BYTES: Self = Self { word: Word::U8, top: 8 };
     const THREE_IN_A_WORD: Self = Self { word: Word::U32Le, top: 30 };
 
@@ -22,13 +22,13 @@ impl Storage {
         }
     }
 
-    /// How many samples there are in `bytes`.
+    /// The number of samples in `bytes` bytes.
     pub fn samples(self, bytes: usize) -> usize {
         bytes / self.word.bytes() * if self.word == Word::U32Le { 3 } else { 1 }
     }
 
-    /// Every sample at 8 bits, which is all that smoothness needs.
-    pub fn coarse(self, bytes: &[u8]) -> Vec<u8> {
+    /// Reduces every sample to 8 bits, which is enough to measure roughness.
+    pub fn to_8_bit(self, bytes: &[u8]) -> Vec<u8> {
         let shift = self.top - 8;
         match self.word {
             Word::U8 => bytes.to_vec(),
@@ -41,20 +41,20 @@ impl Storage {
     }
 }
 
-/// What the bytes say about their storage.
+/// The storage that the statistics of the bytes suggest.
 #[derive(Clone, Copy, Debug)]
-pub struct Survey {
-    pub storage: Storage,
-    /// The bits that carry information: fewer than `storage.top` when samples sit in the high bits.
+pub struct StorageEstimate {
+    pub storage: SampleStorage,
+    /// The number of significant bits. It is less than `storage.top` for MSB-aligned samples.
     pub depth: u8,
-    /// The content is varied enough to prove it.
+    /// The content is varied enough to prove the storage.
     is_certain: bool,
-    /// There are many byte values, with no order among them.
+    /// The bytes take many values, and neighbours are uncorrelated.
     pub is_noise: bool,
     is_varied: bool,
 }
 
-impl Survey {
+impl StorageEstimate {
     pub fn of(excerpt: &Excerpt) -> Self {
         let probes: Vec<_> = excerpt.probes().collect();
         let lane =
@@ -68,7 +68,9 @@ impl Survey {
                 .sum()
         };
         let mut seen = [false; 256];
-        lane(0, 1).for_each(|byte| seen[usize::from(byte)] = true);
+        for byte in lane(0, 1) {
+            seen[usize::from(byte)] = true;
+        }
         let is_varied = seen.iter().filter(|&&is_seen| is_seen).count() > 16;
         let (adjacent, alternate) = (change(1), change(2));
         let is_noise = is_varied && (2..=4).all(|lag| change(lag) > 50 * probes.len() * PROBE_BYTES);
@@ -83,15 +85,15 @@ impl Survey {
         let is_opaque = lane(3, 4).all(|byte| byte >= 192) && lane(3, 4).any(|byte| byte < 240) && is_varied;
         if lane(0, 2).eq(lane(1, 2)) {
             let is_widened = is_widened(&probes);
-            return if is_widened { found(words(1, 16), 10, false) } else { found(Storage::BYTES, 8, false) };
+            return if is_widened { found(words(1, 16), 10, false) } else { found(SampleStorage::BYTES, 8, false) };
         } else if ((8..64).contains(&highest(3, 4)) || is_opaque)
             && highest(1, 4) >= 64
             && lane(1, 4).any(|byte| byte < 192)
         {
-            // The two highest bits of each 32 are unused or alpha.
-            return found(Storage::THREE_IN_A_WORD, 10, false);
+            // The two highest bits of each 32-bit word are unused or alpha.
+            return found(SampleStorage::THREE_IN_A_WORD, 10, false);
         } else if adjacent <= alternate && [0, 1].iter().all(|&high| !carries(&probes, high)) {
-            return found(Storage::BYTES, 8, !is_noise && adjacent * 10 < alternate * 9);
+            return found(SampleStorage::BYTES, 8, !is_noise && adjacent * 10 < alternate * 9);
         }
         for high in [1, 0] {
             if (1..16).contains(&highest(high, 2)) {
@@ -108,24 +110,24 @@ impl Survey {
                 return found(words(high, top), depth.map_or(top, |(_, depth)| depth), true);
             }
         }
-        found(Storage::BYTES, 8, false)
+        found(SampleStorage::BYTES, 8, false)
     }
 
     /// Whether the content proves that it is not stored as `format` would be.
     pub fn rules_out(&self, format: PixelFormat) -> bool {
-        let named = Storage::of(format);
+        let named = SampleStorage::of(format);
         // A dark picture leaves high bits unused, but its chroma does not.
         let is_too_deep = format.model == Model::Yuv && named.top >= self.storage.top + 2;
         let overflows =
-            self.is_varied && !self.is_noise && self.storage == Storage::BYTES && (9..16).contains(&named.top);
+            self.is_varied && !self.is_noise && self.storage == SampleStorage::BYTES && (9..16).contains(&named.top);
         overflows
             || (self.is_certain && (named.word != self.storage.word || named.top < self.storage.top || is_too_deep))
     }
 }
 
-/// 16-bit words whose high byte is at index `high`.
-fn words(high: usize, top: u8) -> Storage {
-    Storage { word: if high == 1 { Word::U16Le } else { Word::U16Be }, top }
+/// The storage of 16-bit words whose high byte is at index `high`.
+fn words(high: usize, top: u8) -> SampleStorage {
+    SampleStorage { word: if high == 1 { Word::U16Le } else { Word::U16Be }, top }
 }
 
 /// Whether all words fit in `depth` bits, and many are near the middle of that range. A rare depth needs this proof,
@@ -137,31 +139,32 @@ fn has_chroma_of_depth(probes: &[&[u8]], high: usize, depth: u8) -> bool {
     values.iter().all(|&value| value < 256) && neutral * 4 > values.len()
 }
 
-/// Where all bytes come in equal pairs: whether they are 8-bit samples that were widened by repeating them. The
-/// alternative, an 8-bit drawing of blocks, has no fine steps.
+/// Whether bytes that all come in equal pairs are 8-bit samples widened by bit replication. The alternative, blocky
+/// 8-bit graphics, has no small steps.
 fn is_widened(probes: &[&[u8]]) -> bool {
     let fours = probes.iter().flat_map(|probe| probe.chunks_exact(4));
     fours.filter(|four| (1..=8).contains(&four[0].abs_diff(four[2]))).count() >= 16
 }
 
-/// Whether byte `high` of each pair is smooth, and the other leaps whenever it moves by one, as a low byte must.
-/// Next to an 8-bit sample that hardly moves, others hardly move either.
+/// Whether byte `high` of each pair is smooth, and the other byte jumps whenever it changes by one, as a low byte does
+/// on a carry. In 8-bit video, the neighbours of a sample that hardly changes hardly change either.
 fn carries(probes: &[&[u8]], high: usize) -> bool {
     let tally = |lag: usize| {
-        let (mut changes, mut leaps) = ([0; 256], 0);
+        let mut changes = [0; 256];
+        let mut jumps = 0;
         for words in probes.iter().map(|probe| probe.as_chunks::<2>().0) {
             for (before, after) in words.iter().zip(&words[lag..]) {
                 let change = before[high].abs_diff(after[high]);
                 changes[usize::from(change)] += 1;
-                leaps += usize::from(change == 1) * usize::from(before[1 - high].abs_diff(after[1 - high]));
+                jumps += usize::from(change == 1) * usize::from(before[1 - high].abs_diff(after[1 - high]));
             }
         }
         // Noise changes by one about as often as by any of these amounts.
         let by_chance = changes[32..64].iter().sum::<usize>() / 32;
-        (changes[0] + changes[1], changes[1], by_chance, leaps)
+        (changes[0] + changes[1], changes[1], by_chance, jumps)
     };
-    // In words. One of these distances is a whole number of pixels, and has the most close pairs.
-    let (_, moves, by_chance, leaps) = tally(2).max(tally(3)).max(tally(4));
+    // The lags are in words. One of them is a whole number of pixels, and that one has the most close pairs.
+    let (_, moves, by_chance, jumps) = tally(2).max(tally(3)).max(tally(4));
     // Unrelated bytes differ by 85 on average.
-    moves >= 16 + 3 * by_chance && leaps > 60 * moves
+    moves >= 16 + 3 * by_chance && jumps > 60 * moves
 }

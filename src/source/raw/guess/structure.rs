@@ -1,33 +1,34 @@
-//! What smoothness cannot see: where planes and frames end, and whether chroma and alpha look the part.
+//! Checks what roughness misses: whether planes and frames end where a candidate says, and whether its chroma and alpha
+//! are plausible.
 
 use std::io;
 
+use super::candidate::{Candidate, CandidateView, spread};
 use super::excerpt::Content;
 use super::padding;
-use super::reading::{Reading, View, spread};
 use super::roughness::{bits, mean};
-use super::storage::Storage;
+use super::storage::SampleStorage;
 use crate::media::format::Model;
 
-// Penalties, in the bits a sample that roughness is measured in.
+// These penalties are in bits per sample, like roughness.
 const NO_BOUNDARY: f32 = 0.16;
 const STACKED_FRAMES: f32 = 0.25;
 const SPLIT_PICTURE: f32 = 0.06;
 const UNRELATED_FRAMES: f32 = 0.1;
 const SHIFTED_ROWS: f32 = 0.25;
 const PICTURE_IN_PADDING: f32 = 0.45;
-const GAUDY_CHROMA: f32 = 0.05;
+const OVERSATURATED_CHROMA: f32 = 0.05;
 const CHROMA_LIKE_LUMA: f32 = 0.3;
 const U_LIKE_V: f32 = 0.2;
-const BUSY_ALPHA: f32 = 0.1;
+const NOISY_ALPHA: f32 = 0.1;
 
-/// How much speaks against a reading that has at least one frame.
-pub fn penalty(view: View<'_>) -> io::Result<f32> {
-    let reading = view.reading;
-    let height = reading.stored_height() as usize;
-    let frames = reading.frames(view.content);
-    let boundary = match reading.format().plane_count() {
-        1 if frames == 1 && reading.left_over(view.content) == 0 => 0.5,
+/// The sum of the structural penalties of a candidate, which must have at least one frame.
+pub fn penalty(view: CandidateView<'_>) -> io::Result<f32> {
+    let candidate = view.candidate;
+    let height = candidate.stored_height() as usize;
+    let frames = candidate.frames(view.content);
+    let boundary = match candidate.format().plane_count() {
+        1 if frames == 1 && candidate.left_over(view.content) == 0 => 0.5,
         1 => (seam(view, frames.saturating_sub(1) / 2, height)? + repetition(view, height)?).min(1.0),
         _ => mean([seam(view, 0, height)?, seam(view, frames / 2, height)?]),
     };
@@ -37,21 +38,23 @@ pub fn penalty(view: View<'_>) -> io::Result<f32> {
         split = split.max(seam(view, 0, height / parts)?);
     }
     let unrelated = 1.0 - continuity(view)?;
-    // Spare bytes are at the start or at the end, and only the picture's edge tells which.
-    let unshifted = View { reading: Reading { offset: 0, ..reading }, ..view };
-    let moves_columns = !reading.offset.is_multiple_of(reading.layout.pitches()[0] as u64);
+    // Spare bytes are either at the start or at the end, and only the picture's left edge tells which.
+    let unshifted = CandidateView { candidate: Candidate { offset: 0, ..candidate }, ..view };
+    let moves_columns = !candidate.offset.is_multiple_of(candidate.layout.pitches()[0] as u64);
     let shifted = if moves_columns { left_edge(unshifted)? - left_edge(view)? } else { 0.0 };
     let hidden = if padding::hides_picture(view)? { PICTURE_IN_PADDING } else { 0.0 };
     let geometry = NO_BOUNDARY * (1.0 - boundary) + STACKED_FRAMES * stacked + SPLIT_PICTURE * split;
     Ok(geometry + UNRELATED_FRAMES * unrelated + SHIFTED_ROWS * shifted + hidden + components(view)?)
 }
 
-/// From 0 to 1: how clearly a frame goes on from the one before. 1 if there is only one.
-pub fn continuity(view: View<'_>) -> io::Result<f32> {
-    let (height, frames) = (view.reading.size().height(), view.reading.frames(view.content));
+/// Scores from 0 to 1 how much each frame resembles the one before. A single frame scores 1.
+pub fn continuity(view: CandidateView<'_>) -> io::Result<f32> {
+    let height = view.candidate.size().height();
+    let frames = view.candidate.frames(view.content);
     let (mut in_time, mut in_space) = (Vec::new(), Vec::new());
     for (y, index) in spread(height, 8).zip(0..).filter(|_| frames > 1) {
-        let (frame, aside) = ((frames - 1) * index / 8, (y + height / 3) % height);
+        let frame = (frames - 1) * index / 8;
+        let aside = (y + height / 3) % height;
         let row = view.row(frame, y as usize)?;
         in_time.push(bits(&row, &view.row(frame + 1, y as usize)?));
         in_space.push(bits(&row, &view.row(frame, aside as usize)?));
@@ -60,20 +63,21 @@ pub fn continuity(view: View<'_>) -> io::Result<f32> {
     Ok(((1.0 - mean(in_time) / (mean(in_space) + 0.2)) / 0.25).clamp(0.0, 1.0))
 }
 
-/// From 0 to 1: how clearly row `y` has nothing to do with the row before it.
-pub fn seam(view: View<'_>, frame: u64, y: usize) -> io::Result<f32> {
+/// Scores from 0 to 1 how sharp the discontinuity is between row `y` and the row before it.
+pub fn seam(view: CandidateView<'_>, frame: u64, y: usize) -> io::Result<f32> {
     let change = |y: usize| io::Result::Ok(bits(&view.row(frame, y.saturating_sub(1))?, &view.row(frame, y)?));
-    // Not the change into the last row, which in many pictures is a black border.
+    // The baseline skips the last row, which in many pictures is a black border.
     let before = change(y.saturating_sub(2))?;
-    // After busy luma, the seam shows against the calm of chroma.
+    // After detailed luma, the seam stands out only against the smoother chroma that follows it.
     let usual =
-        if view.reading.format().plane_count() > 1 { before.min(before.midpoint(change(y + 1)?)) } else { before };
+        if view.candidate.format().plane_count() > 1 { before.min(before.midpoint(change(y + 1)?)) } else { before };
     Ok(((change(y)? - usual - 0.3) / 0.7).clamp(0.0, 1.0))
 }
 
-/// From 0 to 1: how clearly the picture comes again `period` rows on, as it does from frame to frame.
-fn repetition(view: View<'_>, period: usize) -> io::Result<f32> {
-    let (mut gains, frame) = (Vec::new(), view.reading.frames(view.content).saturating_sub(1) / 2);
+/// Scores from 0 to 1 how clearly the picture repeats after `period` rows, as it does from frame to frame.
+fn repetition(view: CandidateView<'_>, period: usize) -> io::Result<f32> {
+    let mut gains = Vec::new();
+    let frame = view.candidate.frames(view.content).saturating_sub(1) / 2;
     for y in spread(period as u32, 6).map(|y| y as usize) {
         let [row, nearer, again] = [y, y + period * 5 / 8, y + period].map(|y| view.row(frame, y));
         let (row, again) = (row?, again?);
@@ -84,39 +88,40 @@ fn repetition(view: View<'_>, period: usize) -> io::Result<f32> {
     Ok((mean(gains) - 0.5).clamp(0.0, 1.0))
 }
 
-/// From 0 to 1: how clearly rows start where the reading says, having nothing to do with the bytes before them.
-fn left_edge(view: View<'_>) -> io::Result<f32> {
-    let (size, frame) = (view.reading.size(), view.reading.frames(view.content) / 2);
+/// Scores from 0 to 1 how sharp the discontinuity is between the end of one row and the start of the next.
+fn left_edge(view: CandidateView<'_>) -> io::Result<f32> {
+    let size = view.candidate.size();
+    let frame = view.candidate.frames(view.content) / 2;
     let mut jumps = Vec::new();
     for y in spread(size.height(), 24).filter(|&y| y > 0 && size.width() > 1) {
         let start = view.samples(frame, 0, y, [0, 1])?;
-        let end = view.samples(frame, 0, y - 1, [view.reading.stored_width() - 1])?;
+        let end = view.samples(frame, 0, y - 1, [view.candidate.stored_width() - 1])?;
         jumps.push(bits(&start, &end) - bits(&start, &start[1..]));
     }
     Ok(mean(jumps).clamp(0.0, 1.0))
 }
 
-fn components(view: View<'_>) -> io::Result<f32> {
-    let format = view.reading.format();
+fn components(view: CandidateView<'_>) -> io::Result<f32> {
+    let format = view.candidate.format();
     let mut penalty = 0.0;
     if format.alpha.is_some() {
         let alpha = view.thumbnail(3)?;
-        penalty += BUSY_ALPHA * bits(&alpha, &alpha[1..]).min(1.0);
+        penalty += NOISY_ALPHA * bits(&alpha, &alpha[1..]).min(1.0);
     }
     if format.model == Model::Yuv {
         let (luma, u, v) = (view.thumbnail(0)?, view.thumbnail(1)?, view.thumbnail(2)?);
         let saturation = mean(u.iter().chain(&v).map(|sample| f32::from(sample.abs_diff(128))));
-        penalty += GAUDY_CHROMA * ((saturation - 20.0) / 30.0).clamp(0.0, 1.0);
-        // Then they are neighbours in one plane. Grey alone has U equal to V.
+        penalty += OVERSATURATED_CHROMA * ((saturation - 20.0) / 30.0).clamp(0.0, 1.0);
+        // If U resembles V, they are probably neighbouring samples of one plane. Only grey really has U equal to V.
         penalty += U_LIKE_V * (bits(&u, std::iter::repeat(&128)) - 2.0 * bits(&u, &v)).clamp(0.0, 1.0);
-        // Then the planes are G, B and R, or three grey frames.
+        // If both correlate with luma, the planes are probably G, B and R, or three grey frames.
         let likeness = correlation(&luma, &u).min(correlation(&luma, &v));
         penalty += CHROMA_LIKE_LUMA * ((likeness - 0.55) / 0.25).clamp(0.0, 1.0);
     }
     Ok(penalty)
 }
 
-/// Near 0 if either hardly varies.
+/// Pearson's correlation, damped so that it is near 0 if either input hardly varies.
 fn correlation(a: &[u8], b: &[u8]) -> f32 {
     let centred = |samples: &[u8]| {
         let middle = mean(samples.iter().copied().map(f32::from));
@@ -127,15 +132,15 @@ fn correlation(a: &[u8], b: &[u8]) -> f32 {
     product(&a, &b) / ((product(&a, &a) + 4.0) * (product(&b, &b) + 4.0)).sqrt()
 }
 
-/// The rows, `pitch` bytes apart, at which the opening of the file changes most abruptly. One of them is likely the
-/// picture's height, which the length of a file that was cut short does not tell.
-pub fn abrupt_rows(content: Content<'_>, storage: Storage, pitch: usize) -> io::Result<Vec<u32>> {
+/// Finds the rows, `pitch` bytes apart, at which the start of the file changes most abruptly. One of them is probably
+/// the picture's height, which the length of a truncated file does not reveal.
+pub fn abrupt_rows(content: Content<'_>, storage: SampleStorage, pitch: usize) -> io::Result<Vec<u32>> {
     const MAX_ROWS: usize = 4400;
     const COMPARED_BYTES: usize = 512;
     let start = (pitch.saturating_sub(COMPARED_BYTES) / 8 * 4) as u64;
     let count = (content.length / pitch as u64).min(MAX_ROWS.min(2 * pitch) as u64);
     let rows =
-        (0..count).map(|y| Ok(storage.coarse(&content.read(start + y * pitch as u64, pitch.min(COMPARED_BYTES))?)));
+        (0..count).map(|y| Ok(storage.to_8_bit(&content.read(start + y * pitch as u64, pitch.min(COMPARED_BYTES))?)));
     let rows = rows.collect::<io::Result<Vec<_>>>()?;
     let changes: Vec<_> = rows.windows(2).map(|pair| bits(&pair[0], &pair[1])).collect();
     let mut spikes: Vec<_> = changes.windows(5).map(|five| five[2] - five[0].max(five[4])).zip(3..).collect();

@@ -1,13 +1,14 @@
-//! The formats and sizes that people usually have. They settle what the content leaves open.
+//! Common formats and sizes, which decide when the content does not.
 
-use super::storage::{Storage, Survey};
+use super::storage::{SampleStorage, StorageEstimate};
 use crate::media::format::{PixelFormat, Size};
 
-/// The penalty from which a format counts as rare.
+/// A format with at least this penalty counts as rare.
 pub const RARE: f32 = 0.08;
 
-/// The arrangements that are tried unasked, each by its 8-bit or only format, with a penalty for being rare.
-/// Those that differ in the order of U and V, or of R and B, look equally smooth and are left to [`twin`].
+/// These component arrangements are always tried. Each is listed by its 8-bit or only format, with a penalty for being
+/// rare. Formats that differ only in the order of U and V, or of R and B, are equally smooth and are left to
+/// [`channel_swapped`].
 const ARRANGEMENTS: [(&str, f32); 19] = [
     ("yuv420p", 0.0),
     ("nv12", 0.01),
@@ -30,7 +31,7 @@ const ARRANGEMENTS: [(&str, f32); 19] = [
     ("x2rgb10le", 0.08),
 ];
 
-const TWINS: [[&str; 2]; 12] = [
+const SWAPPED_PAIRS: [[&str; 2]; 12] = [
     ["yuv420p", "yv12"],
     ["yuv422p", "yv16"],
     ["yuv444p", "yv24"],
@@ -68,26 +69,28 @@ fn is_arranged_like(a: PixelFormat, b: PixelFormat) -> bool {
     (a.model, a.chroma_shift, a.packing) == (b.model, b.chroma_shift, b.packing) && places(a).eq(places(b))
 }
 
-/// A format for each arrangement that can be stored as the survey found, with its penalty.
-pub fn formats(survey: &Survey) -> Vec<(PixelFormat, f32)> {
-    let stored: Vec<_> = PixelFormat::all().filter(|&format| Storage::of(format) == survey.storage).collect();
+/// Returns a format and its penalty for each arrangement that exists with the estimated storage.
+pub fn formats(estimate: &StorageEstimate) -> Vec<(PixelFormat, f32)> {
+    let stored: Vec<_> = PixelFormat::all().filter(|&format| SampleStorage::of(format) == estimate.storage).collect();
     let choose = |(like, rarity): (PixelFormat, f32)| {
-        let is_kin = |format: &&PixelFormat| format.word == like.word || like.depth == 8;
-        let kin = stored.iter().filter(is_kin).filter(|&&format| is_arranged_like(format, like));
-        // Planes with samples in the high bits go by the 16-bit name, which every other program knows.
-        let depth = if like.plane_count() == 3 { survey.storage.top.min(16) } else { survey.depth };
-        kin.min_by_key(|format| (format.depth < depth, format.depth.abs_diff(depth))).map(|&format| (format, rarity))
+        let is_variant = |format: &&PixelFormat| format.word == like.word || like.depth == 8;
+        let variants = stored.iter().filter(is_variant).filter(|&&format| is_arranged_like(format, like));
+        // MSB-aligned planar samples get the 16-bit format's name, which every other program knows.
+        let depth = if like.plane_count() == 3 { estimate.storage.top.min(16) } else { estimate.depth };
+        variants
+            .min_by_key(|format| (format.depth < depth, format.depth.abs_diff(depth)))
+            .map(|&format| (format, rarity))
     };
     arrangements().filter_map(choose).collect()
 }
 
-/// The format that looks the same but for the order of its colours.
-pub fn twin(format: PixelFormat) -> Option<PixelFormat> {
-    let [first, second] = TWINS.into_iter().find(|pair| pair.contains(&format.name()))?;
+/// The same format with U and V, or R and B, exchanged.
+pub fn channel_swapped(format: PixelFormat) -> Option<PixelFormat> {
+    let [first, second] = SWAPPED_PAIRS.into_iter().find(|pair| pair.contains(&format.name()))?;
     if first == format.name() { second } else { first }.parse().ok()
 }
 
-/// The largest first, which settles a tie between one CIF frame and four QCIF ones.
+/// The largest size comes first, so that one CIF frame wins a tie with four QCIF frames.
 pub fn sizes() -> impl Iterator<Item = Size> {
     SIZES.into_iter().rev().filter_map(|(width, height)| Size::new(width, height).ok())
 }
@@ -99,7 +102,7 @@ pub fn is_usual(size: Size) -> bool {
 /// The penalty for a size that nobody has stated.
 pub fn rarity(size: Size) -> f32 {
     let aspect = (size.width() as f32 / size.height() as f32).log2();
-    // From an upright phone to wide cinema.
+    // Aspect ratios from portrait phone video to wide cinema have no excess.
     let excess = (aspect - aspect.clamp(-0.85, 1.3)).abs();
     let odd_sides = (size.width() % 2 + size.height() % 2) as f32;
     let unusual = if is_usual(size) { 0.0 } else { 0.05 };

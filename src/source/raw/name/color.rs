@@ -1,4 +1,4 @@
-//! Matrix, range and transfer in a name.
+//! Finds the matrix, range and transfer in a name.
 
 use std::sync::LazyLock;
 
@@ -8,13 +8,14 @@ use super::{regex, words};
 use crate::media::color::{ColorTags, Matrix, Origin, Primaries, Range, Transfer};
 use crate::media::format::PixelFormat;
 
-/// `bt709`, `BT.601`, `rec2020`; `ct2020` is JVET's word for the container that the colours are coded in.
+/// Matches `bt709`, `BT.601` or `rec2020`. JVET writes `ct2020` for the container that the colours are coded in.
 static STANDARD: LazyLock<Regex> =
     LazyLock::new(|| regex(r"(?:^|[^a-z])(?:bt|rec|itu|ct)[._ -]?(601|709|2020|2100)(?:$|\D)"));
 
-/// The word at the start, after one separator, unless it is the extension.
+/// Matches a leading separator and the word after it, unless that word is the extension.
 static NEXT_WORD: LazyLock<Regex> = LazyLock::new(|| regex(r"^(?:[_ -]([a-z0-9]+)|\.([a-z0-9]+)\.)"));
-/// What can follow a range. Any other word is one that it describes, as in `full_length` and `limited_edition`.
+/// Matches the words that can follow a range. Before any other word, `full` or `limited` is an ordinary adjective, as
+/// in `full_length` and `limited_edition`.
 static AFTER_RANGE: LazyLock<Regex> = LazyLock::new(|| {
     regex(concat!(
         r"^(?:range|swing|levels?|to|vs|in|out|input|output|src|dst|ref|reference|dec|decoded|rec|recon|cpu|gpu|cuda",
@@ -22,7 +23,8 @@ static AFTER_RANGE: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
-/// `name` is in lower case. With `has_depth` it is technical enough for a bare `709` not to be a frame number.
+/// `name` must be in lower case. A bare `709` may be a frame number, so it counts only if the name also has a depth
+/// (`has_depth`) or a range.
 pub fn read(name: &str, has_depth: bool) -> ColorTags {
     let words = words(name);
     let has = |any: &[&str]| words.iter().any(|word| any.contains(word));

@@ -1,4 +1,4 @@
-//! Sizes, padding and rates in a name.
+//! Finds sizes, padding and frame rates in a name.
 
 use std::sync::LazyLock;
 
@@ -9,32 +9,33 @@ use crate::frame::Scan;
 use crate::media::format::Size;
 use crate::media::time::Ratio;
 
-/// A bare number after the size is a rate only if it is one of these: otherwise it counts frames or takes.
+/// A bare number after the size is a frame rate only if it is one of these. Any other is a frame or take number.
 const USUAL_RATES: [u32; 12] = [15, 20, 24, 25, 30, 48, 50, 60, 90, 100, 120, 240];
 
-/// What may follow a size: a scan letter, a rate and a depth, as in `p_60_10` or `i25`.
+/// A scan letter, a rate and a depth may follow a size, as in `p_60_10` or `i25`.
 const AFTER_SIZE: &str =
     r"(?:[_ @-]?(?<rate>(?:23|29|59|119)\.?9\d{1,2}|[1-9]\d{1,2})(?:[_-](?<depth>8|10|12|16))?(?:$|[^a-z0-9]))?";
 
-/// `1920x1080`
-static CROSSED: LazyLock<Regex> =
+/// Matches `1920x1080`.
+static WIDTH_X_HEIGHT: LazyLock<Regex> =
     LazyLock::new(|| regex(&format!(r"(?<width>\d+) ?[x×*] ?(?<height>\d+)(?<scan>[pi])?{AFTER_SIZE}")));
-/// `w1920_h1080`, `width=1920,height=1080`, `w[1920]_h[1080]`
+/// Matches `w1920_h1080`, `width=1920,height=1080` or `w[1920]_h[1080]`.
 static LABELLED: LazyLock<Regex> = LazyLock::new(|| {
     regex(r"(?:^|[^a-z])w(?:idth)?[_=\[-]?(?<width>\d+)[^a-z0-9]{0,2}h(?:eight)?[_=\[-]?(?<height>\d+)")
 });
-/// `1920w_1080h`
+/// Matches `1920w_1080h`.
 static SUFFIXED: LazyLock<Regex> = LazyLock::new(|| regex(r"(?<width>\d+)w[_x-]?(?<height>\d+)h"));
-/// `720p50`
+/// Matches `720p50`.
 static LINES: LazyLock<Regex> = LazyLock::new(|| {
     regex(&format!(r"(?:^|\D)(?<height>240|288|360|480|486|540|576|720|1080|1440|2160|4320)(?<scan>[pi]){AFTER_SIZE}"))
 });
-/// `352_288`, where the first number may be the end of a word.
+/// Matches `352_288`. The first number may be the end of a word.
 static PAIR: LazyLock<Regex> =
     LazyLock::new(|| regex(&format!(r"^(?<width>[1-9]\d{{1,4}})[_,. -](?<height>[1-9]\d+){AFTER_SIZE}")));
 /// The `i` of `640x480i420` or `640x480input` does not mean interlaced.
 static WORD_AFTER_SIZE: LazyLock<Regex> = LazyLock::new(|| regex(r"\di(?:[a-z]|[024][124][024])"));
-/// `29,97` and `59_94`, where a name may not or does not have a decimal point. The group is the separator.
+/// Matches rates such as `29,97` and `59_94`, in which another character replaces the decimal point. The capture group
+/// is that character.
 static DECIMAL_RATE: LazyLock<Regex> = LazyLock::new(|| {
     regex(r"(?:^|[^\dx])(?:(?:23|29|47|59|119)([,_p-])(?:976|9[4578]|952|88)(?:$|\D)|\d{1,2}(,)5[_ -]?(?:fps|hz))")
 });
@@ -52,27 +53,28 @@ static PADDED_HEIGHT: LazyLock<Regex> = LazyLock::new(|| regex(r"(?:scanlines?|s
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct NamedSize {
     pub size: Size,
-    /// The name can hardly mean anything else. `1080p` and `12_34` can.
+    /// The size is unambiguous. `1080p` and `12_34` are not.
     pub is_exact: bool,
 }
 
 #[derive(Default)]
-pub struct Geometry {
+pub struct NamedGeometry {
     pub sizes: Vec<NamedSize>,
     pub stride: Option<usize>,
     pub padded_height: Option<u32>,
     pub rate: Option<Ratio>,
     pub depth: Option<u8>,
     pub scan: Scan,
-    /// The name without its size, whose numbers could pass for a subsampling or a matrix.
+    /// The name with its sizes blanked out, because their digits could be mistaken for a subsampling or a matrix.
     pub rest: String,
 }
 
-/// `name` is in lower case.
-pub fn read(name: &str) -> Geometry {
+/// `name` must be in lower case.
+pub fn read(name: &str) -> NamedGeometry {
     let name = &with_decimal_points(name);
-    let mut found = Geometry { rest: name.into(), ..Geometry::default() };
-    for captures in [&CROSSED, &LABELLED, &SUFFIXED].into_iter().flat_map(|pattern| pattern.captures_iter(name)) {
+    let mut found = NamedGeometry { rest: name.into(), ..NamedGeometry::default() };
+    for captures in [&WIDTH_X_HEIGHT, &LABELLED, &SUFFIXED].into_iter().flat_map(|pattern| pattern.captures_iter(name))
+    {
         if let Some(size) = size_of(&captures) {
             found.add(size, true, Some(&captures));
             let (width, height) = (captures.name("width"), captures.name("height"));
@@ -124,7 +126,7 @@ fn with_decimal_points(name: &str) -> String {
     pointed
 }
 
-impl Geometry {
+impl NamedGeometry {
     fn add(&mut self, size: Size, is_exact: bool, captures: Option<&Captures<'_>>) {
         let part = |name| Some(captures?.name(name)?.as_str());
         if let Some(rate) = part("rate").and_then(usual_rate).filter(|_| self.rate.is_none()) {
@@ -132,7 +134,7 @@ impl Geometry {
             self.depth = part("depth").and_then(|depth| depth.parse().ok());
         }
         if part("scan") == Some("i") && !WORD_AFTER_SIZE.is_match(&self.rest) {
-            // NTSC material alone usually starts with the bottom field.
+            // Only NTSC material is usually bottom field first.
             self.scan = if matches!(size.height(), 480 | 486) { Scan::BottomFieldFirst } else { Scan::TopFieldFirst };
         }
         if self.sizes.iter().all(|named| named.size != size) {
@@ -160,7 +162,7 @@ fn rate_of(text: &str) -> Option<Ratio> {
     }
 }
 
-/// Two letters turn up by chance, as in `tmp.m4hzr2`, so within a word only a usual rate counts.
+/// The letters `hz` turn up by chance, as in `tmp.m4hzr2`, so inside a word only a usual rate counts.
 fn rate_in_hertz(name: &str) -> Option<Ratio> {
     let captures = HERTZ.captures(name)?;
     let is_within_a_word = captures.name("before").or(captures.name("after")).is_some();

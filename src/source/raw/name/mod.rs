@@ -1,4 +1,4 @@
-//! What the name of a file, and of the folders it is in, says about its frames.
+//! Parses the names of a file and of its parent folders for hints about its frames.
 
 mod color;
 mod geometry;
@@ -19,11 +19,11 @@ use crate::media::color::ColorTags;
 use crate::media::format::{PixelFormat, Size};
 use crate::media::time::Ratio;
 
-/// Folders further up than this are about something else.
+/// Only this many parent folders are parsed. Those further up are rarely about the file.
 const FOLDERS: usize = 2;
-/// Sizes of fewer pixels, such as `16x9` and `8x8`, more often name a shape or a block than a picture.
+/// A size of fewer pixels, such as `16x9` or `8x8`, is more often an aspect ratio or a block size.
 const TINY_PIXELS: usize = 256;
-/// A file of more bytes is not taken for tiny pictures. One QCIF frame has more.
+/// A longer file is never taken to hold tiny pictures. One QCIF frame is already longer.
 const LONGEST_TINY_FILE: u64 = 32 << 10;
 
 /// The number in `frame_444` or `take-709` counts something, and is neither a subsampling nor a matrix.
@@ -34,10 +34,10 @@ static COUNTER: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
-/// What a name says. Any of it can be wrong.
+/// The properties that a name suggests. Any of them can be wrong.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Hints {
-    /// The most plainly stated first.
+    /// The most explicit size comes first.
     pub sizes: Vec<NamedSize>,
     pub stride: Option<usize>,
     pub padded_height: Option<u32>,
@@ -53,7 +53,7 @@ pub fn named_stride(path: &Path) -> Option<usize> {
 }
 
 impl Hints {
-    /// From the name of a file of `length` bytes, with the gaps filled from its folders.
+    /// Parses the name of a file of `length` bytes, and fills the gaps from the names of its folders.
     pub fn of_file(path: &Path, length: u64) -> Self {
         let mut own = Self::of_file_name(path);
         own.sizes.retain(|named| length <= LONGEST_TINY_FILE || named.size.pixels() >= TINY_PIXELS);
@@ -62,12 +62,11 @@ impl Hints {
         folders.fold(own, |hints, folder| hints.or(Self::of_folder(&folder.to_string_lossy())))
     }
 
-    /// From the last part of `path` alone.
+    /// Parses only the last component of `path`.
     pub fn of_file_name(path: &Path) -> Self {
         Self::of_word(&path.file_name().unwrap_or_default().to_string_lossy())
     }
 
-    /// From one name.
     pub fn of_word(name: &str) -> Self {
         let name = name.to_lowercase();
         let geometry = geometry::read(&name);
@@ -88,8 +87,10 @@ impl Hints {
     fn of_folder(name: &str) -> Self {
         let mut hints = Self::of_word(name);
         hints.sizes.retain(|named| geometry::could_be_a_picture(named.size));
-        hints.sizes.iter_mut().for_each(|named| named.is_exact = false);
-        hints.samples.is_firm = false;
+        for named in &mut hints.sizes {
+            named.is_exact = false;
+        }
+        hints.samples.is_from_file_name = false;
         // On its own, `full` is an everyday word.
         let is_about_video = !hints.sizes.is_empty() || hints.format().is_some() || hints.tags.matrix.is_some();
         hints.tags.range = hints.tags.range.filter(|_| is_about_video || name.to_lowercase().contains("range"));
@@ -106,7 +107,7 @@ impl Hints {
         }
     }
 
-    /// The first size that is stated beyond doubt.
+    /// The first size that the name states unambiguously.
     pub fn exact_size(&self) -> Option<Size> {
         self.sizes.iter().find(|named| named.is_exact).map(|named| named.size)
     }
@@ -121,7 +122,7 @@ fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the pattern is valid")
 }
 
-/// The runs of letters and digits.
+/// Splits `name` into runs of letters and digits.
 fn words(name: &str) -> Vec<&str> {
     name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect()
 }

@@ -1,4 +1,4 @@
-//! Pixel formats in a name, whole (`nv12`) or in pieces (`420`, `10bit`).
+//! Finds pixel formats in a name, whether whole (`nv12`) or in pieces (`420`, `10bit`).
 
 use std::sync::LazyLock;
 
@@ -7,43 +7,45 @@ use regex_lite::Regex;
 use super::{regex, words};
 use crate::media::format::{Model, PixelFormat};
 
-/// `10bit`, `8-bit`, `10bpc`
+/// Matches `10bit`, `8-bit` or `10bpc`.
 static DEPTH: LazyLock<Regex> =
     LazyLock::new(|| regex(r"(?:^|\D)(8|9|10|12|14|16)(?:[_ -]?bits?|bp[cs])(?:$|[^a-z0-9]|le|be)"));
-/// `10b`, `1080p10b`, `yuv10b`. After any other letter it is more likely the end of a hash.
+/// Matches `10b`, `1080p10b` or `yuv10b`. After any other letter, `10b` is more likely the end of a hash.
 static SHORT_DEPTH: LazyLock<Regex> =
     LazyLock::new(|| regex(r"(?:^|[^a-z0-9]|\d[pi]|yuv|rgb|raw)(8|9|10|12|14|16)b(?:$|[^a-z0-9]|le|be)"));
-/// A whole word such as `420`, `p444`, `yuv422`, `444p10`, `yuv420sp` or `yuv420p8`.
+/// Matches a whole word such as `420`, `p444`, `yuv422`, `444p10`, `yuv420sp` or `yuv420p8`.
 static SUBSAMPLING: LazyLock<Regex> =
     LazyLock::new(|| regex(r"^(?:yuv|ycbcr|p|cf)?(400|411|420|422|440|444)(sp|p)?(8|9|10|12|14|16)?(?:le|b|bit)?$"));
 
-/// A format's name that is written in two parts, such as `nv-21` or `yv_12`.
+/// Matches a format's name that is written in two parts, such as `nv-21` or `yv_12`.
 static SPLIT_NAME: LazyLock<Regex> =
     LazyLock::new(|| regex(r"(^|[^a-z])(?:(nv|yv|yuy)[_ .-](\d{1,2})|(p)-([024]1[026]))($|\D)"));
-/// A sample type as NPP, OpenCV and NumPy write it, and perhaps a count of channels: `8u`, `16uc1`, `8u_c3`, `uint16`.
+/// Matches a sample type as NPP, OpenCV and NumPy write it, with an optional channel count: `8u`, `16uc1`, `8u_c3` or
+/// `uint16`.
 static SAMPLE_TYPE: LazyLock<Regex> =
     LazyLock::new(|| regex(r"(?:^|[^a-z0-9])(?:(8|16)u|u(?:int)?(8|16))(?:_?c([134])r?)?(?:$|[^a-z0-9])"));
 
-/// What a name says about the samples.
+/// The hints about the pixel format that a name gives.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct NamedSamples {
-    /// Formats named in full, the last in the name first: `in_nv12_to_rgb24` holds RGB.
+    /// These formats are named in full. The last in the name comes first, because `in_nv12_to_rgb24` holds RGB.
     whole: Vec<PixelFormat>,
-    /// The 8-bit format that a word such as `420` or `rgb` brings to mind. It may mean any of its kin.
+    /// The 8-bit format that a word such as `420` or `rgb` suggests. The word may mean any format with the same colour
+    /// model and subsampling.
     family: Option<PixelFormat>,
     pub depth: Option<u8>,
-    /// Said by the file's own name, not by a folder's.
-    pub is_firm: bool,
+    /// The hints come from the file's own name, not from a folder's.
+    pub is_from_file_name: bool,
 }
 
 impl NamedSamples {
-    /// `name` is in lower case. `depth` is one that was found beside the size.
+    /// `name` must be in lower case. `depth` is the bit depth that was found beside the size, if any.
     pub fn read(name: &str, depth: Option<u8>) -> Self {
         let name = &*SPLIT_NAME.replace_all(name, "$1$2$3$4$5$6");
-        // Any order of the three goes by the extension `.rgb`.
+        // The extension `.rgb` is used for any channel order, so `bgr` in the stem overrides it.
         let name = name.strip_suffix(".rgb").filter(|stem| words(stem).contains(&"bgr")).unwrap_or(name);
         let stated_depth = [&DEPTH, &SHORT_DEPTH].into_iter().find_map(|depth| depth.captures(name)?[1].parse().ok());
-        let mut found = Self { depth: stated_depth.or(depth), is_firm: true, ..Self::default() };
+        let mut found = Self { depth: stated_depth.or(depth), is_from_file_name: true, ..Self::default() };
         for word in words(name).into_iter().rev() {
             if let Some(captures) = SUBSAMPLING.captures(word).filter(|_| !is_ffmpeg_name(word)) {
                 let family = match (&captures[1], captures.get(2).map(|kind| kind.as_str())) {
@@ -57,8 +59,8 @@ impl NamedSamples {
                 found.depth = found.depth.or(captures.get(3).and_then(|depth| depth.as_str().parse().ok()));
             } else if matches!(word, "rgb" | "bgr" | "gray" | "grey" | "mono") {
                 found.family = found.family.or(word.parse().ok());
-            } else {
-                found.whole.extend(word.parse().ok().or_else(|| glued_format(word)));
+            } else if let Some(format) = word.parse().ok().or_else(|| embedded_format(word)) {
+                found.whole.push(format);
             }
         }
         if let Some(captures) = SAMPLE_TYPE.captures(name) {
@@ -76,15 +78,15 @@ impl NamedSamples {
     pub fn or(self, weaker: Self) -> Self {
         match (self.whole.is_empty() && self.family.is_none(), self.depth) {
             (true, None) => weaker,
-            (true, depth) => Self { depth, is_firm: self.is_firm, ..weaker },
+            (true, depth) => Self { depth, is_from_file_name: self.is_from_file_name, ..weaker },
             (false, _) => self,
         }
     }
 
-    /// The formats that the name would be right for, the likeliest first. Empty if it names none.
+    /// Returns the formats that match the name, the likeliest first. The list is empty if the name gives none.
     pub fn formats(&self) -> Vec<PixelFormat> {
         let implied = self.family.or(self.depth.filter(|_| self.whole.is_empty()).map(|_| PixelFormat::YUV420P));
-        // A depth beside an 8-bit name deepens it, as in `nv12_10bit`.
+        // A depth beside an 8-bit format selects its deeper variant, as in `nv12_10bit`.
         let deepen = |format: PixelFormat| match self.depth {
             Some(depth) if format.depth() == 8 => at_depth(format, depth).unwrap_or(format),
             _ => format,
@@ -92,32 +94,32 @@ impl NamedSamples {
         self.whole.iter().copied().chain(implied).map(deepen).collect()
     }
 
-    /// Whether the name says how deep the samples are. `420` alone does not.
+    /// Whether the name states the bit depth. `420` alone does not.
     pub fn states_depth(&self) -> bool {
         !self.whole.is_empty() || self.depth.is_some()
     }
 
-    /// Whether the name leaves room for `format`: it says nothing that `format` contradicts.
+    /// Whether `format` contradicts nothing in the name.
     pub fn allows(&self, format: PixelFormat) -> bool {
-        let is_kin = |family: PixelFormat| {
+        let is_in_family = |family: PixelFormat| {
             let is_semi_planar = |format: PixelFormat| format.plane_count() == 2;
             (family.model, family.chroma_shift) == (format.model, format.chroma_shift)
                 && (is_semi_planar(format) || !is_semi_planar(family))
         };
-        // Samples in the high bits of a word are read as 16-bit ones.
+        // MSB-aligned samples are read as 16-bit ones.
         let has_depth = self.depth.is_none_or(|depth| depth == format.depth() || (depth > 8 && format.depth() == 16));
-        let is_described = self.family.map_or(self.whole.is_empty(), is_kin);
+        let is_described = self.family.map_or(self.whole.is_empty(), is_in_family);
         (is_described && has_depth) || self.formats().contains(&format)
     }
 }
 
-/// `yuv420p` and `yuv420p10le` say all; `yuv420` and `422p` leave the depth open.
+/// FFmpeg's names, such as `yuv420p` and `yuv420p10le`, fix the depth. `yuv420` and `422p` leave it open.
 fn is_ffmpeg_name(word: &str) -> bool {
     word.starts_with("yuv") && word.contains('p') && word.parse::<PixelFormat>().is_ok()
 }
 
-/// A format at either end of a longer word, as in `outnv12` or `nv21frame`.
-fn glued_format(word: &str) -> Option<PixelFormat> {
+/// Finds a format at either end of a longer word, as in `outnv12` or `nv21frame`.
+fn embedded_format(word: &str) -> Option<PixelFormat> {
     let ends = (4..word.len().min(14)).rev().flat_map(|length| {
         let (head, tail) = (word.split_at(length), word.split_at(word.len() - length));
         [(!head.1.starts_with(|c: char| c.is_ascii_digit())).then_some(head.0), Some(tail.1)]

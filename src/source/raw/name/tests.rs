@@ -2,7 +2,7 @@ use proptest::prelude::*;
 
 use super::*;
 
-/// Size, format and rate, with `-` for what the name does not say.
+/// Returns the size, format and rate, with `-` for each that the name does not give.
 fn summary(path: &str) -> String {
     let hints = Hints::of_file(&Path::new("/").join(path), 0);
     let parts = [

@@ -1,4 +1,4 @@
-//! `XCICP`, our extension tag for the colour that Y4M has no tags for. Other programs skip it.
+//! `XCICP` is our extension tag for the colour properties that Y4M has no tags for. Other programs skip it.
 //!
 //! Its fields are the H.273 code points of primaries, transfer, matrix and chroma location, and then the mastering
 //! display's peak and black and MaxCLL, in cd/m². An empty or missing field is unknown. HDR10 is
@@ -45,7 +45,7 @@ const MATRICES: [(u8, Matrix); 8] = [
 /// H.273 reserves this code point. Here it marks an unsupported matrix that has none of its own.
 const UNLISTED_MATRIX: u8 = 3;
 
-/// These are carried too, so that the Y4M file does not pass for ordinary colour.
+/// Unsupported matrices are written too, so that the Y4M file is not mistaken for ordinary Y'CbCr.
 const UNSUPPORTED_MATRICES: [(u8, &str); 9] = [
     (UNLISTED_MATRIX, "one that H.273 does not list"),
     (10, "BT.2020 constant luminance"),
@@ -68,7 +68,7 @@ const SITINGS: [(u8, Siting); 6] = [
     (5, Siting::Bottom),
 ];
 
-/// The tag's value, which is empty if `tags` has nothing for it. The range has a tag of its own.
+/// Returns the tag's value, which is empty if `tags` has nothing for it. The range goes in `XCOLORRANGE` instead.
 pub fn format(tags: &ColorTags) -> String {
     fn code<T: PartialEq>(table: &[(u8, T)], value: Option<T>) -> Option<u8> {
         table.iter().find(|row| Some(&row.1) == value.as_ref()).map(|row| row.0)

@@ -11,20 +11,20 @@ use crate::media::color::{ColorTags, Light, Origin, Range, Siting};
 use crate::media::format::{Model, PixelFormat, Size};
 use crate::media::time::Ratio;
 
-/// How every Y4M stream starts.
+/// Every Y4M stream starts with these bytes.
 pub const MAGIC: &[u8; 9] = b"YUV4MPEG2";
 
-/// The format sets no limit on a line. This one only stops a damaged file from being read whole.
+/// Y4M does not limit the length of a line. This limit only keeps a damaged file from being read whole.
 const LONGEST_LINE: u64 = 1 << 16;
 
 /// FFmpeg 5.1 refuses a longer header, its line end included.
 const LONGEST_WRITTEN_HEADER: usize = 96;
 
-/// The `C` values of 8-bit 4:2:0, which alone say where chroma sits.
+/// Only these `C` values, all for 8-bit 4:2:0, state the chroma siting.
 const SITED: [(&str, Siting); 4] =
     [("420jpeg", Siting::Center), ("420mpeg2", Siting::Left), ("420paldv", Siting::TopLeft), ("420", Siting::Center)];
 
-/// What the first line says.
+/// The stream header, which is the first line.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Header {
     pub size: Size,
@@ -37,7 +37,7 @@ pub struct Header {
 }
 
 impl Header {
-    /// Takes the first line from `reader`, and gives its length too. The error is a cause for the user.
+    /// Reads the header and returns it with its length in bytes. The error is a message for the user.
     pub(super) fn read(reader: impl BufRead) -> Result<(Self, u64), String> {
         let line = read_line(reader).map_err(|error| error.to_string())?;
         if !line.ends_with(b"\n") {
@@ -62,7 +62,7 @@ impl Header {
         };
         let siting = SITED.iter().find(|row| Some(row.0) == colour_space.as_deref()).map(|row| row.1);
         let extension = tag(cicp::KEY).map(cicp::parse);
-        // Beside our own tag, limited range goes without saying.
+        // A header with `XCICP` and no range is limited range, because the writer may drop that tag to save room.
         let range = tag("XCOLORRANGE=").and_then(|name| name.parse().ok()).or(extension.map(|_| Range::Limited));
         let mut warnings = Vec::new();
         let scan = match tag("I") {
@@ -86,7 +86,7 @@ impl Header {
     }
 }
 
-/// The whole line. `format` must be one that Y4M can hold.
+/// Prints the whole header line. `format` must be one that Y4M can hold.
 impl fmt::Display for Header {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let ratio =
@@ -96,8 +96,9 @@ impl fmt::Display for Header {
             Scan::TopFieldFirst => 't',
             Scan::BottomFieldFirst => 'b',
         };
-        let (width, height, rate, aspect) =
-            (self.size.width(), self.size.height(), ratio(self.rate), ratio(self.aspect));
+        let (width, height) = (self.size.width(), self.size.height());
+        let rate = ratio(self.rate);
+        let aspect = ratio(self.aspect);
         let siting = self.tags.siting.map(|siting| siting.value);
         let colour_space = colour_space(self.format, siting).unwrap_or_default();
         let is_sited = SITED.iter().any(|&(name, sited)| name == colour_space && Some(sited) == siting);
@@ -111,7 +112,8 @@ impl fmt::Display for Header {
         let Some(mut value) = extension(tags) else { return writeln!(f, "{line}") };
         let is_too_long =
             |line: &str, value: &str| format!("{line} {}{value}\n", cicp::KEY).len() > LONGEST_WRITTEN_HEADER;
-        // Room is made by leaving out what every reader assumes. Grey is not assumed to be limited.
+        // A header that is too long loses the tags whose values every reader assumes. Grey keeps its range tag, because
+        // readers do not assume that grey is limited range.
         let assumed = [" XCOLORRANGE=LIMITED", " A1:1", " Ip"];
         for word in &assumed[usize::from(self.format.model != Model::Yuv)..] {
             if is_too_long(&line, &value) {
@@ -154,12 +156,12 @@ pub fn colour_space(format: PixelFormat, siting: Option<Siting>) -> Option<Strin
     }
 }
 
-/// What stands where a frame should start.
+/// A marker is what the stream holds at the position where a frame should start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Marker {
-    /// A `FRAME` line of this many bytes.
+    /// There is a `FRAME` line of this many bytes.
     Frame(u64),
-    /// The end of the stream, after this many bytes of an unfinished line.
+    /// The stream ends after this many bytes of an unfinished line.
     End(u64),
     Damaged,
 }
@@ -167,7 +169,8 @@ pub(super) enum Marker {
 impl Marker {
     pub fn read(reader: impl BufRead) -> io::Result<Self> {
         let line = read_line(reader)?;
-        let (length, is_tagged) = (line.len() as u64, line.starts_with(b"FRAME "));
+        let length = line.len() as u64;
+        let is_tagged = line.starts_with(b"FRAME ");
         Ok(match line.last() {
             Some(b'\n') if is_tagged || line.trim_ascii_end() == b"FRAME" => Self::Frame(length),
             _ if length < LONGEST_LINE && (is_tagged || b"FRAME".starts_with(&line)) => Self::End(length),

@@ -1,6 +1,6 @@
-//! How NAL units are laid out in packets and in extradata (H.264 annex B, and ISO 14496-15).
+//! Splits and joins the NAL units of packets and extradata (H.264 annex B, and ISO 14496-15).
 
-use super::Codec;
+use super::NalCodec;
 use crate::source::compressed::bitstream::start_codes;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -11,11 +11,11 @@ pub enum NalFraming {
 }
 
 impl NalFraming {
-    /// The framing of the packets that go with `extradata`, and the units in it.
-    pub fn of_extradata(codec: Codec, extradata: &[u8]) -> (Self, Vec<&[u8]>) {
+    /// Returns the framing of the packets that go with `extradata`, and the units in `extradata` itself.
+    pub fn of_extradata(codec: NalCodec, extradata: &[u8]) -> (Self, Vec<&[u8]>) {
         let length_field = match codec {
-            Codec::H264 => 4,
-            Codec::Hevc => 21,
+            NalCodec::H264 => 4,
+            NalCodec::Hevc => 21,
         };
         let has_start_codes = extradata.starts_with(&[0, 0, 1]) || extradata.starts_with(&[0, 0, 0, 1]);
         let Some([byte, lists @ ..]) = extradata.get(length_field..).filter(|_| !has_start_codes) else {
@@ -50,14 +50,14 @@ impl NalFraming {
     }
 }
 
-/// The lists of units that end an `AVCDecoderConfigurationRecord` or an `HEVCDecoderConfigurationRecord`.
-fn take_lists<'a>(codec: Codec, mut rest: &'a [u8], units: &mut Vec<&'a [u8]>) -> Option<()> {
-    let lists = if codec == Codec::H264 { 2 } else { *rest.split_off_first()? };
+/// Reads the lists of units that end an `AVCDecoderConfigurationRecord` or an `HEVCDecoderConfigurationRecord`.
+fn take_lists<'a>(codec: NalCodec, mut rest: &'a [u8], units: &mut Vec<&'a [u8]>) -> Option<()> {
+    let lists = if codec == NalCodec::H264 { 2 } else { *rest.split_off_first()? };
     for list in 0..lists {
         let count = match codec {
-            Codec::H264 if list == 0 => take_number(&mut rest, 1)? & 0x1F,
-            Codec::H264 => take_number(&mut rest, 1)?,
-            Codec::Hevc => take_number(&mut rest, 3)? & 0xFFFF,
+            NalCodec::H264 if list == 0 => take_number(&mut rest, 1)? & 0x1F,
+            NalCodec::H264 => take_number(&mut rest, 1)?,
+            NalCodec::Hevc => take_number(&mut rest, 3)? & 0xFFFF,
         };
         for _ in 0..count {
             units.push(take_sized(&mut rest, 2)?);
@@ -76,7 +76,7 @@ fn take_sized<'a>(data: &mut &'a [u8], length_bytes: usize) -> Option<&'a [u8]> 
     data.split_off(..length)
 }
 
-/// A unit's payload without the bytes that keep it from holding a start code.
+/// Removes the emulation prevention bytes from a unit's payload.
 pub fn unescape(payload: &[u8]) -> Vec<u8> {
     let mut plain = Vec::with_capacity(payload.len());
     let mut from = 0;

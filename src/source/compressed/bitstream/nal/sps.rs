@@ -1,16 +1,17 @@
-//! Sequence parameter sets, as far as their colour description (section 7.3.2 of H.264 and of H.265).
+//! Parses sequence parameter sets as far as their colour description (section 7.3.2 of H.264 and of H.265).
 
-use super::Codec;
+use super::NalCodec;
 use crate::media::color::CodePoints;
-use crate::source::compressed::bitstream::bits::Bits;
+use crate::source::compressed::bitstream::bits::BitReader;
 
 const MONOCHROME: u32 = 0;
 const YUV420: u32 = 1;
 const YUV444: u32 = 3;
 
-/// The H.264 profiles whose parameter sets give a chroma format and a depth.
+/// The parameter sets of these H.264 profiles give a chroma format and a bit depth.
 const H264_HIGH_PROFILES: [u32; 14] = [44, 83, 86, 100, 110, 118, 122, 128, 134, 135, 138, 139, 144, 244];
-/// Baseline, Main, High, High 10, High 4:2:2 and High 4:4:4 Predictive. NVDEC refuses the formats that it lacks.
+/// These are Baseline, Main, High, High 10, High 4:2:2 and High 4:4:4 Predictive. NVDEC itself refuses the formats
+/// among them that it lacks.
 const H264_NVDEC_PROFILES: [u32; 6] = [66, 77, 100, 110, 122, 244];
 /// Later HEVC profiles, such as those for screen content, have tools that NVDEC lacks.
 const HEVC_RANGE_EXTENSIONS: u32 = 4;
@@ -21,39 +22,39 @@ pub struct Sps {
     profile: u32,
     chroma_format: u32,
     pub allows_frame_num_gaps: bool,
-    /// HEVC's temporal layers, less one.
+    /// The number of HEVC temporal layers, minus one.
     pub sub_layers: u32,
-    /// `None` if the set could not be read that far.
+    /// The colour is `None` if the set could not be parsed that far.
     pub colour: Option<CodePoints>,
 }
 
 impl Sps {
-    /// `payload` is unescaped.
-    pub fn parse(codec: Codec, payload: &[u8]) -> Option<Self> {
-        let bits = &mut Bits::new(payload);
+    /// `payload` must have no emulation prevention bytes.
+    pub fn parse(codec: NalCodec, payload: &[u8]) -> Option<Self> {
+        let bits = &mut BitReader::new(payload);
         let mut sps = match codec {
-            Codec::H264 => h264_start(bits)?,
-            Codec::Hevc => hevc_start(bits)?,
+            NalCodec::H264 => h264_start(bits)?,
+            NalCodec::Hevc => hevc_start(bits)?,
         };
         let reached_vui = match codec {
-            Codec::H264 => h264_up_to_vui(bits, &mut sps),
-            Codec::Hevc => hevc_up_to_vui(bits, &mut sps),
+            NalCodec::H264 => h264_up_to_vui(bits, &mut sps),
+            NalCodec::Hevc => hevc_up_to_vui(bits, &mut sps),
         };
         sps.colour = reached_vui.and_then(|()| vui_colour(bits));
         Some(sps)
     }
 
-    /// What the standard infers for a tag that is left out.
-    pub fn implied_colour(&self, codec: Codec) -> CodePoints {
+    /// Returns the values that the standard infers for absent fields.
+    pub fn implied_colour(&self, codec: NalCodec) -> CodePoints {
         let chroma_location = (self.chroma_format == YUV420).then_some(0);
-        CodePoints { description: None, is_full_range: (codec == Codec::Hevc).then_some(false), chroma_location }
+        CodePoints { description: None, is_full_range: (codec == NalCodec::Hevc).then_some(false), chroma_location }
     }
 
-    /// FFmpeg goes by the pixel format alone, and calls monochrome H.264 `yuv420p`.
-    pub fn nvdec_obstacle(&self, codec: Codec) -> Option<&'static str> {
+    /// FFmpeg cannot catch these cases: it checks only the pixel format, and reports monochrome H.264 as `yuv420p`.
+    pub fn nvdec_obstacle(&self, codec: NalCodec) -> Option<&'static str> {
         let has_profile = match codec {
-            Codec::H264 => H264_NVDEC_PROFILES.contains(&self.profile),
-            Codec::Hevc => self.profile <= HEVC_RANGE_EXTENSIONS,
+            NalCodec::H264 => H264_NVDEC_PROFILES.contains(&self.profile),
+            NalCodec::Hevc => self.profile <= HEVC_RANGE_EXTENSIONS,
         };
         if self.chroma_format == MONOCHROME {
             Some("NVDEC does not decode monochrome video")
@@ -63,17 +64,17 @@ impl Sps {
     }
 }
 
-fn h264_start(bits: &mut Bits<'_>) -> Option<Sps> {
+fn h264_start(bits: &mut BitReader<'_>) -> Option<Sps> {
     let profile = bits.fixed(8)?;
     bits.skip(16);
     Some(Sps { id: bits.unsigned()?, profile, chroma_format: YUV420, ..Sps::default() })
 }
 
-fn h264_up_to_vui(bits: &mut Bits<'_>, sps: &mut Sps) -> Option<()> {
+fn h264_up_to_vui(bits: &mut BitReader<'_>, sps: &mut Sps) -> Option<()> {
     if H264_HIGH_PROFILES.contains(&sps.profile) {
         sps.chroma_format = bits.unsigned()?;
         bits.skip((sps.chroma_format == YUV444).into());
-        // The two depths, and the flag for lossless coding.
+        // Skip the two bit depths and the flag for lossless coding.
         bits.skip_codes(2)?;
         bits.skip(1);
         if bits.flag()? {
@@ -82,7 +83,7 @@ fn h264_up_to_vui(bits: &mut Bits<'_>, sps: &mut Sps) -> Option<()> {
             }
         }
     }
-    // The width of frame_num, and then the type of the order count with its parameters.
+    // Skip the width of `frame_num`, and then the picture order count type with its parameters.
     bits.skip_codes(1)?;
     match bits.unsigned()? {
         0 => bits.skip_codes(1)?,
@@ -94,17 +95,17 @@ fn h264_up_to_vui(bits: &mut Bits<'_>, sps: &mut Sps) -> Option<()> {
         }
         _ => {}
     }
-    // The number of reference frames.
+    // Skip the number of reference frames.
     bits.skip_codes(1)?;
     sps.allows_frame_num_gaps = bits.flag()?;
-    // The size, the flags for fields and for direct prediction, and the cropping.
+    // Skip the size, the flags for fields and for direct prediction, and the cropping.
     bits.skip_codes(2)?;
     let has_fields = !bits.flag()?;
     bits.skip(1 + u32::from(has_fields));
     if bits.flag()? { bits.skip_codes(4) } else { Some(()) }
 }
 
-fn skip_h264_scaling_list(bits: &mut Bits<'_>, len: usize) -> Option<()> {
+fn skip_h264_scaling_list(bits: &mut BitReader<'_>, len: usize) -> Option<()> {
     if bits.flag()? {
         let mut scale = 8;
         for _ in 0..len {
@@ -117,7 +118,7 @@ fn skip_h264_scaling_list(bits: &mut Bits<'_>, len: usize) -> Option<()> {
     Some(())
 }
 
-fn hevc_start(bits: &mut Bits<'_>) -> Option<Sps> {
+fn hevc_start(bits: &mut BitReader<'_>) -> Option<Sps> {
     const PROFILE_BITS: u32 = 88;
     const LEVEL_BITS: u32 = 8;
     bits.skip(4);
@@ -136,21 +137,21 @@ fn hevc_start(bits: &mut Bits<'_>) -> Option<Sps> {
     Some(Sps { id: bits.unsigned()?, profile, sub_layers, ..Sps::default() })
 }
 
-fn hevc_up_to_vui(bits: &mut Bits<'_>, sps: &mut Sps) -> Option<()> {
+fn hevc_up_to_vui(bits: &mut BitReader<'_>, sps: &mut Sps) -> Option<()> {
     sps.chroma_format = bits.unsigned()?;
     bits.skip((sps.chroma_format == YUV444).into());
-    // The size, the cropping and the two depths.
+    // Skip the size, the cropping and the two bit depths.
     bits.skip_codes(2)?;
     let cropped_edges = if bits.flag()? { 4 } else { 0 };
     bits.skip_codes(cropped_edges + 2)?;
     let order_count_bits = bits.unsigned()?.min(12) + 4;
-    // The buffer sizes of each layer or of the highest, and then the sizes of blocks.
+    // Skip the buffer sizes of each layer or of the highest, and then the block sizes.
     let layers = if bits.flag()? { sps.sub_layers + 1 } else { 1 };
     bits.skip_codes(3 * layers + 6)?;
     if bits.flag()? && bits.flag()? {
         skip_hevc_scaling_lists(bits)?;
     }
-    // Asymmetric partitions and SAO, and then PCM.
+    // Skip the flags for asymmetric partitions and SAO, and then the PCM parameters.
     bits.skip(2);
     if bits.flag()? {
         bits.skip(8);
@@ -162,14 +163,14 @@ fn hevc_up_to_vui(bits: &mut Bits<'_>, sps: &mut Sps) -> Option<()> {
         let long_term_pictures = bits.unsigned()?;
         bits.skip(long_term_pictures.checked_mul(order_count_bits + 1)?);
     }
-    // Temporal motion vectors, and strong intra smoothing.
+    // Skip the flags for temporal motion vectors and strong intra smoothing.
     bits.skip(2);
     Some(())
 }
 
-/// Section 7.3.4.
-fn skip_hevc_scaling_lists(bits: &mut Bits<'_>) -> Option<()> {
-    // For each size of block: how many lists there are, and how many codes one has when it is spelled out.
+/// Skips `scaling_list_data` (H.265 section 7.3.4).
+fn skip_hevc_scaling_lists(bits: &mut BitReader<'_>) -> Option<()> {
+    // Each pair is the number of lists for one block size, and the number of codes in an explicit list.
     for (lists, codes) in [(6, 16), (6, 64), (6, 65), (2, 65)] {
         for _ in 0..lists {
             let count = if bits.flag()? { codes } else { 1 };
@@ -179,8 +180,9 @@ fn skip_hevc_scaling_lists(bits: &mut Bits<'_>) -> Option<()> {
     Some(())
 }
 
-/// Section 7.3.7. Each set of reference pictures is listed, or predicted from the one before.
-fn skip_short_term_sets(bits: &mut Bits<'_>) -> Option<()> {
+/// Skips the short-term reference picture sets (H.265 section 7.3.7). Each is explicit, or predicted from the one
+/// before.
+fn skip_short_term_sets(bits: &mut BitReader<'_>) -> Option<()> {
     let mut pictures = 0;
     for set in 0..bits.unsigned()? {
         if set > 0 && bits.flag()? {
@@ -198,8 +200,8 @@ fn skip_short_term_sets(bits: &mut Bits<'_>) -> Option<()> {
     Some(())
 }
 
-/// Annex E. The video usability information starts alike in both codecs.
-fn vui_colour(bits: &mut Bits<'_>) -> Option<CodePoints> {
+/// Reads the colour fields of the VUI (annex E), which starts alike in both codecs.
+fn vui_colour(bits: &mut BitReader<'_>) -> Option<CodePoints> {
     const EXTENDED_SAR: u32 = 255;
     let mut colour = CodePoints::default();
     if !bits.flag()? {

@@ -1,4 +1,4 @@
-//! Every file here is laid out by FFmpeg, so the right reading is what it was asked to write.
+//! FFmpeg writes every file here, so the right answer is the layout that it was asked for.
 
 mod corpus;
 
@@ -11,11 +11,11 @@ use crate::media::color::Origin;
 use crate::source::raw::tests::{given, open, saved, seeded};
 use crate::source::raw::{RawDescription, RawFile, RawOptions};
 
-/// Soft shapes in muted colours with grain on top: a stand-in for a photograph.
+/// Soft shapes in muted colours with added grain imitate a photograph.
 const SCENE: &str = "color=gray:s=24x16,format=yuv444p,noise=c0s=100:c1s=30:c2s=30,scale=@,noise=c0s=6:c0f=t";
 const DRAWING: &str = "testsrc2=s=@";
 
-/// Frames from FFmpeg's `input` arguments, through `filter`.
+/// Returns raw frames from FFmpeg's `input` arguments, passed through `filter`.
 fn encode(input: &[&str], filter: &str, format: &str, frames: u32) -> Vec<u8> {
     let mut ffmpeg = Command::new("ffmpeg");
     ffmpeg.args(["-nostdin", "-v", "error"]).args(input).args(["-vf", filter, "-frames:v", &frames.to_string()]);
@@ -36,20 +36,20 @@ fn describe(name: &str, bytes: &[u8]) -> RawDescription {
     open(name, bytes, &RawOptions::default()).unwrap().description().clone()
 }
 
-/// Its options, without the first two flags' names.
-fn reading(description: &RawDescription) -> String {
+/// Returns the description's options without the words `--size` and `--format`.
+fn layout_of(description: &RawDescription) -> String {
     description.options.to_string().replace("--size ", "").replace("--format ", "")
 }
 
 fn assert_found(source: &str, cases: &[(&str, &str, u32)]) {
     for &(size, format, frames) in cases {
         let found = describe("frame.raw", &clip(source, size, format, frames));
-        assert_eq!(reading(&found), format!("{size} {format}"));
+        assert_eq!(layout_of(&found), format!("{size} {format}"));
         assert_eq!((found.size_from, found.format_from), (Origin::Content, Origin::Content));
     }
 }
 
-/// One NV12 or grey frame in rows of `stride` bytes.
+/// Pads the rows of one NV12 or grey frame to `stride` bytes.
 fn with_stride(bytes: &[u8], width: usize, stride: usize, fill: impl Fn(&[u8]) -> u8) -> Vec<u8> {
     bytes.chunks(width).flat_map(|row| [row, &vec![fill(row); stride - width]].concat()).collect()
 }
@@ -88,12 +88,12 @@ fn padding_is_found_with_and_without_a_name() {
     let tight = clip(SCENE, "200x120", "nv12", 1);
     for bytes in [with_stride(&tight, 200, 256, |_| 0), with_stride(&tight, 200, 256, |row| row[199])] {
         for name in ["frame.raw", "a_200x120.yuv"] {
-            assert_eq!(reading(&describe(name, &bytes)), "200x120 nv12 --stride 256");
+            assert_eq!(layout_of(&describe(name, &bytes)), "200x120 nv12 --stride 256");
         }
     }
     let tall = [&tight[..24_000], &[0; 1600], &tight[24_000..], &[0; 800]].concat();
     for name in ["frame.raw", "a_200x120.yuv", "w200_h120_scanline128.nv12"] {
-        assert_eq!(reading(&describe(name, &tall)), "200x120 nv12 --padded-height 128");
+        assert_eq!(layout_of(&describe(name, &tall)), "200x120 nv12 --padded-height 128");
     }
 }
 
@@ -102,10 +102,10 @@ fn a_header_is_told_from_a_partial_frame() {
     let frames = clip(SCENE, "250x140", "yuv420p", 3);
     for name in ["frame.raw", "a_250x140.yuv"] {
         let with_header = describe(name, &[&[b'H'; 40], &frames[..]].concat());
-        assert_eq!(reading(&with_header), "250x140 yuv420p --offset 40");
+        assert_eq!(layout_of(&with_header), "250x140 yuv420p --offset 40");
         for extra in [40, 12_345] {
             let cut = describe(name, &[&frames, &frames[..extra]].concat());
-            assert_eq!(reading(&cut), "250x140 yuv420p");
+            assert_eq!(layout_of(&cut), "250x140 yuv420p");
             assert!(cut.warnings.last().unwrap().contains(&format!("{extra} bytes")));
         }
     }
@@ -115,7 +115,7 @@ fn a_header_is_told_from_a_partial_frame() {
 fn content_fills_in_what_the_name_leaves_out() {
     for (source, format) in [(SCENE, "yuv420p10le"), (SCENE, "nv12"), (DRAWING, "yuv420p10le"), (DRAWING, "yuv444p")] {
         let found = describe("a_320x180_30.yuv", &clip(source, "320x180", format, 2));
-        assert_eq!(reading(&found), format!("320x180 {format}"));
+        assert_eq!(layout_of(&found), format!("320x180 {format}"));
         assert_eq!((found.size_from, found.format_from, found.is_ambiguous), (Origin::Name, Origin::Content, false));
         assert!(found.warnings.is_empty());
     }
@@ -126,7 +126,7 @@ fn a_photograph_overrules_a_wrong_name_with_a_warning() {
     let bytes = clip(SCENE, "320x180", "yuv420p", 4);
     for name in ["180x320.yuv", "640x360.yuv", "1920x1080.yuv", "300x180.yuv", "320x180_10bit.yuv", "320x180.yuyv"] {
         let found = describe(name, &bytes);
-        assert_eq!(reading(&found), "320x180 yuv420p", "{name}");
+        assert_eq!(layout_of(&found), "320x180 yuv420p", "{name}");
         assert!(found.warnings[0].starts_with("the name says"), "{name}");
     }
 }
@@ -135,9 +135,9 @@ fn a_photograph_overrules_a_wrong_name_with_a_warning() {
 fn a_shape_or_a_block_in_the_name_is_no_size() {
     let bytes = clip(DRAWING, "320x180", "yuv420p", 2);
     for name in ["a_16x9.yuv", "a_4x3_320x180.yuv", "dct8x8.yuv", "tmpq4x6z.yuv", "320x180/a_16x9.yuv", "2x2/a.yuv"] {
-        assert_eq!(reading(&describe(name, &bytes)), "320x180 yuv420p", "{name}");
+        assert_eq!(layout_of(&describe(name, &bytes)), "320x180 yuv420p", "{name}");
     }
-    assert_eq!(reading(&describe("a_8x8.yuv", &clip(DRAWING, "8x8", "yuv420p", 30))), "8x8 yuv420p");
+    assert_eq!(layout_of(&describe("a_8x8.yuv", &clip(DRAWING, "8x8", "yuv420p", 30))), "8x8 yuv420p");
 }
 
 #[test]
@@ -153,7 +153,7 @@ fn flat_and_drawn_content_never_overrules_a_name_that_fits() {
             [("64x64.yuv", "yuv420p"), ("a_64_64.yuv", "yuv420p"), ("64x64.nv21", "nv21"), ("64x64.rgb24", "rgb24")]
         {
             let found = describe(name, &bytes);
-            assert_eq!(reading(&found), format!("64x64 {format}"), "{name} {:?}", &bytes[..4]);
+            assert_eq!(layout_of(&found), format!("64x64 {format}"), "{name} {:?}", &bytes[..4]);
             assert_eq!((found.is_ambiguous, found.warnings), (false, vec![]), "{name} {:?}", &bytes[..4]);
         }
     }
@@ -173,7 +173,7 @@ fn files_open_as_their_names_say() {
         (flat, "24_200x100_v210.yuv", "200x100", "v210"),
     ] {
         let file = open(name, &clip(source, size, format, 3), &RawOptions::default()).unwrap();
-        assert_eq!((reading(file.description()), file.frame_count()), (format!("{size} {format}"), 3));
+        assert_eq!((layout_of(file.description()), file.frame_count()), (format!("{size} {format}"), 3));
         assert!(file.description().warnings.is_empty(), "{name}");
     }
 }
@@ -192,7 +192,7 @@ fn the_start_of_a_named_frame_is_not_taken_for_a_smaller_one() {
 #[test]
 fn without_evidence_the_best_reading_comes_with_a_doubt() {
     let found = describe("frame.raw", &[128; 152_064]);
-    assert_eq!((reading(&found), found.is_ambiguous), ("352x288 yuv420p".into(), true));
+    assert_eq!((layout_of(&found), found.is_ambiguous), ("352x288 yuv420p".into(), true));
     assert!(found.warnings[0].contains("--size") && !found.runners_up.is_empty());
     let text = include_bytes!("mod.rs");
     assert!(open("NOTES", text, &RawOptions::default()).err().unwrap().to_string().contains("no picture"));
@@ -201,7 +201,7 @@ fn without_evidence_the_best_reading_comes_with_a_doubt() {
 #[test]
 fn options_are_never_questioned() {
     let bytes = clip(SCENE, "320x180", "nv12", 2);
-    let with = |options| reading(open("a.raw", &bytes, &options).unwrap().description());
+    let with = |options| layout_of(open("a.raw", &bytes, &options).unwrap().description());
     assert_eq!(with(given("180x320", "gray")), "180x320 gray");
     assert_eq!(with(given("320x180", "")), "320x180 nv12");
     assert_eq!(with(given("", "nv21")), "320x180 nv21");
@@ -211,7 +211,7 @@ fn options_are_never_questioned() {
 #[test]
 fn a_second_input_takes_the_first_ones_size_unless_its_name_has_one() {
     let options = RawOptions { size_hint: "32x16".parse().ok(), ..RawOptions::default() };
-    let with = |name| reading(open(name, &[77; 32 * 16 * 3], &options).unwrap().description());
+    let with = |name| layout_of(open(name, &[77; 32 * 16 * 3], &options).unwrap().description());
     assert_eq!([with("theirs.rgb"), with("theirs_16x32.rgb")], ["32x16 rgb24", "16x32 rgb24"]);
 }
 
@@ -229,7 +229,7 @@ fn a_huge_file_is_guessed_from_a_small_part() {
     let (_folder, path) = saved("long.yuv", &frames);
     File::options().write(true).open(&path).unwrap().set_len(345_600 * 300_001).unwrap();
     let file = RawFile::open(&path, &RawOptions::default()).unwrap();
-    assert_eq!((reading(file.description()), file.frame_count()), ("640x360 yuv420p".into(), 300_001));
+    assert_eq!((layout_of(file.description()), file.frame_count()), ("640x360 yuv420p".into(), 300_001));
 }
 
 proptest! {

@@ -1,28 +1,28 @@
-//! The readings that are worth judging.
+//! Lists the candidates that are worth scoring.
 
 use std::ops::RangeInclusive;
 
-use super::reading::{Reading, width_of};
+use super::candidate::{Candidate, width_of};
 use super::usual;
 use crate::media::format::{Layout, PixelFormat, Size};
 use crate::source::raw::RawOptions;
 use crate::source::raw::name::Hints;
 
-/// No buffer has more rows of padding.
+/// Real buffers have at most this many rows of padding.
 const MAX_PADDED_ROWS: u32 = 128;
 /// More spare bytes than this are a partial frame, not a header.
 const MAX_HEADER: u64 = 1 << 14;
 
-/// Collects readings of `length` bytes that have a whole frame and agree with the options.
-pub struct Candidates<'a> {
+/// Collects the candidates that agree with the options and have a whole frame within `length` bytes.
+pub struct CandidateList<'a> {
     options: &'a RawOptions,
     length: u64,
-    pub readings: Vec<Reading>,
+    pub candidates: Vec<Candidate>,
 }
 
-impl<'a> Candidates<'a> {
+impl<'a> CandidateList<'a> {
     pub fn new(options: &'a RawOptions, length: u64) -> Self {
-        Self { options, length, readings: Vec::new() }
+        Self { options, length, candidates: Vec::new() }
     }
 
     /// The options' strides and padded height replace those given here.
@@ -31,21 +31,21 @@ impl<'a> Candidates<'a> {
         Layout::padded(format, size, strides, self.options.padded_height.or(padded_height)).ok()
     }
 
-    /// Adds `layout` even if bytes are left over, which may then be a header too.
+    /// Adds `layout` even if bytes are left over. A second candidate then takes those bytes as a header.
     fn add(&mut self, layout: Option<Layout>) {
         let Some(layout) = layout.filter(|layout| layout.frame_bytes() as u64 <= self.length) else { return };
-        self.readings.push(Reading { layout, offset: 0 });
+        self.candidates.push(Candidate { layout, offset: 0 });
         let spare = self.length % layout.frame_bytes() as u64;
         if self.options.offset.is_none() && (1..=MAX_HEADER).contains(&spare) {
-            self.readings.push(Reading { layout, offset: spare });
+            self.candidates.push(Candidate { layout, offset: spare });
         }
     }
 
-    fn add_if_whole(&mut self, layout: Option<Layout>) {
+    fn add_if_fills_file(&mut self, layout: Option<Layout>) {
         self.add(layout.filter(|layout| self.length.is_multiple_of(layout.frame_bytes() as u64)));
     }
 
-    /// Those of `heights` at which frames with these rows fill the file exactly.
+    /// Returns the `heights` at which frames with the pitches of `rows` fill the file exactly.
     fn fitting_heights(&self, rows: &Layout, heights: RangeInclusive<u32>) -> Vec<u32> {
         let format = rows.format();
         let pitches = rows.pitches().iter().enumerate();
@@ -60,7 +60,8 @@ impl<'a> Candidates<'a> {
         within.filter(|&height| self.length.is_multiple_of(bytes(height))).collect()
     }
 
-    /// A size that someone has stated: as it is, with the padding that the name states, and with any that fits.
+    /// Adds a stated size without padding, with the padding that the name states, and with any padding that fits the
+    /// file.
     pub fn add_stated(&mut self, format: PixelFormat, size: Size, hints: &Hints, pitches: &[usize]) {
         self.add(self.layout(format, size, hints.stride.as_slice(), hints.padded_height));
         self.add(self.layout(format, size, &[], None));
@@ -72,7 +73,7 @@ impl<'a> Candidates<'a> {
         layouts.dedup();
         for rows in layouts {
             for height in self.fitting_heights(&rows, size.height()..=size.height() + MAX_PADDED_ROWS) {
-                self.add_if_whole(self.layout(format, size, rows.pitches(), Some(height)));
+                self.add_if_fills_file(self.layout(format, size, rows.pitches(), Some(height)));
             }
         }
     }
@@ -83,18 +84,20 @@ impl<'a> Candidates<'a> {
         self.layout(format, size, &[], None).filter(|layout| layout.pitches()[0] == pitch)
     }
 
-    /// Rows of `pitch` bytes, at every height that fits the file.
+    /// Adds frames with rows of `pitch` bytes, at every height that fills the file exactly.
     pub fn add_fitting(&mut self, format: PixelFormat, pitch: usize) {
         let Some(rows) = self.with_pitch(format, pitch, 1) else { return };
         let width = rows.size().width();
         let plausible = (width / 16).max(4)..=(width * 8).min(Size::MAX_SIDE);
         let heights =
             self.options.padded_height.map_or_else(|| self.fitting_heights(&rows, plausible), |given| vec![given]);
-        heights.into_iter().for_each(|height| self.add(self.with_pitch(format, pitch, height)));
+        for height in heights {
+            self.add(self.with_pitch(format, pitch, height));
+        }
     }
 
-    /// Rows of `pitch` bytes with bytes left over: at the heights `seen` in the content, the usual ones, and the
-    /// greatest that leaves one frame.
+    /// Adds frames with rows of `pitch` bytes that need not fill the file. Their heights are those `seen` in the
+    /// content, the usual ones, and the greatest that leaves one frame.
     pub fn add_unfitting(&mut self, format: PixelFormat, pitch: usize, seen: &[u32]) {
         let Some(four_rows) = self.with_pitch(format, pitch, 4) else { return };
         let greatest = (self.length / (four_rows.frame_bytes() as u64 / 2) * 2).try_into().unwrap_or(0);
@@ -104,14 +107,14 @@ impl<'a> Candidates<'a> {
         }
     }
 
-    /// The usual sizes that fit the file, for content that shows no rows.
+    /// Adds the usual sizes that fill the file exactly, for content in which no pitch can be detected.
     pub fn add_usual(&mut self, format: PixelFormat) {
         for size in usual::sizes() {
-            self.add_if_whole(self.layout(format, size, &[], None));
+            self.add_if_fills_file(self.layout(format, size, &[], None));
         }
     }
 
-    /// Any size that has a frame, so that there is something to show and to correct.
+    /// Adds any size of which the file holds a frame, so that the user has a picture to correct.
     pub fn add_last_resort(&mut self, format: PixelFormat) {
         let fits = |size: &Size| Layout::tight(format, *size).frame_bytes() as u64 <= self.length;
         let small = [64, 16].into_iter().filter_map(|side| Size::new(side, side).ok());
