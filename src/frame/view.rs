@@ -1,4 +1,5 @@
-//! Borrowed planes whose bounds are proved, which is what lets loops and kernels index them freely.
+//! Borrowed views of a picture's planes. Their bounds are checked on construction, so loops and kernels can rely on
+//! them.
 
 use std::marker::PhantomData;
 
@@ -25,7 +26,7 @@ pub struct HostView<'a> {
 }
 
 impl<'a> HostView<'a> {
-    /// From each plane's bytes and pitch. The last row need not be padded.
+    /// Creates a view from each plane's bytes and pitch. The last row need not be padded.
     pub fn new(format: PixelFormat, size: Size, given: &[(&'a [u8], usize)]) -> Result<Self> {
         check_pitches(format, size, given.iter().map(|plane| plane.1))?;
         let mut view = Self { format, size, planes: [(&[], 0); MAX_PLANES], row_bytes: [0; MAX_PLANES] };
@@ -67,13 +68,13 @@ impl<'a> HostView<'a> {
         &bytes[y * pitch..][..self.row_bytes[plane]]
     }
 
-    /// One sample of component `index`, in that component's own coordinates.
+    /// Reads one sample of component `index`. For subsampled chroma, `x` and `y` count chroma samples.
     #[inline]
     pub fn sample(&self, index: usize, x: usize, y: usize) -> u16 {
         self.format.read(self.row(self.format.plane_of(index), y), index, x)
     }
 
-    /// Copies every row into `bytes`, which is laid out by `layout` for the same format and size.
+    /// Copies every row into `bytes`. `layout` describes `bytes`, and must have this view's format and size.
     pub fn copy_into(&self, layout: &Layout, bytes: &mut [u8]) {
         for plane in 0..self.format.plane_count() {
             for y in 0..self.format.rows(plane, self.size) {
@@ -93,7 +94,7 @@ pub struct DeviceView<'a> {
 }
 
 impl<'a> DeviceView<'a> {
-    /// From memory that someone else owns.
+    /// Creates a view of memory that the caller owns.
     ///
     /// # Safety
     /// Each plane must hold its rows until the work queued on them is done.

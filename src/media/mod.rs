@@ -1,4 +1,4 @@
-//! What describes video: pixel formats, colour and time.
+//! Types that describe video: pixel formats, colour and time.
 
 pub mod color;
 pub mod format;

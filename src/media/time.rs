@@ -9,7 +9,7 @@ use crate::base::{Error, Result};
 
 const NANOS_PER_SECOND: i64 = 1_000_000_000;
 
-/// A position on a video's clock, in nanoseconds from its first picture. Sound may start before zero.
+/// A position on a video's clock, in nanoseconds from its first picture. Audio may start before zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Time(i64);
 
@@ -24,14 +24,14 @@ impl Time {
         Self((seconds * NANOS_PER_SECOND as f64).round() as i64)
     }
 
-    /// The position `ticks` steps of `unit` seconds from zero, to the nearest nanosecond.
+    /// Converts `ticks` of `unit` seconds each, rounding to the nearest nanosecond.
     pub fn from_ticks(ticks: i64, unit: Ratio) -> Self {
         let scaled = i128::from(ticks) * i128::from(unit.numerator) * i128::from(NANOS_PER_SECOND);
         let denominator = i128::from(unit.denominator);
         Self(saturate((scaled + denominator / 2).div_euclid(denominator)))
     }
 
-    /// The nearest whole number of `unit` seconds.
+    /// Converts to ticks of `unit` seconds each, rounding to the nearest tick.
     pub fn to_ticks(self, unit: Ratio) -> i64 {
         let tick = i128::from(unit.numerator) * i128::from(NANOS_PER_SECOND);
         saturate((i128::from(self.0) * i128::from(unit.denominator) + tick / 2).div_euclid(tick))
@@ -45,12 +45,12 @@ impl Time {
         self.0 as f64 / NANOS_PER_SECOND as f64
     }
 
-    /// Moved by a signed number of nanoseconds.
+    /// Adds a signed number of nanoseconds, saturating on overflow.
     pub fn offset(self, nanos: i64) -> Self {
         Self(self.0.saturating_add(nanos))
     }
 
-    /// How long after `earlier` this is; zero if it is before.
+    /// Returns the time elapsed since `earlier`, or zero if that is negative.
     pub fn since(self, earlier: Self) -> Duration {
         Duration::from_nanos(self.0.saturating_sub(earlier.0).max(0) as u64)
     }
@@ -76,7 +76,7 @@ impl Sub<Duration> for Time {
     }
 }
 
-/// `1:02:03.450`, or `02:03.450` in the first hour.
+/// Formats as `1:02:03.450`, or as `02:03.450` in the first hour.
 impl fmt::Display for Time {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let sign = if self.0 < 0 { "-" } else { "" };
@@ -87,7 +87,7 @@ impl fmt::Display for Time {
     }
 }
 
-/// Seconds (`90`, `1.5s`), `M:S` or `H:M:S`.
+/// Parses seconds (`90`, `1.5s`), `M:S` or `H:M:S`.
 impl FromStr for Time {
     type Err = Error;
 
@@ -104,7 +104,7 @@ impl FromStr for Time {
     }
 }
 
-/// A positive fraction in lowest terms: a frame rate, a time base or a pixel's aspect.
+/// A positive fraction in lowest terms: a frame rate, a time base or a pixel aspect ratio.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Ratio {
     numerator: u32,
@@ -116,7 +116,7 @@ impl Ratio {
     /// The frame rate of a file that states none.
     pub const DEFAULT_RATE: Self = Self { numerator: 25, denominator: 1 };
 
-    /// `None` unless both parts are positive, as files write an unknown ratio with a zero.
+    /// Returns `None` unless both parts are positive, because files write an unknown ratio with a zero.
     pub fn new(numerator: impl TryInto<u32>, denominator: impl TryInto<u32>) -> Option<Self> {
         let (numerator, denominator) = (numerator.try_into().ok()?, denominator.try_into().ok()?);
         let (mut divisor, mut rest) = (numerator, denominator);
@@ -127,7 +127,7 @@ impl Ratio {
             .then(|| Self { numerator: numerator / divisor, denominator: denominator / divisor })
     }
 
-    /// A rate as people write it: 29.97 and its kin stand for the exact NTSC rates.
+    /// Converts a decimal frame rate. Values such as 29.97 and 23.98 become the exact NTSC rates.
     pub fn from_rate(rate: f64) -> Option<Self> {
         let nominal = (rate * 1.001).round();
         if [24.0, 30.0, 48.0, 60.0, 120.0, 240.0].contains(&nominal) && (rate - nominal / 1.001).abs() < 0.005 {
@@ -162,7 +162,7 @@ impl fmt::Display for Ratio {
     }
 }
 
-/// `25`, `29.97`, `30000/1001` or `30000:1001`.
+/// Parses `25`, `29.97`, `30000/1001` or `30000:1001`.
 impl FromStr for Ratio {
     type Err = Error;
 

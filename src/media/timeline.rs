@@ -1,15 +1,15 @@
-//! When each frame is shown, and where decoding can start. It grows while a file is scanned.
+//! Frame times and keyframe positions. The timeline grows while a file is scanned.
 
 use std::ops::Range;
 
 use crate::media::time::{Ratio, Time};
 
-/// Containers round timestamps, Matroska to the millisecond, so a time this close before a frame means that frame.
+/// Containers round timestamps (Matroska to 1 ms), so a time this close before a frame selects that frame.
 const ROUNDING_NANOS: i64 = 500_000;
 
 #[derive(Clone, Debug)]
 enum Frames {
-    /// Evenly spaced, and each can be read by itself.
+    /// The frame rate is constant, and every frame can be read independently.
     Even {
         count: usize,
     },
@@ -20,24 +20,24 @@ enum Frames {
     },
 }
 
-/// Frames are numbered from 0 in the order that a straight decode gives them. Their times strictly increase.
+/// Frames are numbered from 0 in the order that a sequential decode outputs them. Their times strictly increase.
 #[derive(Clone, Debug)]
 pub struct Timeline {
     frames: Frames,
     rate: Ratio,
-    /// The container's idea of the length, until the scan knows better.
+    /// The container's estimate of the duration is used until the scan is complete.
     estimated_end: Option<Time>,
     is_complete: bool,
     earliest: usize,
 }
 
 impl Timeline {
-    /// For uncompressed frames at a constant rate; none yet.
+    /// Creates an empty timeline for uncompressed frames at a constant rate.
     pub fn even(rate: Ratio) -> Self {
         Self { frames: Frames::Even { count: 0 }, rate, estimated_end: None, is_complete: false, earliest: 0 }
     }
 
-    /// For frames that will be given one by one to [`Self::push`].
+    /// Creates an empty timeline whose frames are added with [`Self::push`].
     pub fn listed(rate: Ratio, estimated_end: Option<Time>) -> Self {
         let frames = Frames::Listed { starts: Vec::new(), end: Time::ZERO, keyframes: Vec::new() };
         Self { frames, estimated_end, ..Self::even(rate) }
@@ -49,7 +49,7 @@ impl Timeline {
         *count += more;
     }
 
-    /// Adds a frame to a listed timeline. It lasts until the next one, or if it is the last, until `shown.end`.
+    /// Adds a frame to a listed timeline. A frame lasts until the next one starts; the last lasts until `shown.end`.
     pub fn push(&mut self, shown: Range<Time>, is_keyframe: bool) {
         let Frames::Listed { starts, end, keyframes } = &mut self.frames else {
             unreachable!("even frames are counted")
@@ -67,12 +67,12 @@ impl Timeline {
         self.rate = rate;
     }
 
-    /// There will be no more frames.
+    /// Records that no more frames will be added.
     pub fn complete(&mut self) {
         self.is_complete = true;
     }
 
-    /// Frames before `frame` can no longer be read, as happens with a pipe.
+    /// Records that the frames before `frame` can no longer be read, as happens with a pipe.
     pub fn forget_before(&mut self, frame: usize) {
         self.earliest = frame;
     }
@@ -86,7 +86,7 @@ impl Timeline {
         self.earliest..self.len()
     }
 
-    /// Frames known so far.
+    /// Returns the number of frames known so far.
     pub fn len(&self) -> usize {
         match &self.frames {
             Frames::Even { count } => *count,
@@ -99,7 +99,7 @@ impl Timeline {
         self.rate
     }
 
-    /// When `frame` comes up. For `len()`, when the last known frame is over.
+    /// Returns the presentation time of `frame`. For `len()`, it returns the end of the last known frame.
     pub fn time_of(&self, frame: usize) -> Time {
         match &self.frames {
             Frames::Even { count } => Time::from_ticks(frame.min(*count) as i64, self.rate.inverse()),
@@ -107,12 +107,12 @@ impl Timeline {
         }
     }
 
-    /// When the last known frame is over.
+    /// Returns the time at which the last known frame ends.
     pub fn end(&self) -> Time {
         self.time_of(self.len())
     }
 
-    /// The frame on screen at `time`: the first or the last known if it is outside them.
+    /// Returns the frame on screen at `time`, clamped to the available frames.
     pub fn frame_at(&self, time: Time) -> usize {
         let started = match &self.frames {
             Frames::Even { count } => {
@@ -124,14 +124,14 @@ impl Timeline {
         started.saturating_sub(1).max(self.earliest)
     }
 
-    /// Like [`Self::frame_at`], for a time that a person typed or that was added up from rounded ones.
+    /// Like [`Self::frame_at`], but tolerates the rounding in a typed time or in a sum of rounded times.
     pub fn frame_near(&self, time: Time) -> usize {
         let frame = self.frame_at(time);
         let is_just_before_next = self.time_of(frame) < time && self.time_of(frame + 1) <= time.offset(ROUNDING_NANOS);
         if is_just_before_next && frame + 1 < self.len() { frame + 1 } else { frame }
     }
 
-    /// The frames from the keyframe that `frame` is decoded from, up to the next keyframe.
+    /// Returns the GOP of `frame`: the frames from its keyframe up to the next keyframe.
     pub fn group_of(&self, frame: usize) -> Range<usize> {
         match &self.frames {
             Frames::Even { .. } => frame..frame + 1,
@@ -143,12 +143,12 @@ impl Timeline {
         }
     }
 
-    /// The whole length: exact once complete, the best guess before.
+    /// Returns the duration, which is an estimate until the timeline is complete.
     pub fn estimated_end(&self) -> Time {
         self.estimated_end.filter(|_| !self.is_complete).unwrap_or_default().max(self.end())
     }
 
-    /// The number of frames: exact once complete, the best guess before.
+    /// Returns the frame count, which is an estimate until the timeline is complete.
     pub fn estimated_len(&self) -> usize {
         let rest = self.estimated_end().since(self.end());
         self.len() + (rest.as_secs_f64() * self.rate.value()).round() as usize

@@ -1,4 +1,4 @@
-//! Noticing that an input is overwritten while it is read, so that no result mixes the frames of two files.
+//! Detects that an input file is overwritten while it is read, so that no result mixes the frames of two files.
 
 use std::fs::{File, Metadata};
 use std::path::{Path, PathBuf};
@@ -10,15 +10,15 @@ use super::members;
 use crate::base::{Error, Result, Watched};
 use crate::sys::files::{FileId, read_exact_at};
 
-/// A file that has grown was either appended to or overwritten with a longer one. Blocks of its old bytes tell which.
+/// A file that has grown was either appended to or overwritten with a longer one. Sampled blocks distinguish the two.
 const BLOCK_BYTES: u64 = 4096;
 const BLOCKS: u32 = 64;
-/// A write sets a file's time before its length, so an append looks like an overwrite for a moment.
+/// A write updates a file's modification time before its length, so an append briefly looks like an overwrite.
 const APPEND_DELAY: Duration = Duration::from_millis(200);
-/// A playlist can have thousands of members, so each frame checks only this many, in turn.
+/// A playlist can list thousands of files, so each frame checks only this many, in rotation.
 const MEMBERS_PER_FRAME: usize = 16;
 
-/// What a write changes, and a rename, a new link or a change of mode does not.
+/// The metadata that a write changes, but a rename, a new link or a change of mode does not.
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Version {
     id: FileId,
@@ -32,10 +32,10 @@ impl From<&Metadata> for Version {
     }
 }
 
-struct State {
-    /// Some of the original bytes, by position.
+struct WatchState {
+    /// Sampled blocks of the original file, each with its byte offset.
     blocks: Vec<(u64, Vec<u8>)>,
-    /// The latest version that was found to have those bytes still.
+    /// The latest version that still contained those blocks.
     accepted: Version,
     next_member: usize,
 }
@@ -43,11 +43,11 @@ struct State {
 /// An input file as it was when it was opened.
 pub struct Original {
     path: PathBuf,
-    /// It stays the same file under any new name.
+    /// The open handle refers to the same file even after a rename.
     file: File,
     version: Version,
-    state: Watched<State>,
-    /// The files that it lists. It is set by [`Self::watch`].
+    state: Watched<WatchState>,
+    /// The files that a playlist refers to. [`Self::watch`] sets them.
     members: OnceLock<Vec<(PathBuf, Version)>>,
 }
 
@@ -56,27 +56,26 @@ impl Original {
     pub fn open(path: &Path) -> Result<Self> {
         let file = File::open(path).map_err(Error::io(path))?;
         let version = Version::from(&file.metadata().map_err(Error::io(path))?);
-        let state = Watched::new(State { blocks: Vec::new(), accepted: version, next_member: 0 });
+        let state = Watched::new(WatchState { blocks: Vec::new(), accepted: version, next_member: 0 });
         let original = Self { path: path.to_owned(), file, version, state, members: OnceLock::new() };
         original.keep_blocks([0.0, 1.0]);
         Ok(original)
     }
 
-    /// Records what a thorough check needs. Only the first call does anything.
+    /// Samples the remaining blocks and lists the playlist's members. Only the first call has an effect.
     pub fn watch(&self) {
         self.members.get_or_init(|| {
-            // Steps of the golden ratio spread evenly, and never fall on the same part of every frame.
+            // Golden-ratio steps spread evenly, and never fall on the same part of every frame.
             self.keep_blocks((1..BLOCKS).map(|step| (f64::from(step) * 0.618_033_988_75).fract()));
-            let with_version = |path: PathBuf| Some((Version::from(&path.metadata().ok()?), path));
-            members::of(&self.path)
-                .into_iter()
-                .filter_map(with_version)
-                .map(|(version, path)| (path, version))
-                .collect()
+            let with_version = |path: PathBuf| {
+                let version = Version::from(&path.metadata().ok()?);
+                Some((path, version))
+            };
+            members::of(&self.path).into_iter().filter_map(with_version).collect()
         });
     }
 
-    /// `places` run from 0 for the start of the file to 1 for its end.
+    /// Samples a block at each of `places`, which run from 0 at the start of the file to 1 at its end.
     fn keep_blocks(&self, places: impl IntoIterator<Item = f64>) {
         let length = self.version.length.min(BLOCK_BYTES);
         for place in places {
@@ -92,18 +91,18 @@ impl Original {
         read_exact_at(&self.file, &mut bytes, position).ok().map(|()| bytes)
     }
 
-    /// To call after each frame is read. A file that has only grown passes, and so does one that has only been cut
-    /// short, whose reader reports the first frame that is gone.
+    /// Call this after reading each frame. A file that was only appended to passes. So does a truncated file, because
+    /// its reader reports the first missing frame.
     pub fn check_after_frame(&self) -> Result<()> {
         self.check(MEMBERS_PER_FRAME)
     }
 
-    /// Like [`Self::check_after_frame`], with every member.
+    /// Like [`Self::check_after_frame`], but checks every member of a playlist.
     pub fn check_all(&self) -> Result<()> {
         self.check(usize::MAX)
     }
 
-    /// For a reader that may have opened the path again.
+    /// Fails if the path now names another file. A reader that may have reopened the path needs this check.
     pub fn check_path(&self) -> Result<()> {
         match self.path.metadata() {
             Ok(file) if FileId::from(&file) != self.version.id => Err(changed(&self.path, "replaced")),

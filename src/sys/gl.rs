@@ -1,4 +1,4 @@
-//! OpenGL 3.3 contexts: in a window, or with no display at all.
+//! Creates OpenGL 3.3 contexts, either in a window or headless.
 
 use std::ffi::{CString, c_void};
 use std::num::NonZeroU32;
@@ -56,7 +56,7 @@ impl Gl {
         Self { context, get_error }
     }
 
-    /// Opens a window. With `waits_for_vsync`, finishing a frame waits for the screen.
+    /// Opens a window. If `waits_for_vsync` is set, swapping buffers waits for the vertical blank.
     pub fn in_window(
         events: &ActiveEventLoop,
         attributes: WindowAttributes,
@@ -68,7 +68,7 @@ impl Gl {
             DisplayBuilder::new().with_preference(ApiPreference::FallbackEgl).with_window_attributes(Some(attributes));
         let (window, config) = builder
             .build(events, template, |configs| {
-                // The plainest one, with 8 bits a channel and nothing for a compositor to blend.
+                // The simplest configuration is best: 8 bits per channel, and no alpha for a compositor to blend.
                 let rank = |config: &glutin::config::Config| {
                     let rgb8 = Some(glutin::config::ColorBufferType::Rgb { r_size: 8, g_size: 8, b_size: 8 });
                     (config.color_buffer_type() != rgb8, config.num_samples(), config.alpha_size(), config.depth_size())
@@ -96,14 +96,15 @@ impl Gl {
         Ok((Self::new(target.get_context().clone(), &display), window, target))
     }
 
-    /// Lends `work` the context that a window would get, without showing one. It can be done once in a process.
+    /// Runs `work` with the context of a hidden window. A process can call this only once, as winit allows one event
+    /// loop.
     pub fn in_hidden_window<T>(work: impl FnOnce(&Self) -> T) -> Result<T> {
-        let mut once = Once { work: Some(work), result: Err(no_display()) };
-        EventLoop::new().and_then(|events| events.run_app(&mut once)).map_err(|_| no_display())?;
-        once.result
+        let mut app = HiddenWindowApp { work: Some(work), result: Err(no_display()) };
+        EventLoop::new().and_then(|events| events.run_app(&mut app)).map_err(|_| no_display())?;
+        app.result
     }
 
-    /// A context with no window, on NVIDIA GPU `gpu` if there is one, else on other hardware, else in software.
+    /// Creates a context without a window. It prefers NVIDIA GPU `gpu`, then other hardware, then a software renderer.
     pub fn headless(gpu: u32) -> Result<Self> {
         let mut devices: Vec<_> = egl::device::Device::query_devices().map_err(failed)?.collect();
         let has = |device: &egl::device::Device, extension| device.extensions().contains(extension);
@@ -133,36 +134,36 @@ impl Gl {
         }
     }
 
-    /// The driver's name for what draws.
+    /// Returns the `GL_RENDERER` string.
     pub fn renderer(&self) -> &str {
         self.context.get_opengl_renderer_string()
     }
 
-    /// Sends the commands so far on their way.
+    /// Submits the queued commands to the GPU.
     pub fn flush(&self) {
         self.context.flush();
     }
 
-    /// Waits until they have been carried out.
+    /// Waits until the queued commands have finished.
     pub fn finish(&self) {
         self.context.finish();
     }
 
-    /// How many errors OpenGL has flagged since the last call.
+    /// Returns the number of errors that OpenGL has flagged since the last call.
     pub fn take_errors(&self) -> u64 {
         // SAFETY: the context is current, and the call changes no state that glium tracks.
         let next = || Some(unsafe { (self.get_error)() }).filter(|&code| code != 0);
-        // A lost context reports itself for ever.
+        // The count is capped, because a lost context reports errors forever.
         std::iter::from_fn(next).take(8).inspect(|code| log::warn!("OpenGL error {code:#06x}")).count() as u64
     }
 }
 
-struct Once<Work, T> {
+struct HiddenWindowApp<Work, T> {
     work: Option<Work>,
     result: Result<T>,
 }
 
-impl<Work: FnOnce(&Gl) -> T, T> ApplicationHandler for Once<Work, T> {
+impl<Work: FnOnce(&Gl) -> T, T> ApplicationHandler for HiddenWindowApp<Work, T> {
     fn resumed(&mut self, events: &ActiveEventLoop) {
         if let Some(work) = self.work.take() {
             self.result = Gl::in_window(events, Window::default_attributes().with_visible(false), false).map(
@@ -183,7 +184,7 @@ struct Surfaceless {
     context: egl::context::PossiblyCurrentContext,
 }
 
-// SAFETY: the functions come from the context's own display, and `is_current` tells the truth.
+// SAFETY: the functions come from the context's own display, and `is_current` asks the context itself.
 unsafe impl Backend for Surfaceless {
     fn swap_buffers(&self) -> Result<(), glium::SwapBuffersError> {
         Ok(())

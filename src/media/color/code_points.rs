@@ -1,8 +1,8 @@
-//! The numbers by which bitstreams and containers name colour, from ITU-T H.273.
+//! Conversion from the ITU-T H.273 code points that bitstreams and containers use for colour.
 
 use super::{ColorTags, Light, Matrix, Origin, Primaries, Range, Siting, Transfer};
 
-/// What a header states. It may leave any of it out.
+/// The code points in a header. Each is optional.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct CodePoints {
     /// `ColourPrimaries`, `TransferCharacteristics` and `MatrixCoefficients`.
@@ -12,11 +12,11 @@ pub struct CodePoints {
     pub chroma_location: Option<u32>,
 }
 
-/// The code point that says nothing, in all three tables.
+/// This code point means "unspecified" for primaries, transfer and matrix alike.
 pub const UNSPECIFIED: u32 = 2;
 
 impl CodePoints {
-    /// Reserved numbers give no tag.
+    /// Converts to tags. A reserved code point leaves its tag unset.
     pub fn tags(self) -> ColorTags {
         use Siting::{Bottom, BottomLeft, Center, Left, Top, TopLeft};
         let [primaries, transfer, matrix] = self.description.unwrap_or([UNSPECIFIED; 3]);
@@ -36,7 +36,7 @@ impl CodePoints {
     }
 }
 
-/// The error is the name of a matrix that we do not have.
+/// Fails with the name of the matrix if it is defined but not supported.
 fn matrix_of(code: u32) -> Result<Option<Matrix>, &'static str> {
     Ok(Some(match code {
         0 => Matrix::Rgb,

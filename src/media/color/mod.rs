@@ -1,4 +1,4 @@
-//! What samples mean as colour, and where each fact about that came from.
+//! The colour interpretation of samples, and the source of each colour tag.
 
 mod code_points;
 mod standards;

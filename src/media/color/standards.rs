@@ -1,4 +1,4 @@
-//! The choices that ITU-T H.273 gives a stream, with the constants it lists for them.
+//! The colour properties that ITU-T H.273 defines, and their constants.
 
 /// Gives an enum the lowercase names that options, JSON and panels share.
 macro_rules! named {
@@ -14,7 +14,7 @@ macro_rules! named {
 }
 
 named! {
-    /// How Y, U and V mix into R, G and B (H.273 table 4).
+    /// The matrix coefficients that relate Y'CbCr to R'G'B' (H.273 table 4).
     pub enum Matrix {
         /// Standard-definition video and JPEG.
         Bt601,
@@ -34,7 +34,7 @@ named! {
 }
 
 impl Matrix {
-    /// Kr and Kb, for the matrices that are defined by them.
+    /// Returns Kr and Kb for the matrices that are defined by them.
     pub(crate) const fn luma_weights(self) -> Option<(f64, f64)> {
         match self {
             Self::Bt601 => Some((0.299, 0.114)),
@@ -48,17 +48,17 @@ impl Matrix {
 }
 
 named! {
-    /// Which codes are black and white.
+    /// The range of code values from black to white.
     pub enum Range {
         /// 16 to 235 at 8 bits, with chroma from 16 to 240.
         Limited,
-        /// Every code.
+        /// 0 to 255 at 8 bits.
         Full,
     }
 }
 
 named! {
-    /// Where a chroma sample sits in the block of luma samples that shares it (H.273 figure 3).
+    /// The location of a chroma sample within its block of luma samples (H.273 figure 3).
     pub enum Siting {
         /// On the left column, between the rows: MPEG-2, H.264 and HEVC.
         Left,
@@ -76,7 +76,7 @@ named! {
 }
 
 impl Siting {
-    /// The position across and down the block, in halves: 0 is its first luma sample, 2 its last.
+    /// Returns the horizontal and vertical position in the block: 0 is the first luma sample, 1 the middle, 2 the last.
     pub(crate) const fn halves(self) -> [u8; 2] {
         match self {
             Self::Left => [0, 1],
@@ -90,10 +90,10 @@ impl Siting {
 }
 
 named! {
-    /// How subsampled chroma is brought to full size.
+    /// The filter that upsamples chroma to the size of luma.
     #[derive(Default)]
     pub enum ChromaFilter {
-        /// Interpolated between the samples at their sited positions.
+        /// Interpolates between the chroma samples at their sited positions.
         #[default]
         Bilinear,
         /// Each pixel takes its own block's sample.
@@ -102,7 +102,7 @@ named! {
 }
 
 named! {
-    /// How R'G'B' values stand for light (H.273 table 3).
+    /// The transfer characteristics that relate R'G'B' values to light (H.273 table 3).
     pub enum Transfer {
         /// Standard dynamic range video, BT.601 and BT.2020 included.
         Bt709,
@@ -122,7 +122,7 @@ named! {
 }
 
 named! {
-    /// Which red, green and blue the values mix (H.273 table 2).
+    /// The colour primaries (H.273 table 2).
     pub enum Primaries {
         /// High-definition video and sRGB.
         Bt709,

@@ -1,4 +1,4 @@
-//! From what a file and its user say about colour to one complete answer.
+//! Resolves a file's colour tags, the user's overrides and the defaults into a complete colour description.
 
 use serde::Serialize;
 
@@ -6,20 +6,20 @@ use super::{ChromaFilter, Matrix, Primaries, Range, Siting, Transfer};
 use crate::base::{Error, Result};
 use crate::media::format::{Model, PixelFormat, Size};
 
-/// Who said so.
+/// The source of a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Origin {
-    /// The user.
+    /// The user set it.
     Option,
-    /// The bitstream, container or header.
+    /// The bitstream, container or header states it.
     Stream,
-    /// The file's name or folder.
+    /// It was parsed from the name of the file or its folder.
     Name,
-    /// A raw file's bytes. Only its geometry is found this way, never its colour.
+    /// It was guessed from a raw file's bytes. Only geometry is guessed this way, never colour.
     Content,
-    /// Nobody: it is a guess.
+    /// Nothing states it, so a default applies.
     Default,
 }
 
@@ -35,7 +35,7 @@ impl Origin {
         Sourced { value, from: self }
     }
 
-    /// To print beside a value.
+    /// Returns the words that are printed beside a value to explain its source.
     pub fn phrase(self) -> &'static str {
         match self {
             Self::Option => "set by you",
@@ -47,7 +47,7 @@ impl Origin {
     }
 }
 
-/// What HDR metadata says about the picture's light, in cd/m².
+/// The luminance levels of static HDR metadata, in cd/m².
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Light {
     pub mastering_peak: Option<f32>,
@@ -57,7 +57,7 @@ pub struct Light {
 }
 
 impl Light {
-    /// Files write a peak that they do not know as zero.
+    /// A peak of zero is ignored, because files write zero for an unknown peak.
     pub fn set_mastering(&mut self, black: f32, peak: f32) {
         self.mastering_black = Some(black).filter(|nits| nits.is_finite() && *nits >= 0.0);
         self.mastering_peak = Some(peak).filter(|nits| nits.is_finite() && *nits > 0.0);
@@ -73,11 +73,11 @@ impl Light {
     }
 }
 
-/// What one party says about colour. Any of it may be missing.
+/// The colour tags from one source, such as a bitstream, a container or the user. Any tag may be missing.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct ColorTags {
     pub matrix: Option<Sourced<Matrix>>,
-    /// The name of a matrix that the stream asks for and we do not have.
+    /// The name of the stream's matrix, if that matrix is not supported.
     pub unsupported_matrix: Option<&'static str>,
     pub range: Option<Sourced<Range>>,
     pub siting: Option<Sourced<Siting>>,
@@ -87,7 +87,7 @@ pub struct ColorTags {
 }
 
 impl ColorTags {
-    /// These tags, with the gaps filled from `weaker`.
+    /// Fills the missing tags from `weaker`.
     pub fn or(self, weaker: Self) -> Self {
         Self {
             matrix: self.matrix.or(weaker.matrix.filter(|_| self.unsupported_matrix.is_none())),
@@ -101,7 +101,7 @@ impl ColorTags {
     }
 }
 
-/// The user's say in a conversion.
+/// The user's colour options for a conversion.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ColorSettings {
     pub overrides: ColorTags,
@@ -117,15 +117,17 @@ impl Default for ColorSettings {
 }
 
 impl ColorSettings {
-    /// The colour of one picture: the user's word, then the file's, then the usual guess.
+    /// Resolves the colour of one picture. The user's overrides take precedence over the file's tags, and those over
+    /// the defaults.
     pub fn resolve(&self, file: ColorTags, format: PixelFormat, size: Size) -> Color {
         let tags = self.overrides.or(file);
         let guess = Origin::Default;
-        // FFmpeg gives these names to any video that is tagged as full range. A JPEG's decoder states all its tags.
+        // FFmpeg uses `yuvj` formats for any video tagged as full range, so a stream's range tag rules out the JPEG
+        // defaults. A real JPEG's decoder states all its tags.
         let is_jpeg = format.is_jpeg_range() && file.range.is_none_or(|range| range.from != Origin::Stream);
         let is_high_definition = size.width() >= 1280 || size.height() > 576;
         let matrix = match (format.model, tags.matrix) {
-            // Samples stored as R, G and B take no matrix, whatever is said about them.
+            // RGB samples take no matrix, whatever the tags say.
             (Model::Rgb, said) => said.filter(|said| said.value == Matrix::Rgb).unwrap_or(guess.says(Matrix::Rgb)),
             (_, Some(said)) => said,
             (_, None) => guess.says(if is_high_definition && !is_jpeg { Matrix::Bt709 } else { Matrix::Bt601 }),
@@ -145,11 +147,11 @@ impl ColorSettings {
     }
 }
 
-/// Everything a conversion needs to know about colour. Nothing in it is unknown.
+/// The complete colour description that a conversion uses.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Color {
     pub matrix: Sourced<Matrix>,
-    /// Set when `matrix` only stands in for this one, which the user must be told.
+    /// The name of an unsupported matrix for which `matrix` is a substitute. The user must be warned of it.
     pub unsupported_matrix: Option<&'static str>,
     pub range: Sourced<Range>,
     pub siting: Sourced<Siting>,
@@ -161,18 +163,18 @@ pub struct Color {
 }
 
 impl Color {
-    /// What to tell the user if the matrix in use only stands in for the stream's.
+    /// Returns a warning if the stream's matrix is unsupported and a substitute is in use.
     pub fn unsupported_warning(&self) -> Option<String> {
         self.unsupported_matrix
             .map(|name| format!("its matrix is {name}, which is not supported; choose one with --matrix"))
     }
 
-    /// For output that would be taken as right.
+    /// Fails on an unsupported matrix. Call it before writing output that the user would assume is correct.
     pub fn require_supported(&self) -> Result<()> {
         self.unsupported_warning().map_or(Ok(()), |warning| Err(Error::Invalid(warning)))
     }
 
-    /// Whether light and gamut are mapped after the matrix. Transfer and primaries decide, never the matrix.
+    /// Whether tone and gamut mapping follow the matrix. This depends on transfer and primaries, never on the matrix.
     pub fn is_tone_mapped(&self) -> bool {
         let is_hdr = matches!(self.transfer.value, Transfer::Pq | Transfer::Hlg);
         let is_wide = matches!(self.primaries.value, Primaries::Bt2020 | Primaries::P3 | Primaries::DciP3);

@@ -1,17 +1,17 @@
-//! A picture's planes, one after another in a single run of bytes.
+//! The layout of a frame whose planes are contiguous in one buffer.
 
 use std::ops::Range;
 
 use super::{Packing, PixelFormat, Size};
 use crate::base::{Error, Result};
 
-/// Y, U, V and alpha.
+/// A format has at most four planes: Y, U, V and alpha.
 pub const MAX_PLANES: usize = 4;
 
-/// Eight times the widest row there can be, which keeps frame sizes far from overflow.
+/// This limit is eight times the widest possible row, and keeps frame sizes far from overflow.
 const MAX_PITCH: usize = 1 << 20;
 
-/// Where each plane starts, and how far apart its rows are. Every plane is proved to fit.
+/// The offset and pitch of each plane. The constructors guarantee that every plane fits in the frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Layout {
     format: PixelFormat,
@@ -21,12 +21,12 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// No padding at all, as `ffmpeg -f rawvideo` writes.
+    /// Returns the layout without padding, which `ffmpeg -f rawvideo` writes.
     pub fn tight(format: PixelFormat, size: Size) -> Self {
         Self::aligned(format, size, 1)
     }
 
-    /// Rows padded to a multiple of `alignment` bytes.
+    /// Pads each row to a multiple of `alignment` bytes.
     pub fn aligned(format: PixelFormat, size: Size, alignment: usize) -> Self {
         let pitches = std::array::from_fn(|plane| match plane < format.plane_count() {
             true => format.row_bytes(plane, size).next_multiple_of(alignment),
@@ -35,8 +35,8 @@ impl Layout {
         Self::stack(format, size, pitches, size)
     }
 
-    /// With the given strides in bytes, and planes as tall as in a picture `padded_height` high.
-    /// Planes past the strides given are padded in proportion to the first.
+    /// Uses the given strides in bytes, and pads the planes to a picture height of `padded_height`. Planes without a
+    /// given stride are padded in proportion to the first plane.
     pub fn padded(format: PixelFormat, size: Size, strides: &[usize], padded_height: Option<u32>) -> Result<Self> {
         let planes = format.plane_count();
         if strides.len() > planes {
@@ -81,7 +81,7 @@ impl Layout {
         self.size
     }
 
-    /// Bytes from one row to the next, for each plane that the format has.
+    /// Returns the pitch in bytes of each plane that the format has.
     pub fn pitches(&self) -> &[usize] {
         &self.pitches[..self.format.plane_count()]
     }
@@ -103,10 +103,10 @@ impl Layout {
     }
 }
 
-/// The stride of a later plane in a buffer whose first plane has `first`.
+/// Scales `first`, the stride of plane 0, to the stride of `plane`.
 fn proportional_stride(format: PixelFormat, plane: usize, first: usize) -> usize {
     debug_assert_eq!(format.packing, Packing::Regular, "only regular formats have several planes");
-    // A width that every subsampling divides, so that the ratio of row lengths is exact.
+    // Every subsampling factor divides this width, so the ratio of the row lengths is exact.
     let even = Size::new(4, 4).expect("within the limits");
     (first * format.row_bytes(plane, even)).div_ceil(format.row_bytes(0, even))
 }

@@ -1,4 +1,4 @@
-//! Where each sample of a picture sits in memory. Nothing here knows what the samples mean as colour.
+//! Pixel formats and memory layouts. Their interpretation as colour is in `media::color`.
 
 mod layout;
 mod orientation;

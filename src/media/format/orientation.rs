@@ -1,26 +1,27 @@
-//! How stored rows and columns are turned and mirrored for display.
+//! Rotation and mirroring from the stored picture to the displayed one.
 
 use std::fmt;
 use std::io::Cursor;
 
 use super::Size;
 
-/// One of the eight ways to lay a rectangle down: first the axes may swap, then each may flip.
+/// One of the eight orientations of a picture. The axes are swapped first, and flipped afterwards.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Orientation {
     pub swaps_axes: bool,
-    /// Across and down the displayed picture.
+    /// The horizontal and vertical flips apply to the displayed picture.
     pub flips: [bool; 2],
 }
 
 impl Orientation {
-    /// The nearest to a display matrix of ISO 14496-12, which shows (x, y) at (a·x + c·y, b·x + d·y).
+    /// Returns the orientation nearest to an ISO 14496-12 display matrix, which maps (x, y) to (a·x + c·y, b·x + d·y).
     pub fn nearest([a, b, c, d]: [i32; 4]) -> Self {
         let swaps_axes = b.unsigned_abs() > a.unsigned_abs();
         Self { swaps_axes, flips: if swaps_axes { [c < 0, b < 0] } else { [a < 0, d < 0] } }
     }
 
-    /// Flipped across and down the stored picture, and then turned anticlockwise, as H.264's message has it.
+    /// Flips the stored picture horizontally and vertically and then rotates it anticlockwise, in the order of H.264's
+    /// display orientation SEI message.
     pub fn flipped_and_turned(flips: [bool; 2], quarter_turns: u32) -> Self {
         (0..quarter_turns % 4).fold(
             Self { swaps_axes: false, flips },
@@ -28,16 +29,16 @@ impl Orientation {
         )
     }
 
-    /// What the Exif data in a JPEG, PNG, TIFF, WebP or HEIF file says, if anything.
+    /// Reads the Exif orientation of a JPEG, PNG, TIFF, WebP or HEIF file.
     pub fn from_exif_in(image: &[u8]) -> Option<Self> {
-        // A camera's private fields are often malformed, and the orientation is good without them.
+        // Cameras often write malformed private fields, which must not prevent reading the orientation.
         let exif = exif::Reader::new().continue_on_error(true).read_from_container(&mut Cursor::new(image));
         let exif = exif.or_else(|error| error.distill_partial_result(drop)).ok()?;
         let code = exif.get_field(exif::Tag::Orientation, exif::In::PRIMARY)?.value.get_uint(0)?;
         Self::from_exif(code)
     }
 
-    /// The orientation that a value of Exif's `Orientation` field stands for.
+    /// Converts a value of Exif's `Orientation` field.
     pub fn from_exif(code: u32) -> Option<Self> {
         let flips = [[false, false], [true, false], [true, true], [false, true]];
         (1..=8).contains(&code).then(|| Self { swaps_axes: code > 4, flips: flips[(code as usize - 1) % 4] })
@@ -47,7 +48,7 @@ impl Orientation {
         if self.swaps_axes { Size::new(stored.height(), stored.width()).expect("the same sides") } else { stored }
     }
 
-    /// Where a displayed point is stored. Both run from 0 to 1 across the picture.
+    /// Maps a displayed point to its stored position. Coordinates are normalised to the range 0 to 1.
     pub fn to_stored(self, shown: [f64; 2]) -> [f64; 2] {
         self.swap(self.flip(shown))
     }
@@ -65,19 +66,19 @@ impl Orientation {
         [0, 1].map(|axis| if self.flips[axis] { 1.0 - point[axis] } else { point[axis] })
     }
 
-    /// Where a pixel of a picture of `stored` size is displayed.
+    /// Maps a stored pixel to its displayed position.
     pub fn shown_pixel(self, pixel: [usize; 2], stored: Size) -> [usize; 2] {
         let (at, sides) = (self.swap(pixel), self.swap([stored.width(), stored.height()]));
         [0, 1].map(|axis| if self.flips[axis] { sides[axis] as usize - 1 - at[axis] } else { at[axis] })
     }
 
-    /// Where a pixel of a picture that is displayed at `shown` size is stored.
+    /// Maps a displayed pixel to its stored position.
     pub fn stored_pixel(self, pixel: [usize; 2], shown: Size) -> [usize; 2] {
         let sides = [shown.width() as usize, shown.height() as usize];
         self.swap([0, 1].map(|axis| if self.flips[axis] { sides[axis] - 1 - pixel[axis] } else { pixel[axis] }))
     }
 
-    /// Tightly packed pixels of `stored` size, as they are displayed.
+    /// Rotates and mirrors a tightly packed picture of `stored` size for display.
     pub fn apply(self, pixels: Vec<u8>, stored: Size) -> Vec<u8> {
         if self == Self::default() {
             return pixels;

@@ -1,4 +1,4 @@
-//! One row of the format table, and the arithmetic that follows from it.
+//! The description of a pixel format, and the plane sizes and sample addresses that follow from it.
 
 use std::fmt;
 use std::str::FromStr;
@@ -49,23 +49,23 @@ impl Word {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Model {
     Yuv,
-    /// Component 0 alone.
+    /// Only component 0 is stored.
     Gray,
-    /// Components 0, 1, 2 are G, B, R, as H.273's identity matrix has them.
+    /// Components 0, 1 and 2 are G, B and R, the order of H.273's identity matrix.
     Rgb,
 }
 
 /// How the samples of a row follow each other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Packing {
-    /// A fixed step from one sample to the next.
+    /// Samples are a fixed number of bytes apart.
     Regular,
-    /// The UYVY sequence at three 10-bit samples to a word, in rows padded to 48 pixels.
-    /// A component's `offset` and `step` then count samples of that sequence.
+    /// Samples are in UYVY order, three 10-bit samples to a word, and rows are padded to 48 pixels. A component's
+    /// `offset` and `step` then count samples, not bytes.
     V210,
 }
 
-/// Where one component's samples are: sample `x` of a row is in the word at byte `offset + x * step`.
+/// Locates one component in memory: sample `x` of a row is in the word at byte `offset + x * step`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Component {
     pub plane: u8,
@@ -77,7 +77,7 @@ pub(crate) struct Component {
 
 /// A memory layout of samples, such as NV12 or `yuv422p10le`.
 ///
-/// The common ones are constants; all are found by name with [`str::parse`].
+/// Common formats are constants. Any format can be looked up by name with [`str::parse`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct PixelFormat {
     pub(crate) name: &'static str,
@@ -86,16 +86,16 @@ pub struct PixelFormat {
     pub(crate) packing: Packing,
     /// Significant bits in a sample.
     pub(crate) depth: u8,
-    /// How often components 1 and 2 are halved, across and down.
+    /// The base-2 logarithm of the horizontal and vertical subsampling of components 1 and 2.
     pub(crate) chroma_shift: [u8; 2],
-    /// Y, U, V or G, B, R. Grey repeats Y.
+    /// The components are Y, U, V or G, B, R. Grey formats repeat Y.
     pub(crate) components: [Component; 3],
-    /// Alpha or padding. It takes up memory and no part in the picture.
+    /// An alpha or padding component occupies memory, but conversion ignores it.
     pub(crate) alpha: Option<Component>,
 }
 
 impl PixelFormat {
-    /// Every format there is.
+    /// Returns every supported format.
     pub fn all() -> impl Iterator<Item = Self> {
         table::rows()
     }
@@ -115,17 +115,16 @@ impl PixelFormat {
         self.stored().map(|(_, component)| usize::from(component.plane) + 1).max().unwrap_or(1)
     }
 
-    /// 1 for grey, otherwise 3.
     pub(crate) fn component_count(self) -> usize {
         if self.model == Model::Gray { 1 } else { 3 }
     }
 
-    /// Component 0, 1 or 2, or 3 for alpha.
+    /// Indices 0 to 2 are the colour components, and 3 is alpha.
     fn component(self, index: usize) -> Component {
         if index < 3 { self.components[index] } else { self.alpha.expect("the format has alpha") }
     }
 
-    /// Every component that takes up memory, with its index.
+    /// Returns every component that occupies memory, with its index.
     pub(crate) fn stored(self) -> impl Iterator<Item = (usize, Component)> {
         let colour = self.components.into_iter().enumerate().take(self.component_count());
         colour.chain(self.alpha.map(|alpha| (3, alpha)))
@@ -141,7 +140,7 @@ impl PixelFormat {
         if matches!(index, 1 | 2) { size.subsampled(self.chroma_shift) } else { size }
     }
 
-    /// Bytes in a row of `plane` when nothing pads it.
+    /// Returns the length of a row of `plane` in bytes, without padding.
     pub(crate) fn row_bytes(self, plane: usize, size: Size) -> usize {
         match self.packing {
             Packing::V210 => size.width().div_ceil(48) as usize * 128,
@@ -150,14 +149,13 @@ impl PixelFormat {
         }
     }
 
-    /// Rows in `plane`.
     pub(crate) fn rows(self, plane: usize, size: Size) -> usize {
         self.largest_in(plane, size, |samples, _| samples.height() as usize)
     }
 
     fn largest_in(self, plane: usize, size: Size, measure: impl Fn(Size, Component) -> usize) -> usize {
-        let residents = self.stored().filter(|(_, component)| usize::from(component.plane) == plane);
-        residents.map(|(index, component)| measure(self.component_size(index, size), component)).max().unwrap_or(0)
+        let in_plane = self.stored().filter(|(_, component)| usize::from(component.plane) == plane);
+        in_plane.map(|(index, component)| measure(self.component_size(index, size), component)).max().unwrap_or(0)
     }
 
     /// The largest value a sample can hold.
@@ -165,7 +163,7 @@ impl PixelFormat {
         (u32::MAX >> (32 - self.depth)) as u16
     }
 
-    /// The byte in its row, and the bit in that word, where sample `x` of a component starts.
+    /// Returns the byte offset of the word that holds sample `x` of a component, and the sample's bit offset in it.
     #[inline]
     fn locate(self, index: usize, x: usize) -> (usize, u32) {
         let component = self.component(index);
@@ -176,14 +174,14 @@ impl PixelFormat {
         }
     }
 
-    /// Sample `x` of component `index`, from a row of that component's plane.
+    /// Reads sample `x` of component `index` from a row of that component's plane.
     #[inline]
     pub(crate) fn read(self, row: &[u8], index: usize, x: usize) -> u16 {
         let (byte, bit) = self.locate(index, x);
         (self.word.load(&row[byte..]) >> bit) as u16 & self.max_sample()
     }
 
-    /// The inverse of [`Self::read`]. Other bits of the word keep their value.
+    /// Writes the sample that [`Self::read`] reads. The other bits of the word keep their value.
     #[inline]
     pub(crate) fn write(self, row: &mut [u8], index: usize, x: usize, sample: u16) {
         let (byte, bit) = self.locate(index, x);
@@ -191,7 +189,7 @@ impl PixelFormat {
         self.word.store(&mut row[byte..], others | u32::from(sample & self.max_sample()) << bit);
     }
 
-    /// FFmpeg's `yuvj` formats say "full range" by their name.
+    /// FFmpeg's `yuvj` formats imply full range.
     pub(crate) fn is_jpeg_range(self) -> bool {
         self.name.starts_with("yuvj")
     }
@@ -209,7 +207,7 @@ impl fmt::Debug for PixelFormat {
     }
 }
 
-/// FFmpeg's names and the usual fourccs, in any case; little-endian unless the name ends in `be`.
+/// Accepts FFmpeg's names and common fourccs in any case. A format is little-endian unless its name ends in `be`.
 impl FromStr for PixelFormat {
     type Err = Error;
 

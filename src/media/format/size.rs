@@ -43,7 +43,7 @@ pub struct Size {
 }
 
 impl Size {
-    /// The longest side accepted. It keeps every byte count far from overflow.
+    /// The longest side accepted. The limit keeps every byte count far from overflow.
     pub const MAX_SIDE: u32 = 16384;
 
     /// Fails if a side is zero or longer than [`Size::MAX_SIDE`].
@@ -55,12 +55,12 @@ impl Size {
         Err(Error::Invalid(format!("a picture of {width}x{height} is outside the limits, 1x1 to {most}x{most}")))
     }
 
-    /// Pixels in a row.
+    /// Returns the width in pixels.
     pub const fn width(self) -> u32 {
         self.width
     }
 
-    /// Rows.
+    /// Returns the height in pixels.
     pub const fn height(self) -> u32 {
         self.height
     }
@@ -69,12 +69,12 @@ impl Size {
         self.width as usize * self.height as usize
     }
 
-    /// Halved `shift` times along each axis, rounding up.
+    /// Halves each side `shift` times, rounding up.
     pub(crate) const fn subsampled(self, shift: [u8; 2]) -> Self {
         Self { width: self.width.div_ceil(1 << shift[0]), height: self.height.div_ceil(1 << shift[1]) }
     }
 
-    /// The size that a word such as `cif` or `720p` stands for, in any case.
+    /// Looks up a name such as `cif` or `720p`, ignoring case.
     pub(crate) fn named(name: &str) -> Option<Self> {
         let &(_, width, height) = NAMED.iter().find(|row| row.0.eq_ignore_ascii_case(name))?;
         Some(Self { width, height })
@@ -87,7 +87,7 @@ impl fmt::Display for Size {
     }
 }
 
-/// `1920x1080`, or a name such as `cif` or `720p`.
+/// Parses `1920x1080`, or a name such as `cif` or `720p`.
 impl FromStr for Size {
     type Err = Error;
 

@@ -1,4 +1,4 @@
-//! Every pixel format. A new format is a new row.
+//! The table of pixel formats. Supporting another format takes one more row.
 
 use super::Word::{U8, U16Be, U16Le, U32Le};
 use super::{Component, Model, Packing, PixelFormat, Word};
@@ -10,7 +10,7 @@ const S420: [u8; 2] = [1, 1];
 const S411: [u8; 2] = [2, 0];
 const S410: [u8; 2] = [2, 2];
 
-/// A component by its plane, and its offset and step counted in words.
+/// Describes a component whose `offset` and `step` are given in words.
 const fn at(word: Word, plane: u8, offset: u8, step: u8) -> Component {
     let bytes = word.bytes() as u8;
     Component { plane, offset: offset * bytes, step: step * bytes, shift: 0 }
@@ -44,13 +44,13 @@ const fn semi_planar(name: &'static str, word: Word, depth: u8, chroma_shift: [u
     high_bits(PixelFormat { components, ..planar(name, word, depth, chroma_shift) })
 }
 
-/// Two pixels in four words; `offsets` are those of the first Y, U and V.
+/// Packs two pixels into four words. `offsets` locates the first Y, U and V.
 const fn packed_422(name: &'static str, word: Word, depth: u8, offsets: [u8; 3]) -> PixelFormat {
     let components = [at(word, 0, offsets[0], 2), at(word, 0, offsets[1], 4), at(word, 0, offsets[2], 4)];
     high_bits(PixelFormat { components, ..planar(name, word, depth, S422) })
 }
 
-/// A pixel in `step` words; `offsets` are those of Y, U and V. A fourth word is alpha or padding.
+/// Packs a pixel into `step` words. `offsets` locates Y, U and V, and a fourth word is alpha or padding.
 const fn packed_444(name: &'static str, word: Word, depth: u8, step: u8, offsets: [u8; 3]) -> PixelFormat {
     let [y, u, v] = offsets;
     let components = [at(word, 0, y, step), at(word, 0, u, step), at(word, 0, v, step)];
@@ -62,7 +62,7 @@ const fn packed_rgb(name: &'static str, word: Word, step: u8, [r, g, b]: [u8; 3]
     PixelFormat { model: Model::Rgb, ..packed_444(name, word, word.bytes() as u8 * 8, step, [g, b, r]) }
 }
 
-/// Three 10-bit samples in one 32-bit word, at these bits.
+/// Packs three 10-bit samples into one 32-bit word, at the bit offsets `shifts`.
 const fn packed_word(name: &'static str, model: Model, shifts: [u8; 3]) -> PixelFormat {
     let word = at(U32Le, 0, 0, 1);
     let components = [
@@ -85,7 +85,7 @@ const fn v_first(name: &'static str, format: PixelFormat) -> PixelFormat {
     PixelFormat { name, components: [y, v, u], ..format }
 }
 
-/// A planar format at 8 bits, and at each greater depth in both byte orders.
+/// Expands to a planar format at 8 bits, and at each greater depth in both byte orders.
 macro_rules! every_depth {
     ($row:ident, $stem:literal, $shift:expr) => {
         every_depth!($row, $stem, $shift, 9 10 12 14 16)
@@ -98,7 +98,7 @@ macro_rules! every_depth {
     };
 }
 
-/// The P010 family for one subsampling.
+/// Expands to the P010-style formats of one chroma subsampling.
 macro_rules! deep_semi_planar {
     ($stem:literal, $shift:expr, $($depth:literal)*) => {
         &[$(
@@ -113,9 +113,9 @@ impl PixelFormat {
     pub const YUV420P: Self = planar("yuv420p", U8, 8, S420);
     /// 8-bit planar 4:4:4.
     pub const YUV444P: Self = planar("yuv444p", U8, 8, S444);
-    /// 8-bit 4:2:0 with a plane of Y and a plane of U, V pairs: what NVDEC gives for 8-bit video.
+    /// 8-bit 4:2:0 with a Y plane and an interleaved UV plane. NVDEC outputs it for 8-bit video.
     pub const NV12: Self = semi_planar("nv12", U8, 8, S420);
-    /// NV12 in 16-bit words with the 10 high bits in use: what NVDEC gives for 10-bit video.
+    /// NV12 in 16-bit words, of which the high 10 bits are used. NVDEC outputs it for 10-bit video.
     pub const P010: Self = semi_planar("p010le", U16Le, 10, S420);
     pub(crate) const RGB24: Self = packed_rgb("rgb24", U8, 3, [0, 1, 2]);
 }
@@ -167,7 +167,7 @@ const FAMILIES: &[&[PixelFormat]] = &[
             components: packed_422("", U8, 8, [1, 0, 2]).components,
             ..planar("v210", U32Le, 10, S422)
         },
-        // V4L2's name. FFmpeg 7.1 calls this `ayuv`, which as a fourcc has long been Microsoft's name for `vuya`.
+        // `ayuv32` is V4L2's name. FFmpeg 7.1 calls it `ayuv`, but that fourcc is Microsoft's name for `vuya`.
         packed_444("ayuv32", U8, 8, 4, [1, 2, 3]),
         packed_444("vuya", U8, 8, 4, [2, 1, 0]),
         packed_444("vuyx", U8, 8, 4, [2, 1, 0]),
@@ -199,7 +199,7 @@ const FAMILIES: &[&[PixelFormat]] = &[
     ],
 ];
 
-/// Fourccs and other names in common use, each with the row it means.
+/// Each entry lists a format's fourccs and other common names.
 const ALIASES: &[(&str, &[&str])] = &[
     ("yuv420p", &["i420", "iyuv", "yu12", "yuv420"]),
     ("yuv422p", &["i422", "y42b", "422p", "yuv422"]),

@@ -1,7 +1,7 @@
-//! Which moment of the video is leaving the speaker.
+//! The audio clock: the position in the video that is being heard.
 //!
-//! All that is kept is the instant at which the run's first sample was heard. Each callback measures it again,
-//! so the clock follows the device's crystal, and between callbacks it runs on the system's.
+//! The clock stores the instant at which the first sample since `play` was heard. Each callback measures that instant
+//! again, so the clock follows the device's crystal, and the system clock interpolates between callbacks.
 
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicI64};
@@ -11,10 +11,10 @@ use crate::media::time::Time;
 
 const MILLISECOND: i64 = 1_000_000;
 
-/// Sound that takes longer to start is not waited for: it joins in further on.
+/// The video does not wait for audio that takes longer than this to start. The audio joins at a later position.
 const LONGEST_START: i64 = 500 * MILLISECOND;
 
-/// A device that is later than this has stalled. The picture goes on, and the sound skips what it missed.
+/// A device that is later than this has stalled. The video continues, and the audio skips what it missed.
 const LONGEST_DELAY: i64 = 250 * MILLISECOND;
 
 /// A smaller change in the measured latency is noise, and is averaged over `SMOOTHING` callbacks.
@@ -25,35 +25,35 @@ const SMOOTHING: i64 = 16;
 pub enum Status {
     /// `play` was called, and nothing is heard yet.
     Starting,
-    /// This position on the video's clock is leaving the speaker.
+    /// This position on the video's clock is being heard.
     Heard(Time),
-    /// Stopped, ended, stalled, or there is no sound or no device.
+    /// Playback has stopped, ended or stalled, or there is no audio track or no device.
     Silent,
 }
 
-/// The progress of one run of sound, shared without locks. Its numbers are nanoseconds of real time.
-pub struct Clock {
-    asked_at: Instant,
+/// The lock-free progress of the audio from one `play`. The atomic counters are nanoseconds of real time.
+pub struct OutputClock {
+    requested_at: Instant,
     start: Time,
     speed: f64,
-    /// When the run's first sample is heard, counted from `asked_at`.
+    /// The instant at which the first sample is heard, relative to `requested_at`.
     origin: AtomicI64,
-    /// How much of the run the device has been given.
-    given: AtomicI64,
-    /// How much has been reported as heard. If the origin moves later, the clock waits here rather than go back.
+    /// The duration of audio that has been submitted to the device.
+    submitted: AtomicI64,
+    /// The duration already reported as heard. If the origin moves later, the clock holds here and never goes back.
     reached: AtomicI64,
     length: AtomicI64,
     is_stopped: AtomicBool,
 }
 
-impl Clock {
+impl OutputClock {
     pub fn new(now: Instant, start: Time, speed: f64) -> Self {
         Self {
-            asked_at: now,
+            requested_at: now,
             start,
             speed,
             origin: LONGEST_START.into(),
-            given: 0.into(),
+            submitted: 0.into(),
             reached: i64::MIN.into(),
             length: i64::MAX.into(),
             is_stopped: false.into(),
@@ -72,7 +72,7 @@ impl Clock {
         self.is_stopped.load(SeqCst)
     }
 
-    /// Says how long the whole run lasts, once that is known.
+    /// Sets the total duration of the audio, once the end of the track has been decoded.
     pub fn set_length(&self, length: Time) {
         self.length.store(length.nanos(), SeqCst);
     }
@@ -82,22 +82,22 @@ impl Clock {
     }
 
     pub fn status(&self, now: Instant) -> Status {
-        let (given, played) = (self.given.load(SeqCst), self.played(now));
+        let (submitted, played) = (self.submitted.load(SeqCst), self.played(now));
         if played < 0 {
             Status::Starting
-        } else if given == 0 || played > given + LONGEST_DELAY || self.has_ended(now) {
+        } else if submitted == 0 || played > submitted + LONGEST_DELAY || self.has_ended(now) {
             Status::Silent
         } else {
             Status::Heard(self.start.offset((played as f64 * self.speed) as i64))
         }
     }
 
-    /// Learns, at `now`, that the part of the run from `next` on would be heard at `heard_at`.
-    /// Returns how much of it must be skipped to catch up with the picture.
+    /// Updates the clock from a callback at `now`, which reports that the audio at `next` would be heard at `heard_at`.
+    /// Returns the duration of audio to skip to catch up with the video.
     pub fn measure(&self, now: Instant, next: Time, heard_at: Instant) -> Time {
         let origin = self.origin.load(SeqCst);
-        let late = self.since_asked(heard_at) - next.nanos() - origin;
-        let is_first = self.given.load(SeqCst) == 0;
+        let late = self.since_request(heard_at) - next.nanos() - origin;
+        let is_first = self.submitted.load(SeqCst) == 0;
         if late > if is_first { 0 } else { LONGEST_DELAY } {
             return Time::from_nanos(late);
         }
@@ -107,15 +107,15 @@ impl Clock {
         Time::ZERO
     }
 
-    pub fn set_given(&self, given: Time) {
-        self.given.store(given.nanos(), SeqCst);
+    pub fn set_submitted(&self, submitted: Time) {
+        self.submitted.store(submitted.nanos(), SeqCst);
     }
 
     fn played(&self, now: Instant) -> i64 {
-        (self.since_asked(now) - self.origin.load(SeqCst)).max(self.reached.load(SeqCst))
+        (self.since_request(now) - self.origin.load(SeqCst)).max(self.reached.load(SeqCst))
     }
 
-    fn since_asked(&self, instant: Instant) -> i64 {
-        instant.saturating_duration_since(self.asked_at).as_nanos() as i64
+    fn since_request(&self, instant: Instant) -> i64 {
+        instant.saturating_duration_since(self.requested_at).as_nanos() as i64
     }
 }

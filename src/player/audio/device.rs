@@ -1,4 +1,4 @@
-//! Where the samples go: the system's default output, or in tests a simulated one.
+//! The audio output: the system's default device, or a simulated one in tests.
 
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
@@ -7,39 +7,41 @@ use std::time::{Duration, Instant};
 use cpal::traits::{DeviceTrait, HostTrait, StreamTrait};
 use cpal::{BufferSize, ErrorKind, FromSample, SampleFormat, SizedSample, SupportedBufferSize};
 
-use super::feed::Feed;
+use super::callback::AudioCallback;
 use crate::media::time::Ratio;
 use crate::sys::alsa;
 
-/// Callbacks a second. Two buffers are queued: enough for a busy machine, too little to hear as lag.
+/// The number of callbacks per second. Two buffers are queued, which suffices on a busy machine and adds no audible
+/// lag.
 const CALLBACK_RATE: u32 = 40;
 
-/// PulseAudio reports errors for a moment while a stream starts, so a device has gone only if they last this long.
-const LONGEST_TROUBLE: Duration = Duration::from_secs(1);
+/// PulseAudio briefly reports errors while a stream starts, so a device counts as lost only if they last this long.
+const ERROR_GRACE_PERIOD: Duration = Duration::from_secs(1);
 
-/// cpal tries again at once after an error, which without this pause would take a whole core.
+/// cpal retries immediately after an error, and would occupy a whole core without this pause.
 const RETRY: Duration = Duration::from_millis(2);
 
-/// Each error is a reason that completes "no sound: ...".
-pub trait Device {
-    /// Samples a second.
+/// An audio output. Each error is a phrase that completes the message "no sound: ...".
+pub trait AudioDevice {
+    /// Returns the sample rate in Hz.
     fn rate(&mut self) -> Result<Ratio, String>;
-    /// Plays what `feed` gives until `stop`.
-    fn start(&mut self, feed: Feed) -> Result<(), String>;
-    /// Fails once the device has gone.
+    /// Plays the samples from `callback` until `stop`.
+    fn start(&mut self, callback: AudioCallback) -> Result<(), String>;
+    /// Fails once the device is lost.
     fn check(&mut self) -> Result<(), String>;
-    /// Drops the feed, and what is queued.
+    /// Drops the callback and any queued samples.
     fn stop(&mut self);
 }
 
-/// The default output. It is open only while it plays: not every device can pause, and a pause keeps the queue.
+/// The default output. It is open only while it plays, because not every device can pause, and pausing keeps stale
+/// samples queued.
 #[derive(Default)]
 pub struct SystemDevice {
-    /// Kept between runs, as finding the best configuration tries all of them.
+    /// The device is cached, because finding its best configuration probes all of them.
     found: Option<(cpal::Device, cpal::SupportedStreamConfig)>,
     playing: Option<(cpal::Stream, Receiver<cpal::Error>)>,
-    /// Since when every check has found an error.
-    troubled_since: Option<Instant>,
+    /// The start of the current series of failed checks.
+    failing_since: Option<Instant>,
 }
 
 impl SystemDevice {
@@ -47,7 +49,7 @@ impl SystemDevice {
         if let Some(found) = self.found.take() {
             return Ok(found);
         }
-        alsa::hush();
+        alsa::silence_errors();
         // `default_host` would panic on a broken ALSA configuration.
         let host = cpal::host_from_id(*cpal::ALL_HOSTS.first().ok_or(ErrorKind::HostUnavailable)?)?;
         let device = host.default_output_device().ok_or(ErrorKind::DeviceNotAvailable)?;
@@ -56,19 +58,19 @@ impl SystemDevice {
     }
 }
 
-impl Device for SystemDevice {
+impl AudioDevice for SystemDevice {
     fn rate(&mut self) -> Result<Ratio, String> {
         let found = self.find().map_err(explain)?;
         Ratio::new(self.found.insert(found).1.sample_rate(), 1).ok_or_else(|| explain(ErrorKind::Other.into()))
     }
 
-    fn start(&mut self, feed: Feed) -> Result<(), String> {
+    fn start(&mut self, callback: AudioCallback) -> Result<(), String> {
         let (device, config) = self.find().map_err(explain)?;
         let playing = match config.sample_format() {
-            SampleFormat::I16 => play::<i16>(&device, &config, feed),
-            SampleFormat::I24 => play::<cpal::I24>(&device, &config, feed),
-            SampleFormat::I32 => play::<i32>(&device, &config, feed),
-            _ => play::<f32>(&device, &config, feed),
+            SampleFormat::I16 => play::<i16>(&device, &config, callback),
+            SampleFormat::I24 => play::<cpal::I24>(&device, &config, callback),
+            SampleFormat::I32 => play::<i32>(&device, &config, callback),
+            _ => play::<f32>(&device, &config, callback),
         };
         self.playing = Some(playing.map_err(explain)?);
         self.found = Some((device, config));
@@ -77,12 +79,12 @@ impl Device for SystemDevice {
 
     fn check(&mut self) -> Result<(), String> {
         let Some(error) = self.playing.as_ref().and_then(|(_, errors)| errors.try_recv().ok()) else {
-            self.troubled_since = None;
+            self.failing_since = None;
             return Ok(());
         };
         log::debug!("the sound device failed: {error}");
-        let may_pass = error.kind() != ErrorKind::DeviceNotAvailable;
-        if may_pass && self.troubled_since.get_or_insert_with(Instant::now).elapsed() < LONGEST_TROUBLE {
+        let may_be_transient = error.kind() != ErrorKind::DeviceNotAvailable;
+        if may_be_transient && self.failing_since.get_or_insert_with(Instant::now).elapsed() < ERROR_GRACE_PERIOD {
             return Ok(());
         }
         self.found = None;
@@ -90,7 +92,8 @@ impl Device for SystemDevice {
     }
 
     fn stop(&mut self) {
-        (self.playing, self.troubled_since) = (None, None);
+        self.playing = None;
+        self.failing_since = None;
     }
 }
 
@@ -107,7 +110,7 @@ fn explain(error: cpal::Error) -> String {
 fn play<Sample: SizedSample + FromSample<f32>>(
     device: &cpal::Device,
     supported: &cpal::SupportedStreamConfig,
-    mut feed: Feed,
+    mut callback: AudioCallback,
 ) -> Result<(cpal::Stream, Receiver<cpal::Error>), cpal::Error> {
     let mut config = supported.config();
     if let SupportedBufferSize::Range { min, max } = *supported.buffer_size() {
@@ -116,14 +119,15 @@ fn play<Sample: SizedSample + FromSample<f32>>(
     let (channels, rate) = (usize::from(config.channels), config.sample_rate);
     let mut queued_until = Instant::now();
     let fill = move |buffer: &mut [Sample], info: &cpal::OutputCallbackInfo| {
-        alsa::hush();
-        let (now, count) = (Instant::now(), buffer.len() / channels);
+        alsa::silence_errors();
+        let now = Instant::now();
+        let count = buffer.len() / channels;
         let latency = info.timestamp().playback.duration_since(info.timestamp().callback);
         let length = Duration::from_secs(count as u64) / rate;
-        // ALSA's null and file devices have no queue and no clock, and would take a whole film in a moment.
+        // ALSA's null and file devices have no queue or clock, so the callback paces them to real time itself.
         let heard_at = if latency.is_zero() { queued_until.max(now) } else { now + latency };
         queued_until = heard_at + length;
-        for ([left, right], slots) in feed.next(count, now, heard_at).zip(buffer.chunks_exact_mut(channels)) {
+        for ([left, right], slots) in callback.next(count, now, heard_at).zip(buffer.chunks_exact_mut(channels)) {
             match slots {
                 [only] => *only = Sample::from_sample((left + right) / 2.0),
                 _ => slots[..2].copy_from_slice(&[left, right].map(Sample::from_sample)),
@@ -136,7 +140,7 @@ fn play<Sample: SizedSample + FromSample<f32>>(
     let (failures, errors) = mpsc::sync_channel(1);
     let report = move |error: cpal::Error| {
         if !matches!(error.kind(), ErrorKind::Xrun | ErrorKind::DeviceChanged | ErrorKind::RealtimeDenied) {
-            // One for each check is enough.
+            // The channel holds one error, which is all that a check needs.
             failures.try_send(error).ok();
             thread::sleep(RETRY);
         }

@@ -1,22 +1,22 @@
-//! A file's sound, and the clock that says which part of it is being heard.
+//! Audio playback, and the audio clock that the video follows.
 //!
 //! ```text
-//! reader -> placer -> tempo -> ring -> feed -> device
-//! \______ the worker's thread _____/   \_ callback _/
+//! reader -> aligner -> tempo -> ring -> callback -> device
+//! \_______ worker thread ______/        \_ device thread _/
 //! ```
 //!
-//! Each `play` starts this chain afresh and makes one unbroken run of samples, holes filled, so a count of
-//! samples is a position in the video. The feed tells the clock when the device will play them.
+//! Each `play` rebuilds this chain. It produces a continuous stream of samples with gaps filled by silence, so a sample
+//! count is a position in the video. The callback tells the clock when the device will play those samples.
 
+mod aligner;
+mod callback;
 mod clock;
 mod device;
-mod feed;
-mod placer;
 mod reader;
-mod stamps;
 mod tempo;
 #[cfg(test)]
 mod tests;
+mod timestamps;
 mod worker;
 
 use std::path::Path;
@@ -26,67 +26,70 @@ use std::sync::{Arc, Weak};
 use std::thread;
 use std::time::Instant;
 
-use clock::Clock;
+use clock::OutputClock;
 pub use clock::Status;
 use device::SystemDevice;
-pub use stamps::Cue;
-use worker::{Command, Link, Report, Worker};
+pub use timestamps::Cue;
+use worker::{AudioCommand, AudioWorker, SharedAudioInfo, WorkerLink};
 
-/// The sound of one file. No method waits for the file or the device, and neither does dropping it.
+/// Plays the audio of one file. No method blocks on the file or the device, and neither does dropping it.
 pub struct Sound {
-    commands: Sender<Command>,
-    report: Arc<Report>,
-    /// The bits of an `f32`.
+    commands: Sender<AudioCommand>,
+    info: Arc<SharedAudioInfo>,
+    /// The gain is stored as the bits of an `f32`.
     gain: Arc<AtomicU32>,
-    /// The worker lets go of it when the sound ends, for whatever reason.
-    clock: Weak<Clock>,
+    /// The worker drops the clock when playback ends for any reason.
+    clock: Weak<OutputClock>,
 }
 
 impl Sound {
-    /// `track` is the container's index; `None` is the default track.
+    /// `track` is a stream index in the container. `None` selects the default track.
     pub fn open(path: &Path, track: Option<usize>) -> Self {
         let (sound, link) = Self::linked();
         let path = path.to_owned();
-        let work = move || Worker::open(&path, track, link, SystemDevice::default()).map(Worker::run);
+        let work = move || AudioWorker::open(&path, track, link, SystemDevice::default()).map(AudioWorker::run);
         if let Err(error) = thread::Builder::new().name("sound".into()).spawn(work) {
-            sound.report.note(format!("no sound: its thread could not start ({error})"));
+            sound.info.note(format!("no sound: its thread could not start ({error})"));
         }
         sound
     }
 
-    fn linked() -> (Self, Link) {
+    fn linked() -> (Self, WorkerLink) {
         let (commands, receiver) = mpsc::channel();
-        let (report, gain) = (Arc::<Report>::default(), Arc::new(AtomicU32::new(1f32.to_bits())));
-        let link = Link { commands: receiver, report: report.clone(), gain: gain.clone() };
-        (Self { commands, report, gain, clock: Weak::new() }, link)
+        let info = Arc::<SharedAudioInfo>::default();
+        let gain = Arc::new(AtomicU32::new(1f32.to_bits()));
+        let link = WorkerLink { commands: receiver, info: info.clone(), gain: gain.clone() };
+        (Self { commands, info, gain, clock: Weak::new() }, link)
     }
 
-    /// Plays from `from` at 0.5 to 2 times the normal speed, in place of whatever was playing.
+    /// Plays from `from` at 0.5 to 2 times normal speed, replacing any playback in progress.
     pub fn play(&mut self, from: Cue, speed: f64) {
         self.play_at(Instant::now(), from, speed);
     }
 
     fn play_at(&mut self, now: Instant, from: Cue, speed: f64) {
         debug_assert!((0.5..=2.0).contains(&speed));
-        let clock = Arc::new(Clock::new(now, from.time, speed));
-        self.cut_off();
+        let clock = Arc::new(OutputClock::new(now, from.time, speed));
+        self.stop_clock();
         self.clock = Arc::downgrade(&clock);
-        self.send(Command::Play(from, clock));
+        self.send(AudioCommand::Play(from, clock));
     }
 
-    /// Falls silent at once, and closes the device.
+    /// Silences the output at once and closes the device.
     pub fn stop(&mut self) {
-        if self.cut_off() {
-            self.send(Command::Stop);
+        if self.stop_clock() {
+            self.send(AudioCommand::Stop);
         }
     }
 
-    /// False if nothing was playing.
-    fn cut_off(&mut self) -> bool {
-        std::mem::take(&mut self.clock).upgrade().map(|clock| clock.stop()).is_some()
+    /// Stops the current clock, which mutes the callback. Returns false if nothing was playing.
+    fn stop_clock(&mut self) -> bool {
+        let Some(clock) = std::mem::take(&mut self.clock).upgrade() else { return false };
+        clock.stop();
+        true
     }
 
-    /// `gain` multiplies the samples, and is from 0 to 1.
+    /// Sets the linear gain, from 0 to 1.
     pub fn set_volume(&mut self, gain: f32) {
         self.gain.store(gain.clamp(0.0, 1.0).to_bits(), Ordering::Relaxed);
     }
@@ -95,24 +98,24 @@ impl Sound {
         self.clock.upgrade().map_or(Status::Silent, |clock| clock.status(now))
     }
 
-    /// The container's index of the chosen track.
+    /// Returns the stream index of the selected track.
     pub fn track(&self) -> Option<usize> {
-        self.report.facts().track
+        self.info.lock().track
     }
 
-    /// Stops, and chooses the track for the next `play`.
+    /// Stops playback and selects the track for the next `play`.
     pub fn select(&mut self, track: usize) {
         self.stop();
-        self.report.choose(track);
+        self.info.choose(track);
     }
 
-    /// A line for the user about why there is no sound.
+    /// Takes the pending message for the user, such as why there is no sound.
     pub fn take_note(&mut self) -> Option<String> {
-        self.report.facts().note.take()
+        self.info.lock().note.take()
     }
 
-    fn send(&self, command: Command) {
-        // The worker has gone if the file has no sound.
+    fn send(&self, command: AudioCommand) {
+        // Sending fails if the file has no audio, because the worker has then exited.
         self.commands.send(command).ok();
     }
 }
@@ -120,6 +123,6 @@ impl Sound {
 impl Drop for Sound {
     fn drop(&mut self) {
         // The worker ends when it finds the channel closed.
-        self.cut_off();
+        self.stop_clock();
     }
 }

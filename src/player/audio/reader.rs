@@ -1,48 +1,48 @@
-//! One track's decoded samples from a cue on, timed on the video's clock.
+//! Seeks and decodes one audio track, and timestamps its samples on the video's clock.
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use super::stamps::{Cue, Jump, LONGEST_SKEW, Ruler, Span};
+use super::timestamps::{Cue, Discontinuity, LONGEST_SKEW, Span, TimestampMap};
 use crate::base::{Error, Result};
 use crate::media::time::Time;
-use crate::sys::ffmpeg::audio::{Decoder, Samples};
+use crate::sys::ffmpeg::audio::{AudioDecoder, Samples};
 use crate::sys::ffmpeg::{Demuxer, Packet, Probing, Track, TrackKind};
 
-/// Decoding starts this long before the cue, which fills MP3's bit reservoir and settles Opus and AAC.
+/// Decoding starts this long before the cue, to fill MP3's bit reservoir and let the Opus and AAC decoders converge.
 const PRE_ROLL: Duration = Duration::from_millis(500);
 
-/// How far to go back, in turn, until the pre-roll is found. If it never is, the cue is in a hole.
+/// Seeks back off by these amounts in turn until they find the pre-roll. If none does, the cue is in a gap.
 const LEAD_TIMES: [Duration; 2] = [PRE_ROLL, Duration::from_secs(5)];
 const LEAD_BYTES: [u64; 3] = [1 << 18, 1 << 21, 1 << 24];
 
-/// Sound found beside a keyframe is doubted if it is further than this before the cue, and so are as many
-/// packets after it: it may be the tail of what came before a splice.
+/// Audio after a keyframe that is timed further than this before the cue may be the tail of the segment before a
+/// splice. A seek reads on through at most `MAX_SUSPECT_PACKETS` such packets.
 const LONGEST_GOP: Duration = Duration::from_secs(30);
-const MOST_DOUBTED: usize = 100;
+const MAX_SUSPECT_PACKETS: usize = 100;
 
-pub struct Reader {
+pub struct AudioReader {
     demuxer: Demuxer,
     track: Track,
     video: Option<Track>,
-    decoder: Decoder,
-    ruler: Ruler,
+    decoder: AudioDecoder,
+    timestamps: TimestampMap,
     /// Packets that end before this are not decoded.
     skip_until: Time,
-    /// Packets read while seeking.
+    /// The packets that were read during the seek are decoded first.
     queue: VecDeque<Packet>,
     last_span: Option<Span>,
     last_byte: u64,
     is_finished: bool,
 }
 
-impl Reader {
-    /// `is_unread` says that the demuxer is still at the start of its file.
+impl AudioReader {
+    /// `is_unread` means that the demuxer is still at the start of its file.
     pub fn new(mut demuxer: Demuxer, is_unread: bool, track: Track, cue: Cue) -> Result<Self> {
         demuxer.select(track.index);
         let mut reader = Self {
             decoder: open_decoder(&demuxer, &track)?,
-            ruler: Ruler::new(&demuxer, &track, cue),
+            timestamps: TimestampMap::new(&demuxer, &track, cue),
             video: demuxer.tracks().into_iter().find(|track| track.kind == TrackKind::Video),
             demuxer,
             track,
@@ -52,9 +52,10 @@ impl Reader {
             last_byte: 0,
             is_finished: false,
         };
-        match cue.byte.filter(|_| reader.ruler.is_mpeg) {
+        match cue.byte.filter(|_| reader.timestamps.is_mpeg) {
             Some(byte) => reader.seek_by_byte(byte, cue.time)?,
-            // Seeking to the start can miss sound that comes before the first picture.
+            // A seek to the start can miss audio that precedes the first picture, so the file is read from its
+            // beginning.
             None if reader.skip_until <= Time::ZERO && is_unread => {}
             None if reader.skip_until <= Time::ZERO => reader.rewind()?,
             None => reader.seek_by_stamp(cue)?,
@@ -76,10 +77,10 @@ impl Reader {
         for lead in LEAD_TIMES {
             self.queue.clear();
             // Many containers index only the video.
-            let guide = self.video.as_ref().unwrap_or(&self.track);
-            self.demuxer.select(guide.index);
+            let indexed_track = self.video.as_ref().unwrap_or(&self.track);
+            self.demuxer.select(indexed_track.index);
             let has_moved = lead < cue.time.since(Time::ZERO)
-                && self.demuxer.seek_to_stamp((cue.stamp - lead).to_ticks(guide.time_base));
+                && self.demuxer.seek_to_stamp((cue.stamp - lead).to_ticks(indexed_track.time_base));
             self.demuxer.select(self.track.index);
             if !has_moved {
                 return self.rewind();
@@ -92,7 +93,7 @@ impl Reader {
         Ok(())
     }
 
-    /// One timestamp can occur many times in a spliced file; the right one is beside the keyframe.
+    /// Seeks by byte position, because a timestamp can recur in a spliced file. The right one is near the keyframe.
     fn seek_by_byte(&mut self, keyframe: u64, time: Time) -> Result<()> {
         for lead in LEAD_BYTES {
             if !self.demuxer.seek_to_byte(keyframe.saturating_sub(lead)) {
@@ -106,37 +107,39 @@ impl Reader {
         Ok(())
     }
 
-    /// Queues the unspliced stretch that reaches the keyframe. True if it starts with a splice.
+    /// Queues the packets of the continuous segment that reaches the keyframe. Returns whether it starts at a splice.
     fn read_up_to(&mut self, keyframe: u64, time: Time) -> Result<bool> {
         self.queue.clear();
-        let (mut last, mut met_splice, mut doubted) = (None::<Span>, false, 0);
-        while doubted < MOST_DOUBTED
+        let mut last = None::<Span>;
+        let mut met_splice = false;
+        let mut suspect_packets = 0;
+        while suspect_packets < MAX_SUSPECT_PACKETS
             && let Some(packet) = self.demuxer.read()?
         {
-            let is_past = doubted > 0 || packet.position() >= Some(keyframe);
-            let span = self.ruler.span(&packet);
+            let is_past = suspect_packets > 0 || packet.position() >= Some(keyframe);
+            let span = self.timestamps.span(&packet);
             if last.zip(span).is_some_and(|(last, span)| last.jumps_to(span.start)) {
                 self.queue.clear();
                 met_splice = true;
             }
-            last = self.ruler.extend(last, &packet);
+            last = self.timestamps.extend(last, &packet);
             if last.is_some() {
                 self.queue.push_back(packet);
             }
             if is_past && span.is_some_and(|span| (time - LONGEST_GOP..time + LONGEST_SKEW).contains(&span.start)) {
                 break;
             }
-            doubted += usize::from(is_past);
+            suspect_packets += usize::from(is_past);
         }
         Ok(met_splice)
     }
 
     fn has_pre_roll(&self) -> bool {
-        let first = self.queue.front().and_then(|packet| self.ruler.span(packet));
+        let first = self.queue.front().and_then(|packet| self.timestamps.span(packet));
         first.is_some_and(|span| span.start <= self.skip_until)
     }
 
-    /// `None` at the end. Damaged packets are left out.
+    /// Returns the next decoded samples, or `None` at the end. Damaged packets are skipped.
     pub fn next(&mut self) -> Result<Option<Samples>> {
         loop {
             if let Some(samples) = self.decoder.receive() {
@@ -157,12 +160,13 @@ impl Reader {
 
     fn decode(&mut self, packet: Packet) -> Result<()> {
         let span = self.locate(&packet)?;
-        // A packet whose length is not given may be long enough to reach the cue, and so may a PES packet.
-        let margin = if packet.duration().is_some() && !self.ruler.is_mpeg { Duration::ZERO } else { LONGEST_SKEW };
+        // A packet of unknown duration may be long enough to reach the cue, and so may a PES packet.
+        let margin =
+            if packet.duration().is_some() && !self.timestamps.is_mpeg { Duration::ZERO } else { LONGEST_SKEW };
         if span.is_some_and(|span| span.end + margin < self.skip_until) {
             return Ok(());
         }
-        let time = span.filter(|_| self.ruler.is_stamped(&packet)).map(|span| span.start);
+        let time = span.filter(|_| self.timestamps.is_stamped(&packet)).map(|span| span.start);
         if !self.decoder.send(packet, time)
             // A broadcast can change its codec from one programme to the next.
             && let Some(track) = self.demuxer.tracks().into_iter().nth(self.track.index)
@@ -174,26 +178,27 @@ impl Reader {
         Ok(())
     }
 
-    /// A packet's place on the video's clock, once any splice before it is closed.
+    /// Returns a packet's span on the video's clock, after compensating for any discontinuity before it.
     fn locate(&mut self, packet: &Packet) -> Result<Option<Span>> {
         let byte = packet.position().unwrap_or(self.last_byte);
-        if let Some((last, span)) = self.last_span.zip(self.ruler.span(packet))
+        if let Some((last, span)) = self.last_span.zip(self.timestamps.span(packet))
             && self.demuxer.stamps_may_jump()
             && last.jumps_to(span.start)
         {
-            let jump = Jump { from: last.end, to: span.start, bytes: [self.last_byte.min(byte), byte] };
-            self.ruler.shift(match self.video.as_ref().filter(|_| self.ruler.is_mpeg) {
-                Some(video) => jump.shift_with_picture(self.demuxer.path(), video.index, &self.ruler)?,
+            let jump = Discontinuity { from: last.end, to: span.start, bytes: [self.last_byte.min(byte), byte] };
+            self.timestamps.shift(match self.video.as_ref().filter(|_| self.timestamps.is_mpeg) {
+                Some(video) => jump.shift_with_video(self.demuxer.path(), video.index, &self.timestamps)?,
                 None => jump.seamless(),
             });
         }
-        self.ruler.follow(packet);
-        (self.last_span, self.last_byte) = (self.ruler.extend(self.last_span, packet), byte);
-        Ok(self.ruler.span(packet))
+        self.timestamps.advance_anchor(packet);
+        self.last_span = self.timestamps.extend(self.last_span, packet);
+        self.last_byte = byte;
+        Ok(self.timestamps.span(packet))
     }
 }
 
-fn open_decoder(demuxer: &Demuxer, track: &Track) -> Result<Decoder> {
+fn open_decoder(demuxer: &Demuxer, track: &Track) -> Result<AudioDecoder> {
     let missing = || format!("this FFmpeg cannot decode '{}' sound; install a fuller build of it", track.codec);
-    Decoder::open(track).ok_or_else(|| Error::input(demuxer.path(), missing()))
+    AudioDecoder::open(track).ok_or_else(|| Error::input(demuxer.path(), missing()))
 }

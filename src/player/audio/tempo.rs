@@ -1,43 +1,43 @@
-//! Changes the speed of sound and keeps its pitch.
+//! Time stretching, which changes the speed of audio and keeps its pitch.
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use signalsmith_stretch::Stretch;
 
-use super::placer::Placer;
+use super::aligner::SampleAligner;
 use crate::base::Result;
 use crate::media::time::Ratio;
 use crate::sys::ffmpeg::audio::Stereo;
 
-/// Sample n of the output is the input at n × speed: the stretcher's own delay is taken out.
+/// Output sample n is the input at n × speed, because the stretcher's latency is compensated.
 pub struct Tempo {
-    placer: Placer,
+    aligner: SampleAligner,
     speed: f64,
-    /// None at normal speed, which leaves the samples as they are.
+    /// There is no stretcher at normal speed, so the samples pass through unchanged.
     stretch: Option<Stretch>,
-    /// Samples that the placer gave, and that the caller was given.
+    /// These count the samples read from the aligner and the samples returned to the caller.
     taken: usize,
     given: usize,
-    /// Samples that have come out of the stretcher.
+    /// This counts the stretcher's output, including the warm-up samples that are discarded.
     stretched: usize,
 }
 
 impl Tempo {
-    pub fn new(placer: Placer, speed: f64, rate: Ratio) -> Self {
+    pub fn new(aligner: SampleAligner, speed: f64, rate: Ratio) -> Self {
         let stretch = (speed != 1.0).then(|| Stretch::preset_default(2, rate.numerator()));
-        Self { placer, speed, stretch, taken: 0, given: 0, stretched: 0 }
+        Self { aligner, speed, stretch, taken: 0, given: 0, stretched: 0 }
     }
 
-    pub fn into_placer(self) -> Placer {
-        self.placer
+    pub fn into_aligner(self) -> SampleAligner {
+        self.aligner
     }
 
-    /// The next `count` samples, or fewer at the end.
+    /// Returns the next `count` samples, or fewer at the end of the track.
     pub fn read(&mut self, count: usize) -> Result<Vec<Stereo>> {
-        let Some(stretch) = &mut self.stretch else { return self.placer.read(count) };
+        let Some(stretch) = &mut self.stretch else { return self.aligner.read(count) };
         let mut take = |count| {
-            let mut input = self.placer.read(count)?;
+            let mut input = self.aligner.read(count)?;
             self.taken += input.len();
-            // Silence after the end pushes the last of the sound through.
+            // Padding with silence at the end of the track flushes the stretcher.
             input.resize(count, Stereo::default());
             Result::<_>::Ok(input)
         };
@@ -47,7 +47,7 @@ impl Tempo {
             warm_up = stretch.output_latency();
         }
         let mut output = vec![Stereo::default(); warm_up + count];
-        // Both ends are rounded from the start of the run, so that no error adds up.
+        // Both ends are rounded from the start of playback, so that no rounding error accumulates.
         let [from, to] = [0, output.len()].map(|more| ((self.stretched + more) as f64 * self.speed).round() as usize);
         stretch.process(cast_slice(&take(to - from)?), cast_slice_mut(&mut output));
         self.stretched += output.len();

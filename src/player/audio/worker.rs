@@ -1,4 +1,4 @@
-//! The thread that opens the file and the device, and keeps the ring full.
+//! The audio thread, which opens the file and the device and keeps the ring buffer full.
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicU32;
@@ -8,102 +8,102 @@ use std::time::{Duration, Instant};
 
 use rtrb::{Producer, RingBuffer};
 
-use super::clock::{Clock, Status};
-use super::device::Device;
-use super::feed::Feed;
-use super::placer::Placer;
-use super::reader::Reader;
-use super::stamps::Cue;
+use super::aligner::SampleAligner;
+use super::callback::AudioCallback;
+use super::clock::{OutputClock, Status};
+use super::device::AudioDevice;
+use super::reader::AudioReader;
 use super::tempo::Tempo;
+use super::timestamps::Cue;
 use crate::base::Error;
 use crate::media::time::{Ratio, Time};
 use crate::sys::ffmpeg::audio::Stereo;
 use crate::sys::ffmpeg::{Demuxer, Probing, Track, TrackKind};
 
-/// The ring holds a second of sound, which is made in this many blocks.
+/// The ring buffer holds one second of audio, which is decoded in this many blocks.
 const BLOCKS_IN_RING: usize = 50;
 
-/// Blocks that are made before the device starts.
+/// This many blocks are buffered before the device starts.
 const FIRST_BLOCKS: usize = 8;
 
-/// How often the ring is topped up.
+/// The ring buffer is refilled at this interval.
 pub const REFILL: Duration = Duration::from_millis(100);
 
-/// A device that takes nothing for this many refills is given up. Bluetooth can need two seconds to wake.
-const MOST_IDLE_REFILLS: u32 = 40;
+/// A device that plays nothing for this many refills is abandoned. Bluetooth devices can need two seconds to wake.
+const MAX_IDLE_REFILLS: u32 = 40;
 
-pub enum Command {
-    Play(Cue, Arc<Clock>),
+pub enum AudioCommand {
+    Play(Cue, Arc<OutputClock>),
     Stop,
 }
 
 #[derive(Default)]
-pub struct Facts {
+pub struct AudioInfo {
     pub tracks: Vec<Track>,
     pub track: Option<usize>,
     pub note: Option<String>,
 }
 
-/// What the worker has found out. The lock is never held while anything slow is done.
+/// The state that the worker shares with its `Sound`. The lock is never held across slow work.
 #[derive(Default)]
-pub struct Report(Mutex<Facts>);
+pub struct SharedAudioInfo(Mutex<AudioInfo>);
 
-impl Report {
-    pub fn facts(&self) -> MutexGuard<'_, Facts> {
+impl SharedAudioInfo {
+    pub fn lock(&self) -> MutexGuard<'_, AudioInfo> {
         self.0.lock().expect("no holder panics")
     }
 
     pub fn note(&self, note: String) {
-        self.facts().note = Some(note);
+        self.lock().note = Some(note);
     }
 
-    /// Until the tracks are known, any index is taken on trust.
+    /// Selects a track. Until the worker has listed the tracks, any index is accepted.
     pub fn choose(&self, index: usize) {
-        let mut facts = self.facts();
-        if facts.tracks.is_empty() || facts.tracks.iter().any(|track| track.index == index) {
-            facts.track = Some(index);
+        let mut info = self.lock();
+        if info.tracks.is_empty() || info.tracks.iter().any(|track| track.index == index) {
+            info.track = Some(index);
         } else {
-            let known: Vec<_> = facts.tracks.iter().map(|track| track.index.to_string()).collect();
-            facts.note = Some(format!("stream {index} is not sound; choose from {}", known.join(", ")));
+            let known: Vec<_> = info.tracks.iter().map(|track| track.index.to_string()).collect();
+            info.note = Some(format!("stream {index} is not sound; choose from {}", known.join(", ")));
         }
     }
 
     fn list(&self, tracks: Vec<Track>, wanted: Option<usize>) {
         let default = tracks.iter().find(|track| track.is_default).or(tracks.first()).map(|track| track.index);
-        let mut facts = self.facts();
-        let wanted = std::mem::replace(&mut facts.track, default).or(wanted).filter(|_| default.is_some());
-        facts.tracks = tracks;
-        drop(facts);
+        let mut info = self.lock();
+        let wanted = std::mem::replace(&mut info.track, default).or(wanted).filter(|_| default.is_some());
+        info.tracks = tracks;
+        drop(info);
         if let Some(index) = wanted {
             self.choose(index);
         }
     }
 
     fn chosen(&self) -> Option<Track> {
-        let facts = self.facts();
-        facts.tracks.iter().find(|track| Some(track.index) == facts.track).cloned()
+        let info = self.lock();
+        info.tracks.iter().find(|track| Some(track.index) == info.track).cloned()
     }
 }
 
-/// The worker's ends of what it shares with its `Sound`.
-pub struct Link {
-    pub commands: Receiver<Command>,
-    pub report: Arc<Report>,
+/// The worker's handles to the channel and state that it shares with its `Sound`.
+pub struct WorkerLink {
+    pub commands: Receiver<AudioCommand>,
+    pub info: Arc<SharedAudioInfo>,
     pub gain: Arc<AtomicU32>,
 }
 
-/// The sound from one `play`.
-struct Run {
+/// The decoding chain, ring buffer and clock for one `play`.
+struct AudioPipeline {
     source: Tempo,
     ring: Producer<Stereo>,
-    clock: Arc<Clock>,
+    clock: Arc<OutputClock>,
     rate: Ratio,
     written: i64,
     is_complete: bool,
     idle_refills: u32,
 }
 
-impl Run {
+impl AudioPipeline {
     fn fill(&mut self, blocks: usize) -> Result<(), String> {
         let block = self.ring.buffer().capacity() / BLOCKS_IN_RING;
         for _ in 0..blocks.min(self.ring.slots() / block) {
@@ -122,33 +122,40 @@ impl Run {
     }
 }
 
-pub struct Worker<D> {
+pub struct AudioWorker<D> {
     path: PathBuf,
-    link: Link,
+    link: WorkerLink,
     device: D,
-    /// Between runs: the open file, and whether it is still unread.
-    spare: Option<(Demuxer, bool)>,
-    run: Option<Run>,
-    /// Why the last run failed, so that each seek does not say it again.
-    trouble: Option<String>,
+    /// While nothing plays, this holds the open file and whether it is still unread.
+    idle_demuxer: Option<(Demuxer, bool)>,
+    pipeline: Option<AudioPipeline>,
+    /// The last error is remembered so that each seek does not report it again.
+    last_error: Option<String>,
 }
 
-impl<D: Device> Worker<D> {
-    /// `None` if there is no sound. Whoever opens the picture reports a file that cannot be read.
-    pub fn open(path: &Path, track: Option<usize>, link: Link, device: D) -> Option<Self> {
-        // Reading a pipe would take its bytes from the picture.
+impl<D: AudioDevice> AudioWorker<D> {
+    /// Returns `None` if the file has no audio. An unreadable file is reported by the code that opens its video.
+    pub fn open(path: &Path, track: Option<usize>, link: WorkerLink, device: D) -> Option<Self> {
+        // A pipe is not opened, because reading it would take bytes from the video reader.
         let demuxer = path.is_file().then(|| Demuxer::open(path, Probing::Always).ok()).flatten();
         let mut tracks = demuxer.as_ref().map(Demuxer::tracks).unwrap_or_default();
         tracks.retain(|track| track.kind == TrackKind::Audio);
-        link.report.list(tracks, track);
-        link.report.chosen()?;
-        Some(Self { path: path.to_owned(), link, device, spare: Some((demuxer?, true)), run: None, trouble: None })
+        link.info.list(tracks, track);
+        link.info.chosen()?;
+        Some(Self {
+            path: path.to_owned(),
+            link,
+            device,
+            idle_demuxer: Some((demuxer?, true)),
+            pipeline: None,
+            last_error: None,
+        })
     }
 
-    /// Works until the `Sound` is dropped.
+    /// Runs until the `Sound` is dropped.
     pub fn run(mut self) {
         loop {
-            let command = match self.run {
+            let command = match self.pipeline {
                 Some(_) => self.link.commands.recv_timeout(REFILL),
                 None => self.link.commands.recv().map_err(RecvTimeoutError::from),
             };
@@ -159,72 +166,81 @@ impl<D: Device> Worker<D> {
         }
     }
 
-    /// Obeys the newest of `first` and the commands that wait, and tops the ring up.
-    pub fn step(&mut self, now: Instant, first: Option<Command>) {
+    /// Executes only the newest of `first` and the queued commands, and refills the ring buffer.
+    pub fn step(&mut self, now: Instant, first: Option<AudioCommand>) {
         let command = self.link.commands.try_iter().last().or(first);
         if command.is_some() {
             self.stop();
         }
         let outcome = match command {
-            Some(Command::Play(cue, clock)) => self.start(cue, clock),
+            Some(AudioCommand::Play(cue, clock)) => self.start(cue, clock),
             _ => self.refill(now),
         };
         if let Err(reason) = outcome {
-            if self.trouble.as_ref() != Some(&reason) {
-                self.link.report.note(format!("no sound: {reason}"));
+            if self.last_error.as_ref() != Some(&reason) {
+                self.link.info.note(format!("no sound: {reason}"));
             }
-            self.trouble = Some(reason);
+            self.last_error = Some(reason);
             self.stop();
         }
     }
 
-    fn start(&mut self, cue: Cue, clock: Arc<Clock>) -> Result<(), String> {
-        let Some(track) = self.link.report.chosen() else { return Ok(()) };
+    fn start(&mut self, cue: Cue, clock: Arc<OutputClock>) -> Result<(), String> {
+        let Some(track) = self.link.info.chosen() else { return Ok(()) };
         let rate = self.device.rate()?;
-        let (demuxer, is_unread) = match self.spare.take() {
-            Some(spare) => spare,
+        let (demuxer, is_unread) = match self.idle_demuxer.take() {
+            Some(idle_demuxer) => idle_demuxer,
             None => (Demuxer::open(&self.path, Probing::Always).map_err(reason)?, true),
         };
-        let reader = Reader::new(demuxer, is_unread, track, cue).map_err(reason)?;
-        let source = Tempo::new(Placer::new(reader, cue.time, rate), clock.speed(), rate);
+        let reader = AudioReader::new(demuxer, is_unread, track, cue).map_err(reason)?;
+        let source = Tempo::new(SampleAligner::new(reader, cue.time, rate), clock.speed(), rate);
         let (ring, consumer) = RingBuffer::new((rate.numerator() as usize).max(BLOCKS_IN_RING));
-        let feed = Feed::new(consumer, clock.clone(), rate, self.link.gain.clone());
-        let run = self.run.insert(Run { source, ring, clock, rate, written: 0, is_complete: false, idle_refills: 0 });
-        run.fill(FIRST_BLOCKS)?;
-        if run.written == 0 || run.clock.is_stopped() {
+        let callback = AudioCallback::new(consumer, clock.clone(), rate, self.link.gain.clone());
+        let pipeline = self.pipeline.insert(AudioPipeline {
+            source,
+            ring,
+            clock,
+            rate,
+            written: 0,
+            is_complete: false,
+            idle_refills: 0,
+        });
+        pipeline.fill(FIRST_BLOCKS)?;
+        if pipeline.written == 0 || pipeline.clock.is_stopped() {
             self.stop();
             return Ok(());
         }
-        self.device.start(feed)?;
-        run.fill(BLOCKS_IN_RING)
+        self.device.start(callback)?;
+        pipeline.fill(BLOCKS_IN_RING)
     }
 
     fn refill(&mut self, now: Instant) -> Result<(), String> {
-        let Some(run) = &mut self.run else { return Ok(()) };
+        let Some(pipeline) = &mut self.pipeline else { return Ok(()) };
         self.device.check()?;
-        if run.clock.has_ended(now) {
+        if pipeline.clock.has_ended(now) {
             self.stop();
             return Ok(());
         }
-        if let Status::Heard(_) = run.clock.status(now) {
-            (run.idle_refills, self.trouble) = (0, None);
+        if let Status::Heard(_) = pipeline.clock.status(now) {
+            pipeline.idle_refills = 0;
+            self.last_error = None;
         }
-        run.idle_refills += 1;
-        if run.idle_refills > MOST_IDLE_REFILLS {
+        pipeline.idle_refills += 1;
+        if pipeline.idle_refills > MAX_IDLE_REFILLS {
             return Err("the sound device does not respond; pause and resume to try it again".into());
         }
-        run.fill(BLOCKS_IN_RING)
+        pipeline.fill(BLOCKS_IN_RING)
     }
 
     fn stop(&mut self) {
         self.device.stop();
-        if let Some(run) = self.run.take() {
-            self.spare = Some((run.source.into_placer().into_reader().into_demuxer(), false));
+        if let Some(pipeline) = self.pipeline.take() {
+            self.idle_demuxer = Some((pipeline.source.into_aligner().into_reader().into_demuxer(), false));
         }
     }
 }
 
-/// The error without the file's name, which the user has before them.
+/// Formats an error without the file's name, which the user already sees.
 fn reason(error: Error) -> String {
     match error {
         Error::Input { cause, .. } => cause,

@@ -1,4 +1,4 @@
-//! The playhead's position as real time passes.
+//! The playback clock, which maps real time to a position in the video.
 
 use std::time::{Duration, Instant};
 
@@ -7,9 +7,9 @@ use crate::media::time::Time;
 #[derive(Clone, Copy, Debug)]
 pub struct Clock {
     position: Time,
-    /// When it was at `position`, if it runs.
+    /// The instant at which the clock was at `position`, or `None` while it is stopped.
     since: Option<Instant>,
-    /// Negative runs backward. Never zero.
+    /// The speed is negative for reverse playback, and is never zero.
     speed: f64,
 }
 
@@ -31,10 +31,10 @@ impl Clock {
         self.position.offset((elapsed.as_nanos() as f64 * self.speed) as i64)
     }
 
-    /// When it will have passed `time`, if it runs.
+    /// Returns the instant at which the clock will have passed `time`, or `None` while it is stopped.
     pub fn passes(&self, time: Time) -> Option<Instant> {
         let nanos = (time.nanos() - self.position.nanos()) as f64 / self.speed;
-        // The margin covers rounding, so that whoever wakes then finds the time has come.
+        // The margin covers rounding, so that a thread that wakes at this instant finds that `time` has passed.
         self.since?.checked_add(Duration::from_nanos(nanos as u64) + Duration::from_micros(1))
     }
 
@@ -46,7 +46,7 @@ impl Clock {
         (self.position, self.since) = (position, Some(now));
     }
 
-    /// Stops it too, as sound and decoders must get ready for the new speed.
+    /// Changing the speed stops the clock, because the audio and the decoders must prepare for the new speed.
     pub fn set_speed(&mut self, now: Instant, speed: f64) {
         self.stop_at(self.position(now));
         self.speed = speed;

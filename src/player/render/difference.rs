@@ -1,4 +1,4 @@
-//! The amplified difference of two textures, made by OpenGL at full size so that shrinking it hides nothing.
+//! The amplified difference of two textures. OpenGL computes it at full size, so that downscaling hides no difference.
 
 use glium::index::{NoIndices, PrimitiveType};
 use glium::uniforms::{MagnifySamplerFilter, MinifySamplerFilter, SamplerWrapFunction};
@@ -17,13 +17,13 @@ pub struct Difference {
 }
 
 impl Difference {
-    /// `size` is the first picture's.
+    /// `size` is the size of the first picture.
     pub fn new(gl: &Gl, size: Size) -> Result<Self> {
         let program = compile(gl, include_str!("../../../shaders/difference.frag"))?;
         Ok(Self { program, texture: plain_texture(gl, size)? })
     }
 
-    /// Laid out as the first picture's is.
+    /// The result has the size and orientation of the first picture's texture.
     pub fn texture(&self) -> &Texture2d {
         &self.texture
     }

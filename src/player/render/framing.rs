@@ -1,11 +1,11 @@
-//! Where a picture lands on its target.
+//! Coordinate mapping between a stored picture and its render target.
 
 use std::ops::Range;
 
 use crate::media::format::{Orientation, Size};
 use crate::media::time::Ratio;
 
-/// In pixels of the target, from its top left corner.
+/// A rectangle in target pixels, measured from the target's top left corner.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Rect {
     pub corner: [f64; 2],
@@ -36,31 +36,31 @@ impl Rect {
     }
 }
 
-/// What decides a picture's outline on screen.
+/// The properties that determine a picture's display geometry.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Shape {
     pub size: Size,
-    /// A stored pixel's width over its height.
+    /// The pixel aspect ratio: a stored pixel's width over its height.
     pub aspect: Ratio,
     pub orientation: Orientation,
 }
 
 impl Shape {
-    /// The width and height at which it looks right. Pixels that are not square are stretched, never squeezed.
+    /// Returns the display width and height. Non-square pixels are stretched along one axis, never shrunk.
     pub fn natural_sides(self) -> [f64; 2] {
         let Self { size, aspect, orientation } = self;
         let stretch = [aspect.value().max(1.0), aspect.inverse().value().max(1.0)];
         orientation.swap([f64::from(size.width()) * stretch[0], f64::from(size.height()) * stretch[1]])
     }
 
-    /// The most that its natural sides can be multiplied by within `area`.
+    /// Returns the largest scale at which the picture fits in `area`.
     pub fn fitting_scale(self, area: Rect) -> f64 {
         let natural = self.natural_sides();
         (area.sides[0] / natural[0]).min(area.sides[1] / natural[1])
     }
 }
 
-/// A picture of `size`, turned by `orientation` and stretched over `rect`.
+/// The placement of a picture of `size`, rotated by `orientation` and scaled to fill `rect`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Framing {
     pub size: Size,
@@ -73,7 +73,7 @@ impl Framing {
         [self.size.width().into(), self.size.height().into()]
     }
 
-    /// The position in the stored picture, in its pixels, that is under a point of the target.
+    /// Maps a point of the target to a position in the stored picture, in pixels.
     pub fn to_picture(self, point: [f64; 2]) -> [f64; 2] {
         let stored = self
             .orientation
@@ -93,7 +93,7 @@ impl Framing {
         Rect { corner: [0.0; 2], sides: self.stored_sides() }.contains(position).then(|| position.map(|at| at as u32))
     }
 
-    /// Where a stored pixel lies on the target.
+    /// Returns the rectangle that a stored pixel covers on the target.
     pub fn cell(self, pixel: [u32; 2]) -> Rect {
         let [one, other] = [0, 1].map(|step| self.to_target(pixel.map(|at| f64::from(at + step))));
         Rect {
@@ -102,7 +102,7 @@ impl Framing {
         }
     }
 
-    /// The stored columns and rows of which any part is within `clip`.
+    /// Returns the stored columns and rows that are at least partly inside `clip`.
     pub fn pixels_within(self, clip: Rect) -> [Range<u32>; 2] {
         let visible = self.rect.intersection(clip);
         if visible.sides.contains(&0.0) {
@@ -114,7 +114,7 @@ impl Framing {
         })
     }
 
-    /// Where a picture goes that is compared with this one: on top of it, or if its size differs, fitted into it.
+    /// Places a second picture for comparison. It covers this picture, or is fitted inside it if the sizes differ.
     pub fn for_companion(self, shape: Shape) -> Self {
         let Shape { size, orientation, .. } = shape;
         if orientation.shown_size(size) == self.orientation.shown_size(self.size) {
@@ -125,7 +125,7 @@ impl Framing {
         Self { size, orientation, rect: Rect { corner, sides } }
     }
 
-    /// Pixels of the target for each of the picture, along the picture's stored axes.
+    /// Returns the number of target pixels per picture pixel, along the picture's stored axes.
     pub fn scale(&self) -> [f64; 2] {
         let sides = self.orientation.swap(self.rect.sides);
         [0, 1].map(|axis| sides[axis] / self.stored_sides()[axis])

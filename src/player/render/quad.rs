@@ -1,4 +1,4 @@
-//! Drawing a texture, scaled and turned.
+//! Draws a texture with scaling and rotation.
 
 use glium::index::{NoIndices, PrimitiveType};
 use glium::program::ProgramCreationInput;
@@ -10,11 +10,11 @@ use super::{Framing, Rect, refused};
 use crate::base::Result;
 use crate::sys::gl::Gl;
 
-/// Along one axis. Past this the samples spread out instead, so that a tiny window stays cheap.
+/// The most filter taps along one axis. Beyond it the taps are spaced further apart, so that a tiny window stays cheap.
 const MAX_TAPS: f64 = 32.0;
 
 pub struct Quad {
-    /// For where no pixel straddles two texels. It is exact, and lighter on a weak GPU.
+    /// This program is used when no target pixel straddles two texels. It is exact, and cheaper on a weak GPU.
     whole_texels: Program,
     filtered: Program,
 }
@@ -27,7 +27,7 @@ pub(super) fn compile(gl: &Gl, fragment_shader: &str) -> Result<Program> {
         tessellation_evaluation_shader: None,
         geometry_shader: None,
         transform_feedback_varyings: None,
-        // The texture already holds the bytes for the screen: GL must not encode them again.
+        // The texture already holds display-encoded values, so OpenGL must not apply the sRGB curve again.
         outputs_srgb: true,
         uses_point_size: false,
     };

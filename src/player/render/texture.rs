@@ -12,7 +12,7 @@ use crate::media::format::Size;
 use crate::process::convert::{Conversion, Converter};
 use crate::sys::gl::Gl;
 
-/// How RGB gets into the pixel buffer. All three give the same bytes.
+/// The path by which RGB reaches the pixel buffer. All three paths give the same bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -25,20 +25,21 @@ pub enum Route {
     Upload,
 }
 
-/// What is made for one size on one route.
-struct Storage {
+/// The OpenGL objects for one picture size and route.
+struct TextureStorage {
     route: Route,
     size: Size,
     buffer: PixelBuffer,
-    /// The host fills one buffer while GL may still read the other. A kernel needs none, as it waits its turn.
+    /// The host fills one buffer while OpenGL may still read the other. Interop needs no spare, because mapping the
+    /// buffer orders the kernel after those reads.
     spare: Option<PixelBuffer>,
     texture: Texture2d,
     /// The frames in the slots of `buffer`, and how they were converted.
     converted: Option<(Conversion, Vec<Frame>)>,
 }
 
-impl Storage {
-    /// The slot that holds `frames[0]`. If none does, it is converted now, with as many that follow as fit.
+impl TextureStorage {
+    /// Returns the slot that holds `frames[0]`. On a miss, it converts that frame and as many later ones as fit.
     fn slot_for(&mut self, gl: &Gl, converter: &mut Converter, plan: &Conversion, frames: &[&Frame]) -> Result<usize> {
         if let Some((_, held)) = self.converted.as_ref().filter(|(used, _)| used == plan)
             && let Some(slot) = held.iter().position(|held| held.shares_samples_with(frames[0]))
@@ -59,19 +60,19 @@ impl Storage {
 
 pub struct VideoTexture {
     gl: Gl,
-    /// `None` takes the best that works.
-    demanded: Option<Route>,
-    storage: Option<Storage>,
+    /// The route that the user forced. `None` selects the fastest route that works.
+    forced_route: Option<Route>,
+    storage: Option<TextureStorage>,
     interop_failure: Option<String>,
     times: [Duration; 2],
 }
 
 impl VideoTexture {
-    pub fn new(gl: &Gl, demanded: Option<Route>) -> Self {
-        Self { gl: gl.clone(), demanded, storage: None, interop_failure: None, times: Default::default() }
+    pub fn new(gl: &Gl, forced_route: Option<Route>) -> Self {
+        Self { gl: gl.clone(), forced_route, storage: None, interop_failure: None, times: Default::default() }
     }
 
-    /// RGBA, with the picture's top in row 0. `None` before the first frame.
+    /// Returns the RGBA texture, whose row 0 is the top of the picture, or `None` before the first frame.
     pub fn texture(&self) -> Option<&Texture2d> {
         self.storage.as_ref().map(|storage| &storage.texture)
     }
@@ -81,12 +82,12 @@ impl VideoTexture {
         self.storage.as_ref().map(|storage| storage.route)
     }
 
-    /// Why RGB is read back, with the usual cure.
+    /// Explains why interop failed and readback is in use, with the usual remedy.
     pub fn interop_failure(&self) -> Option<&str> {
         self.interop_failure.as_deref()
     }
 
-    /// How long this thread spent on the last frame: filling the buffer, and copying it to the texture.
+    /// Returns this thread's time on the last frame: first to fill the buffer, then to copy it to the texture.
     pub fn times(&self) -> [Duration; 2] {
         self.times
     }
@@ -96,7 +97,7 @@ impl VideoTexture {
         self.load_ahead(converter, plan, frame, &[])
     }
 
-    /// The same, and `upcoming` frames may be converted with it, so that loading them is only a copy.
+    /// Like [`Self::load`], but may also convert `upcoming` frames, so that loading those later is only a copy.
     pub fn load_ahead(
         &mut self,
         converter: &mut Converter,
@@ -109,7 +110,7 @@ impl VideoTexture {
         match self.load_by(route, converter, plan, &frames) {
             Err(Error::Gpu(cause)) if route == Route::Interop => {
                 let failure = self.explain_interop(&cause);
-                if self.demanded == Some(Route::Interop) {
+                if self.forced_route == Some(Route::Interop) {
                     return Err(Error::Gpu(failure));
                 }
                 self.load_by(Route::Readback, converter, plan, &frames)?;
@@ -120,17 +121,17 @@ impl VideoTexture {
         }
     }
 
-    /// Gets ready for another converter, while its first frame is being decoded. The picture stays.
+    /// Allocates buffers for another converter while its first frame is being decoded. The texture keeps its picture.
     pub fn prepare_for(&mut self, converter: &Converter) {
         let Some(size) = self.storage.as_ref().map(|storage| storage.size) else { return };
-        // Loading will meet the same failure, and knows what to do about it.
+        // An error is ignored here, because the next load meets it again and handles it.
         self.make_storage(self.route_for(converter), converter, size).ok();
     }
 
     fn route_for(&self, converter: &Converter) -> Route {
         match converter.stream() {
             None => Route::Upload,
-            Some(_) if self.demanded == Some(Route::Readback) || self.interop_failure.is_some() => Route::Readback,
+            Some(_) if self.forced_route == Some(Route::Readback) || self.interop_failure.is_some() => Route::Readback,
             Some(_) => Route::Interop,
         }
     }
@@ -147,7 +148,7 @@ impl VideoTexture {
             Some(storage) => storage.texture,
             None => plain_texture(&self.gl, size)?,
         };
-        self.storage = Some(Storage { route, size, buffer, spare: None, texture, converted: None });
+        self.storage = Some(TextureStorage { route, size, buffer, spare: None, texture, converted: None });
         Ok(())
     }
 

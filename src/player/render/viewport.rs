@@ -2,21 +2,21 @@
 
 use super::{Framing, Rect, Shape};
 
-/// The stops of zooming, besides the one at which the picture fits. Whole numbers keep all pixels equally wide.
+/// The zoom steps, to which the fit-to-window scale is added. Integer scales keep all pixels equally wide.
 #[rustfmt::skip]
 const SCALES: [f64; 24] = [
     0.0625, 0.125, 0.1875, 0.25, 0.375, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 4.0,
     6.0, 8.0, 12.0, 16.0, 24.0, 32.0, 48.0, 64.0, 96.0, 128.0, 192.0, 256.0,
 ];
 
-/// By default the picture is as large as fits.
+/// The zoom and pan state. By default the picture is scaled to fit its area.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Viewport(Option<Zoom>);
+pub struct Viewport(Option<ZoomState>);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-struct Zoom {
+struct ZoomState {
     scale: f64,
-    /// What is in the middle of the area, from 0 to 1 across and down the picture as it is shown.
+    /// The point of the displayed picture at the centre of the area, normalised to the range 0 to 1.
     centre: [f64; 2],
 }
 
@@ -25,21 +25,21 @@ impl Viewport {
         self.0.is_none()
     }
 
-    /// Pixels of the target for the shorter side of one of the picture's.
+    /// Returns the number of target pixels along the shorter side of a picture pixel.
     pub fn scale(self, shape: Shape, area: Rect) -> f64 {
         self.0.map_or_else(|| shape.fitting_scale(area), |zoom| zoom.scale)
     }
 
-    /// Where the picture lands, on whole pixels. Zoomed in, it reaches far beyond `area`.
+    /// Places the picture on whole target pixels. When zoomed in, the picture extends far beyond `area`.
     pub fn framing(self, shape: Shape, area: Rect) -> Framing {
         let (scale, centre) = (self.scale(shape, area), self.0.map_or([0.5; 2], |zoom| zoom.centre));
         let sides = shape.natural_sides().map(|side| (side * scale).round().max(1.0));
-        // Half a pixel goes up and to the left, whatever the rounding errors.
+        // The bias makes an exact half pixel round up and to the left despite floating-point error.
         let corner = [0, 1].map(|axis| (area.centre()[axis] - centre[axis] * sides[axis] - 1e-3).round());
         Framing { size: shape.size, orientation: shape.orientation, rect: Rect { corner, sides } }
     }
 
-    /// Keeps what is under `point` in its place.
+    /// Zooms so that the part of the picture under `point` stays there.
     pub fn zoom_to(&mut self, scale: f64, point: [f64; 2], shape: Shape, area: Rect) {
         let (old, natural) = (self.framing(shape, area).rect, shape.natural_sides());
         self.look_at(scale, |axis| {
@@ -48,7 +48,7 @@ impl Viewport {
         });
     }
 
-    /// To the next stop. Zooming out ends once the picture both fits and is no larger than it is stored.
+    /// Zooms by one step. Zooming out stops once the picture fits the area and its scale is at most 1:1.
     pub fn step(&mut self, is_inward: bool, point: [f64; 2], shape: Shape, area: Rect) {
         let (now, fit) = (self.scale(shape, area), shape.fitting_scale(area));
         let stops = SCALES.into_iter().filter(|&scale| scale >= fit.min(1.0)).chain([fit]);
@@ -64,17 +64,17 @@ impl Viewport {
         }
     }
 
-    /// Moves the picture by pixels of the target, unless it is fitted.
+    /// Pans by `by` target pixels. A picture that is scaled to fit does not pan.
     pub fn pan(&mut self, by: [f64; 2], shape: Shape, area: Rect) {
         let sides = self.framing(shape, area).rect.sides;
-        if let Some(Zoom { scale, centre }) = self.0 {
+        if let Some(ZoomState { scale, centre }) = self.0 {
             self.look_at(scale, |axis| centre[axis] - by[axis] / sides[axis]);
         }
     }
 
-    /// The picture always covers the middle of the area, so it cannot get lost.
+    /// Clamps the centre, so that the picture always covers the middle of the area and cannot be panned out of view.
     fn look_at(&mut self, scale: f64, centre: impl Fn(usize) -> f64) {
-        self.0 = Some(Zoom { scale, centre: [0, 1].map(|axis| centre(axis).clamp(0.0, 1.0)) });
+        self.0 = Some(ZoomState { scale, centre: [0, 1].map(|axis| centre(axis).clamp(0.0, 1.0)) });
     }
 }
 
@@ -104,7 +104,9 @@ mod tests {
         for (size, smallest) in [("1920x1080", 1.0 / 3.0), ("64x36", 1.0)] {
             let mut viewport = Viewport::default();
             viewport.zoom_to(256.0, [5.0; 2], shape(size), area);
-            (0..30).for_each(|_| viewport.step(false, [600.0, 20.0], shape(size), area));
+            for _ in 0..30 {
+                viewport.step(false, [600.0, 20.0], shape(size), area);
+            }
             assert_eq!(viewport.scale(shape(size), area), smallest);
             assert_eq!(viewport.framing(shape(size), area).rect.centre(), area.centre());
         }
@@ -122,7 +124,7 @@ mod tests {
             let shape = Shape { size, aspect, orientation: Orientation { swaps_axes, flips } };
             let (area, point) = (Rect::of_size(801, 601), point.map(|pixels| f64::from(pixels) + 0.5));
             let mut viewport = Viewport::default();
-            // From a whole scale, at which no pixel of the window straddles two of the picture.
+            // The test starts at an integer scale, where no window pixel straddles two picture pixels.
             viewport.zoom_to(shape.fitting_scale(area).floor() + 1.0, area.centre(), shape, area);
             let Some(pixel) = viewport.framing(shape, area).pixel_at(point) else { return Ok(()) };
             for _ in SCALES {

@@ -1,4 +1,4 @@
-//! Reads a stream's packets with their ordinals, and goes to any entry point exactly.
+//! Reads a stream's packets with their ordinals, and seeks exactly to any entry point.
 
 use std::path::Path;
 
@@ -12,7 +12,7 @@ pub struct Cursor {
     track: usize,
     fingerprinter: Fingerprinter,
     next_ordinal: usize,
-    /// The packet that a seek recognised, which is the next to give.
+    /// The packet at which a seek stopped. The next read returns it.
     found: Option<Packet>,
 }
 
@@ -34,16 +34,16 @@ impl Cursor {
         Ok(packet)
     }
 
-    /// Makes `target` the next packet. Containers seek only roughly, so this tries each of `aims`, which lie ever
-    /// further before it, and reads on until it sees the target's fingerprint.
-    pub fn seek(&mut self, target: &Entry, aims: &[Entry]) -> Result<()> {
+    /// Makes `target` the next packet. Container seeks are inexact, so this seeks to each of `candidates`, which lie
+    /// progressively further before the target, and reads forward until it finds the target's fingerprint.
+    pub fn seek(&mut self, target: &Entry, candidates: &[Entry]) -> Result<()> {
         if target.ordinal == self.next_ordinal {
             return Ok(());
         }
-        for aim in if self.demuxer.is_playlist() { &[] } else { aims } {
+        for candidate in if self.demuxer.is_playlist() { &[] } else { candidates } {
             let has_moved = match self.demuxer.prefers_byte_seeks() {
-                true => aim.position.is_some_and(|position| self.demuxer.seek_to_byte(position)),
-                false => aim.stamp.is_some_and(|stamp| self.demuxer.seek_to_stamp(stamp)),
+                true => candidate.position.is_some_and(|position| self.demuxer.seek_to_byte(position)),
+                false => candidate.stamp.is_some_and(|stamp| self.demuxer.seek_to_stamp(stamp)),
             };
             if has_moved && self.read_up_to(target)? {
                 return Ok(());
@@ -59,12 +59,13 @@ impl Cursor {
         Ok(())
     }
 
-    /// False if the target is behind us.
+    /// Reads forward to the target. Returns false if the seek landed after it.
     fn read_up_to(&mut self, target: &Entry) -> Result<bool> {
-        self.fingerprinter.lose_place();
+        self.fingerprinter.reset_position();
         while let Some(packet) = self.demuxer.read()? {
             if self.fingerprinter.of(&packet) == target.fingerprint {
-                (self.found, self.next_ordinal) = (Some(packet), target.ordinal);
+                self.found = Some(packet);
+                self.next_ordinal = target.ordinal;
                 return Ok(true);
             }
             if self.fingerprinter.position() > target.position {

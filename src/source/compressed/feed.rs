@@ -1,4 +1,5 @@
-//! A decoder fed from a cursor. Wherever it starts, it first gets the state that earlier packets would have left.
+//! Feeds a decoder from a packet cursor. After a seek, it first restores the state that earlier packets would have
+//! left.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -9,14 +10,14 @@ use super::index::{Entry, Index, Section};
 use crate::base::{Result, Watched};
 use crate::sys::ffmpeg::{Decoder, DecoderMode, Packet, Picture, Received, Track};
 
-/// How many entry points before the wanted one each seek aims.
-const AIMS: [usize; 5] = [0, 1, 2, 8, 64];
+/// A seek tries the entry points this far before the wanted one, in turn.
+const SEEK_BACKOFF: [usize; 5] = [0, 1, 2, 8, 64];
 
-/// What to do with the next packet.
+/// The caller's decision about the next packet.
 pub enum Admit {
     Decode,
     Skip,
-    /// Leave it for a later call.
+    /// The packet is left for a later call.
     Pause,
 }
 
@@ -32,11 +33,11 @@ pub struct Feed {
     track: Track,
     engine: DecoderMode,
     pub decoder: Decoder,
-    /// The first and the last packet of all that the decoder has been given.
+    /// The lowest and highest ordinals of the packets that this decoder has received.
     seen: Option<[usize; 2]>,
-    /// Set until the entry point's packet is sent.
+    /// The entry point's start-up data, which is held until its packet is sent.
     start: Option<Start>,
-    /// The section of the last packet since the restart.
+    /// The section of the last packet sent since the restart.
     section: Arc<Section>,
     is_draining: bool,
 }
@@ -60,40 +61,43 @@ impl Feed {
         self.cursor.next_ordinal()
     }
 
-    /// Goes on from an entry point, given by its place in the index.
+    /// Restarts decoding at the entry point `index.entries[entry]`.
     pub fn restart(&mut self, entry: usize) -> Result<()> {
         let index = self.index.lock();
-        let aims: Vec<Entry> =
-            AIMS.iter().filter_map(|&back| Some(index.entries[entry.checked_sub(back)?].clone())).collect();
-        let Entry { ordinal, ref start, .. } = aims[0];
+        let candidates: Vec<Entry> =
+            SEEK_BACKOFF.iter().filter_map(|&back| Some(index.entries[entry.checked_sub(back)?].clone())).collect();
+        let Entry { ordinal, ref start, .. } = candidates[0];
         let reset = match self.seen {
             None => None,
             Some([first, last]) if !index.share_state(first.min(ordinal), last.max(ordinal)) => Some(Reset::NewDecoder),
-            // What a decoder makes up for damage comes from its old buffers, which a flush leaves as they are.
+            // Error concealment reads the decoder's old buffers, which a flush does not clear.
             Some(_) if matches!(self.engine, DecoderMode::SoftwareRepeatable) => Some(Reset::NewDecoder),
             Some(_) => Some(start.reset),
         };
         drop(index);
 
-        self.cursor.seek(&aims[0], &aims)?;
+        self.cursor.seek(&candidates[0], &candidates)?;
         match reset {
             None => {}
             // A flush makes FFmpeg rebuild NVDEC's H.264 decoder, which takes as long as decoding 50 frames.
             Some(Reset::Nothing) if self.decoder.is_nvdec() && !self.is_draining => self.decoder.discard_output(),
             Some(Reset::Nothing | Reset::Flush) => self.decoder.flush(),
             Some(Reset::NewDecoder) => {
-                (self.decoder, self.seen) = (Decoder::open(&self.track, self.engine.clone())?, None)
+                self.decoder = Decoder::open(&self.track, self.engine.clone())?;
+                self.seen = None;
             }
         }
-        // From the very start, a decoder leaves out just what a straight decode leaves out.
+        // At the start of the stream, the decoder must drop exactly the pictures that a sequential decode drops.
         if ordinal > 0 {
             self.decoder.withhold_nothing();
         }
-        (self.start, self.section, self.is_draining) = (Some(start.clone()), Arc::default(), false);
+        self.start = Some(start.clone());
+        self.section = Arc::default();
+        self.is_draining = false;
         Ok(())
     }
 
-    /// Decodes until a picture comes out. `admit` is asked about each packet, by its ordinal.
+    /// Decodes until the decoder outputs a picture. `admit` is called with the ordinal of each packet.
     pub fn next(&mut self, mut admit: impl FnMut(usize) -> Admit) -> Result<Fed> {
         loop {
             match self.decoder.receive()? {
@@ -117,7 +121,7 @@ impl Feed {
         };
         let [first, last] = self.seen.unwrap_or([ordinal; 2]);
         self.seen = Some([first.min(ordinal), last.max(ordinal)]);
-        // After a seek, a demuxer's side data can be missing or stale. The scan's is that of a straight read.
+        // After a seek, the demuxer's side data can be missing or stale, so it is replaced with what the scan recorded.
         if let Some(section) = self.index.lock().section_of(ordinal) {
             section.attach(&mut packet, &self.section);
             self.section = section.clone();
@@ -141,7 +145,7 @@ fn send_entry(decoder: &mut Decoder, start: &Start, packet: Packet, ordinal: usi
     }
 }
 
-/// What a new decoder makes of one packet alone, and whether that is damaged.
+/// Decodes one packet with a new decoder. Returns the picture and whether it is damaged.
 pub fn decode_alone(track: &Track, start: &Start, packet: Packet) -> Result<Option<(Picture, bool)>> {
     let mut decoder = Decoder::open(track, DecoderMode::Software { threads: 1 })?;
     send_entry(&mut decoder, start, packet, 0)?;

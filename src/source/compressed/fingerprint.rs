@@ -4,12 +4,12 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use crate::sys::ffmpeg::Packet;
 
-/// Bytes from each end of a packet that go into its fingerprint.
+/// A fingerprint covers this many bytes from each end of a packet.
 const SAMPLED_BYTES: usize = 64;
 
 #[derive(Default)]
 pub struct Fingerprinter {
-    /// Some packets have no position of their own, so each is placed by counting from the last that had.
+    /// The last byte offset seen, and the number of packets since then. Some packets have no offset of their own.
     place: Option<(u64, usize)>,
     /// An edit list can play the same bytes twice, and then only the timestamp differs.
     includes_stamp: bool,
@@ -20,23 +20,24 @@ impl Fingerprinter {
         Self { place: None, includes_stamp: container == "mov" }
     }
 
-    /// Call after a seek.
-    pub fn lose_place(&mut self) {
+    /// Forgets the position. Call it after a seek.
+    pub fn reset_position(&mut self) {
         self.place = None;
     }
 
-    /// The last position that a packet had.
+    /// Returns the byte offset of the last packet that had one.
     pub fn position(&self) -> Option<u64> {
         self.place.map(|(position, _)| position)
     }
 
-    /// Packets must come in order.
+    /// Returns the fingerprint of `packet`. Packets must come in file order.
     pub fn of(&mut self, packet: &Packet) -> u64 {
         self.place = match packet.position().filter(|&position| Some(position) != self.position()) {
             Some(position) => Some((position, 0)),
             None => self.place.map(|(position, count)| (position, count + 1)),
         };
-        let (data, mut hasher) = (packet.data(), DefaultHasher::new());
+        let data = packet.data();
+        let mut hasher = DefaultHasher::new();
         let sampled = data.len().min(SAMPLED_BYTES);
         let stamp = packet.decoding_stamp().filter(|_| self.includes_stamp);
         (self.place, stamp, data.len(), &data[..sampled], &data[data.len() - sampled..]).hash(&mut hasher);

@@ -1,4 +1,4 @@
-//! What older versions of FFmpeg miss in a HEIC or AVIF still picture.
+//! Workarounds for HEIC and AVIF still pictures with older versions of FFmpeg.
 
 use std::fs::{self, File};
 use std::io::Read;
@@ -9,10 +9,10 @@ use crate::media::format::Orientation;
 use crate::sys::ffmpeg;
 
 const BRANDS: [&[u8]; 4] = [b"avif", b"heic", b"heix", b"mif1"];
-/// The list of items comes first in the file, and takes about 20 bytes a tile.
+/// This much of the file covers the item list, which comes first and takes about 20 bytes per tile.
 const HEADER_BYTES: u64 = 16 << 10;
 
-/// The start of the file, if it is such a picture.
+/// Returns the start of the file if it is a HEIC or AVIF picture.
 fn header(path: &Path) -> Result<Option<Vec<u8>>> {
     let mut start = Vec::new();
     File::open(path).and_then(|file| file.take(HEADER_BYTES).read_to_end(&mut start)).map_err(Error::io(path))?;
@@ -20,7 +20,7 @@ fn header(path: &Path) -> Result<Option<Vec<u8>>> {
     Ok(is_heif.then_some(start))
 }
 
-/// Refuses a picture that this FFmpeg would call damaged, or of which it would give one tile.
+/// Rejects a picture that this FFmpeg would report as damaged, or of which it would decode only one tile.
 pub fn require_support(path: &Path) -> Result<()> {
     let Some(header) = header(path)?.filter(|_| !cfg!(ffmpeg_7_1)) else { return Ok(()) };
     // An item's type is 12 bytes into its `infe` box (ISO/IEC 14496-12, 8.11.6).
@@ -36,7 +36,7 @@ pub fn require_support(path: &Path) -> Result<()> {
     Err(Error::input(path, cause))
 }
 
-/// Before 8.0, FFmpeg does not export how such a picture is turned. Cameras note it in Exif too.
+/// Reads the orientation from Exif, where cameras also record it, because FFmpeg before 8.0 does not export it.
 pub fn unexported_orientation(path: &Path) -> Result<Option<Orientation>> {
     if cfg!(ffmpeg_8_0) || header(path)?.is_none() {
         return Ok(None);

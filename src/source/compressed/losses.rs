@@ -1,4 +1,4 @@
-//! Ties the damage that a demuxer reports to the packets that it is in.
+//! Attributes the data losses that a demuxer reports to individual packets.
 
 use std::ops::Range;
 
@@ -6,42 +6,46 @@ use super::bitstream::Start;
 use super::damage::Damage;
 use crate::sys::ffmpeg::{Demuxer, Loss, Packet};
 
-/// What is wrong at one packet.
+/// The data loss at one packet.
 #[derive(Clone, Copy, Default)]
 pub struct PacketLoss {
     is_incomplete: bool,
     follows_gap: bool,
-    /// Only a decoder can tell whether anything is.
+    /// The packet may be damaged, but only decoding it can tell.
     is_suspect: bool,
 }
 
 impl PacketLoss {
-    /// Says whether there is any trouble.
+    /// Adds the loss to `damage`. Returns whether the packet is damaged or suspect.
     pub fn record(self, ordinal: usize, damage: &mut Damage) -> bool {
-        damage.packets.extend(self.is_incomplete.then_some(ordinal));
-        damage.gaps.extend(self.follows_gap.then_some(ordinal));
+        if self.is_incomplete {
+            damage.packets.insert(ordinal);
+        }
+        if self.follows_gap {
+            damage.gaps.insert(ordinal);
+        }
         self.is_incomplete || self.follows_gap || self.is_suspect
     }
 }
 
 pub struct Losses {
-    /// Losses in packets that are still to come.
+    /// These losses are in packets that have not been read yet.
     ahead: Vec<Loss>,
     has_skipped: bool,
     /// The demuxer skipped damage while it probed, somewhere among the packets that it read ahead.
     has_unplaced_gap: bool,
-    /// The decoding timestamps that the next packet can have if it follows straight on.
+    /// The range in which the next packet's DTS lies if no packet is missing.
     next_stamps: Option<Range<i64>>,
 }
 
 impl Losses {
-    /// `demuxer` has yet to give a packet.
+    /// `demuxer` must not have returned a packet yet.
     pub fn new(demuxer: &mut Demuxer) -> Self {
         let has_skipped = demuxer.take_damage();
         Self { ahead: Vec::new(), has_skipped, has_unplaced_gap: has_skipped, next_stamps: None }
     }
 
-    /// Call for each packet, as soon as it is read. `position` is the last that any packet had.
+    /// Call this for each packet as soon as it is read. `position` is the offset of the last packet that had one.
     pub fn note(
         &mut self,
         demuxer: &mut Demuxer,
@@ -61,7 +65,7 @@ impl Losses {
             .map(|(stamp, ticks)| stamp..stamp.saturating_add(ticks).saturating_add(ticks / 2 + 1));
         match position {
             _ if !packet.is_corrupt() => {}
-            // FFmpeg flags a packet wherever two transport streams meet, and here their bytes are out of our reach.
+            // FFmpeg flags a packet at every join of two transport streams, and we cannot inspect the listed files.
             _ if demuxer.joins_files() => loss.is_suspect = true,
             Some(position) => self.ahead.push(demuxer.locate_loss(position)),
             None => loss.is_incomplete = true,
@@ -70,7 +74,8 @@ impl Losses {
         for reached in self.ahead.extract_if(.., is_reached) {
             match reached {
                 Loss::Within(_) => loss.is_incomplete = true,
-                // Where files or segments were joined, the next starts a closed GOP or follows on in time.
+                // After a clean join of files or segments, the next one starts a closed GOP or continues the
+                // timestamps.
                 Loss::Before(_) if is_on_time == Some(true) || start.is_some_and(|start| !start.is_open) => {
                     loss.is_suspect = true
                 }
@@ -81,7 +86,7 @@ impl Losses {
         loss
     }
 
-    /// Call at the end, after this many `packets`. Whether the demuxer has left some out.
+    /// Whether the demuxer has dropped any packets. Call it at the end, with the number of `packets` read.
     pub fn has_lost_frames(&self, demuxer: &mut Demuxer, packets: usize) -> bool {
         self.has_skipped
             || demuxer.take_damage()

@@ -1,4 +1,4 @@
-//! From a decoder's picture to a frame of ours, with what its stream and its container say about it.
+//! Converts a decoded picture to a [`Frame`], merging the metadata of the bitstream and the container.
 #![allow(unsafe_code)]
 
 use super::VideoStream;
@@ -44,7 +44,7 @@ pub fn frame_of(
         FrameInfo { source_format, tags, ..shape }
     };
     let frame = match (picture.surface()?, placement.gpu()) {
-        // A decoder has few surfaces, so we keep a copy.
+        // A decoder has few surfaces, so the picture is copied out to free its surface.
         (Some(surface), Some((stream, frames))) => {
             // SAFETY: the stream that wrote the surface holds the picture until it has also copied it.
             let view = unsafe { DeviceView::new(surface.format, surface.size, &surface.planes) }?;
@@ -62,7 +62,7 @@ pub fn frame_of(
     placement.place(frame)
 }
 
-/// Each tag by itself: the bitstream's, or else the container's, or else the one that the codec implies.
+/// Resolves each tag separately: from the bitstream, then the container, then the codec's default.
 fn tags_of(stream: &VideoStream, signalling: &Signalling, decoder_tags: ColorTags, format: PixelFormat) -> ColorTags {
     // ProRes writes "unknown" as 0, which H.273 uses for RGB.
     let could_be_rgb = format.model != Model::Gray && format.chroma_shift == [0, 0] && stream.track.codec != "prores";
@@ -79,7 +79,8 @@ fn tags_of(stream: &VideoStream, signalling: &Signalling, decoder_tags: ColorTag
     tags
 }
 
-/// FFmpeg names H.264's planes by their colour tags, and keeps the name when a later sequence has none.
+/// Corrects the pixel format to match the tags. FFmpeg derives H.264's format from its colour tags, but keeps the old
+/// format when a later sequence has none.
 fn h264_format(format: PixelFormat, tags: &ColorTags) -> PixelFormat {
     let is_rgb = tags.matrix.is_some_and(|matrix| matrix.value == Matrix::Rgb);
     let is_full = tags.range.is_some_and(|range| range.value == Range::Full);

@@ -1,4 +1,4 @@
-//! One decoder's way through the stream, from an entry point on.
+//! One decoder's forward pass through the stream from an entry point.
 
 use std::collections::BTreeMap;
 
@@ -12,24 +12,24 @@ use crate::media::format::Size;
 use crate::source::{Decoded, DecoderKind, Placement};
 use crate::sys::ffmpeg::{Complaint, DecoderMode, MAX_REORDER, Picture};
 
-/// What a run made of the frame that was asked for.
+/// The result of decoding the requested frame.
 #[derive(Clone)]
 pub enum Fetched {
     Sound(Decoded),
     Damaged(Decoded),
-    /// No picture came out. This is the next one that did, unless the stream ended first.
+    /// The decoder output no picture for the frame. This holds the next picture, unless the stream ended first.
     Missing(Option<Decoded>),
 }
 
 pub struct DecodeRun {
     feed: Feed,
-    /// The place in the index of the entry point that it began at.
+    /// The index in `Index::entries` of the entry point at which the run began.
     start: Option<usize>,
-    /// The earliest frame that can still be given without a restart.
+    /// The earliest frame that can still be returned without a restart.
     reachable: usize,
-    /// The frame that should come out next.
+    /// The frame that the decoder should output next.
     expected: usize,
-    /// Pictures that have come out and may yet be asked for, by their packets.
+    /// Decoded pictures that may still be requested, keyed by packet ordinal.
     ready: BTreeMap<usize, Decoded>,
     damage: Damage,
     nvdec_size: Option<Size>,
@@ -38,8 +38,15 @@ pub struct DecodeRun {
 impl DecodeRun {
     pub fn open(stream: &VideoStream, engine: DecoderMode) -> Result<Self> {
         let feed = Feed::open(&stream.path, &stream.track, stream.index.clone(), engine)?;
-        let (ready, damage) = Default::default();
-        let run = Self { feed, start: None, reachable: 0, expected: 0, ready, damage, nvdec_size: None };
+        let run = Self {
+            feed,
+            start: None,
+            reachable: 0,
+            expected: 0,
+            ready: BTreeMap::new(),
+            damage: Damage::default(),
+            nvdec_size: None,
+        };
         log::debug!("a decoder has started: {}", run.decoder());
         Ok(run)
     }
@@ -52,7 +59,7 @@ impl DecodeRun {
         if self.is_nvdec() { DecoderKind::Nvdec } else { DecoderKind::Software }
     }
 
-    /// The entry point that it began at, if it can go on to `frame` from where it is.
+    /// Returns the run's entry point, if the run can reach `frame` without a restart.
     pub fn start_toward(&self, frame: usize) -> Option<usize> {
         self.start.filter(|_| self.reachable <= frame)
     }
@@ -64,12 +71,15 @@ impl DecodeRun {
     pub fn restart(&mut self, stream: &VideoStream, entry: usize) -> Result<()> {
         self.feed.restart(entry)?;
         let first_frame = stream.index.lock().entries[entry].frame;
-        (self.start, self.reachable, self.expected) = (Some(entry), first_frame, first_frame);
-        (self.ready, self.damage) = Default::default();
+        self.start = Some(entry);
+        self.reachable = first_frame;
+        self.expected = first_frame;
+        self.ready.clear();
+        self.damage = Damage::default();
         Ok(())
     }
 
-    /// Decodes on to frame `wanted`. `None` once `is_abandoned` says so.
+    /// Decodes forward to frame `wanted`. Returns `None` as soon as `is_abandoned` returns true.
     pub fn fetch(
         &mut self,
         stream: &VideoStream,
@@ -83,7 +93,7 @@ impl DecodeRun {
                 self.ready.insert(ordinal, decoded);
             }
         }
-        // A decoder that started elsewhere can give the pictures of a broken stream in another order than the scan's.
+        // After a seek, a broken stream's pictures can be output in another order than during the scan.
         while !self.ready.contains_key(&own) && self.ready.len() <= MAX_REORDER {
             let fed = self.feed.next(|ordinal| {
                 let facts = stream.index.lock().facts_of(ordinal);
@@ -123,7 +133,7 @@ impl DecodeRun {
         }))
     }
 
-    /// Whether the picture of a packet is frame `wanted` or may be a later one. If not, it is now out of reach.
+    /// Whether a packet's picture is frame `wanted` or may be a later frame. An earlier frame becomes unreachable.
     fn keeps(&mut self, index: &Index, ordinal: usize, wanted: usize) -> bool {
         let facts = index.facts_of(ordinal);
         match facts.frame.map(|frame| frame as usize) {
@@ -132,25 +142,30 @@ impl DecodeRun {
                 false
             }
             Some(_) => true,
-            // The scan may have yet to number it.
+            // The scan may not have numbered this packet yet.
             None => ordinal > index.ordinal_of(wanted) && index.section_of(ordinal).is_some() && !facts.is_leading,
         }
     }
 
-    /// Call for each picture that comes out.
+    /// Records the damage that the decoder has reported. Call it for each output picture.
     fn note_damage(&mut self, index: &Index, ordinal: usize, picture: &Picture) {
         let allows_gaps = |at| index.section_of(at).is_some_and(|section| section.signalling.allows_frame_num_gaps);
         for (at, complaint) in self.feed.decoder.take_complaints() {
             match complaint {
-                Complaint::Damaged => self.damage.packets.insert(at),
-                Complaint::FrameNumGap => !allows_gaps(at) && self.damage.gaps.insert(at),
-            };
+                Complaint::Damaged => {
+                    self.damage.packets.insert(at);
+                }
+                Complaint::FrameNumGap if !allows_gaps(at) => {
+                    self.damage.gaps.insert(at);
+                }
+                Complaint::FrameNumGap => {}
+            }
         }
         if picture.is_damaged() {
             self.damage.packets.insert(ordinal);
         }
         if let Some(frame) = index.facts_of(ordinal).frame.map(|frame| frame as usize) {
-            // Some decoders refuse a packet without logging why, and frame threads do not say which it was.
+            // Some decoders reject a packet without logging, and frame threads do not report which packet it was.
             let passed_over = (self.expected..frame).map(|lost| index.ordinal_of(lost));
             self.damage.packets.extend(passed_over.filter(|&lost| !index.facts_of(lost).is_disposable));
             self.expected = self.expected.max(frame + 1);

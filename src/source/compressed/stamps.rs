@@ -1,4 +1,4 @@
-//! Makes one steadily increasing clock out of timestamps that may be missing, equal or jumping.
+//! Derives strictly increasing frame times from timestamps that may be missing, repeated or discontinuous.
 
 use std::ops::Range;
 use std::time::Duration;
@@ -6,15 +6,15 @@ use std::time::Duration;
 use crate::media::time::{Ratio, Time};
 use crate::sys::ffmpeg::LONGEST_GAP;
 
-/// A packet's duration this short is one tick of a time base, put there for want of anything better.
+/// A shorter packet duration is ignored: it is one tick of the time base, written in place of an unknown duration.
 const SHORTEST_DURATION: Duration = Duration::from_micros(1001);
 
-/// Times frames, which are given in display order.
+/// Assigns times to frames, which must come in display order.
 pub struct FrameClock {
     rate: Ratio,
     may_jump: bool,
     last: Option<Range<Time>>,
-    /// The container's timestamps less our clock, in nanoseconds.
+    /// The container's timestamp minus our time, in nanoseconds.
     offset: Option<i64>,
 }
 
@@ -38,12 +38,12 @@ impl FrameClock {
 
     fn time_of(&self, stamp: Time) -> Option<Time> {
         let (time, last) = (stamp.offset(self.offset?.saturating_neg()), self.last.as_ref()?.start);
-        // The limit keeps a nonsensical stamp from using up the clock's range.
+        // The limit keeps a corrupt timestamp from using up the clock's range.
         let longest = if self.may_jump { LONGEST_GAP } else { Duration::from_secs(86_400) };
         (time > last && time.since(last) <= longest).then_some(time)
     }
 
-    /// When the next frame is shown. One whose stamp makes no sense follows straight on from the last.
+    /// Returns the next frame's display interval. A frame without a plausible timestamp directly follows the last one.
     pub fn next(&mut self, stamp: Option<Time>, duration: Option<Duration>) -> Range<Time> {
         let start = stamp.and_then(|stamp| self.time_of(stamp)).unwrap_or_else(|| {
             let start = self.last.as_ref().map_or(Time::ZERO, |last| last.end);

@@ -1,4 +1,4 @@
-//! Which of a container's streams is the video.
+//! Selects the video stream of a container.
 
 use std::path::Path;
 
@@ -6,7 +6,7 @@ use crate::base::{Error, Result};
 use crate::media::format::Size;
 use crate::sys::ffmpeg::{Decoder, Track, TrackKind};
 
-/// The `wanted` stream. Without one, moving pictures come before a thumbnail, and then the default before the others.
+/// Returns the `wanted` stream. Otherwise it prefers video to thumbnails, and then the default stream to the others.
 pub fn choose_track<'a>(path: &Path, tracks: &'a [Track], wanted: Option<usize>) -> Result<&'a Track> {
     let has = |kind| tracks.iter().any(|track| track.kind == kind);
     let mut videos = tracks.iter().filter(|track| track.kind == TrackKind::Video);

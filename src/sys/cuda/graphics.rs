@@ -1,4 +1,4 @@
-//! Writing into an OpenGL buffer from CUDA.
+//! CUDA-OpenGL interop, which lets a kernel write into an OpenGL buffer.
 
 use std::ptr;
 use std::sync::Arc;
@@ -25,9 +25,9 @@ impl SharedBuffer {
         // SAFETY: a context exists, so the library is loaded; the type is that of cudaGL.h.
         let register = unsafe { sys::culib().get::<Register>(b"cuGraphicsGLRegisterBuffer") }
             .map_err(|_| Error::Gpu("this NVIDIA driver has no OpenGL interop".into()))?;
-        let (flags, mut raw) =
-            (sys::CUgraphicsRegisterFlags::CU_GRAPHICS_REGISTER_FLAGS_WRITE_DISCARD, ptr::null_mut());
-        // SAFETY: the caller's promise.
+        let flags = sys::CUgraphicsRegisterFlags::CU_GRAPHICS_REGISTER_FLAGS_WRITE_DISCARD;
+        let mut raw = ptr::null_mut();
+        // SAFETY: the caller guarantees that `buffer` is a live buffer of the current GL context.
         let share = || unsafe { register(&mut raw, buffer, flags as u32) };
         context.call("share a buffer with OpenGL", || {
             unless(Fault::InteropRegister, CUresult::CUDA_ERROR_UNKNOWN, share)
@@ -35,16 +35,19 @@ impl SharedBuffer {
         Ok(Self { context: context.clone(), raw })
     }
 
-    /// Lends the buffer's address and length to `queue`, for work on `stream`. GL's next use waits for that work.
+    /// Maps the buffer and passes its address and length to `queue`, which queues work on `stream`. OpenGL's next use
+    /// of the buffer waits for that work.
     pub fn write<T>(&mut self, stream: &Stream, queue: impl FnOnce(u64, usize) -> Result<T>) -> Result<T> {
-        let (context, resource, mut address, mut len) = (&self.context, &mut self.raw, 0, 0);
+        let context = &self.context;
+        let resource = &mut self.raw;
+        let (mut address, mut len) = (0, 0);
         // SAFETY: the resource is registered, and not mapped.
         let map = || unsafe { sys::cuGraphicsMapResources(1, resource, stream.raw()) };
         context.call("map the pixel buffer", || unless(Fault::InteropMap, CUresult::CUDA_ERROR_MAP_FAILED, map))?;
-        // SAFETY: it is mapped. The address can differ each time.
+        // SAFETY: the resource is mapped. Its address can differ on each mapping.
         let locate = || unsafe { sys::cuGraphicsResourceGetMappedPointer_v2(&mut address, &mut len, *resource) };
         let result = context.call("find the pixel buffer", locate).and_then(|()| queue(address, len));
-        // SAFETY: it is mapped.
+        // SAFETY: the resource is mapped.
         let unmap = || unsafe { sys::cuGraphicsUnmapResources(1, resource, stream.raw()) };
         context.call("unmap the pixel buffer", unmap)?;
         result

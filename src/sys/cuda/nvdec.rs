@@ -1,4 +1,4 @@
-//! Asking NVDEC what it can decode. FFmpeg does the decoding.
+//! Queries NVDEC's capabilities. The decoding itself goes through FFmpeg.
 
 use cudarc::driver::sys::CUresult;
 use libloading::Library;
@@ -39,10 +39,10 @@ struct Capabilities {
     unused: [u32; 11],
 }
 
-/// What NVDEC can do with one kind of stream.
+/// NVDEC's limits for one codec, chroma format and bit depth.
 #[derive(Clone, Copy, Debug)]
 pub struct Ability {
-    /// How many streams it decodes at once. Older drivers do not say, and count as one.
+    /// The number of decoder engines. Older drivers do not report it, and are taken to have one.
     pub engines: usize,
     pub max_size: [u32; 2],
 }
@@ -60,14 +60,15 @@ impl Nvcuvid {
         })
     }
 
-    /// `None` if it cannot. `chroma_format` is 1 for 4:2:0, 2 for 4:2:2 and 3 for 4:4:4.
+    /// Returns `None` if NVDEC cannot decode such a stream. `chroma_format` is 1 for 4:2:0, 2 for 4:2:2 and 3 for
+    /// 4:4:4.
     pub fn ability(&self, context: &Context, codec: Codec, chroma_format: u32, depth: u32) -> Option<Ability> {
         let mut answer =
             Capabilities { codec: codec as u32, chroma_format, depth_minus_8: depth - 8, ..Default::default() };
         // SAFETY: the type is that of cuviddec.h.
         let ask = unsafe { self.0.get::<unsafe extern "C" fn(*mut Capabilities) -> CUresult>(b"cuvidGetDecoderCaps") }
             .ok()?;
-        // SAFETY: it fills in the struct, with the context current.
+        // SAFETY: the function only fills in the struct, and the context is current.
         context.call("ask NVDEC", || unsafe { ask(&mut answer) }).ok()?;
         (answer.is_supported != 0)
             .then_some(Ability { engines: answer.engines.max(1).into(), max_size: answer.max_size })

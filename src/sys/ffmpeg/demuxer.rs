@@ -1,4 +1,4 @@
-//! Reading packets out of a local file.
+//! Demuxes a local file into packets.
 
 use std::collections::VecDeque;
 use std::ffi::{CString, c_int};
@@ -12,55 +12,55 @@ use std::time::Duration;
 use ffmpeg_next::format::context::Input;
 use ffmpeg_next::{Dictionary, ffi};
 
-use super::log::demuxer_complains;
+use super::log::catch_demuxer_errors;
 use super::transport_stream::TransportStream;
 use super::{Packet, Track, TrackKind, check, text};
 use crate::base::{Error, Result};
 use crate::media::color::ColorTags;
 use crate::media::time::{Ratio, Time};
 
-/// Where [`Demuxer::stamps_may_jump`], a longer gap between timestamps is a splice rather than a pause.
+/// If [`Demuxer::stamps_may_jump`], a longer gap between timestamps is a splice rather than a pause.
 pub const LONGEST_GAP: Duration = Duration::from_secs(10);
 
-/// Containers whose header lists every stream and its codec.
+/// These containers have a header that lists every stream and its codec.
 const SELF_DESCRIBING: [&str; 2] = ["mov", "matroska"];
 
-/// FFmpeg takes text and unknown binary files for these, and would draw them as terminal art.
+/// FFmpeg detects text and unknown binary files as these formats, and would render them as terminal art.
 const TEXT_ART: [&str; 5] = ["tty", "bin", "xbin", "adf", "idf"];
 
-/// Lists of other files. Without a stated length they are live, and FFmpeg would wait for more for hours.
+/// These formats list other files. One without a duration is live, and FFmpeg would wait hours for more segments.
 const PLAYLISTS: [&str; 2] = ["hls", "dash"];
 
-/// Formats with signatures so long or so regular that pixels do not pass for them.
+/// These formats have signatures so long or so regular that raw pixels are never mistaken for them.
 const UNMISTAKABLE: [&str; 12] =
     ["mov", "matroska", "avi", "mpeg", "ivf", "h264", "hevc", "flv", "ogg", "wav", "png", "mxf"];
 const SIGNATURE_BYTES: u64 = 64 << 10;
 
-/// Containers with nothing after their last packet but an index, which is under a tenth of a file of any length.
+/// These containers have at most an index after their last packet, and it takes less than a tenth of the file.
 const READ_TO_THE_END: [&str; 10] = ["asf", "flv", "h264", "hevc", "ivf", "mpeg", "mpegts", "nut", "obu", "ogg"];
 const LONGEST_TRAILER: i64 = 1 << 10;
 
-/// Damage makes a demuxer skip ahead and report an error each time. This many in a row mean it is stuck.
+/// A demuxer reports an error each time it skips damage. This many errors in a row mean that it is stuck.
 const MAX_ERRORS_IN_A_ROW: usize = 1000;
 
-/// How hard to look for the streams' parameters.
+/// Whether to probe the packets for the streams' parameters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Probing {
-    /// Trust a header that lists them, as probing decodes a few frames of every stream.
+    /// Probing decodes a few frames of every stream, so it is skipped if the header lists the parameters.
     IfNeeded,
     Always,
 }
 
-/// Where a file has lost data. Positions are those of packets.
+/// The location of lost data, as the byte offset of a packet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Loss {
-    /// Part of this packet is gone.
+    /// Part of this packet is missing.
     Within(u64),
-    /// Whole packets may be gone before this one. Two sound files that were joined look the same.
+    /// Whole packets may be missing before this one. The join between two intact files looks the same.
     Before(u64),
 }
 
-/// An open container, at some position.
+/// An open container and its read position.
 pub struct Demuxer {
     pub(super) input: Input,
     path: PathBuf,
@@ -68,16 +68,16 @@ pub struct Demuxer {
     has_met_damage: bool,
     /// The colour tags of each track in the container's header. Probing overwrites them with the bitstream's.
     header_tags: Vec<ColorTags>,
-    /// Set while video is selected in a transport stream.
+    /// The transport packet parser is present while a video track of a transport stream is selected.
     transport: Option<TransportStream>,
-    /// Packets that were read ahead of their turn.
+    /// Packets from [`TransportStream::put_in_order`] wait here to be read.
     queue: VecDeque<Packet>,
 }
 
 impl Demuxer {
     pub fn open(path: &Path, probe: Probing) -> Result<Self> {
         super::require_matching_headers()?;
-        // The system's own error says more than FFmpeg's.
+        // The operating system's error is more informative than FFmpeg's.
         File::open(path).map_err(Error::io(path))?;
         let not_video = || match Self::is_sure_of(path) {
             true => Error::input(path, "it is damaged, cut short or still being written; get a complete copy"),
@@ -87,9 +87,9 @@ impl Demuxer {
         // The prefix stops a name such as "http:x" or "a:b" from being read as a protocol.
         let url = CString::new([b"file:", path.as_os_str().as_bytes()].concat()).map_err(|_| not_video())?;
         let mut options = Dictionary::new();
-        // Playlists and references inside a file can then reach nothing but other files.
+        // Playlists and references inside a file can then open only local files.
         options.set("protocol_whitelist", "file");
-        // Opening a live playlist whose files are missing gives up after one try more.
+        // Opening a live playlist whose segments are missing fails after one retry.
         options.set("m3u8_hold_counters", "2");
         // A % in an image's name is not a frame number.
         options.set("pattern_type", "none");
@@ -107,9 +107,15 @@ impl Demuxer {
         // SAFETY: the context is open, and ours.
         let input = unsafe { Input::wrap(raw) };
         let header_tags = input.streams().map(|stream| Track::new(&stream).video.tags).collect();
-        let (path_copy, queue) = (path.to_owned(), VecDeque::new());
-        let mut demuxer =
-            Self { input, path: path_copy, selected: None, has_met_damage: false, header_tags, transport: None, queue };
+        let mut demuxer = Self {
+            input,
+            path: path.to_owned(),
+            selected: None,
+            has_met_damage: false,
+            header_tags,
+            transport: None,
+            queue: VecDeque::new(),
+        };
 
         let container = demuxer.container();
         if TEXT_ART.contains(&&*container) {
@@ -125,14 +131,14 @@ impl Demuxer {
         {
             // SAFETY: the context is open.
             let probe = || unsafe { ffi::avformat_find_stream_info(raw, ptr::null_mut()) };
-            let (status, has_complained) = demuxer_complains(probe);
+            let (status, logged_error) = catch_demuxer_errors(probe);
             check(status).map_err(|_| not_video())?;
-            demuxer.has_met_damage = has_complained;
+            demuxer.has_met_damage = logged_error;
         }
         Ok(demuxer)
     }
 
-    /// Whether the file starts with something that can only be a container or a bitstream, whatever its name.
+    /// Whether the file starts with an unmistakable container or bitstream signature. Its name is ignored.
     pub fn is_sure_of(path: &Path) -> bool {
         let mut start = Vec::new();
         if File::open(path).and_then(|file| file.take(SIGNATURE_BYTES).read_to_end(&mut start)).is_err() {
@@ -140,8 +146,13 @@ impl Demuxer {
         }
         let len = start.len();
         start.resize(len + ffi::AVPROBE_PADDING_SIZE as usize, 0);
-        let (filename, mime_type, mut score) = (c"".as_ptr(), ptr::null(), 0);
-        let data = ffi::AVProbeData { filename, buf: start.as_mut_ptr(), buf_size: len as c_int, mime_type };
+        let mut score = 0;
+        let data = ffi::AVProbeData {
+            filename: c"".as_ptr(),
+            buf: start.as_mut_ptr(),
+            buf_size: len as c_int,
+            mime_type: ptr::null(),
+        };
         // SAFETY: the buffer has the zeroed padding that probes may read.
         let format = unsafe { ffi::av_probe_input_format3(&data, 1, &mut score).as_ref() };
         // SAFETY: a format's name is static.
@@ -180,39 +191,39 @@ impl Demuxer {
         tracks
     }
 
-    /// The container's estimate of its length.
+    /// Returns the container's estimate of its duration.
     pub fn duration(&self) -> Option<Time> {
         let unit = Ratio::new(1, ffi::AV_TIME_BASE)?;
         (self.raw().duration > 0).then(|| Time::from_ticks(self.raw().duration, unit))
     }
 
-    /// Whether timestamps can wrap or start again, as in MPEG transport and program streams.
+    /// Whether timestamps can wrap or restart, as in MPEG transport and program streams.
     pub fn stamps_may_jump(&self) -> bool {
         self.format_flags() & ffi::AVFMT_TS_DISCONT != 0
     }
 
-    /// Whether the file is a bare bitstream, for which FFmpeg makes timestamps up.
+    /// Whether the file is an elementary stream, for which FFmpeg generates timestamps.
     pub fn lacks_stamps(&self) -> bool {
         self.format_flags() & ffi::AVFMT_NOTIMESTAMPS != 0
     }
 
-    /// Whether reading can start at any packet's byte, which is surer than a search by time where there is no index.
+    /// Whether reading can start at any packet's byte offset. Without an index, that is more reliable than a time seek.
     pub fn prefers_byte_seeks(&self) -> bool {
         let is_a_stream = ffi::AVFMT_TS_DISCONT | ffi::AVFMT_NOTIMESTAMPS | ffi::AVFMT_GENERIC_INDEX;
         self.format_flags() & is_a_stream != 0 && self.format_flags() & ffi::AVFMT_NO_BYTE_SEEK == 0
     }
 
-    /// Whether it lists other files. After a seek, FFmpeg can drop packets where one of those ends.
+    /// Whether the file is a playlist. After a seek, FFmpeg can drop packets at the end of a segment.
     pub fn is_playlist(&self) -> bool {
         PLAYLISTS.contains(&&*self.container())
     }
 
-    /// Whether it is a playlist or a list of files to be joined. What its header says is about the first file alone.
+    /// Whether the file is a playlist or a concat list. Its stream headers then describe only the first listed file.
     pub fn joins_files(&self) -> bool {
         self.is_playlist() || self.container() == "concat"
     }
 
-    /// From now on, reads packets of this track alone.
+    /// Restricts reading to the packets of one track.
     pub fn select(&mut self, track: usize) {
         self.selected = Some(track);
         self.queue.clear();
@@ -227,7 +238,7 @@ impl Demuxer {
         }
     }
 
-    /// The next packet of the selected track or else of any, or `None` at the end.
+    /// Returns the next packet of the selected track, or of any track if none is selected, or `None` at the end.
     /// Damaged parts of the file are skipped.
     pub fn read(&mut self) -> Result<Option<Packet>> {
         while self.queue.is_empty() {
@@ -243,8 +254,8 @@ impl Demuxer {
         let mut errors = 0;
         while errors < MAX_ERRORS_IN_A_ROW {
             let mut packet = ffmpeg_next::Packet::empty();
-            let (result, has_complained) = demuxer_complains(|| packet.read(&mut self.input));
-            self.has_met_damage |= has_complained;
+            let (result, logged_error) = catch_demuxer_errors(|| packet.read(&mut self.input));
+            self.has_met_damage |= logged_error;
             match result {
                 Ok(()) if self.selected.is_none_or(|track| track == packet.stream()) && packet.size() > 0 => {
                     return Ok(Some(Packet(packet)));
@@ -252,33 +263,34 @@ impl Demuxer {
                 Ok(()) => errors = 0,
                 Err(ffmpeg_next::Error::Eof) => break,
                 Err(error) => {
-                    self.check_disk()?;
+                    self.check_io_error()?;
                     self.has_met_damage |= error != ffmpeg_next::Error::Other { errno: ffmpeg_next::error::EAGAIN };
                     errors += 1;
                 }
             }
         }
-        self.check_disk().map(|()| None)
+        self.check_io_error().map(|()| None)
     }
 
-    /// Whether probing or [`Self::read`] has skipped damage, or met an early end, since this was last asked.
+    /// Whether probing or [`Self::read`] has skipped damage or met a truncated file since the last call.
     pub fn take_damage(&mut self) -> bool {
         std::mem::take(&mut self.has_met_damage)
     }
 
-    /// Where the data was lost that made the demuxer flag a packet at `position` as corrupt.
+    /// Locates the data loss that made the demuxer flag the packet at `position` as corrupt.
     pub fn locate_loss(&self, position: u64) -> Loss {
         self.transport.as_ref().map_or(Loss::Within(position), |transport| transport.find_loss(position))
     }
 
-    /// How many packets the selected track has, where an index lists them all. AVI skips a lost one without a word.
+    /// Returns the selected track's packet count from an AVI index. The AVI demuxer skips lost packets silently.
     pub fn packets_listed(&self) -> Option<usize> {
         let track = self.selected.filter(|_| self.container() == "avi")?;
         // SAFETY: the track is one of the context's streams.
         unsafe { ffi::avformat_index_get_entries_count(*self.raw().streams.add(track)) }.try_into().ok()
     }
 
-    /// Call at the end. Whether the demuxer stopped well before the end of a file that it reads from front to back.
+    /// Whether the demuxer stopped well before the end of a file that it reads sequentially. Call it after the last
+    /// packet.
     pub fn has_given_up(&self) -> bool {
         // SAFETY: the I/O context is null or lives as long as the demuxer, and asking for the position moves nothing.
         let (size, position) = match unsafe { self.raw().pb.as_mut() } {
@@ -289,8 +301,8 @@ impl Demuxer {
         READ_TO_THE_END.contains(&&*self.container()) && size - position > (size / 10).max(LONGEST_TRAILER)
     }
 
-    /// Tells a failing disk from a damaged file: demuxers report both alike.
-    fn check_disk(&self) -> Result<()> {
+    /// Distinguishes an I/O error from a damaged file, because demuxers report both alike.
+    fn check_io_error(&self) -> Result<()> {
         // SAFETY: the I/O context is null or lives as long as the demuxer.
         match unsafe { self.raw().pb.as_ref() }.map(|io| ffmpeg_next::Error::from(io.error)) {
             Some(ffmpeg_next::Error::Other { errno }) if errno > 0 => {
@@ -300,13 +312,13 @@ impl Demuxer {
         }
     }
 
-    /// Goes to a keyframe of the selected track at or before `stamp`, as well as the container can.
-    /// False if it cannot.
+    /// Seeks to a keyframe of the selected track at or before `stamp`, as accurately as the container allows. Returns
+    /// false on failure.
     pub fn seek_to_stamp(&mut self, stamp: i64) -> bool {
         self.seek(stamp, ffi::AVSEEK_FLAG_BACKWARD)
     }
 
-    /// Goes to a byte of the file. False if the container cannot.
+    /// Seeks to a byte offset. Returns false on failure.
     pub fn seek_to_byte(&mut self, position: u64) -> bool {
         i64::try_from(position).is_ok_and(|position| self.seek(position, ffi::AVSEEK_FLAG_BYTE))
     }
@@ -315,7 +327,7 @@ impl Demuxer {
         let track = self.selected.map_or(-1, |track| track as c_int);
         self.queue.clear();
         if let Some(transport) = &mut self.transport {
-            transport.lose_place();
+            transport.reset_position();
         }
         // SAFETY: the context is open, and the track is one of its own.
         unsafe { ffi::av_seek_frame(self.input.as_mut_ptr(), track, target, flags) >= 0 }

@@ -11,8 +11,8 @@ use std::{mem, ptr};
 
 use ffmpeg_next::ffi;
 
-/// Errors with these words leave the picture whole. They are about metadata, or about what every entry into an open
-/// GOP causes, or the decoder has a workaround.
+/// Errors that contain these words do not damage the picture. They concern metadata, or occur on every seek into an
+/// open GOP, or the decoder has a workaround.
 const HARMLESS_ERRORS: [&str; 21] = [
     "SEI",
     "VUI",
@@ -37,18 +37,18 @@ const HARMLESS_ERRORS: [&str; 21] = [
     "DM metadata",
 ];
 
-/// Messages with these words mean damage, although they are logged below the level of an error.
+/// Messages that contain these words mean damage, although they are logged below the error level.
 const QUIET_DAMAGE: [&str; 3] = ["concealing", "Error parsing NAL unit", "Skipping invalid undecodable NALU"];
 
-/// H.264's decoder makes up for a lost reference picture, and says so only at the debug level.
+/// The H.264 decoder conceals a lost reference picture, and reports it only at the debug level.
 const FRAME_NUM_GAP: &str = "Frame num gap";
 
-/// A codec context's `opaque` holds a token, not an address: this bit, the decoder's number and a packet's ordinal.
-/// No address has the bit set, so the decoders of other code in the process are told apart from ours.
+/// A codec context's `opaque` holds a token made of this bit, the decoder's number and a packet's ordinal. No address
+/// has the bit set, which distinguishes our decoders from those of other code in the process.
 const TOKEN_MARK: usize = 1 << 63;
 pub(super) const ORDINAL_BITS: u32 = 36;
 
-/// What a decoder said while it worked on a packet.
+/// A problem that a decoder logged while it decoded a packet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Complaint {
     /// The packet is damaged, or lacks a picture that it refers to.
@@ -57,14 +57,14 @@ pub enum Complaint {
     FrameNumGap,
 }
 
-/// The complaints of each open decoder, by its number. Each has the ordinal of its packet.
+/// Maps each open decoder's number to its complaints, each with the ordinal of its packet.
 type Complaints = BTreeMap<usize, Vec<(usize, Complaint)>>;
 
 static COMPLAINTS: Mutex<Complaints> = Mutex::new(BTreeMap::new());
 static PRINTS: AtomicBool = AtomicBool::new(true);
 
 thread_local! {
-    /// Whether a demuxer has logged an error on this thread since [`demuxer_complains`] began.
+    /// Whether a demuxer has logged an error on this thread since [`catch_demuxer_errors`] began.
     static HAS_DEMUXER_ERROR: Cell<bool> = const { Cell::new(false) };
 }
 
@@ -72,14 +72,14 @@ fn complaints() -> MutexGuard<'static, Complaints> {
     COMPLAINTS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Installs our log callback, which belongs to the whole process. With `prints`, FFmpeg still prints its messages.
+/// Installs our process-wide log callback. If `prints` is set, FFmpeg still prints its messages.
 pub fn watch_log(prints: bool) {
     PRINTS.store(prints, Ordering::Relaxed);
     // SAFETY: it stores one word, and the callback may run on any thread.
     unsafe { ffi::av_log_set_callback(Some(on_message)) }
 }
 
-/// Makes FFmpeg print more than its warnings.
+/// Raises FFmpeg's log level to verbose.
 pub fn raise_log_level() {
     // SAFETY: it stores one word.
     unsafe { ffi::av_log_set_level(ffi::AV_LOG_VERBOSE) }
@@ -122,8 +122,8 @@ fn classify(level: c_int, format: &str) -> Option<Complaint> {
     is_damage.then_some(Complaint::Damaged)
 }
 
-/// Runs `call`, and says whether a demuxer logged an error meanwhile.
-pub(super) fn demuxer_complains<T>(call: impl FnOnce() -> T) -> (T, bool) {
+/// Runs `call`, and also returns whether a demuxer logged an error during it.
+pub(super) fn catch_demuxer_errors<T>(call: impl FnOnce() -> T) -> (T, bool) {
     HAS_DEMUXER_ERROR.set(false);
     (call(), HAS_DEMUXER_ERROR.get())
 }
@@ -144,7 +144,7 @@ impl DecoderLog {
         Self { number }
     }
 
-    /// The value for `opaque` while the packet with this ordinal is sent.
+    /// Returns the value that `opaque` must hold while the packet with this ordinal is sent.
     pub fn token(&self, ordinal: usize) -> *mut c_void {
         ptr::without_provenance_mut(TOKEN_MARK | self.number << ORDINAL_BITS | ordinal)
     }

@@ -1,4 +1,4 @@
-//! Giving FFmpeg our CUDA context, so that NVDEC's pictures are ours to read.
+//! Shares our CUDA context with FFmpeg, so that our kernels can read NVDEC's surfaces.
 
 use std::ptr;
 
@@ -9,20 +9,20 @@ use super::check;
 use crate::base::{Error, Result};
 use crate::sys::cuda::Stream;
 
-/// The start of `AVCUDADeviceContext`, whose header needs the CUDA toolkit and so has no bindings.
+/// The leading fields of `AVCUDADeviceContext`. It has no bindings, because its header needs the CUDA toolkit.
 #[repr(C)]
 struct CudaDevice {
     context: CUcontext,
     stream: CUstream,
 }
 
-/// FFmpeg's own decoder for the codec, if it can hand pictures to NVDEC. For AV1 that is not the default one.
+/// Finds FFmpeg's native decoder for the codec, if it supports NVDEC. For AV1 that is not the default decoder.
 pub(super) fn find_decoder(id: ffi::AVCodecID) -> Option<*const ffi::AVCodec> {
     let mut cursor = ptr::null_mut();
     // SAFETY: codecs and their configurations are static tables, each ended by null.
     unsafe {
         std::iter::from_fn(|| ffi::av_codec_iterate(&mut cursor).as_ref())
-            // The wrapped `_cuvid` decoders parse for themselves, and would number pictures differently.
+            // The `_cuvid` wrappers use NVIDIA's parser, and would number pictures differently.
             .filter(|codec| codec.id == id && ffi::av_codec_is_decoder(*codec) != 0 && codec.wrapper_name.is_null())
             .find(|codec| {
                 (0..)
@@ -38,7 +38,7 @@ pub fn has_nvdec() -> bool {
     find_decoder(ffi::AVCodecID::AV_CODEC_ID_H264).is_some()
 }
 
-/// A new reference to a device that works in the stream's context. FFmpeg owns neither.
+/// Creates an FFmpeg hardware device that borrows `stream` and its context. The caller owns the returned reference.
 pub(super) fn share_device(stream: &Stream) -> Result<*mut ffi::AVBufferRef> {
     // SAFETY: the buffer holds a device context whose `hwctx` starts as `CudaDevice` does.
     unsafe {

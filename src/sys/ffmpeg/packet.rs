@@ -1,11 +1,11 @@
-//! One unit of compressed data.
+//! A compressed packet and its side data.
 
 use std::slice;
 
 use ffmpeg_next::ffi::{self, AVPacketSideDataType};
 use ffmpeg_next::packet::{Mut as _, Ref as _};
 
-/// A packet as the demuxer gave it. Timestamps count its track's time base.
+/// A packet from the demuxer. Its timestamps are in its track's time base.
 #[derive(Clone)]
 pub struct Packet(pub(super) ffmpeg_next::Packet);
 
@@ -32,7 +32,7 @@ impl Packet {
         Self(ffmpeg_next::Packet::copy(data))
     }
 
-    /// A second packet with the same data, which is not copied.
+    /// Returns a new reference to the same data, without copying it.
     pub fn share(&self) -> Self {
         let mut shared = ffmpeg_next::Packet::empty();
         // SAFETY: both packets are initialised. If it fails, the new one stays empty.
@@ -44,7 +44,7 @@ impl Packet {
         self.0.data().unwrap_or_default()
     }
 
-    /// The container's index of its track.
+    /// Returns the stream index of the packet's track.
     pub fn track(&self) -> usize {
         self.0.stream()
     }
@@ -61,7 +61,7 @@ impl Packet {
         Some(self.0.duration()).filter(|&ticks| ticks > 0)
     }
 
-    /// The byte in the file where it starts.
+    /// Returns the packet's byte offset in the file.
     pub fn position(&self) -> Option<u64> {
         self.0.position().try_into().ok()
     }
@@ -70,12 +70,12 @@ impl Packet {
         self.0.is_key()
     }
 
-    /// The container says that part of it is missing.
+    /// Whether the container reports that part of the packet is missing.
     pub fn is_corrupt(&self) -> bool {
         self.0.is_corrupt()
     }
 
-    /// An edit list cuts it: it must be decoded, and not shown.
+    /// Whether an edit list excludes the packet, so that it must be decoded but not shown.
     pub fn is_hidden(&self) -> bool {
         // SAFETY: the packet is initialised.
         unsafe { (*self.0.as_ptr()).flags & ffi::AV_PKT_FLAG_DISCARD != 0 }
@@ -106,7 +106,7 @@ impl Packet {
         }
     }
 
-    /// A copy with `headers` in front of its data.
+    /// Returns a copy with `headers` prepended to the data.
     pub fn with_prefix(&self, headers: &[u8]) -> Self {
         let mut joined = ffmpeg_next::Packet::copy(&[headers, self.data()].concat());
         // SAFETY: both packets are initialised.

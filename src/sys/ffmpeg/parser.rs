@@ -1,4 +1,4 @@
-//! FFmpeg's header parsers for H.264 and HEVC, which work out a picture's place in the display order.
+//! FFmpeg's H.264 and HEVC header parsers, which compute a picture's position in display order.
 
 use std::ptr::{self, NonNull};
 
@@ -7,14 +7,14 @@ use ffmpeg_next::ffi::{self, AVPictureStructure};
 
 use super::{Packet, Track};
 
-/// What the first slice of a packet says.
+/// The fields of a packet's first slice header.
 #[derive(Clone, Copy, Debug)]
 pub struct SliceHeader {
     /// The picture order count, which restarts at each IDR picture.
     pub order: i32,
-    /// Marked as a point where decoding can start.
+    /// The picture is marked as a random access point.
     pub is_key: bool,
-    /// For one field of a frame, whether it is the top one.
+    /// For a field picture, this tells whether it is the top field.
     pub field_is_top: Option<bool>,
 }
 
@@ -27,7 +27,7 @@ pub struct Parser {
 unsafe impl Send for Parser {}
 
 impl Parser {
-    /// `extradata` stands in for the track's own.
+    /// `extradata` replaces the track's own extradata.
     pub fn new(track: &Track, extradata: &[u8]) -> Option<Self> {
         let mut codec = Context::from_parameters(track.parameters.clone()).ok()?;
         // SAFETY: the context is ours, and frees its extradata, which has the zeroed padding that parsers need.
@@ -50,7 +50,7 @@ impl Parser {
         Some(Self { raw, codec })
     }
 
-    /// Packets must come in order. `None` if no slice could be read, as when its parameter sets are missing.
+    /// Packets must come in decoding order. Returns `None` if no slice parses, as when its parameter sets are missing.
     pub fn parse(&mut self, packet: &Packet) -> Option<SliceHeader> {
         let (data, none) = (packet.data(), ffi::AV_NOPTS_VALUE);
         // SAFETY: a packet's data has the padding that parsers need, and the output only points into it.

@@ -15,18 +15,18 @@ use crate::sys::cuda::Rows;
 
 pub struct Picture {
     frame: Video,
-    /// What a software decoder would have given.
+    /// The format that a software decoder would have output.
     software_format: AVPixelFormat,
 }
 
-/// A picture whose planes can be read on the host, in a format of our table.
+/// A picture in host memory, in a format that [`PixelFormat`] supports.
 pub struct HostPicture {
     frame: Video,
     pub format: PixelFormat,
     pub size: Size,
 }
 
-/// Where a picture is in a surface of NVDEC. It is valid while the [`Picture`] lives.
+/// The planes of a picture in an NVDEC surface. The addresses are valid while the [`Picture`] lives.
 pub struct Surface {
     pub format: PixelFormat,
     pub source_format: PixelFormat,
@@ -65,18 +65,18 @@ impl Picture {
         self.frame.is_key()
     }
 
-    /// Whether it is made from other pictures.
+    /// Whether this is a P or B picture.
     pub fn is_predicted(&self) -> bool {
         use ffi::AVPictureType::{AV_PICTURE_TYPE_B, AV_PICTURE_TYPE_P};
         matches!(self.raw().pict_type, AV_PICTURE_TYPE_P | AV_PICTURE_TYPE_B)
     }
 
-    /// What the decoder's flags say. With frame threads, FFmpeg 5.1 can set them too late.
+    /// Whether the decoder flagged the picture as damaged. With frame threads, FFmpeg 5.1 can set the flags too late.
     pub fn is_damaged(&self) -> bool {
         self.frame.is_corrupt() || self.raw().decode_error_flags != 0
     }
 
-    /// For an interlaced picture, whether its top field is the earlier one.
+    /// Returns the field order of an interlaced picture, or `None` for a progressive one.
     pub fn top_field_is_first(&self) -> Option<bool> {
         self.frame.is_interlaced().then(|| self.frame.is_top_first())
     }
@@ -100,7 +100,7 @@ impl Picture {
         ColorTags { light, ..tags::of_frame(self.raw()) }
     }
 
-    /// The planes of a picture from NVDEC, cropped; `None` for one in host memory.
+    /// Returns the cropped planes of an NVDEC picture, or `None` for a picture in host memory.
     pub fn surface(&self) -> Result<Option<Surface>> {
         let raw = self.raw();
         if raw.format != AVPixelFormat::AV_PIX_FMT_CUDA as c_int {
@@ -129,7 +129,7 @@ impl Picture {
         Ok(Some(Surface { format, source_format, size, planes: planes.collect() }))
     }
 
-    /// Cuts off more at each edge, unless nothing would be left.
+    /// Applies further cropping, unless no pixels would be left.
     pub fn crop(&mut self, crop: Crop) {
         // SAFETY: the frame is ours, and FFmpeg checks the amounts against its size.
         unsafe {
@@ -139,7 +139,7 @@ impl Picture {
             if crop == Crop::default() || across >= raw.width as usize || down >= raw.height as usize {
                 return;
             }
-            // Pixels that share their chroma in one plane cannot be parted without swapping U and V.
+            // In a packed format, cropping between pixels that share chroma would swap U and V.
             let packed = our_format(raw.format).filter(|format| format.plane_count() == 1);
             let uneven = packed.map_or(0, |format| crop.left % (1 << format.chroma_shift[0]));
             raw.crop_left += crop.left - uneven;
@@ -152,13 +152,13 @@ impl Picture {
         }
     }
 
-    /// Whether two pictures from software decoders look the same.
+    /// Whether two software-decoded pictures have the same format, size and samples.
     pub fn has_the_samples_of(self, other: Self) -> bool {
         let (Ok(a), Ok(b)) = (self.into_host(), other.into_host()) else { return false };
         (a.format, a.size) == (b.format, b.size) && a.rows().eq(b.rows())
     }
 
-    /// A software decoder's picture, repacked if our table lacks its format or its rows run upward.
+    /// Wraps a software-decoded picture. It is repacked if its format is unsupported or its pitch is negative.
     pub fn into_host(self) -> Result<HostPicture> {
         let (size, stored) = (Size::new(self.frame.width(), self.frame.height())?, self.raw().format);
         let is_readable = our_format(stored).is_some() && self.raw().linesize.iter().all(|&pitch| pitch >= 0);
@@ -172,7 +172,8 @@ impl Picture {
     }
 }
 
-/// NVDEC keeps `source`'s samples in the high bits of `stored`, whose own name may claim a greater depth.
+/// Returns the true format of a surface. NVDEC keeps `source`'s samples in the high bits of `stored`, whose name may
+/// claim a greater depth.
 fn surface_format(stored: PixelFormat, source: PixelFormat) -> Option<PixelFormat> {
     let shift = (stored.word.bytes() as u8 * 8).checked_sub(source.depth)?;
     let components = stored.components.map(|component| Component { shift, ..component });

@@ -1,4 +1,4 @@
-//! Brings a decoder's picture into a format of our table.
+//! Converts a decoded picture to a format that [`PixelFormat`] supports.
 
 use std::ffi::{CString, c_int};
 
@@ -12,14 +12,14 @@ use crate::media::format::PixelFormat;
 /// The planes of `gbrp` that hold R, G and B.
 const RGB_PLANES: [usize; 3] = [2, 0, 1];
 
-/// `None` if FFmpeg cannot read the format either.
+/// Returns `None` if FFmpeg cannot convert the format either.
 pub(super) fn to_known_format(picture: &Video) -> Option<Video> {
     // SAFETY: the descriptors are a static table.
     let descriptor = unsafe { ffi::av_pix_fmt_desc_get(picture.format().into()).as_ref() }?;
     let has = |flag: c_int| descriptor.flags & flag as u64 != 0;
     let is_short_rgb =
         has(ffi::AV_PIX_FMT_FLAG_RGB) && !has(ffi::AV_PIX_FMT_FLAG_BAYER) && descriptor.comp[0].depth < 8;
-    // swscale shifts short samples up, so that white is 248, and takes palettes through YUV.
+    // swscale widens samples by shifting, so that 5-bit white becomes 248, and converts palettes through YUV.
     if has(ffi::AV_PIX_FMT_FLAG_PAL) {
         return Some(look_up_palette(picture));
     } else if is_short_rgb {
@@ -43,7 +43,7 @@ fn look_up_palette(picture: &Video) -> Video {
     map_to_gbrp(picture, &descriptor, [0; 3], &tables)
 }
 
-/// Scales each sample so that all ones is white.
+/// Scales each sample to 8 bits so that the largest code becomes 255.
 fn widen_rgb(picture: &Video, mut descriptor: ffi::AVPixFmtDescriptor) -> Video {
     if picture.format() == Pixel::RGB8 {
         // FFmpeg 5.1 describes this format as 2:3:3, but stores it as 3:3:2 like later versions.
@@ -58,7 +58,7 @@ fn widen_rgb(picture: &Video, mut descriptor: ffi::AVPixFmtDescriptor) -> Video 
     map_to_gbrp(picture, &descriptor, [0, 1, 2], &tables)
 }
 
-/// Makes each of R, G and B by looking one of the picture's `components` up in its table.
+/// Produces each of R, G and B by passing one of the picture's `components` through a look-up table.
 fn map_to_gbrp(
     picture: &Video,
     descriptor: &ffi::AVPixFmtDescriptor,
@@ -85,7 +85,7 @@ fn map_to_gbrp(
     mapped
 }
 
-/// The format of our table that loses the least of `from`.
+/// Returns the supported format to which `from` converts with the least loss.
 fn nearest_known_format(from: AVPixelFormat) -> AVPixelFormat {
     let none = AVPixelFormat::AV_PIX_FMT_NONE;
     // SAFETY: look-ups in static tables, with terminated names and a list that ends with NONE.

@@ -22,7 +22,7 @@ impl<'a> SideDataList<'a> {
     /// # Safety
     /// `entries` must point at `count` entries that outlive the list.
     pub unsafe fn new(entries: *const AVPacketSideData, count: i32) -> Self {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller guarantees that `entries` points at `count` live entries.
         Self(if count > 0 { unsafe { slice::from_raw_parts(entries, count as usize) } } else { &[] })
     }
 
@@ -33,7 +33,7 @@ impl<'a> SideDataList<'a> {
     }
 }
 
-/// The struct that side data starts with.
+/// Reads the struct at the start of a side data buffer.
 pub(super) fn read_struct<T: bytemuck::Pod>(bytes: Option<&[u8]>) -> Option<T> {
     Some(bytemuck::pod_read_unaligned(bytes?.get(..size_of::<T>())?))
 }

@@ -1,4 +1,4 @@
-//! FFmpeg's colour tags in our terms.
+//! Converts FFmpeg's colour fields to [`ColorTags`].
 
 use std::ffi::c_int;
 
@@ -38,7 +38,7 @@ pub(super) fn of_parameters(parameters: &ffi::AVCodecParameters) -> ColorTags {
 /// # Safety
 /// Each pointer must be to an initialised enum.
 unsafe fn of_fields(fields: [*const c_int; 5]) -> ColorTags {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller guarantees that each pointer is to an initialised enum.
     let [primaries, transfer, matrix, range, siting] = fields.map(|field| unsafe { field.read() } as u32);
     CodePoints {
         description: Some([primaries, transfer, matrix]),
@@ -48,10 +48,10 @@ unsafe fn of_fields(fields: [*const c_int; 5]) -> ColorTags {
     .tags()
 }
 
-/// From the bytes of an `AVMasteringDisplayMetadata` and an `AVContentLightMetadata`, which have no bindings.
+/// Parses the bytes of an `AVMasteringDisplayMetadata` and an `AVContentLightMetadata`, which have no bindings.
 pub(super) fn light(mastering: Option<&[u8]>, content: Option<&[u8]>) -> Light {
     let mut light = Light::default();
-    // Eight fractions of chromaticity, the least and the greatest luminance, and a flag for each of the two groups.
+    // The fields are eight chromaticity fractions, the minimum and maximum luminance, and a flag for each group.
     if let Some(fields) = read_struct::<[i32; 22]>(mastering).filter(|fields| fields[21] != 0) {
         let fraction = |at: usize| fields[at] as f32 / fields[at + 1] as f32;
         light.set_mastering(fraction(16), fraction(18));

@@ -1,4 +1,4 @@
-//! HEIC and AVIF pictures that are stored as a grid of tiles, each a track of its own.
+//! HEIC and AVIF pictures that are stored as a grid of tiles, with one track per tile.
 
 use super::Demuxer;
 use crate::media::format::Orientation;
@@ -6,7 +6,7 @@ use crate::media::format::Orientation;
 #[derive(Clone, Debug)]
 pub struct TileGrid {
     pub tiles: Vec<Tile>,
-    /// Of the picture. The tiles may reach beyond it.
+    /// The width and height of the picture. The tiles may extend beyond it.
     pub sides: [u32; 2],
     pub orientation: Orientation,
 }
@@ -14,12 +14,12 @@ pub struct TileGrid {
 #[derive(Clone, Copy, Debug)]
 pub struct Tile {
     pub track: usize,
-    /// Where its top left corner lies in the picture.
+    /// The position of the tile's top left corner in the picture.
     pub corner: [i32; 2],
 }
 
 impl Demuxer {
-    /// The file's main picture, if that is a grid.
+    /// Returns the file's primary picture, if that is a grid.
     #[cfg(ffmpeg_7_1)]
     pub fn tile_grid(&self) -> Option<TileGrid> {
         use ffmpeg_next::ffi::{AV_DISPOSITION_DEFAULT, AVStreamGroupParamsType};

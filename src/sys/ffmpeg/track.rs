@@ -1,4 +1,4 @@
-//! What a container says about one of its streams.
+//! The container's description of one of its streams.
 
 use std::ffi::CStr;
 use std::{fmt, ptr, slice};
@@ -22,21 +22,21 @@ pub enum TrackKind {
     Other,
 }
 
-/// A stream of a container. It is a copy, and outlives the demuxer.
+/// One stream of a container. The description is a copy, so it can outlive the demuxer.
 #[derive(Clone)]
 pub struct Track {
     pub index: usize,
     pub kind: TrackKind,
-    /// FFmpeg's name for the codec, or the container's tag for one that it does not know.
+    /// FFmpeg's name for the codec, or the container's tag if FFmpeg does not know the codec.
     pub codec: String,
     pub language: Option<String>,
     pub title: Option<String>,
     pub is_default: bool,
-    /// It holds a single picture, or the previews for a seek bar.
+    /// The track holds a single picture, or the previews for a seek bar.
     pub is_thumbnail: bool,
-    /// Seconds in one tick of its timestamps.
+    /// The length of one timestamp tick, in seconds.
     pub time_base: Ratio,
-    /// The container's estimate.
+    /// The container's estimate of the duration.
     pub duration: Option<Time>,
     pub video: VideoFacts,
     pub(super) parameters: Parameters,
@@ -72,7 +72,7 @@ impl Track {
         };
         let time_base = Ratio::new(raw.time_base.num, raw.time_base.den).unwrap_or(Ratio::DEFAULT_RATE.inverse());
         let video = VideoFacts::new(raw, parameters);
-        // Matroska counts no frames, but its writers note each track's length.
+        // Matroska has no frame count, but its muxers write each track's duration as a tag.
         let seconds = tag(c"DURATION").and_then(|text| text.parse::<Time>().ok()).map(Time::seconds);
         let is_one_picture = raw.nb_frames == 1
             || seconds.zip(video.rate).is_some_and(|(seconds, rate)| (seconds * rate.value()).round() <= 1.0);
@@ -91,7 +91,7 @@ impl Track {
         }
     }
 
-    /// The codec's headers, where the container keeps them outside the packets.
+    /// Returns the codec's headers, if the container stores them outside the packets.
     pub fn extradata(&self) -> &[u8] {
         match self.raw().extradata_size {
             ..=0 => &[],
@@ -100,7 +100,7 @@ impl Track {
         }
     }
 
-    /// Whether every picture is coded by itself.
+    /// Whether the codec has no inter prediction.
     pub fn is_intra_only(&self) -> bool {
         // SAFETY: a look-up in a static table.
         let descriptor = unsafe { ffi::avcodec_descriptor_get(self.raw().codec_id).as_ref() };
@@ -113,13 +113,16 @@ impl Track {
     }
 }
 
-/// Such as `audio, aac, eng, Commentary`.
+/// Formats as, for example, `audio, aac, eng, Commentary`.
 impl fmt::Display for Track {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}, {}", self.kind, self.codec)?;
         if let [width @ (1..), height @ (1..)] = self.video.sides {
             write!(f, ", {width}x{height}")?;
         }
-        [&self.language, &self.title].into_iter().flatten().try_for_each(|text| write!(f, ", {text}"))
+        for text in [&self.language, &self.title].into_iter().flatten() {
+            write!(f, ", {text}")?;
+        }
+        Ok(())
     }
 }

@@ -1,5 +1,5 @@
-//! Reads the 188-byte packets of an MPEG transport stream (H.222.0, section 2.4.3), for two things that FFmpeg's
-//! demuxer does not tell: where exactly data was lost, and the last picture on a PID that the video has left.
+//! Parses the 188-byte packets of an MPEG transport stream (H.222.0, section 2.4.3). FFmpeg's demuxer reports neither
+//! the exact position of lost data nor, in time, the last picture before the video moves to another PID.
 
 use std::fs::File;
 use std::os::unix::fs::FileExt;
@@ -9,14 +9,14 @@ use super::{Loss, Packet};
 
 const SYNC_BYTE: u8 = 0x47;
 const PACKET_BYTES: usize = 188;
-/// From one packet to the next: plain, with Blu-ray's timestamps, and with DVB's parity.
-const SPACINGS: [usize; 3] = [188, 192, 204];
-/// Sync bytes that must be evenly spaced before the spacing is believed.
+/// The packet sizes in a file: plain, with Blu-ray's timestamps, and with DVB's parity bytes.
+const PACKET_SIZES: [usize; 3] = [188, 192, 204];
+/// A packet size is accepted once this many further sync bytes match it.
 const SYNC_CHECKS: usize = 3;
 
 /// The demuxer flags a picture up to two before the one that lost data.
 const PICTURES_SEARCHED: usize = 3;
-/// No three pictures span more of a file, whatever else it carries.
+/// The search ends after this many bytes, which hold three pictures of any multiplex.
 const BYTES_SEARCHED: u64 = 32 << 20;
 
 /// The header and payload of one transport packet.
@@ -39,7 +39,7 @@ impl TransportPacket {
         self.0[3] & 0x0F
     }
 
-    /// The last packet of a PES packet is filled up with one, unless it happens to be full.
+    /// The last transport packet of a PES packet is stuffed with an adaptation field, unless it happens to be full.
     fn has_adaptation_field(&self) -> bool {
         self.0[3] & 0x20 != 0
     }
@@ -52,7 +52,7 @@ impl TransportPacket {
 
 pub(super) struct TransportStream {
     file: File,
-    /// The position and PID of the last packet that the demuxer gave.
+    /// The position and PID of the last packet from the demuxer.
     last: Option<(u64, u16)>,
 }
 
@@ -61,17 +61,17 @@ impl TransportStream {
         Some(Self { file: File::open(path).ok()?, last: None })
     }
 
-    /// Call after a seek.
-    pub fn lose_place(&mut self) {
+    /// Forgets the last packet. Call it after a seek.
+    pub fn reset_position(&mut self) {
         self.last = None;
     }
 
-    /// The packets from the demuxer's `position` on, each with its position, until sync is lost.
+    /// Iterates over the transport packets and their positions, from the demuxer's `position` until sync is lost.
     fn packets_from(&self, position: u64) -> impl Iterator<Item = (u64, TransportPacket)> {
-        let mut start = [SYNC_BYTE; (SYNC_CHECKS + 1) * SPACINGS[2]];
+        let mut start = [SYNC_BYTE; (SYNC_CHECKS + 1) * PACKET_SIZES[2]];
         let is_read = self.file.read_at(&mut start, position).is_ok();
-        // The demuxer's position can include the bytes that part two packets.
-        let grids = SPACINGS.into_iter().flat_map(|spacing| [(0, spacing), (spacing - PACKET_BYTES, spacing)]);
+        // The demuxer's position can point at the extra bytes between two packets.
+        let grids = PACKET_SIZES.into_iter().flat_map(|spacing| [(0, spacing), (spacing - PACKET_BYTES, spacing)]);
         let is_in_sync = |&(lead, spacing): &(usize, usize)| {
             is_read && (0..=SYNC_CHECKS).all(|count| start[lead + count * spacing] == SYNC_BYTE)
         };
@@ -83,11 +83,13 @@ impl TransportStream {
         })
     }
 
-    /// The first break in the continuity counter, from the picture at `position` on.
+    /// Finds the first break in the continuity counter, starting with the picture at `position`.
     pub fn find_loss(&self, position: u64) -> Loss {
         let mut packets = self.packets_from(position);
         let Some((_, mut previous)) = packets.next() else { return Loss::Within(position) };
-        let (pid, mut picture, mut pictures) = (previous.pid(), position, 1);
+        let pid = previous.pid();
+        let mut picture = position;
+        let mut pictures = 1;
         for (at, packet) in packets.filter(|(_, packet)| packet.pid() == pid && !packet.payload().is_empty()) {
             let follows = packet.counter() == (previous.counter() + 1) % 16;
             if !follows && packet.starts_pes() && previous.has_adaptation_field() {
@@ -97,17 +99,19 @@ impl TransportStream {
             } else if packet.starts_pes() && pictures == PICTURES_SEARCHED {
                 return Loss::Within(position);
             } else if packet.starts_pes() {
-                (picture, pictures) = (at, pictures + 1);
+                picture = at;
+                pictures += 1;
             }
             previous = packet;
         }
         Loss::Within(picture)
     }
 
-    /// What to give in place of `packet`, the demuxer's next picture.
+    /// Returns the packets to output in place of `packet`, the demuxer's next picture.
     ///
-    /// A video PES packet ends only where the next on its PID starts. So when the video moves to another PID, FFmpeg
-    /// holds the last picture back until the end of the file. That picture is read here in its place, and dropped then.
+    /// A video PES packet ends only where the next one on its PID starts. When the video moves to another PID, FFmpeg
+    /// therefore holds the last picture back until the end of the file. This method reads that picture at its proper
+    /// position, and drops FFmpeg's late copy.
     pub fn put_in_order(&mut self, packet: Packet) -> Vec<Packet> {
         let Some((position, pid)) = packet.position().and_then(|at| Some((at, self.packets_from(at).next()?.1.pid())))
         else {
@@ -123,7 +127,7 @@ impl TransportStream {
         ordered
     }
 
-    /// The PES packets on `pid` that start after `after` and before `before`.
+    /// Reads the PES packets on `pid` that start between the byte offsets `after` and `before`.
     fn pictures_between(&self, after: u64, before: u64, pid: u16) -> Vec<Packet> {
         let mut found: Vec<(u64, Vec<u8>)> = Vec::new();
         let packets = self.packets_from(after).skip(1).take_while(|(at, _)| *at < before);
@@ -135,12 +139,12 @@ impl TransportStream {
                 bytes.extend(packet.payload());
             }
         }
-        found.iter().filter_map(|(at, bytes)| unwrap_pes(*at, bytes)).collect()
+        found.iter().filter_map(|(at, bytes)| parse_pes(*at, bytes)).collect()
     }
 }
 
-/// Section 2.4.3.6.
-fn unwrap_pes(position: u64, pes: &[u8]) -> Option<Packet> {
+/// Parses a PES packet (H.222.0, section 2.4.3.6).
+fn parse_pes(position: u64, pes: &[u8]) -> Option<Packet> {
     let [0, 0, 1, _, _, _, _, flags, header_bytes, ref rest @ ..] = *pes else { return None };
     let (header, payload) = rest.split_at_checked(header_bytes.into())?;
     let stamp = |field: usize| {

@@ -1,4 +1,4 @@
-//! What a container adds to a video stream's own headers.
+//! The container's metadata for a video stream, which supplements the bitstream's headers.
 
 use ffmpeg_next::ffi::{self, AVPacketSideDataType};
 
@@ -8,7 +8,7 @@ use crate::media::color::ColorTags;
 use crate::media::format::Orientation;
 use crate::media::time::Ratio;
 
-/// Pixels to leave out at each edge.
+/// The number of pixels to crop at each edge.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Crop {
     pub top: usize,
@@ -20,30 +20,30 @@ pub struct Crop {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct VideoFacts {
     pub rate: Option<Ratio>,
-    /// The rate of the grid that all timestamps lie on. It may count fields.
+    /// FFmpeg's `r_frame_rate`: the rate of the grid on which all timestamps lie. It may count fields.
     pub base_rate: Option<Ratio>,
-    /// A pixel's width over its height, which overrules the bitstream's.
+    /// The container's pixel aspect ratio, which overrides the bitstream's.
     pub aspect: Option<Ratio>,
-    /// The bitstream's own, if it has been looked at.
+    /// The bitstream's pixel aspect ratio, if the bitstream has been probed.
     pub coded_aspect: Option<Ratio>,
     pub orientation: Orientation,
     pub tags: ColorTags,
-    /// Dolby Vision with no ordinary base layer: the samples are IPT, not Y'CbCr.
+    /// The stream is Dolby Vision without a compatible base layer, so its samples are IPT, not Y'CbCr.
     pub is_dolby_vision_ipt: bool,
-    /// Matroska's `PixelCrop` or MOV's `clap`, which come on top of the bitstream's cropping.
+    /// Matroska's `PixelCrop` or MOV's `clap`, which is applied after the bitstream's cropping.
     pub crop: Crop,
-    /// The width and height after cropping, or zeros.
+    /// The width and height after cropping, or zeros if they are unknown.
     pub sides: [u32; 2],
 }
 
 impl VideoFacts {
     pub(super) fn new(stream: &ffi::AVStream, parameters: &ffi::AVCodecParameters) -> Self {
         let side_data = SideDataList::of_stream(stream);
-        // A rate this high is a time base that stood in for one.
+        // A rate of 1000 or more is a time base reported in place of a frame rate.
         let plausible = |rate: ffi::AVRational| Ratio::new(rate.num, rate.den).filter(|rate| rate.value() < 1000.0);
         let base_rate = plausible(stream.r_frame_rate);
         let rate = match (base_rate, plausible(stream.avg_frame_rate)) {
-            // The base rate is the exact one, unless it counts fields or the common beat of a variable rate.
+            // The base rate is exact, but is too high if it counts fields or the common grid of a variable frame rate.
             (Some(base), Some(average)) if base.value() > average.value() * 1.1 => Some(average),
             (base, average) => base.or(average),
         };
@@ -85,7 +85,7 @@ fn crop(_: SideDataList<'_>) -> Crop {
     Crop::default()
 }
 
-/// Profile 5 is always IPT. Profiles 10 and 20 are when their base layer is compatible with nothing.
+/// Profile 5 is always IPT. Profiles 10 and 20 are IPT when their base layer's compatibility ID is 0.
 fn is_dolby_vision_ipt(side_data: SideDataList<'_>) -> bool {
     let record = read_struct::<[u8; 8]>(side_data.find(AVPacketSideDataType::AV_PKT_DATA_DOVI_CONF));
     matches!(record, Some([_, _, 5, ..] | [_, _, 10 | 20, _, _, _, _, 0]))

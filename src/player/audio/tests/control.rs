@@ -1,16 +1,16 @@
-//! Volume, tracks, and everything that can go wrong.
+//! Tests of volume, track selection and failures.
 
 use std::time::Duration;
 
-use super::rig::{BEEPS, Folder, PICTURE, Rig, peak, pitch};
+use super::rig::{AudioRig, BEEPS, Folder, PICTURE, peak, pitch};
 use crate::media::time::Time;
 use crate::player::audio::Status;
 
-fn beeps(folder: &Folder) -> Rig {
-    Rig::new(&folder.make("a.mkv", &format!("{PICTURE} {BEEPS} -c:a flac")))
+fn beeps(folder: &Folder) -> AudioRig {
+    AudioRig::new(&folder.make("a.mkv", &format!("{PICTURE} {BEEPS} -c:a flac")))
 }
 
-fn heard_times(rig: &Rig) -> Vec<f64> {
+fn heard_times(rig: &AudioRig) -> Vec<f64> {
     let time = |status: &Status| if let Status::Heard(time) = status { Some(time.seconds()) } else { None };
     rig.statuses.iter().filter_map(time).collect()
 }
@@ -33,8 +33,9 @@ fn the_clock_is_smooth_and_never_goes_back() {
     rig.jitter = Duration::from_millis(10);
     let times = heard_times(rig.play(0.1, 1.0).run(1.5));
     assert!(times.windows(2).all(|pair| (pair[1] - pair[0] - 0.025).abs() < 0.0015), "{times:?}");
-    // Headphones take over, and add their own delay.
-    (rig.latency, rig.jitter) = (Duration::from_millis(200), Duration::ZERO);
+    // The latency rises, as when output switches to headphones.
+    rig.latency = Duration::from_millis(200);
+    rig.jitter = Duration::ZERO;
     rig.beeps.clear();
     rig.run(2.0).expect_beeps(&[2.0, 3.0], 0.001);
     assert!(heard_times(&rig).is_sorted());
@@ -43,7 +44,7 @@ fn the_clock_is_smooth_and_never_goes_back() {
 #[test]
 fn volume_and_stop_act_on_the_next_buffer() {
     let folder = Folder::new();
-    let mut rig = Rig::new(&folder.make("a.wav", "-f lavfi -i aevalsrc=0.5|0.5:s=48000:d=3"));
+    let mut rig = AudioRig::new(&folder.make("a.wav", "-f lavfi -i aevalsrc=0.5|0.5:s=48000:d=3"));
     rig.play(0.0, 1.0).run(0.1).sound.set_volume(0.5);
     rig.run(0.1);
     rig.is_worker_stuck = true;
@@ -53,7 +54,7 @@ fn volume_and_stop_act_on_the_next_buffer() {
     assert_eq!([0.05, 0.105, 0.205].map(|from| peak(&rig.left(from, from + 0.05))), [0.5, 0.25, 0.0]);
     assert!(rig.left(0.0, 0.3).windows(2).all(|pair| (pair[1] - pair[0]).abs() < 0.003));
     rig.is_worker_stuck = false;
-    assert!(rig.run(0.1).socket.borrow().feed.is_none());
+    assert!(rig.run(0.1).device.borrow().callback.is_none());
 }
 
 #[test]
@@ -61,7 +62,7 @@ fn of_many_seeks_only_the_last_is_played() {
     let folder = Folder::new();
     let mut rig = beeps(&folder);
     rig.play(0.5, 1.0).play(3.5, 1.0).play(1.5, 1.0).run(1.0).expect_beeps(&[2.0], 0.001);
-    assert_eq!(rig.socket.borrow().starts, 1);
+    assert_eq!(rig.device.borrow().starts, 1);
 }
 
 #[test]
@@ -69,14 +70,14 @@ fn tracks_can_be_chosen() {
     let folder = Folder::new();
     let tones = "-f lavfi -i sine=300:d=2 -f lavfi -i sine=700:d=2 -map 0 -map 1 -map 2 -c:a flac";
     let path = folder.make("a.mkv", &format!("{PICTURE} {tones} -disposition:a:0 0 -disposition:a:1 default"));
-    let heard = |rig: &mut Rig| (pitch(&rig.play(0.8, 1.0).run(0.5).left(0.0, 0.5)) / 100.0).round();
-    let mut rig = Rig::new(&path);
+    let heard = |rig: &mut AudioRig| (pitch(&rig.play(0.8, 1.0).run(0.5).left(0.0, 0.5)) / 100.0).round();
+    let mut rig = AudioRig::new(&path);
     assert_eq!((rig.sound.track(), heard(&mut rig)), (Some(2), 7.0));
     rig.sound.select(1);
     assert_eq!((rig.sound.track(), heard(&mut rig)), (Some(1), 3.0));
-    assert_eq!(heard(&mut Rig::with(&path, Some(1), 48_000)), 3.0);
+    assert_eq!(heard(&mut AudioRig::with(&path, Some(1), 48_000)), 3.0);
 
-    let mut rig = Rig::with(&path, Some(0), 48_000);
+    let mut rig = AudioRig::with(&path, Some(0), 48_000);
     assert_eq!(rig.sound.take_note().unwrap(), "stream 0 is not sound; choose from 1, 2");
     assert_eq!(rig.sound.track(), Some(2));
 }
@@ -84,10 +85,10 @@ fn tracks_can_be_chosen() {
 #[test]
 fn a_file_without_sound_opens_no_device() {
     let folder = Folder::new();
-    let mut rig = Rig::new(&folder.make("a.mkv", PICTURE));
+    let mut rig = AudioRig::new(&folder.make("a.mkv", PICTURE));
     assert_eq!(rig.play(0.0, 1.0).status(), Status::Silent);
     assert_eq!((rig.sound.track(), rig.sound.take_note()), (None, None));
-    assert_eq!(rig.run(0.2).socket.borrow().starts, 0);
+    assert_eq!(rig.run(0.2).device.borrow().starts, 0);
 }
 
 #[test]
@@ -98,7 +99,7 @@ fn a_missing_codec_is_named() {
     let tag = bytes.windows(4).rposition(|tag| tag == b"ulaw").unwrap();
     bytes[tag..tag + 4].copy_from_slice(b"what");
     std::fs::write(&path, bytes).unwrap();
-    let mut rig = Rig::new(&path);
+    let mut rig = AudioRig::new(&path);
     assert_eq!(rig.play(0.0, 1.0).run(0.025).status(), Status::Silent);
     assert!(rig.sound.take_note().unwrap().contains("cannot decode 'what'"));
 }
@@ -107,12 +108,12 @@ fn a_missing_codec_is_named() {
 fn a_device_can_go_and_come_back() {
     let folder = Folder::new();
     let mut rig = beeps(&folder);
-    rig.play(0.0, 1.0).run(0.5).socket.borrow_mut().is_unplugged = true;
+    rig.play(0.0, 1.0).run(0.5).device.borrow_mut().is_unplugged = true;
     assert_eq!(rig.run(0.1).status(), Status::Silent);
     assert_eq!(rig.sound.take_note().unwrap(), "no sound: unplugged");
     assert_eq!(rig.play(1.0, 1.0).run(0.025).status(), Status::Silent);
     assert_eq!(rig.sound.take_note(), None);
-    rig.socket.borrow_mut().is_unplugged = false;
+    rig.device.borrow_mut().is_unplugged = false;
     rig.play(1.5, 1.0).run(1.0).expect_beeps(&[2.0], 0.001);
 }
 
@@ -139,5 +140,5 @@ fn a_device_that_never_plays_is_given_up() {
     assert_eq!(rig.play(0.0, 1.0).run(0.6).status(), Status::Silent);
     rig.run(4.0);
     assert!(rig.sound.take_note().unwrap().contains("does not respond"));
-    assert!(rig.socket.borrow().feed.is_none());
+    assert!(rig.device.borrow().callback.is_none());
 }

@@ -1,12 +1,12 @@
-//! Codecs, containers, rates and layouts.
+//! Tests of codecs, containers, sample rates and channel layouts.
 
 use std::path::Path;
 use std::time::Duration;
 
-use super::rig::{BEEPS, Folder, PICTURE, RATE, Rig, cue, peak, pitch};
+use super::rig::{AudioRig, BEEPS, Folder, PICTURE, RATE, cue, peak, pitch};
 use crate::player::audio::{Cue, Status};
 
-/// Rising in pitch, so that no two moments are alike.
+/// The sweep rises in pitch, so that no two positions have the same samples.
 const SWEEP: &str = "-f lavfi -i aevalsrc=0.5*sin(400*t*t+900*t):s=48000:d=4 -ac 2";
 
 fn largest_difference(a: &[f32], b: &[f32]) -> f32 {
@@ -28,9 +28,9 @@ fn a_seek_gives_the_samples_of_a_straight_decode() {
         let path = folder.make(name, &format!("{PICTURE} {SWEEP} -c:v mpeg2video -g 25 -c:a {codec}"));
         let bytes = std::fs::read(folder.make("a.raw", &format!("-i {name} -af pan=mono|c0=c0 -f f32le"))).unwrap();
         let straight: Vec<f32> = bytemuck::pod_collect_to_vec(&bytes);
-        // MP2's encoder delay, which these containers do not hide.
+        // These containers do not trim MP2's encoder delay.
         let padding = if codec == "mp2" { 481 } else { 0 };
-        let mut rig = Rig::new(&path);
+        let mut rig = AudioRig::new(&path);
         for seconds in [0.0, 3.04, 0.2, 2.0, 0.6, 1.2345] {
             let heard = rig.play(seconds, 1.0).run(0.3).left(0.0, 0.3);
             let expected = &straight[(seconds * f64::from(RATE)).round() as usize + padding..];
@@ -54,7 +54,7 @@ fn every_kind_of_sound_is_in_step() {
         ("pcm24.mov", "-c:a pcm_s24be -ar 192000", 0.001),
     ] {
         let path = folder.make(name, &format!("{PICTURE} {BEEPS} {options}"));
-        let mut rig = Rig::new(&path);
+        let mut rig = AudioRig::new(&path);
         rig.play(0.0, 1.0).run(1.5).expect_beeps(&[0.0, 1.0], tolerance);
         rig.play(1.9, 1.0).run(1.5).expect_beeps(&[2.0, 3.0], tolerance);
         rig.play_cue(Cue { byte: None, ..cue(&path, 0.9) }, 1.0).run(1.5).expect_beeps(&[1.0, 2.0], tolerance);
@@ -66,7 +66,7 @@ fn any_layout_becomes_stereo() {
     let folder = Folder::new();
     let play = |name: &str, channels: &str| {
         let path = folder.make(name, &format!("-f lavfi -i aevalsrc={channels}:s=48000:d=0.2 -c:a pcm_f32le"));
-        Rig::new(&path).play(0.0, 1.0).run(0.1).samples[1000]
+        AudioRig::new(&path).play(0.0, 1.0).run(0.1).samples[1000]
     };
     let [left, right] = play("all.wav", "1|1|1|1|1|1:c=5.1");
     assert!((left - 1.0).abs() < 1e-6 && left == right);
@@ -85,7 +85,7 @@ fn rate_and_layout_can_change() {
         folder.make(name, &format!("{inputs} -c:a ac3 {options} -output_ts_offset {start}"))
     };
     let parts = [part("a.ts", 1, "-ar 48000 -ac 2"), part("b.ts", 2, "-ar 32000 -ac 6"), part("c.ts", 3, "-ar 44100")];
-    let mut rig = Rig::new(&folder.join("all.ts", &parts.each_ref().map(|part| &**part)));
+    let mut rig = AudioRig::new(&folder.join("all.ts", &parts.each_ref().map(|part| &**part)));
     rig.play(0.0, 1.0).run(3.0);
     for start in [0.1, 1.1, 2.1] {
         let heard = pitch(&rig.left(start, start + 0.8));
@@ -102,10 +102,10 @@ fn a_change_of_rate_leaves_no_holes() {
             folder.make(name, &format!("{inputs} -c:v libx264 -g 25 -c:a aac {options}"))
         };
         let parts = [part("a.ts", rates[0], 1, ""), part("b.ts", rates[1], 4, "-output_ts_offset 1.08")];
-        let mut rig = Rig::new(&folder.join("all.ts", &parts.each_ref().map(|part| &**part)));
+        let mut rig = AudioRig::new(&folder.join("all.ts", &parts.each_ref().map(|part| &**part)));
         for (start, from) in [(0.0, 1.5), (2.5, 0.02)] {
             let heard = rig.play(start, 1.0).run(from + 2.0).left(from, from + 2.0);
-            // A 1 kHz sine at any level goes on as x[n+1] = 2·cos(ω)·x[n] − x[n−1]. A hole or an overlap breaks that.
+            // A 1 kHz sine at any level satisfies x[n+1] = 2·cos(ω)·x[n] − x[n−1]. A gap or an overlap breaks that.
             let twice_cosine = 2.0 * (std::f32::consts::TAU * 1000.0 / RATE as f32).cos();
             let breaks = heard.windows(3).filter(|x| (x[2] - twice_cosine * x[1] + x[0]).abs() > 0.005).count();
             let holes = heard.chunks_exact(RATE as usize / 1000).filter(|cycle| peak(cycle) < 0.04).count();
@@ -118,11 +118,12 @@ fn a_change_of_rate_leaves_no_holes() {
 fn damage_is_played_past() {
     let folder = Folder::new();
     let path = folder.make("a.ts", &format!("{PICTURE} {BEEPS} -c:a ac3"));
-    let (start, mut bytes) = (cue(&path, 0.0), std::fs::read(&path).unwrap());
+    let start = cue(&path, 0.0);
+    let mut bytes = std::fs::read(&path).unwrap();
     let length = bytes.len();
     fastrand::Rng::with_seed(2).fill(&mut bytes[length * 36 / 100..length * 42 / 100]);
     std::fs::write(&path, &bytes[..length * 9 / 10]).unwrap();
-    Rig::new(&path).play_cue(start, 1.0).run(4.0).expect_beeps(&[0.0, 1.0, 2.0, 3.0], 0.001);
+    AudioRig::new(&path).play_cue(start, 1.0).run(4.0).expect_beeps(&[0.0, 1.0, 2.0, 3.0], 0.001);
 }
 
 #[test]
@@ -131,7 +132,7 @@ fn corpus_seeks_give_the_sound_of_playing_through() {
     let mut played = 0;
     for entry in Path::new(&std::env::var_os("LUMAPLAY_CORPUS").unwrap()).read_dir().unwrap() {
         let path = entry.unwrap().path();
-        let mut rig = Rig::new(&path);
+        let mut rig = AudioRig::new(&path);
         if rig.sound.track().is_none() {
             continue;
         }
@@ -142,7 +143,7 @@ fn corpus_seeks_give_the_sound_of_playing_through() {
         let from = rig.samples.iter().rposition(|sample| sample[0] != 0.0).unwrap_or(0) as f64 / f64::from(RATE) / 2.0;
         let through = rig.left(from, from * 1.1);
         let sought = rig.play(from, 1.0).run(0.2).left(0.0, from * 0.1);
-        // Decoders make noise of their own, and resampling starts at another phase, so only loudness can agree.
+        // Decoders add random noise, and resampling starts at another phase, so only loudness is compared.
         let loudness = |samples: &[f32]| samples.iter().map(|sample| sample.abs()).sum::<f32>() / samples.len() as f32;
         for (a, b) in through.chunks_exact(960).map(loudness).zip(sought.chunks_exact(960).map(loudness)) {
             assert!((a - b).abs() <= 0.2 * a + 1e-4, "{path:?}: {a} and {b}");

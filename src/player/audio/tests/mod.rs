@@ -1,4 +1,4 @@
-//! Sound is judged by the samples that a device is given, and by when it plays them.
+//! The audio tests check which samples a device receives, and when it plays them.
 
 mod control;
 mod formats;

@@ -9,9 +9,9 @@ use std::time::{Duration, Instant};
 use tempfile::TempDir;
 
 use crate::media::time::{Ratio, Time};
-use crate::player::audio::device::Device;
-use crate::player::audio::feed::Feed;
-use crate::player::audio::worker::{REFILL, Worker};
+use crate::player::audio::callback::AudioCallback;
+use crate::player::audio::device::AudioDevice;
+use crate::player::audio::worker::{AudioWorker, REFILL};
 use crate::player::audio::{Cue, Sound, Status};
 use crate::sys::ffmpeg::audio::Stereo;
 use crate::sys::ffmpeg::{self, Demuxer, Probing, TrackKind};
@@ -52,7 +52,7 @@ impl Folder {
     }
 }
 
-/// The cue that the player would give for a moment of an unspliced file.
+/// Returns the cue that the player would use for a position in a file without splices.
 pub fn cue(path: &Path, seconds: f64) -> Cue {
     let mut demuxer = Demuxer::open(path, Probing::Always).unwrap();
     let time = Time::from_seconds(seconds);
@@ -75,23 +75,23 @@ pub fn cue(path: &Path, seconds: f64) -> Cue {
 }
 
 #[derive(Default)]
-pub struct Socket {
-    pub feed: Option<Feed>,
+pub struct DeviceState {
+    pub callback: Option<AudioCallback>,
     pub is_unplugged: bool,
     pub starts: usize,
 }
 
-struct Simulated(Rc<RefCell<Socket>>, u32);
+struct Simulated(Rc<RefCell<DeviceState>>, u32);
 
-impl Device for Simulated {
+impl AudioDevice for Simulated {
     fn rate(&mut self) -> Result<Ratio, String> {
         self.check().map(|()| Ratio::new(self.1, 1).unwrap())
     }
 
-    fn start(&mut self, feed: Feed) -> Result<(), String> {
-        let mut socket = self.0.borrow_mut();
-        socket.feed = Some(feed);
-        socket.starts += 1;
+    fn start(&mut self, callback: AudioCallback) -> Result<(), String> {
+        let mut device = self.0.borrow_mut();
+        device.callback = Some(callback);
+        device.starts += 1;
         Ok(())
     }
 
@@ -100,48 +100,49 @@ impl Device for Simulated {
     }
 
     fn stop(&mut self) {
-        self.0.borrow_mut().feed = None;
+        self.0.borrow_mut().callback = None;
     }
 }
 
-pub struct Rig {
+pub struct AudioRig {
     pub sound: Sound,
-    pub socket: Rc<RefCell<Socket>>,
+    pub device: Rc<RefCell<DeviceState>>,
     pub now: Instant,
     pub latency: Duration,
     /// The latency that the device reports is wrong by up to this, either way.
     pub jitter: Duration,
-    /// How much faster than the system's clock the device runs.
+    /// The device's clock rate relative to the system clock.
     pub crystal: f64,
     pub is_device_stuck: bool,
     pub is_worker_stuck: bool,
-    /// What the device was given since the last `play`.
+    /// The samples that the device received since the last `play`.
     pub samples: Vec<Stereo>,
-    /// For each beep since then, the seconds that the clock showed as it began to leave the speaker.
+    /// The clock's reading in seconds at the onset of each beep since the last `play`.
     pub beeps: Vec<f64>,
-    /// What the clock showed at each callback since then.
+    /// The clock's status at each callback since the last `play`.
     pub statuses: Vec<Status>,
     path: PathBuf,
     rate: u32,
-    worker: Option<Worker<Simulated>>,
+    worker: Option<AudioWorker<Simulated>>,
     next_refill: Instant,
     queued_beeps: Vec<Instant>,
     quiet_samples: u32,
     random: fastrand::Rng,
 }
 
-impl Rig {
+impl AudioRig {
     pub fn new(path: &Path) -> Self {
         Self::with(path, None, RATE)
     }
 
     pub fn with(path: &Path, track: Option<usize>, rate: u32) -> Self {
         let (sound, link) = Sound::linked();
-        let (socket, now) = (Rc::<RefCell<Socket>>::default(), Instant::now());
+        let device = Rc::<RefCell<DeviceState>>::default();
+        let now = Instant::now();
         Self {
-            worker: Worker::open(path, track, link, Simulated(socket.clone(), rate)),
+            worker: AudioWorker::open(path, track, link, Simulated(device.clone(), rate)),
             sound,
-            socket,
+            device,
             now,
             latency: Duration::from_millis(60),
             jitter: Duration::ZERO,
@@ -166,8 +167,12 @@ impl Rig {
 
     pub fn play_cue(&mut self, cue: Cue, speed: f64) -> &mut Self {
         self.sound.play_at(self.now, cue, speed);
-        (self.samples, self.beeps, self.statuses, self.queued_beeps) = Default::default();
-        (self.next_refill, self.quiet_samples) = (self.now, self.rate);
+        self.samples.clear();
+        self.beeps.clear();
+        self.statuses.clear();
+        self.queued_beeps.clear();
+        self.next_refill = self.now;
+        self.quiet_samples = self.rate;
         self
     }
 
@@ -183,7 +188,7 @@ impl Rig {
                 self.next_refill = self.now + REFILL;
             }
             if !self.is_device_stuck {
-                self.call_back();
+                self.run_callback();
             }
             self.statuses.push(self.status());
             self.now += Duration::from_secs_f64(1.0 / f64::from(CALLBACK_RATE) / self.crystal);
@@ -195,12 +200,12 @@ impl Rig {
         self
     }
 
-    fn call_back(&mut self) {
-        let mut socket = self.socket.borrow_mut();
-        let Some(feed) = &mut socket.feed else { return };
+    fn run_callback(&mut self) {
+        let mut device = self.device.borrow_mut();
+        let Some(callback) = &mut device.callback else { return };
         let heard_at = self.now + self.latency;
         let reported = heard_at - self.jitter + self.jitter.mul_f64(2.0 * self.random.f64());
-        for (index, sample) in feed.next((self.rate / CALLBACK_RATE) as usize, self.now, reported).enumerate() {
+        for (index, sample) in callback.next((self.rate / CALLBACK_RATE) as usize, self.now, reported).enumerate() {
             let is_loud = sample[0].abs() > 0.15;
             if is_loud && self.quiet_samples > self.rate / 5 {
                 self.queued_beeps.push(heard_at + Duration::from_secs(index as u64) / self.rate);
@@ -228,7 +233,7 @@ pub fn peak(samples: &[f32]) -> f32 {
     samples.iter().fold(0.0, |peak, sample| sample.abs().max(peak))
 }
 
-/// The frequency of a tone at `RATE`, by its crossings of zero.
+/// Measures the frequency of a tone sampled at `RATE` by counting zero crossings.
 pub fn pitch(samples: &[f32]) -> f64 {
     let crossings = samples.windows(2).filter(|pair| pair[0] < 0.0 && pair[1] >= 0.0).count();
     crossings as f64 * f64::from(RATE) / samples.len() as f64

@@ -1,4 +1,5 @@
-//! The real thread, cpal and ALSA. Each test runs again in a process of its own, with its own ALSA configuration.
+//! Tests with the real thread, cpal and ALSA. Each test reruns itself in a child process with its own ALSA
+//! configuration.
 
 use std::path::Path;
 use std::process::Command;
@@ -35,7 +36,7 @@ fn wait_until(mut is_done: impl FnMut() -> bool) {
     }
 }
 
-/// How often each thread of the sound has gone to sleep.
+/// Returns the count of voluntary context switches of each audio thread.
 fn sleeps() -> Vec<String> {
     let threads = fs::read_dir("/proc/self/task").unwrap();
     let statuses = threads.filter_map(|thread| fs::read_to_string(thread.ok()?.path().join("status")).ok());
@@ -46,7 +47,8 @@ fn sleeps() -> Vec<String> {
 #[test]
 fn alsa_is_given_the_samples_in_real_time() {
     let play = |path: &Path| {
-        let (mut sound, started) = (Sound::open(path, None), Instant::now());
+        let mut sound = Sound::open(path, None);
+        let started = Instant::now();
         sound.set_volume(0.5);
         sound.play(cue(path, 0.1), 1.0);
         let mut heard = Vec::new();
@@ -61,7 +63,7 @@ fn alsa_is_given_the_samples_in_real_time() {
         assert!(started.elapsed() > Duration::from_millis(700));
         assert_eq!(sound.take_note(), None);
 
-        // Longer than a refill, so that a thread that polls would be seen.
+        // The sleep outlasts a refill interval, so that it would catch a thread that polls.
         wait_until(|| {
             let before = sleeps();
             thread::sleep(Duration::from_millis(250));
@@ -74,7 +76,8 @@ fn alsa_is_given_the_samples_in_real_time() {
     else {
         return;
     };
-    // Each sample holds its own time, halved by the volume. A starved machine may lose some, but moves none.
+    // Each sample's value is its time, halved by the volume. An overloaded machine may drop samples but never moves
+    // one.
     let samples: Vec<[f32; 2]> = bytemuck::pod_collect_to_vec(&fs::read(folder.path("heard")).unwrap());
     let sounding: Vec<_> = samples.iter().filter(|sample| sample[0] != 0.0).collect();
     assert!(sounding.iter().all(|[left, right]| *left == -right && (0.0499..0.4).contains(left)));

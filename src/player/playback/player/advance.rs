@@ -1,4 +1,4 @@
-//! How the playhead moves by itself, as time passes and frames arrive.
+//! Advances the playhead as time passes and frames are decoded.
 
 use std::time::{Duration, Instant};
 
@@ -6,13 +6,13 @@ use super::{AudioClock, Capacity, Goal, Player, Segment, Shown};
 use crate::media::time::Time;
 use crate::media::timeline::Timeline;
 
-/// Frames that must be ready before the clock starts, so that it does not begin by dropping some.
+/// This many frames must be decoded before the clock starts, so that playback does not begin with dropped frames.
 const PREROLL: usize = 3;
-/// How long the picture waits for sound to begin.
+/// The video waits at most this long for the audio to start.
 const LONGEST_WAIT_FOR_SOUND: Duration = Duration::from_millis(500);
 
 impl Player {
-    /// Moves on to `now`. `has` tells which frames are in the cache.
+    /// Advances playback to `now`. `has` tells whether a frame is in the cache.
     pub fn tick(
         &mut self,
         now: Instant,
@@ -22,7 +22,7 @@ impl Player {
         sound: AudioClock,
     ) {
         if self.goal.is_some() {
-            // A frame that a seek lands on is seen before anything moves.
+            // The target frame of a seek is shown before playback moves on.
             return self.land(timeline, has);
         }
         let Some(Shown { frame, .. }) = self.shown.filter(|_| !self.is_paused && !self.is_scrubbing) else { return };
@@ -43,7 +43,8 @@ impl Player {
             None if self.is_ready_to_run(now, frame, timeline, room, has) => {
                 let mut from = self.clock.position(now);
                 if self.is_backward() && from == timeline.time_of(frame) {
-                    // Backward, a frame is entered at its end, or it would be over as soon as it was shown.
+                    // Reverse playback enters a frame at its end. Otherwise the frame would expire as soon as it was
+                    // shown.
                     from = timeline.time_of(frame + 1).offset(-1);
                 }
                 self.clock.run_from(now, from);
@@ -55,7 +56,7 @@ impl Player {
 
     fn land(&mut self, timeline: &Timeline, has: &dyn Fn(usize) -> bool) {
         if let Some(frame) = self.playhead(timeline).filter(|&frame| has(frame)) {
-            // A time keeps its place within the frame, so that short seeks add up to cross a long one.
+            // A seek by time keeps its offset within the frame, so that repeated short seeks can cross a long frame.
             self.clock.stop_at(match self.goal.take() {
                 Some(Goal::Time(time)) => time.min(self.furthest_time(timeline)).max(timeline.time_of(frame)),
                 _ => timeline.time_of(frame),
@@ -82,7 +83,7 @@ impl Player {
         has: &dyn Fn(usize) -> bool,
     ) -> bool {
         let wanted = self.want(now, timeline, room).spans.into_iter().flatten();
-        // Backward, the first block may be a single frame and the next a long decode.
+        // Reverse playback waits for all wanted frames, as the first block may be one frame and the next a long decode.
         let needed = if self.is_backward() { usize::MAX } else { PREROLL };
         (self.is_backward() || timeline.is_complete() || frame + 1 < timeline.len()) && wanted.take(needed).all(has)
     }
@@ -126,12 +127,13 @@ impl Player {
                 self.finish_course(now, frame, timeline);
             }
         } else if is_over && frame == *course.end() {
-            // Sound that outlasts the picture plays out, unless a loop was marked to end here.
+            // Audio that outlasts the video plays to its end, unless a loop ends at this frame.
             if !is_heard || self.loop_marks[1] == Some(frame) {
                 self.finish_course(now, frame, timeline);
             }
         } else if is_over && frame + 1 == timeline.len() {
-            // The input is slower than the clock, as a pipe may be: wait for it rather than drop what comes.
+            // The input is slower than the clock, as a pipe may be. The clock waits, so that late frames are not
+            // dropped.
             self.clock.stop_at(timeline.time_of(frame + 1));
             self.run = None;
         }
@@ -147,7 +149,7 @@ impl Player {
         }
     }
 
-    /// When the picture changes next if nothing else happens. `None` when that depends on a key or a decoder.
+    /// Returns when the picture is next due to change, or `None` if that depends on user input or a decoder.
     pub fn deadline(&self, now: Instant, timeline: &Timeline, shows_fields: bool) -> Option<Instant> {
         let position = self.clock.position(now);
         let frame = timeline.frame_at(position);
@@ -158,12 +160,12 @@ impl Player {
             true => changes.filter(|&time| time <= position).max(),
             false => changes.filter(|&time| time > position).min(),
         };
-        // Past the last frame only the sound can end it, so look again now and then.
+        // After the last frame, playback ends when the audio does, so the player polls for that.
         next.map_or(self.run.map(|_| now + Duration::from_millis(50)), |time| self.clock.passes(time))
     }
 }
 
-/// A field lasts half a nominal frame, even in a frame that repeats one and so lasts longer.
+/// A field lasts half a nominal frame, even in a frame that is longer because it repeats a field.
 fn second_field_time(frame: usize, timeline: &Timeline) -> Time {
     let start = timeline.time_of(frame);
     let nominal = Time::from_ticks(1, timeline.rate().inverse()).since(Time::ZERO);

@@ -1,4 +1,4 @@
-//! From packets to samples.
+//! Decodes audio packets to samples.
 
 use ffmpeg_next::codec::Context;
 use ffmpeg_next::{decoder, ffi, frame};
@@ -6,12 +6,12 @@ use ffmpeg_next::{decoder, ffi, frame};
 use super::super::{Packet, Track};
 use crate::media::time::Time;
 
-/// A run of decoded samples, in the codec's own format, rate and layout.
+/// A frame of decoded samples, in the codec's own format, rate and channel layout.
 pub struct Samples(frame::Audio);
 
 impl Samples {
-    /// When the first is due, on the clock of the times given to [`Decoder::send`].
-    /// `None` means straight after the run before.
+    /// Returns the time of the first sample, on the clock of the times given to [`AudioDecoder::send`].
+    /// `None` means that the frame directly follows the previous one.
     pub fn time(&self) -> Option<Time> {
         self.0.pts().map(Time::from_nanos)
     }
@@ -22,18 +22,18 @@ impl Samples {
     }
 }
 
-pub struct Decoder(decoder::Audio);
+pub struct AudioDecoder(decoder::Audio);
 
-impl Decoder {
-    /// `None` if this FFmpeg cannot decode the track.
+impl AudioDecoder {
+    /// Returns `None` if this FFmpeg build cannot decode the track.
     pub fn open(track: &Track) -> Option<Self> {
         let mut decoder = Context::from_parameters(track.parameters.clone()).ok()?.decoder();
-        // Knowing the unit, FFmpeg moves a time on by the encoder's padding that it cuts off.
+        // Given a time base, FFmpeg advances timestamps past the encoder delay that it trims.
         decoder.set_packet_time_base((1, 1_000_000_000));
         decoder.audio().ok().map(Self)
     }
 
-    /// Takes a packet that is due at `time`, once [`Self::receive`] has run dry. False if it makes no sense.
+    /// Sends a packet that starts at `time`. Drain [`Self::receive`] first. Returns false if the packet is invalid.
     pub fn send(&mut self, Packet(mut packet): Packet, time: Option<Time>) -> bool {
         packet.set_pts(time.map(Time::nanos));
         packet.set_dts(None);
@@ -41,9 +41,9 @@ impl Decoder {
         self.0.send_packet(&packet).is_ok()
     }
 
-    /// Says that no packet follows, so that the samples held back come out.
+    /// Signals the end of the stream, so that the decoder outputs its delayed samples.
     pub fn finish(&mut self) {
-        // It fails only if it was said before.
+        // This fails only if the end was already signalled.
         self.0.send_eof().ok();
     }
 

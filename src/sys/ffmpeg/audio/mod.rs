@@ -1,10 +1,10 @@
-//! Decoding and resampling sound.
+//! Audio decoding and resampling.
 
 mod decoder;
 mod resampler;
 
-pub use decoder::{Decoder, Samples};
+pub use decoder::{AudioDecoder, Samples};
 pub use resampler::Resampler;
 
-/// The left and the right sample of one moment.
+/// One sample frame: the left and the right sample.
 pub type Stereo = [f32; 2];

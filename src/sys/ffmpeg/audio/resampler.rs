@@ -1,4 +1,4 @@
-//! From any sample format, rate and channel layout to stereo at the device's rate.
+//! Converts any sample format, rate and channel layout to stereo at the device's rate.
 
 use std::ffi::c_int;
 use std::{mem, ptr};
@@ -8,30 +8,31 @@ use ffmpeg_next::ffi::{self, AVChannelLayout, AVChannelOrder, AVSampleFormat};
 use super::super::check;
 use super::{Samples, Stereo};
 
-/// What a resampler is made for.
+/// The input format that a resampler is configured for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Shape {
+struct SampleSpec {
     format: c_int,
     rate: c_int,
     channels: c_int,
-    /// One bit for each speaker, where the stream names them in the usual order.
-    speakers: Option<u64>,
+    /// The channel mask, if the stream's channels are in FFmpeg's native order.
+    channel_mask: Option<u64>,
 }
 
-impl Shape {
+impl SampleSpec {
     fn of(samples: &Samples) -> Self {
         let frame = samples.raw();
         let layout = &frame.ch_layout;
         // SAFETY: the union is initialised, and in the native order it holds the mask.
-        let speakers = (layout.order == AVChannelOrder::AV_CHANNEL_ORDER_NATIVE).then_some(unsafe { layout.u.mask });
-        Self { format: frame.format, rate: frame.sample_rate, channels: layout.nb_channels, speakers }
+        let channel_mask =
+            (layout.order == AVChannelOrder::AV_CHANNEL_ORDER_NATIVE).then_some(unsafe { layout.u.mask });
+        Self { format: frame.format, rate: frame.sample_rate, channels: layout.nb_channels, channel_mask }
     }
 
     fn layout(self) -> AVChannelLayout {
         // SAFETY: all zeros is the empty layout, and neither call allocates.
         unsafe {
             let mut layout = mem::zeroed();
-            if self.speakers.is_none_or(|mask| ffi::av_channel_layout_from_mask(&mut layout, mask) < 0) {
+            if self.channel_mask.is_none_or(|mask| ffi::av_channel_layout_from_mask(&mut layout, mask) < 0) {
                 ffi::av_channel_layout_default(&mut layout, self.channels);
             }
             layout
@@ -41,16 +42,16 @@ impl Shape {
 
 pub struct Resampler {
     raw: *mut ffi::SwrContext,
-    from: Shape,
+    from: SampleSpec,
     rate: u32,
-    is_bent: bool,
+    is_compensating: bool,
 }
 
 impl Resampler {
-    /// For samples like these. `None` if FFmpeg cannot convert them.
+    /// Creates a resampler for samples in the format of `like`. Returns `None` if FFmpeg cannot convert them.
     pub fn new(like: &Samples, rate: u32) -> Option<Self> {
-        let from = Shape::of(like);
-        // FFmpeg mixes down only the layouts that it knows. Of any other, the first two channels are played.
+        let from = SampleSpec::of(like);
+        // FFmpeg downmixes only the layouts that it knows. For any other layout, the first two channels are played.
         let first_two = || {
             let channels = usize::try_from(from.channels).ok().filter(|&channels| channels >= 2)?;
             let mut matrix = vec![0.0; 2 * channels];
@@ -60,10 +61,10 @@ impl Resampler {
         Self::with_matrix(from, rate, None).or_else(first_two)
     }
 
-    /// `matrix` has a row of weights, one for each channel, for the left and then for the right.
-    fn with_matrix(from: Shape, rate: u32, matrix: Option<&[f64]>) -> Option<Self> {
-        let mut resampler = Self { raw: ptr::null_mut(), from, rate, is_bent: false };
-        let (mut input, mut output) = (from.layout(), Shape { channels: 2, speakers: None, ..from }.layout());
+    /// `matrix` has one weight per input channel for the left output, and then one per channel for the right.
+    fn with_matrix(from: SampleSpec, rate: u32, matrix: Option<&[f64]>) -> Option<Self> {
+        let mut resampler = Self { raw: ptr::null_mut(), from, rate, is_compensating: false };
+        let (mut input, mut output) = (from.layout(), SampleSpec { channels: 2, channel_mask: None, ..from }.layout());
         // SAFETY: a decoded frame's format is one of the enumeration's. The layouts and the matrix are copied,
         // and `Drop` frees the context.
         unsafe {
@@ -79,7 +80,7 @@ impl Resampler {
                 ptr::null_mut(),
             ))
             .ok()?;
-            // Without it, a mix of many loud channels would clip.
+            // This option normalises the downmix, which would otherwise clip when many channels are loud.
             check(ffi::av_opt_set_double(resampler.raw.cast(), c"rematrix_maxval".as_ptr(), 1.0, 0)).ok()?;
             if let Some(matrix) = matrix {
                 check(ffi::swr_set_matrix(resampler.raw, matrix.as_ptr(), from.channels)).ok()?;
@@ -90,37 +91,38 @@ impl Resampler {
     }
 
     pub fn accepts(&self, samples: &Samples) -> bool {
-        self.from == Shape::of(samples)
+        self.from == SampleSpec::of(samples)
     }
 
-    /// How many samples of output are held back in its filter.
+    /// Returns the number of output samples that are delayed in the filter.
     pub fn delay(&self) -> i64 {
         // SAFETY: the context is initialised.
         unsafe { ffi::swr_get_delay(self.raw, self.rate.into()) }
     }
 
-    /// Makes `extra` more samples, or fewer, in the course of the next `over`.
-    pub fn bend(&mut self, extra: i32, over: i32) {
-        // The first call turns the filter on, which sound at the device's own rate is better without.
-        self.is_bent |= extra != 0;
-        if self.is_bent {
+    /// Corrects drift by adding `extra` samples over the next `over` output samples. A negative `extra` removes
+    /// samples.
+    pub fn compensate(&mut self, extra: i32, over: i32) {
+        // The first compensation enables the filter, so it is put off to leave audio at the device's rate unfiltered.
+        self.is_compensating |= extra != 0;
+        if self.is_compensating {
             // SAFETY: the context is initialised.
             unsafe { ffi::swr_set_compensation(self.raw, extra, over) };
         }
     }
 
-    /// Converts samples that it accepts or, with `None`, gives what it has held back.
+    /// Converts samples, which must satisfy [`Self::accepts`]. `None` flushes the delayed samples.
     pub fn convert(&mut self, samples: Option<&Samples>) -> Vec<Stereo> {
         assert!(samples.is_none_or(|samples| self.accepts(samples)));
         let (planes, count) =
             samples.map(Samples::raw).map_or((ptr::null_mut(), 0), |frame| (frame.extended_data, frame.nb_samples));
         // SAFETY: the context is initialised.
         let room = unsafe { ffi::swr_get_out_samples(self.raw, count) }.max(0);
-        // FFmpeg's estimate leaves bending out.
+        // FFmpeg's estimate does not include drift compensation.
         let room = room.saturating_add(room / 16);
         let mut output = vec![Stereo::default(); room as usize];
         let mut start = output.as_mut_ptr().cast::<u8>();
-        // SAFETY: the input has the shape that the context was made for, and the output has `room` samples.
+        // SAFETY: the input has the format that the context was made for, and the output holds `room` samples.
         let made = unsafe { ffi::swr_convert(self.raw, &raw mut start, room, planes.cast::<*const u8>(), count) };
         output.truncate(made.max(0) as usize);
         output

@@ -1,4 +1,4 @@
-//! The device's end of the ring. It runs in the callback, so it takes no lock and allocates nothing.
+//! The consumer of the ring buffer. It runs in the device's real-time callback, so it never locks or allocates.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -6,37 +6,37 @@ use std::time::Instant;
 
 use rtrb::Consumer;
 
-use super::clock::Clock;
+use super::clock::OutputClock;
 use crate::media::time::{Ratio, Time};
 use crate::sys::ffmpeg::audio::Stereo;
 
-/// A change of volume is spread over this many seconds at most, as a step would click.
+/// A gain change is ramped over at most this many seconds, because a step would click.
 const FADE: f32 = 0.005;
 
-pub struct Feed {
+pub struct AudioCallback {
     ring: Consumer<Stereo>,
-    clock: Arc<Clock>,
+    clock: Arc<OutputClock>,
     rate: Ratio,
     wanted_gain: Arc<AtomicU32>,
     gain: f32,
-    /// Samples of the run that the device is past.
+    /// The number of samples that the device has consumed or skipped since `play`.
     position: i64,
-    /// Samples whose moment went by before they arrived. Dropping them keeps the rest in step.
+    /// The number of samples that were due before they were decoded. Dropping them keeps the rest in sync.
     missed: usize,
 }
 
-impl Feed {
-    pub fn new(ring: Consumer<Stereo>, clock: Arc<Clock>, rate: Ratio, wanted_gain: Arc<AtomicU32>) -> Self {
+impl AudioCallback {
+    pub fn new(ring: Consumer<Stereo>, clock: Arc<OutputClock>, rate: Ratio, wanted_gain: Arc<AtomicU32>) -> Self {
         let gain = f32::from_bits(wanted_gain.load(Ordering::Relaxed));
         Self { ring, clock, rate, wanted_gain, gain, position: 0, missed: 0 }
     }
 
-    /// The next `count` samples, the first of which will be heard at `heard_at`. All must be taken.
+    /// Returns the next `count` samples, the first of which is heard at `heard_at`. The caller must consume them all.
     pub fn next(&mut self, count: usize, now: Instant, heard_at: Instant) -> impl Iterator<Item = Stereo> {
         let unit = self.rate.inverse();
         let skipped = self.clock.measure(now, Time::from_ticks(self.position, unit), heard_at).to_ticks(unit);
         self.position += skipped + count as i64;
-        self.clock.set_given(Time::from_ticks(self.position, unit));
+        self.clock.set_submitted(Time::from_ticks(self.position, unit));
 
         self.missed += skipped as usize;
         if let Ok(stale) = self.ring.read_chunk(self.missed.min(self.ring.slots())) {

@@ -1,40 +1,41 @@
-//! Lays samples out by their timestamps, as one unbroken run at the device's rate.
+//! Aligns decoded samples to their timestamps, and resamples them into one continuous stream at the device's rate.
 
 use std::collections::VecDeque;
 
-use super::reader::Reader;
+use super::reader::AudioReader;
 use crate::base::{Error, Result};
 use crate::media::time::{Ratio, Time};
 use crate::sys::ffmpeg::audio::{Resampler, Samples, Stereo};
 
-/// Seconds by which a timestamp must miss to be a hole or an overlap. One lost packet is 20 ms or more.
-const SMALLEST_BREAK: f64 = 0.018;
+/// A timestamp error of this many seconds is a gap or an overlap. One lost packet is 20 ms or more.
+const MIN_GAP: f64 = 0.018;
 
-/// Seconds of error that the rounding of timestamps explains.
+/// Timestamp rounding explains an error of up to this many seconds.
 const ROUNDING: f64 = 0.002;
 
-/// Error between those two is drift. It is averaged over some packets, and made up over some seconds by
-/// resampling, which changes the pitch by 0.4% at most.
+/// An error between those two limits is drift. It is averaged over `DRIFT_PACKETS` and corrected over `DRIFT_SECONDS`
+/// by resampling, which changes the pitch by at most 0.4%.
 const DRIFT_PACKETS: f64 = 16.0;
 const DRIFT_SECONDS: f64 = 4.0;
 
-/// Positions count samples at the device's rate from the start of the run.
-pub struct Placer {
-    reader: Reader,
+/// Fills gaps with silence, drops overlaps and corrects drift. Positions count samples at the device's rate from
+/// `start`.
+pub struct SampleAligner {
+    reader: AudioReader,
     start: Time,
     rate: Ratio,
     resampler: Option<Resampler>,
     /// The position of the resampler's next sample.
     next: Option<i64>,
     drift: f64,
-    /// What is yet to be read: first silence, and then samples, up to the position `placed`.
+    /// The pending output is `silence` zero samples followed by `ready`, and ends at the position `placed`.
     silence: u64,
     ready: VecDeque<Stereo>,
     placed: i64,
 }
 
-impl Placer {
-    pub fn new(reader: Reader, start: Time, rate: Ratio) -> Self {
+impl SampleAligner {
+    pub fn new(reader: AudioReader, start: Time, rate: Ratio) -> Self {
         Self {
             reader,
             start,
@@ -48,11 +49,11 @@ impl Placer {
         }
     }
 
-    pub fn into_reader(self) -> Reader {
+    pub fn into_reader(self) -> AudioReader {
         self.reader
     }
 
-    /// The next `count` samples, or fewer at the end.
+    /// Returns the next `count` samples, or fewer at the end of the track.
     pub fn read(&mut self, count: usize) -> Result<Vec<Stereo>> {
         let mut output = Vec::with_capacity(count);
         loop {
@@ -81,20 +82,23 @@ impl Placer {
         if let Some(time) = samples.time() {
             let since_start = Time::from_nanos(time.nanos().saturating_sub(self.start.nanos()));
             let due = since_start.to_ticks(self.rate.inverse()) - resampler.delay();
-            let extra = self.steer(due);
-            resampler.bend(extra as i32, (DRIFT_SECONDS * self.rate.value()) as i32);
+            let extra = self.track_drift(due);
+            resampler.compensate(extra as i32, (DRIFT_SECONDS * self.rate.value()) as i32);
         }
         self.place(&resampler.convert(Some(samples)));
         self.resampler = Some(resampler);
         Ok(())
     }
 
-    /// Moves to `due` if it is far off. Otherwise returns how many samples the sound has drifted ahead.
-    fn steer(&mut self, due: i64) -> f64 {
+    /// Jumps to `due` at a gap or an overlap. Otherwise it returns the drift to correct, in samples.
+    fn track_drift(&mut self, due: i64) -> f64 {
         let rate = self.rate.value();
-        match self.next.map(|next| (due - next) as f64).filter(|error| error.abs() < SMALLEST_BREAK * rate) {
+        match self.next.map(|next| (due - next) as f64).filter(|error| error.abs() < MIN_GAP * rate) {
             Some(error) => self.drift += (error - self.drift) / DRIFT_PACKETS,
-            None => (self.next, self.drift) = (Some(due), 0.0),
+            None => {
+                self.next = Some(due);
+                self.drift = 0.0;
+            }
         }
         self.drift - self.drift.clamp(-ROUNDING * rate, ROUNDING * rate)
     }
@@ -106,12 +110,12 @@ impl Placer {
     }
 
     fn place(&mut self, samples: &[Stereo]) {
-        // Until there is a timestamp, there is no telling where they belong.
+        // Samples before the first timestamp have no known position, and are dropped.
         let Some(position) = self.next else { return };
         let end = position + samples.len() as i64;
         self.next = Some(end);
         if end > self.placed {
-            // Silence is read first, so the end of an old resampler's output moves to the far side of a hole.
+            // Silence is read first, so samples flushed from an old resampler end up after the gap.
             self.silence += (position - self.placed).max(0) as u64;
             self.ready.extend(&samples[(self.placed - position).max(0) as usize..]);
             self.placed = end;
