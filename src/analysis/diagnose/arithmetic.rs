@@ -1,12 +1,12 @@
-//! What a converter may do to one pixel's Y, U and V, rightly and wrongly.
+//! Models the correct and incorrect arithmetic that a converter may apply to one pixel's Y, U and V.
 
 use super::curve::Srgb;
 use crate::media::color::{Matrix, Range};
 
-/// What is done to luma before the matrix.
+/// How luma's range is expanded before the matrix.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, strum::VariantArray)]
 #[serde(rename_all = "snake_case")]
-pub enum Luma {
+pub enum LumaRange {
     Limited,
     Full,
     /// Black is subtracted and nothing is stretched.
@@ -15,12 +15,12 @@ pub enum Luma {
     ScaleOnly,
 }
 
-impl Luma {
+impl LumaRange {
     pub fn of(range: Range) -> Self {
         if range == Range::Limited { Self::Limited } else { Self::Full }
     }
 
-    /// The range whose scale this has.
+    /// Returns the range that has the same scale factor.
     pub fn range(self) -> Range {
         if matches!(self, Self::Limited | Self::ScaleOnly) { Range::Limited } else { Range::Full }
     }
@@ -33,20 +33,21 @@ pub enum Rounding {
     Truncate,
     /// Each product is truncated before they are added, as in swscale's x86 code.
     TruncateTerms,
-    /// The same after half a code of luma and a quarter of chroma were added, as in its x86 code for other layouts.
+    /// Half a code of luma and a quarter of chroma are added before the products are truncated, as in swscale's x86
+    /// code for other layouts.
     TruncateRaisedTerms,
     /// Chroma moves a look-up in a table of luma by whole entries, as in swscale's portable code.
     Tables,
 }
 
 impl Rounding {
-    /// Whether it is one of swscale's, which are up to three codes off.
+    /// Whether this is one of swscale's modes, which are up to three codes off.
     pub fn is_coarse(self) -> bool {
         !matches!(self, Self::Nearest | Self::Truncate)
     }
 }
 
-/// What is left of the samples, interpolated chroma included, when they reach the matrix.
+/// The precision of the samples, interpolated chroma included, when they reach the matrix.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Precision {
     Exact,
@@ -54,7 +55,7 @@ pub enum Precision {
     Truncated { bits: u8 },
 }
 
-/// What becomes of results that do not fit.
+/// How results outside the output's range are handled.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, strum::VariantArray)]
 #[serde(rename_all = "snake_case")]
 pub enum Overflow {
@@ -64,7 +65,7 @@ pub enum Overflow {
     WrapAbove,
 }
 
-/// Bits in a sample of the source and of the output.
+/// The bit depths of the source and of the output.
 #[derive(Clone, Copy, Debug)]
 pub struct Depths {
     pub source: u8,
@@ -72,7 +73,7 @@ pub struct Depths {
 }
 
 impl Depths {
-    /// Source codes to one 8-bit code.
+    /// Returns the number of source codes in one 8-bit code.
     pub fn source_scale(self) -> f32 {
         f32::from(1u16 << (self.source - 8))
     }
@@ -85,7 +86,7 @@ impl Depths {
         (255u32 << (self.output - 8)) as f32
     }
 
-    /// One code of the coarser side, in output codes: a finer output holds nothing that its source did not.
+    /// Returns one code of the shallower picture, in output codes. A deeper output is no more exact than its source.
     pub fn tolerance(self) -> f32 {
         (self.output_max() / ((1u32 << self.source) - 1) as f32).round().max(1.0)
     }
@@ -100,9 +101,10 @@ pub struct Formula {
 }
 
 impl Formula {
-    pub fn standard(matrix: Matrix, luma: Luma, chroma: Range, depths: Depths) -> Self {
-        let (scale, full) = (depths.source_scale(), ((1u32 << depths.source) - 1) as f32);
-        let black = if matches!(luma, Luma::Limited | Luma::OffsetOnly) { 16.0 * scale } else { 0.0 };
+    pub fn standard(matrix: Matrix, luma: LumaRange, chroma: Range, depths: Depths) -> Self {
+        let scale = depths.source_scale();
+        let full = ((1u32 << depths.source) - 1) as f32;
+        let black = if matches!(luma, LumaRange::Limited | LumaRange::OffsetOnly) { 16.0 * scale } else { 0.0 };
         let luma = (black, if luma.range() == Range::Limited { 219.0 * scale } else { full });
         // H.273 makes YCgCo from R, G and B that are already in the range of luma.
         let limited = if matrix == Matrix::Ycgco { 219.0 } else { 224.0 };
@@ -110,7 +112,8 @@ impl Formula {
         let columns = if matrix == Matrix::Rgb { [luma; 3] } else { [luma, chroma, chroma] };
         let rows = match matrix.luma_weights() {
             Some((kr, kb)) => {
-                let (kg, red, blue) = (1.0 - kr - kb, 2.0 - 2.0 * kr, 2.0 - 2.0 * kb);
+                let kg = 1.0 - kr - kb;
+                let (red, blue) = (2.0 - 2.0 * kr, 2.0 - 2.0 * kb);
                 [[1.0, 0.0, red], [1.0, -blue * kb / kg, -red * kr / kg], [1.0, blue, 0.0]]
             }
             None if matrix == Matrix::Ycgco => [[1.0, -1.0, 1.0], [1.0, 1.0, 0.0], [1.0, -1.0, -1.0]],
@@ -133,18 +136,18 @@ impl Formula {
     }
 }
 
-/// Everything between a pixel's samples and its output codes.
+/// Every step from a pixel's samples to its output codes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Arithmetic {
     pub matrix: Matrix,
-    pub luma: Luma,
+    pub luma: LumaRange,
     pub chroma_range: Range,
-    /// Coefficients that are nobody's standard. The three fields above then only name the nearest.
+    /// These coefficients match no standard. When they are set, the three fields above only name the nearest one.
     pub fitted: Option<Formula>,
     pub swap_uv: bool,
     pub precision: Precision,
     pub rounding: Rounding,
-    /// Output codes that R, G and B lose on average to truncations at further stages.
+    /// R, G and B lose this many output codes on average to truncations at further stages.
     pub loss: [f32; 3],
     /// White is 255 shifted up to the output's depth, which is short of its largest code.
     pub has_shifted_white: bool,
@@ -154,36 +157,42 @@ pub struct Arithmetic {
 }
 
 impl Arithmetic {
+    pub fn set_range(&mut self, range: Range) {
+        self.luma = LumaRange::of(range);
+        self.chroma_range = range;
+    }
+
     pub fn is_coarse(&self) -> bool {
         self.rounding.is_coarse() || self.loss != [0.0; 3]
     }
 }
 
-/// An [`Arithmetic`] made ready to run.
+/// Applies an [`Arithmetic`], whose formula it works out once.
 pub struct Calculator {
-    steps: Arithmetic,
+    arithmetic: Arithmetic,
     pub formula: Formula,
     depths: Depths,
     max: f32,
 }
 
 impl Calculator {
-    pub fn new(steps: Arithmetic, depths: Depths) -> Self {
-        let standard = || Formula::standard(steps.matrix, steps.luma, steps.chroma_range, depths);
-        let (mut formula, max) = (steps.fitted.unwrap_or_else(standard), depths.output_max());
-        if steps.fitted.is_none() {
-            let white = if steps.has_shifted_white { depths.shifted_white() / max } else { 1.0 };
+    pub fn new(arithmetic: Arithmetic, depths: Depths) -> Self {
+        let standard = || Formula::standard(arithmetic.matrix, arithmetic.luma, arithmetic.chroma_range, depths);
+        let mut formula = arithmetic.fitted.unwrap_or_else(standard);
+        let max = depths.output_max();
+        if arithmetic.fitted.is_none() {
+            let white = if arithmetic.has_shifted_white { depths.shifted_white() / max } else { 1.0 };
             formula.gains = formula.gains.map(|row| row.map(|gain| gain * white));
-            formula.offsets = steps.loss.map(|loss| -loss);
+            formula.offsets = arithmetic.loss.map(|loss| -loss);
         }
-        Self { steps, formula, depths, max }
+        Self { arithmetic, formula, depths, max }
     }
 
-    /// The samples as they reach the matrix.
+    /// Returns the samples as they reach the matrix.
     #[inline]
     pub fn inputs(&self, [y, u, v]: [f32; 3]) -> [f32; 3] {
-        let samples = if self.steps.swap_uv { [y, v, u] } else { [y, u, v] };
-        let (bits, half) = match self.steps.precision {
+        let samples = if self.arithmetic.swap_uv { [y, v, u] } else { [y, u, v] };
+        let (bits, half) = match self.arithmetic.precision {
             Precision::Exact => return samples,
             Precision::Rounded { bits } => (bits, 0.5),
             Precision::Truncated { bits } => (bits, 0.0),
@@ -192,14 +201,16 @@ impl Calculator {
         samples.map(|sample| floor(sample / step + half) * step)
     }
 
-    /// R, G and B before they are clipped.
+    /// Returns R, G and B before they are clipped.
     #[inline]
     pub fn values(&self, samples: [f32; 3]) -> [f32; 3] {
-        let (inputs, formula) = (self.inputs(samples), &self.formula);
-        match self.steps.rounding {
+        let inputs = self.inputs(samples);
+        let formula = &self.formula;
+        match self.arithmetic.rounding {
             Rounding::TruncateTerms => self.truncate_terms(inputs),
             Rounding::TruncateRaisedTerms => {
-                let (scale, [y, u, v]) = (self.depths.source_scale(), inputs);
+                let scale = self.depths.source_scale();
+                let [y, u, v] = inputs;
                 self.truncate_terms([y + scale / 2.0, u + scale / 4.0, v + scale / 4.0])
             }
             Rounding::Tables => [0, 1, 2].map(|channel| self.look_up(channel, inputs)),
@@ -215,53 +226,58 @@ impl Calculator {
     }
 
     fn look_up(&self, channel: usize, inputs: [f32; 3]) -> f32 {
-        let (scale, [luma, u, v]) = (self.depths.source_scale(), self.formula.gains[channel]);
+        let scale = self.depths.source_scale();
+        let [luma, u, v] = self.formula.gains[channel];
         let code = |index: usize| floor(inputs[index] / scale + 0.5);
         let entries = |gain: f32, code: f32| floor(gain / luma * code) - floor(gain / luma * 128.0);
         // swscale's table starts 400 codes below black and is entered 326 entries in, which is not quite the same.
-        let base =
-            if self.steps.luma == Luma::Limited { (326.0 * 255.0 / 219.0 - 400.0) / 255.0 * self.max } else { 0.0 };
+        let base = if self.arithmetic.luma == LumaRange::Limited {
+            (326.0 * 255.0 / 219.0 - 400.0) / 255.0 * self.max
+        } else {
+            0.0
+        };
         luma * scale * (code(0) + entries(u, code(1)) + entries(v, code(2))) + base + self.formula.offsets[channel]
     }
 
     #[inline]
     fn quantise(&self, value: f32) -> f32 {
-        if self.steps.rounding == Rounding::Truncate { value as i32 as f32 } else { floor(value + 0.5) }
+        if self.arithmetic.rounding == Rounding::Truncate { value as i32 as f32 } else { floor(value + 0.5) }
     }
 
-    /// The code that `theirs` was before any sRGB curve.
+    /// Returns the code that `theirs` was before any sRGB curve.
     #[inline]
     pub fn before_curve(&self, theirs: f32) -> f32 {
-        self.steps.srgb.curves().map_or(theirs, |(_, inverse)| inverse.at(theirs / self.max) * self.max)
+        self.arithmetic.srgb.curves().map_or(theirs, |(_, inverse)| inverse.at(theirs / self.max) * self.max)
     }
 
-    /// What `value` lacks to give `theirs`, or `None` if both are clipped at the same end.
+    /// Returns what must be added to `value` to give `theirs`, or `None` if both are clipped at the same end.
     #[inline]
-    pub fn shortfall(&self, value: f32, theirs: f32) -> Option<f32> {
-        let truncated = if self.steps.rounding == Rounding::Truncate { 0.5 } else { 0.0 };
-        let (lack, turn) = (self.before_curve(theirs) + truncated - value, self.max + 1.0);
-        match self.steps.overflow {
-            Overflow::Wrap => Some(lack - floor(lack / turn + 0.5) * turn),
+    pub fn residual(&self, value: f32, theirs: f32) -> Option<f32> {
+        let truncated = if self.arithmetic.rounding == Rounding::Truncate { 0.5 } else { 0.0 };
+        let residual = self.before_curve(theirs) + truncated - value;
+        let modulus = self.max + 1.0;
+        match self.arithmetic.overflow {
+            Overflow::Wrap => Some(residual - floor(residual / modulus + 0.5) * modulus),
             _ if (theirs <= 0.0 && value <= 0.0) || (theirs >= self.max && value >= self.max) => None,
-            _ => Some(lack),
+            _ => Some(residual),
         }
     }
 
-    /// By how many codes `theirs` differs from what this arithmetic makes of `value`.
+    /// Returns how many codes `theirs` is from the output that this arithmetic gives for `value`.
     #[inline]
     pub fn error(&self, value: f32, theirs: f32) -> f32 {
-        if self.steps.overflow == Overflow::Clip && self.steps.srgb == Srgb::Unchanged {
+        if self.arithmetic.overflow == Overflow::Clip && self.arithmetic.srgb == Srgb::Unchanged {
             return (self.quantise(value.clamp(0.0, self.max)) - theirs).abs();
         }
         let error = self.error_past_wrap_and_curve(value, theirs);
         // A cast truncates a negative value up to zero and a shift truncates it down.
-        let may_be_lower = value < 0.0 && self.steps.rounding == Rounding::Truncate;
+        let may_be_lower = value < 0.0 && self.arithmetic.rounding == Rounding::Truncate;
         if may_be_lower { error.min(self.error_past_wrap_and_curve(value - 1.0, theirs)) } else { error }
     }
 
     #[inline]
     fn error_past_wrap_and_curve(&self, value: f32, theirs: f32) -> f32 {
-        let (wraps_below, wraps_above) = match self.steps.overflow {
+        let (wraps_below, wraps_above) = match self.arithmetic.overflow {
             Overflow::Clip => (false, false),
             Overflow::Wrap => (true, true),
             Overflow::WrapBelow => (true, false),
@@ -269,14 +285,15 @@ impl Calculator {
         };
         let value = if wraps_below { value } else { value.max(0.0) };
         let value = if wraps_above { value } else { value.min(self.max) };
-        let (code, turn) = (self.quantise(value), self.max + 1.0);
+        let code = self.quantise(value);
+        let modulus = self.max + 1.0;
         // A code that is one off can land on the other side of the wrap.
         let apart = code - floor(self.before_curve(theirs) + 0.5);
-        let is_turned = if apart < 0.0 { wraps_below } else { wraps_above };
-        let before = if is_turned { apart.abs().min((apart.abs() - turn).abs()) } else { apart.abs() };
+        let may_wrap = if apart < 0.0 { wraps_below } else { wraps_above };
+        let before = if may_wrap { apart.abs().min((apart.abs() - modulus).abs()) } else { apart.abs() };
         // Either side of a curve may have been rounded, and its steep parts magnify that.
-        let Some((curve, _)) = self.steps.srgb.curves() else { return before };
-        let kept = value - floor(code / turn) * turn;
+        let Some((curve, _)) = self.arithmetic.srgb.curves() else { return before };
+        let kept = value - floor(code / modulus) * modulus;
         before.min((self.quantise(curve.at(kept / self.max) * self.max) - theirs).abs())
     }
 }

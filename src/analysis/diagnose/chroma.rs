@@ -1,14 +1,21 @@
-//! The ways in which converters bring subsampled chroma to full size.
+//! Models the filters with which converters upsample chroma.
 
 use std::f32::consts::PI;
 
-use super::memory::Track;
+use super::memory::ComponentLayout;
 use crate::media::color::Siting;
 use crate::media::format::{PixelFormat, Size};
 
-/// The filter along one axis.
+/// An unknown filter may ring past the nearest samples by the local contrast over this. Sharp filters ring by about
+/// a tenth of a step.
+const RINGING_DIVISOR: f32 = 8.0;
+/// A known filter is taken to overshoot by at most the local contrast over this. Where that leaves the range of
+/// codes, implementations differ, because they clip at different stages.
+const OVERSHOOT_DIVISOR: f32 = 6.0;
+
+/// The interpolation kernel along one axis.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kernel {
+pub enum FilterKernel {
     Nearest,
     Linear,
     /// Keys' cubic with this sharpness.
@@ -16,7 +23,7 @@ pub enum Kernel {
     Lanczos,
 }
 
-impl Kernel {
+impl FilterKernel {
     /// The cubics are Catmull-Rom's, swscale's and OpenCV's.
     pub const INTERPOLATING: [Self; 5] =
         [Self::Linear, Self::Cubic(0.5), Self::Cubic(0.6), Self::Cubic(0.75), Self::Lanczos];
@@ -52,61 +59,61 @@ impl Kernel {
 /// How chroma is upsampled.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Chroma {
-    /// Across and down.
-    pub kernels: [Kernel; 2],
+    /// The horizontal kernel comes first, then the vertical one.
+    pub kernels: [FilterKernel; 2],
     pub siting: Siting,
     /// Each field takes chroma only from its own rows.
     pub is_by_field: bool,
-    /// `kernels` only come nearest: theirs is some other blend of the samples around each pixel.
+    /// Their filter is some other blend of the samples around each pixel, and `kernels` are only the nearest match.
     pub is_unknown: bool,
 }
 
-/// The samples that make up one value.
+/// The weights of the samples that make up one interpolated value.
 #[derive(Clone, Copy, Default)]
-struct Taps {
-    /// From the sample of the pixel's own block.
+struct FilterTaps {
+    /// The first tap is this many samples from that of the pixel's own block.
     first: isize,
     count: usize,
     weights: [f32; 6],
 }
 
-/// The filter along one axis, whose taps repeat with each block of pixels.
-struct Axis {
+/// A polyphase filter along one axis. Its taps repeat with each block of pixels.
+struct AxisFilter {
     shift: u8,
-    /// 1 where the rows of two fields alternate, otherwise 0.
+    /// This is 1 where the rows of two fields alternate, and otherwise 0.
     field_shift: u8,
     samples: usize,
-    phases: [Taps; 8],
+    phases: [FilterTaps; 8],
 }
 
-impl Axis {
-    fn new(kernel: Kernel, halves: u8, shift: u8, is_by_field: bool, samples: u32) -> Self {
+impl AxisFilter {
+    fn new(kernel: FilterKernel, halves: u8, shift: u8, is_by_field: bool, samples: u32) -> Self {
         let field_shift = u8::from(is_by_field && shift == 1 && samples > 1);
         let (block, fields) = (1usize << shift, 1usize << field_shift);
         let phases = std::array::from_fn(|phase| {
-            if kernel == Kernel::Nearest || shift == 0 {
-                return Taps { first: 0, count: 1, weights: [1.0; 6] };
+            if kernel == FilterKernel::Nearest || shift == 0 {
+                return FilterTaps { first: 0, count: 1, weights: [1.0; 6] };
             }
             let own_site = (phase % fields * block) as f32 + f32::from(halves) / 2.0 * (block - 1) as f32;
             let position = (phase as f32 - own_site) / (block * fields) as f32;
             if position.fract() == 0.0 {
-                return Taps { first: position as isize, count: 1, weights: [1.0; 6] };
+                return FilterTaps { first: position as isize, count: 1, weights: [1.0; 6] };
             }
             let (first, count) = (position.floor() as isize + 1 - kernel.radius(), 2 * kernel.radius() as usize);
             let weights: [f32; 6] =
                 std::array::from_fn(|tap| kernel.weight((position - first as f32 - tap as f32).abs()));
             let total: f32 = weights[..count].iter().sum();
-            Taps { first, count, weights: weights.map(|weight| weight / total) }
+            FilterTaps { first, count, weights: weights.map(|weight| weight / total) }
         });
         Self { shift, field_shift, samples: samples as usize, phases }
     }
 
     #[inline]
-    fn taps(&self, pixel: usize) -> &Taps {
+    fn taps(&self, pixel: usize) -> &FilterTaps {
         &self.phases[pixel & ((1 << (self.shift + self.field_shift)) - 1)]
     }
 
-    /// The sample `offset` from the pixel's own, within its field, repeating those at the edges.
+    /// Returns the index of the sample `offset` from the pixel's own, within its field. Edge samples repeat.
     #[inline]
     fn sample(&self, pixel: usize, offset: isize) -> usize {
         let field = pixel & usize::from(self.field_shift);
@@ -115,28 +122,30 @@ impl Axis {
     }
 }
 
-/// A [`Chroma`] made ready for one picture.
+/// Applies a [`Chroma`] to pictures of one format and size.
 pub struct Upsampler {
-    across: Axis,
-    down: Axis,
+    across: AxisFilter,
+    down: AxisFilter,
     max: f32,
 }
 
 impl Upsampler {
     pub fn new(chroma: Chroma, format: PixelFormat, size: Size, splits_pairs: bool) -> Self {
         let shift = [if splits_pairs { 0 } else { format.chroma_shift[0] }, format.chroma_shift[1]];
-        let (halves, samples) = (chroma.siting.halves(), size.subsampled(shift));
+        let halves = chroma.siting.halves();
+        let samples = size.subsampled(shift);
         Self {
-            across: Axis::new(chroma.kernels[0], halves[0], shift[0], false, samples.width()),
-            down: Axis::new(chroma.kernels[1], halves[1], shift[1], chroma.is_by_field, samples.height()),
+            across: AxisFilter::new(chroma.kernels[0], halves[0], shift[0], false, samples.width()),
+            down: AxisFilter::new(chroma.kernels[1], halves[1], shift[1], chroma.is_by_field, samples.height()),
             max: format.max_sample().into(),
         }
     }
 
-    /// U and V at a pixel.
+    /// Interpolates U and V at a pixel.
     #[inline]
-    pub fn at(&self, samples: &[f32], u: Track, v: Track, x: usize, y: usize) -> [f32; 2] {
-        let (across, down, mut sums) = (self.across.taps(x), self.down.taps(y), [0.0; 2]);
+    pub fn at(&self, samples: &[f32], u: ComponentLayout, v: ComponentLayout, x: usize, y: usize) -> [f32; 2] {
+        let (across, down) = (self.across.taps(x), self.down.taps(y));
+        let mut sums = [0.0; 2];
         for j in 0..down.count {
             let row = self.down.sample(y, down.first + j as isize);
             for i in 0..across.count {
@@ -149,26 +158,26 @@ impl Upsampler {
         [sums[0].clamp(0.0, self.max), sums[1].clamp(0.0, self.max)]
     }
 
-    /// The least and the greatest of one component's samples within `reach` of a pixel's own.
-    fn extremes(&self, samples: &[f32], track: Track, [x, y]: [usize; 2], reach: isize) -> (f32, f32) {
-        let offsets = |axis: &Axis| if axis.shift > 0 { -reach..=reach } else { 0..=0 };
-        let read = |i, j| track.read(samples, self.across.sample(x, i), self.down.sample(y, j));
+    /// Returns the least and the greatest of one component's samples within `reach` of a pixel's own.
+    fn extremes(&self, samples: &[f32], layout: ComponentLayout, [x, y]: [usize; 2], reach: isize) -> (f32, f32) {
+        let offsets = |axis: &AxisFilter| if axis.shift > 0 { -reach..=reach } else { 0..=0 };
+        let read = |i, j| layout.read(samples, self.across.sample(x, i), self.down.sample(y, j));
         let around = offsets(&self.down).flat_map(|j| offsets(&self.across).map(move |i| read(i, j)));
         around.fold((self.max, 0.0), |(low, high), sample| (sample.min(low), sample.max(high)))
     }
 
-    /// What any filter may make of one component at a pixel: a blend of its neighbours, with some ringing.
-    pub fn span(&self, samples: &[f32], track: Track, point: [usize; 2]) -> (f32, f32) {
-        let [(low, high), (lowest, highest)] = [1, 2].map(|reach| self.extremes(samples, track, point, reach));
-        let ringing = (highest - lowest) / 8.0;
+    /// Returns the interval that any filter's result lies in: a blend of the neighbouring samples, with some ringing.
+    pub fn span(&self, samples: &[f32], layout: ComponentLayout, point: [usize; 2]) -> (f32, f32) {
+        let [(low, high), (lowest, highest)] = [1, 2].map(|reach| self.extremes(samples, layout, point, reach));
+        let ringing = (highest - lowest) / RINGING_DIVISOR;
         (low - ringing, high + ringing)
     }
 
-    /// How far one component may differ at a pixel between filters of this kind: at the picture's edge they
-    /// repeat, mirror or stop interpolating as they please, and they clip overshoot at different stages.
-    pub fn latitude(&self, samples: &[f32], track: Track, x: usize, y: usize) -> f32 {
-        let reach = |axis: &Axis, pixel| (axis.taps(pixel).count as isize / 2).max(1);
-        let is_at_edge = |axis: &Axis, pixel: usize| {
+    /// Returns how far one component may differ at a pixel between implementations of this filter. At the picture's
+    /// edge they may repeat, mirror or stop interpolating, and they clip overshoot at different stages.
+    pub fn variation(&self, samples: &[f32], layout: ComponentLayout, x: usize, y: usize) -> f32 {
+        let reach = |axis: &AxisFilter, pixel| (axis.taps(pixel).count as isize / 2).max(1);
+        let is_at_edge = |axis: &AxisFilter, pixel: usize| {
             let reach = reach(axis, pixel);
             let is_cut = |side: isize| axis.sample(pixel, side * reach) == axis.sample(pixel, side * (reach - 1));
             axis.shift > 0 && (is_cut(-1) || is_cut(1))
@@ -177,8 +186,8 @@ impl Upsampler {
         if !is_at_edge && reach(&self.across, x).max(reach(&self.down, y)) == 1 {
             return 0.0;
         }
-        let (low, high) = self.extremes(samples, track, [x, y], 2);
-        let overshoot = (high - low) / 6.0;
+        let (low, high) = self.extremes(samples, layout, [x, y], 2);
+        let overshoot = (high - low) / OVERSHOOT_DIVISOR;
         if is_at_edge { high - low } else { (overshoot - low.min(self.max - high)).max(0.0) }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-/// An sRGB curve, or the power of 2.2 that stands in for it, applied to values that already had their gamma.
+/// An sRGB curve, or its approximation by a power of 2.2, applied to values that were already gamma-encoded.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, strum::VariantArray)]
 #[serde(rename_all = "snake_case")]
 pub enum Srgb {
@@ -14,12 +14,12 @@ pub enum Srgb {
 }
 
 impl Srgb {
-    /// Each power is so near to its curve that a search need not start from it.
+    /// A search starts only from these, because each power is very near to its sRGB curve.
     pub const DISTINCT: [Self; 3] = [Self::Unchanged, Self::Encoded, Self::Decoded];
 
-    /// The curve and its inverse.
+    /// Returns the curve and its inverse.
     #[inline]
-    pub fn curves(self) -> Option<(&'static Curve, &'static Curve)> {
+    pub fn curves(self) -> Option<(&'static GammaLut, &'static GammaLut)> {
         match self {
             Self::Unchanged => None,
             Self::Encoded => Some((&ENCODE, &DECODE)),
@@ -30,10 +30,10 @@ impl Srgb {
     }
 }
 
-/// A function on 0..1, tabled finely enough for 16 bits.
-pub struct Curve(Vec<f32>);
+/// A look-up table of a function on 0..1, fine enough for 16-bit output.
+pub struct GammaLut(Vec<f32>);
 
-impl Curve {
+impl GammaLut {
     const STEPS: f32 = 16384.0;
 
     fn new(function: fn(f32) -> f32) -> Self {
@@ -48,10 +48,10 @@ impl Curve {
     }
 }
 
-// IEC 61966-2-1.
-static ENCODE: LazyLock<Curve> =
-    LazyLock::new(|| Curve::new(|x| if x <= 0.003_130_8 { 12.92 * x } else { 1.055 * x.powf(1.0 / 2.4) - 0.055 }));
-static DECODE: LazyLock<Curve> =
-    LazyLock::new(|| Curve::new(|x| if x <= 0.040_45 { x / 12.92 } else { ((x + 0.055) / 1.055).powf(2.4) }));
-static POWER_ENCODE: LazyLock<Curve> = LazyLock::new(|| Curve::new(|x| x.powf(1.0 / 2.2)));
-static POWER_DECODE: LazyLock<Curve> = LazyLock::new(|| Curve::new(|x| x.powf(2.2)));
+// The sRGB curves are those of IEC 61966-2-1.
+static ENCODE: LazyLock<GammaLut> =
+    LazyLock::new(|| GammaLut::new(|x| if x <= 0.003_130_8 { 12.92 * x } else { 1.055 * x.powf(1.0 / 2.4) - 0.055 }));
+static DECODE: LazyLock<GammaLut> =
+    LazyLock::new(|| GammaLut::new(|x| if x <= 0.040_45 { x / 12.92 } else { ((x + 0.055) / 1.055).powf(2.4) }));
+static POWER_ENCODE: LazyLock<GammaLut> = LazyLock::new(|| GammaLut::new(|x| x.powf(1.0 / 2.2)));
+static POWER_DECODE: LazyLock<GammaLut> = LazyLock::new(|| GammaLut::new(|x| x.powf(2.2)));

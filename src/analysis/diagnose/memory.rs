@@ -1,24 +1,24 @@
-//! Both pictures as the runs of samples that a converter indexes, and the ways it may have indexed them.
+//! Holds both pictures as flat buffers of samples, and models the ways in which a converter may have indexed them.
 
-use super::slip::Slip;
+use super::sample_fault::SampleFault;
 use crate::frame::HostView;
 use crate::media::format::{Model, Packing, PixelFormat, Word};
 
-/// Where one component is in a run of samples.
+/// The position of one component in a buffer. All three fields count samples.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Track {
+pub struct ComponentLayout {
     pub start: usize,
     pub step: usize,
     pub pitch: usize,
 }
 
-impl Track {
+impl ComponentLayout {
     #[inline]
     fn index(self, x: usize, y: usize) -> usize {
         self.start + y * self.pitch + x * self.step
     }
 
-    /// NaN for padding and for what lies past the end: nobody knows what a converter found there.
+    /// Returns NaN for padding and past the end of the buffer, where it is unknown what a converter read.
     #[inline]
     pub fn read(self, samples: &[f32], x: usize, y: usize) -> f32 {
         samples.get(self.index(x, y)).copied().unwrap_or(f32::NAN)
@@ -36,61 +36,65 @@ impl Track {
     }
 }
 
-/// Whether each sample has a word to itself, so that memory can be told as a run of samples.
+/// Whether each sample has a word to itself, so that memory can be indexed by sample.
 fn has_whole_words(format: PixelFormat) -> bool {
     format.packing == Packing::Regular && format.word != Word::U32Le
 }
 
-/// Where a converter took the source's samples to be. The default is where they are. Strides count samples.
+/// How a converter read the source. The default is the correct way. Strides count samples.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Reading {
+pub struct ReadMode {
     /// Separate U and V planes were read as pairs, pairs as separate planes, or YUYV as UYVY and the reverse.
     pub is_repacked: bool,
     pub stride: Option<usize>,
     pub chroma_stride: Option<usize>,
-    /// Each plane was taken to start where the last would end in a picture this high.
+    /// Each plane was taken to start where the previous one would end in a picture of this height.
     pub rows: Option<usize>,
     /// Odd pixels took their pair of U and V from one sample too far: `uv[x]` for `uv[x & ~1]`.
     pub splits_pairs: bool,
-    pub slip: Option<Slip>,
+    pub sample_fault: Option<SampleFault>,
 }
 
-/// The YUV picture.
-pub struct Source {
+/// The source picture, with NaN in its padding.
+pub struct YuvBuffer {
     pub samples: Vec<f32>,
     pub format: PixelFormat,
-    tracks: [Track; 3],
-    /// Luma rows in memory, padding included.
+    layouts: [ComponentLayout; 3],
+    /// The number of luma rows in memory, padding included.
     pub rows: usize,
 }
 
-impl Source {
+impl YuvBuffer {
     pub fn new(view: HostView<'_>) -> Self {
         let (format, size) = (view.format(), view.size());
-        let (mut tracks, mut end, mut rows) = ([Track::default(); 3], 0, size.height() as usize);
+        let mut layouts = [ComponentLayout::default(); 3];
+        let mut end = 0;
+        let mut rows = size.height() as usize;
         if has_whole_words(format) {
             let word = format.word.bytes();
             for plane in 0..format.plane_count() {
                 let (pitch, stored_rows) = extent(view, plane);
-                for (track, component) in tracks.iter_mut().zip(format.components) {
+                for (layout, component) in layouts.iter_mut().zip(format.components) {
                     if usize::from(component.plane) == plane {
                         let [offset, step] = [component.offset, component.step].map(|bytes| usize::from(bytes) / word);
-                        *track = Track { start: end + offset, step, pitch: pitch / word };
+                        *layout = ComponentLayout { start: end + offset, step, pitch: pitch / word };
                     }
                 }
                 end += pitch / word * stored_rows;
                 rows = rows.max(stored_rows);
             }
         } else {
-            for (component, track) in tracks.iter_mut().enumerate() {
+            for (component, layout) in layouts.iter_mut().enumerate() {
                 let size = format.component_size(component, size);
-                *track = Track { start: end, step: 1, pitch: size.width() as usize };
+                *layout = ComponentLayout { start: end, step: 1, pitch: size.width() as usize };
                 end += size.pixels();
             }
         }
         let mut samples = vec![f32::NAN; end];
-        (0..format.component_count()).for_each(|component| tracks[component].fill(&mut samples, view, component));
-        Self { samples, format, tracks, rows }
+        for (component, layout) in layouts.iter().enumerate().take(format.component_count()) {
+            layout.fill(&mut samples, view, component);
+        }
+        Self { samples, format, layouts, rows }
     }
 
     pub fn has_strides(&self) -> bool {
@@ -101,13 +105,13 @@ impl Source {
         self.format.model == Model::Yuv && self.format.plane_count() > 1
     }
 
-    /// Whether luma and chroma take turns, as in YUYV.
+    /// Whether luma and chroma alternate, as in YUYV.
     pub fn is_packed_422(&self) -> bool {
         self.has_strides() && self.format.plane_count() == 1 && self.format.chroma_shift == [1, 0]
     }
 
     pub fn is_flat(&self) -> bool {
-        let luma = self.tracks[0];
+        let luma = self.layouts[0];
         let levels = self.samples[luma.start..].iter().step_by(luma.step).take(luma.pitch / luma.step * self.rows);
         levels.filter(|level| !level.is_nan()).all(|&level| level == self.samples[luma.start])
     }
@@ -117,15 +121,20 @@ impl Source {
         self.format.plane_of(1) == self.format.plane_of(2)
     }
 
-    /// Where Y, U and V were looked for.
-    pub fn tracks(&self, reading: Reading) -> [Track; 3] {
-        let pitched = |track: Track| Track { pitch: reading.stride.unwrap_or(track.pitch), ..track };
+    /// Returns where a converter that reads in this way looks for Y, U and V.
+    pub fn layouts(&self, reading: ReadMode) -> [ComponentLayout; 3] {
+        let pitched =
+            |layout: ComponentLayout| ComponentLayout { pitch: reading.stride.unwrap_or(layout.pitch), ..layout };
         if !self.has_chroma_planes() {
-            let turned = |track: Track| Track { start: track.start ^ usize::from(reading.is_repacked), ..track };
-            return self.tracks.map(pitched).map(turned);
+            let swapped = |layout: ComponentLayout| ComponentLayout {
+                start: layout.start ^ usize::from(reading.is_repacked),
+                ..layout
+            };
+            return self.layouts.map(pitched).map(swapped);
         }
-        let [luma, u, v] = self.tracks;
-        let (luma, is_paired) = (pitched(luma), self.has_chroma_pairs() != reading.is_repacked);
+        let [luma, u, v] = self.layouts;
+        let luma = pitched(luma);
+        let is_paired = self.has_chroma_pairs() != reading.is_repacked;
         let step = if is_paired { 2 } else { 1 };
         let pitch = reading.chroma_stride.unwrap_or(u.pitch * step / u.step);
         let start = reading.rows.map_or(u.start.min(v.start), |rows| rows * luma.pitch);
@@ -135,45 +144,47 @@ impl Source {
             None => u.start.abs_diff(v.start),
         };
         let step = if reading.splits_pairs { 1 } else { step };
-        let [first, second] = [start, start + gap].map(|start| Track { start, step, pitch });
+        let [first, second] = [start, start + gap].map(|start| ComponentLayout { start, step, pitch });
         if u.start < v.start { [luma, first, second] } else { [luma, second, first] }
     }
 }
 
-/// A plane's pitch in bytes, and its rows up to the next plane where that follows in the same buffer.
+/// Returns a plane's pitch in bytes and its number of rows. The rows include padding if the next plane follows in the
+/// same buffer.
 fn extent(view: HostView<'_>, plane: usize) -> (usize, usize) {
-    const MOST_PADDING_ROWS: usize = 256;
+    // A longer gap is more than alignment adds, so the next plane is taken to be in another buffer.
+    const MAX_PADDING_ROWS: usize = 256;
     let address = |plane, y| view.row(plane, y).as_ptr().addr();
     let rows = view.format().rows(plane, view.size());
     let pitch = if rows > 1 { address(plane, 1) - address(plane, 0) } else { view.row(plane, 0).len() };
     let span = (plane + 1 < view.format().plane_count()).then(|| address(plane + 1, 0).wrapping_sub(address(plane, 0)));
     let stored = span.filter(|span| span % pitch == 0).map(|span| span / pitch);
-    (pitch, stored.filter(|stored| (rows..rows + MOST_PADDING_ROWS).contains(stored)).unwrap_or(rows))
+    (pitch, stored.filter(|stored| (rows..rows + MAX_PADDING_ROWS).contains(stored)).unwrap_or(rows))
 }
 
-/// Where a converter put its R, G and B.
+/// How a converter stored its R, G and B.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Writing {
+pub struct WriteMode {
     /// The places of R, G and B within a pixel, or among the planes.
     pub slots: [usize; 3],
     pub is_planar: bool,
-    /// In samples, if rows do not simply follow each other.
+    /// The stride counts samples. It is `None` if the rows are tightly packed.
     pub stride: Option<usize>,
 }
 
 /// Their RGB picture.
-pub struct Output {
+pub struct RgbBuffer {
     pub samples: Vec<f32>,
     pub format: PixelFormat,
-    /// What the format says.
-    pub declared: Writing,
-    /// 3, or 4 with alpha or padding.
+    /// The layout that the picture's pixel format declares.
+    pub declared: WriteMode,
+    /// A pixel has 3 slots, or 4 with alpha or padding.
     pub slot_count: usize,
     width: usize,
     height: usize,
 }
 
-impl Output {
+impl RgbBuffer {
     /// An image file's decoder chooses the order in memory, so all but raw pictures are put in the order R, G, B, A.
     pub fn new(view: HostView<'_>, is_raw: bool) -> Self {
         const RED_GREEN_BLUE: [usize; 3] = [2, 0, 1];
@@ -184,37 +195,38 @@ impl Output {
             true => usize::from(component.plane),
             false => usize::from(component.offset) / format.word.bytes(),
         });
-        let declared = Writing { slots: if is_as_stored { slots } else { [0, 1, 2] }, is_planar, stride: None };
+        let declared = WriteMode { slots: if is_as_stored { slots } else { [0, 1, 2] }, is_planar, stride: None };
         let (width, height) = (view.size().width() as usize, view.size().height() as usize);
         let slot_count = if format.alpha.is_some() { 4 } else { 3 };
         let samples = vec![0.0; width * height * slot_count];
         let mut output = Self { samples, format, declared, slot_count, width, height };
-        for (track, component) in output.tracks(declared).into_iter().zip(RED_GREEN_BLUE) {
-            track.fill(&mut output.samples, view, component);
+        for (layout, component) in output.layouts(declared).into_iter().zip(RED_GREEN_BLUE) {
+            layout.fill(&mut output.samples, view, component);
         }
         if slot_count == 4 {
+            // The four slot numbers add up to 6.
             let spare = 6 - declared.slots.iter().sum::<usize>();
-            output.tracks(Writing { slots: [spare; 3], ..declared })[0].fill(&mut output.samples, view, 3);
+            output.layouts(WriteMode { slots: [spare; 3], ..declared })[0].fill(&mut output.samples, view, 3);
         }
         output
     }
 
-    /// Samples in a row when nothing pads it.
+    /// Returns the number of samples in a row without padding.
     pub fn row_length(&self, is_planar: bool) -> usize {
         if is_planar { self.width } else { self.width * self.slot_count }
     }
 
-    pub fn tracks(&self, writing: Writing) -> [Track; 3] {
+    pub fn layouts(&self, writing: WriteMode) -> [ComponentLayout; 3] {
         let pitch = writing.stride.unwrap_or(self.row_length(writing.is_planar));
         writing.slots.map(|slot| match writing.is_planar {
-            true => Track { start: slot * pitch * self.height, step: 1, pitch },
-            false => Track { start: slot, step: self.slot_count, pitch },
+            true => ComponentLayout { start: slot * pitch * self.height, step: 1, pitch },
+            false => ComponentLayout { start: slot, step: self.slot_count, pitch },
         })
     }
 
-    /// NaN for a pixel that a stride which is too short has given to the next row as well.
+    /// Returns NaN for a pixel that overlaps another row because the stride is too short.
     #[inline]
-    pub fn pixel(&self, [red, green, blue]: &[Track; 3], x: usize, y: usize) -> [f32; 3] {
+    pub fn pixel(&self, [red, green, blue]: &[ComponentLayout; 3], x: usize, y: usize) -> [f32; 3] {
         let samples = &self.samples;
         let is_shared = red.pitch < self.width * red.step && {
             let overlap = self.width - red.pitch / red.step;
@@ -227,21 +239,21 @@ impl Output {
         }
     }
 
-    /// The colour of a picture that has no other.
-    pub fn only_color(&self) -> Option<[f32; 3]> {
-        let tracks = self.tracks(self.declared);
-        let first = self.pixel(&tracks, 0, 0);
-        (0..self.height).all(|y| (0..self.width).all(|x| self.pixel(&tracks, x, y) == first)).then_some(first)
+    /// Returns the picture's colour, if all its pixels are the same.
+    pub fn flat_color(&self) -> Option<[f32; 3]> {
+        let layouts = self.layouts(self.declared);
+        let first = self.pixel(&layouts, 0, 0);
+        (0..self.height).all(|y| (0..self.width).all(|x| self.pixel(&layouts, x, y) == first)).then_some(first)
     }
 
-    /// Every order of R, G and B, with a fourth slot before or after them. R, G, B and B, G, R come first.
+    /// Lists every order of R, G and B, with any fourth slot before or after them. RGB and BGR come first.
     pub fn orders(&self) -> impl Iterator<Item = [usize; 3]> + use<> {
         let firsts = 0..self.slot_count - 2;
         let orders = [[0, 1, 2], [2, 1, 0], [2, 0, 1], [1, 0, 2], [0, 2, 1], [1, 2, 0]];
         orders.into_iter().flat_map(move |order| firsts.clone().map(move |first| order.map(|slot| slot + first)))
     }
 
-    /// `rgb`, `bgra` and so on.
+    /// Spells out a channel order, such as `rgb` or `bgra`.
     pub fn order_name(&self, slots: [usize; 3]) -> String {
         let letter =
             |slot| slots.iter().position(|&taken| taken == slot).map_or('a', |channel| ['r', 'g', 'b'][channel]);

@@ -1,20 +1,21 @@
-//! The recipes that lie one step from another. Choices that can mask each other change together.
+//! The moves of the search: each lists the recipes one step from a given one. Choices that can mask each other change
+//! together.
 
 use strum::VariantArray;
 
-use super::arithmetic::{Luma, Overflow, Precision, Rounding};
-use super::case::Case;
-use super::chroma::{Chroma, Kernel};
+use super::arithmetic::{LumaRange, Overflow, Precision, Rounding};
+use super::chroma::{Chroma, FilterKernel};
 use super::curve::Srgb;
+use super::problem::Problem;
 use super::recipe::Recipe;
-use super::slip::Slip;
+use super::sample_fault::SampleFault;
 use crate::media::color::{Matrix, Range, Siting};
 use crate::media::format::Model;
 
 /// Gives the alternatives to a recipe in one respect.
-pub type Move = fn(&Case, Recipe) -> Vec<Recipe>;
+pub type Move = fn(&Problem, Recipe) -> Vec<Recipe>;
 
-/// `recipe` changed in every combination of one of `firsts` and one of `seconds`.
+/// Applies `set` to `recipe` for every combination of one of `firsts` and one of `seconds`.
 fn cross<A: Copy, B: Copy>(
     recipe: Recipe,
     firsts: &[A],
@@ -25,129 +26,138 @@ fn cross<A: Copy, B: Copy>(
     pairs.map(|(first, second)| recipe.with(|recipe| set(recipe, first, second))).collect()
 }
 
-fn swaps(case: &Case) -> &'static [bool] {
-    if case.source.format.model == Model::Yuv { &[false, true] } else { &[false] }
+fn swaps(problem: &Problem) -> &'static [bool] {
+    if problem.source.format.model == Model::Yuv { &[false, true] } else { &[false] }
 }
 
-/// The matrices that somebody might have applied to this source.
-pub fn matrices(case: &Case) -> Vec<Matrix> {
-    match case.source.format.model {
+/// Lists the matrices that a converter might have applied to this source.
+pub fn matrices(problem: &Problem) -> Vec<Matrix> {
+    match problem.source.format.model {
         Model::Yuv => Matrix::VARIANTS.to_vec(),
-        Model::Gray | Model::Rgb => vec![case.right.arithmetic.matrix],
+        Model::Gray | Model::Rgb => vec![problem.correct.arithmetic.matrix],
     }
 }
 
-/// The gross layouts: which way up, and planes or pixels on either side.
-pub fn layouts(case: &Case, recipe: Recipe) -> Vec<Recipe> {
+/// Varies the vertical flip, and whether the source's chroma and the output are planar or interleaved.
+pub fn layouts(problem: &Problem, recipe: Recipe) -> Vec<Recipe> {
     let repackings: &[bool] =
-        if case.source.has_chroma_planes() || case.source.is_packed_422() { &[false, true] } else { &[false] };
+        if problem.source.has_chroma_planes() || problem.source.is_packed_422() { &[false, true] } else { &[false] };
     let sources = cross(recipe, &[false, true], repackings, |recipe, flip, is_repacked| {
-        (recipe.flip, recipe.reading.is_repacked) = (flip, is_repacked);
+        recipe.flip = flip;
+        recipe.reading.is_repacked = is_repacked;
     });
     cross(recipe, &sources, &[false, true], |recipe, source, is_planar| {
         *recipe = source.with(|recipe| recipe.writing.is_planar = is_planar);
     })
 }
 
-/// The rarer ways to get at the samples wrongly.
-pub fn slips(case: &Case, recipe: Recipe) -> Vec<Recipe> {
-    let source = &case.source;
-    let slips = Slip::VARIANTS.iter().filter(|slip| slip.can_happen(source.format));
-    let mut recipes: Vec<_> = slips.map(|&slip| recipe.with(|it| it.reading.slip = Some(slip))).collect();
+/// Lists the rarer mistakes in reading samples.
+pub fn sample_faults(problem: &Problem, recipe: Recipe) -> Vec<Recipe> {
+    let source = &problem.source;
+    let sample_faults = SampleFault::VARIANTS.iter().filter(|sample_fault| sample_fault.can_happen(source.format));
+    let mut recipes: Vec<_> =
+        sample_faults.map(|&sample_fault| recipe.with(|it| it.reading.sample_fault = Some(sample_fault))).collect();
     if source.has_chroma_planes() && source.has_chroma_pairs() && source.format.chroma_shift[0] == 1 {
-        recipes.push(recipe.with(|it| (it.reading.splits_pairs, it.reading.is_repacked) = (true, false)));
+        recipes.push(recipe.with(|it| {
+            it.reading.splits_pairs = true;
+            it.reading.is_repacked = false;
+        }));
     }
     recipes
 }
 
-pub fn whites(case: &Case, recipe: Recipe) -> Vec<Recipe> {
-    // Within a code of the source, a low white is no fault.
-    [false, case.depths.output_max() - case.depths.shifted_white() > case.depths.tolerance()]
+pub fn whites(problem: &Problem, recipe: Recipe) -> Vec<Recipe> {
+    // A white that is low by no more than one source code is not a fault.
+    [false, problem.depths.output_max() - problem.depths.shifted_white() > problem.depths.tolerance()]
         .map(|is_shifted| recipe.with(|it| it.arithmetic.has_shifted_white = is_shifted))
         .into()
 }
 
-/// Every combination of the faults that change colours beyond recognition, from which a descent can start.
-pub fn gross_colors(case: &Case, recipe: Recipe) -> Vec<Recipe> {
-    let mut orders: Vec<_> = case.output.orders().take(2 * (case.output.slot_count - 2)).collect();
+/// Lists every combination of the faults that change colours beyond recognition, as starting points for a descent.
+pub fn coarse_colors(problem: &Problem, recipe: Recipe) -> Vec<Recipe> {
+    let mut orders: Vec<_> = problem.output.orders().take(2 * (problem.output.slot_count - 2)).collect();
     if !orders.contains(&recipe.writing.slots) {
         orders.push(recipe.writing.slots);
     }
     let curves = cross(recipe, &[Overflow::Clip, Overflow::Wrap], &Srgb::DISTINCT, |recipe, overflow, srgb| {
-        (recipe.arithmetic.overflow, recipe.arithmetic.srgb) = (overflow, srgb);
+        recipe.arithmetic.overflow = overflow;
+        recipe.arithmetic.srgb = srgb;
     });
     let ranges = cross(recipe, &curves, Range::VARIANTS, |recipe, curve, range| {
         *recipe = curve;
-        (recipe.arithmetic.luma, recipe.arithmetic.chroma_range) = (Luma::of(range), range);
+        recipe.arithmetic.set_range(range);
     });
-    let swapped = cross(recipe, &ranges, swaps(case), |recipe, range, swap| {
+    let swapped = cross(recipe, &ranges, swaps(problem), |recipe, range, swap| {
         *recipe = range.with(|recipe| recipe.arithmetic.swap_uv = swap);
     });
     cross(recipe, &orders, &swapped, |recipe, slots, color| *recipe = color.with(|recipe| recipe.writing.slots = slots))
 }
 
-pub fn channels(case: &Case, recipe: Recipe) -> Vec<Recipe> {
-    cross(recipe, &case.output.orders().collect::<Vec<_>>(), swaps(case), |recipe, slots, swap| {
-        (recipe.writing.slots, recipe.arithmetic.swap_uv) = (slots, swap);
+pub fn channels(problem: &Problem, recipe: Recipe) -> Vec<Recipe> {
+    cross(recipe, &problem.output.orders().collect::<Vec<_>>(), swaps(problem), |recipe, slots, swap| {
+        recipe.writing.slots = slots;
+        recipe.arithmetic.swap_uv = swap;
     })
 }
 
-pub fn ranges(case: &Case, recipe: Recipe) -> Vec<Recipe> {
-    let has_chroma = case.source.format.model == Model::Yuv && recipe.arithmetic.matrix != Matrix::Rgb;
-    cross(recipe, Luma::VARIANTS, Range::VARIANTS, |recipe, luma, chroma| {
+pub fn ranges(problem: &Problem, recipe: Recipe) -> Vec<Recipe> {
+    let has_chroma = problem.source.format.model == Model::Yuv && recipe.arithmetic.matrix != Matrix::Rgb;
+    cross(recipe, LumaRange::VARIANTS, Range::VARIANTS, |recipe, luma, chroma| {
         recipe.arithmetic.luma = luma;
         recipe.arithmetic.chroma_range = if has_chroma { chroma } else { luma.range() };
     })
 }
 
-pub fn coefficients(case: &Case, recipe: Recipe) -> Vec<Recipe> {
-    cross(recipe, &matrices(case), &ranges(case, recipe), |recipe, matrix, range| {
+pub fn coefficients(problem: &Problem, recipe: Recipe) -> Vec<Recipe> {
+    cross(recipe, &matrices(problem), &ranges(problem, recipe), |recipe, matrix, range| {
         *recipe = range.with(|recipe| recipe.arithmetic.matrix = matrix);
     })
 }
 
-pub fn curves(_: &Case, recipe: Recipe) -> Vec<Recipe> {
+pub fn curves(_: &Problem, recipe: Recipe) -> Vec<Recipe> {
     cross(recipe, Overflow::VARIANTS, Srgb::VARIANTS, |recipe, overflow, srgb| {
-        (recipe.arithmetic.overflow, recipe.arithmetic.srgb) = (overflow, srgb);
+        recipe.arithmetic.overflow = overflow;
+        recipe.arithmetic.srgb = srgb;
     })
 }
 
-pub fn tone_mapping(case: &Case, recipe: Recipe) -> Vec<Recipe> {
-    [false, case.right.arithmetic.is_tone_mapped]
+pub fn tone_mapping(problem: &Problem, recipe: Recipe) -> Vec<Recipe> {
+    [false, problem.correct.arithmetic.is_tone_mapped]
         .map(|is_on| recipe.with(|it| it.arithmetic.is_tone_mapped = is_on))
         .into()
 }
 
-pub fn roundings(case: &Case, recipe: Recipe) -> Vec<Recipe> {
-    // A slip of a code or less, with coarse arithmetic, would fit much that has other causes.
-    if matches!(recipe.reading.slip, Some(Slip::ChromaCentredOnHalf | Slip::ChromaCentredLow)) {
+pub fn roundings(problem: &Problem, recipe: Recipe) -> Vec<Recipe> {
+    // These faults move chroma by a code or less. With coarse arithmetic they would fit errors that have other causes.
+    if matches!(recipe.reading.sample_fault, Some(SampleFault::ChromaCentredOnHalf | SampleFault::ChromaCentredLow)) {
         return [Rounding::Nearest, Rounding::Truncate]
             .map(|rounding| recipe.with(|it| it.arithmetic.rounding = rounding))
             .into();
     }
     let mut precisions = vec![Precision::Exact];
-    for bits in [8].into_iter().chain(Some(case.depths.source).filter(|&bits| bits > 8)) {
+    for bits in [8].into_iter().chain(Some(problem.depths.source).filter(|&bits| bits > 8)) {
         precisions.extend([Precision::Rounded { bits }, Precision::Truncated { bits }]);
     }
     cross(recipe, Rounding::VARIANTS, &precisions, |recipe, rounding, precision| {
-        (recipe.arithmetic.rounding, recipe.arithmetic.precision) = (rounding, precision);
+        recipe.arithmetic.rounding = rounding;
+        recipe.arithmetic.precision = precision;
     })
 }
 
-pub fn filters(case: &Case, recipe: Recipe) -> Vec<Recipe> {
-    let (right, shift) = (case.right.chroma, case.source.format.chroma_shift);
+pub fn filters(problem: &Problem, recipe: Recipe) -> Vec<Recipe> {
+    let shift = problem.source.format.chroma_shift;
     // Along an axis that is not subsampled every filter is the same, and so is every siting.
     let shapes = |kernel| match shift {
         [0, 0] => vec![],
         [0, _] | [_, 0] => vec![[kernel; 2]],
-        _ => vec![[kernel; 2], [Kernel::Nearest, kernel], [kernel, Kernel::Nearest]],
+        _ => vec![[kernel; 2], [FilterKernel::Nearest, kernel], [kernel, FilterKernel::Nearest]],
     };
     let mut choices = vec![Chroma { is_by_field: !recipe.chroma.is_by_field, ..recipe.chroma }];
-    for kernels in Kernel::INTERPOLATING.into_iter().chain([Kernel::Nearest]).flat_map(shapes) {
-        let matters = |axis: usize| shift[axis] > 0 && kernels[axis] != Kernel::Nearest;
+    for kernels in FilterKernel::INTERPOLATING.into_iter().chain([FilterKernel::Nearest]).flat_map(shapes) {
+        let matters = |axis: usize| shift[axis] > 0 && kernels[axis] != FilterKernel::Nearest;
         let place = |siting: Siting| [0, 1].map(|axis| matters(axis).then(|| siting.halves()[axis]));
-        let mut sitings = vec![right.siting];
-        let is_common = kernels.iter().all(|kernel| matches!(kernel, Kernel::Nearest | Kernel::Linear))
+        let mut sitings = vec![problem.correct.chroma.siting];
+        let is_common = kernels.iter().all(|kernel| matches!(kernel, FilterKernel::Nearest | FilterKernel::Linear))
             || kernels == recipe.chroma.kernels;
         for &siting in if is_common { Siting::VARIANTS } else { &[Siting::Left, Siting::Center] } {
             if sitings.iter().all(|&seen| place(seen) != place(siting)) {

@@ -1,22 +1,22 @@
-//! One complete account of how a picture was converted, and the ways it can differ from the right one.
+//! A complete model of how a picture was converted, and the ways in which it can differ from the correct one.
 
 use strum::VariantArray;
 
 use super::arithmetic::{Arithmetic, Rounding};
 use super::chroma::Chroma;
-use super::memory::{Reading, Writing};
+use super::memory::{ReadMode, WriteMode};
 
 /// Every choice that a converter makes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Recipe {
-    pub reading: Reading,
+    pub reading: ReadMode,
     pub chroma: Chroma,
     pub arithmetic: Arithmetic,
-    pub writing: Writing,
+    pub writing: WriteMode,
     pub flip: bool,
 }
 
-/// One way to differ from the right conversion, in the order that reports list them.
+/// One way to differ from the correct conversion. Reports list causes in this order, and faults come before `Chroma`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, strum::VariantArray)]
 #[serde(rename_all = "snake_case")]
 pub enum Cause {
@@ -43,7 +43,7 @@ pub enum Cause {
 }
 
 impl Cause {
-    /// Good converters differ in the rest, which only earn a remark.
+    /// A cause that is not a fault is a remark: correct converters differ in it too.
     pub fn is_fault(self) -> bool {
         self < Self::Chroma
     }
@@ -55,21 +55,26 @@ impl Recipe {
         self
     }
 
-    /// This recipe with one matter put right.
-    pub fn without(self, cause: Cause, right: &Self) -> Self {
-        let good = &right.arithmetic;
+    /// Returns this recipe with one cause corrected.
+    pub fn without(self, cause: Cause, correct: &Self) -> Self {
+        let good = &correct.arithmetic;
         self.with(|Self { reading, chroma, arithmetic, writing, flip }| match cause {
-            Cause::Stride => (reading.stride, reading.chroma_stride, reading.rows) = (None, None, None),
+            Cause::Stride => {
+                reading.stride = None;
+                reading.chroma_stride = None;
+                reading.rows = None;
+            }
             Cause::ChromaPlanes => reading.is_repacked = false,
             Cause::ChromaPairs => reading.splits_pairs = false,
-            Cause::Samples => reading.slip = None,
+            Cause::Samples => reading.sample_fault = None,
             Cause::OutputStride => writing.stride = None,
-            Cause::OutputPlanes => writing.is_planar = right.writing.is_planar,
+            Cause::OutputPlanes => writing.is_planar = correct.writing.is_planar,
             Cause::Flip => *flip = false,
-            Cause::Order => writing.slots = right.writing.slots,
+            Cause::Order => writing.slots = correct.writing.slots,
             Cause::SwapUv => arithmetic.swap_uv = false,
             Cause::Coefficients if arithmetic.fitted.is_some() => {
-                (arithmetic.fitted, arithmetic.matrix) = (None, good.matrix);
+                arithmetic.fitted = None;
+                arithmetic.matrix = good.matrix;
                 (arithmetic.luma, arithmetic.chroma_range) = (good.luma, good.chroma_range);
             }
             Cause::Matrix if arithmetic.fitted.is_none() => arithmetic.matrix = good.matrix,
@@ -81,20 +86,23 @@ impl Recipe {
             Cause::Overflow => arithmetic.overflow = good.overflow,
             Cause::ToneMapping => arithmetic.is_tone_mapped = good.is_tone_mapped,
             Cause::Srgb => arithmetic.srgb = good.srgb,
-            Cause::Chroma => *chroma = Chroma { siting: chroma.siting, ..right.chroma },
+            Cause::Chroma => *chroma = Chroma { siting: chroma.siting, ..correct.chroma },
             // An unknown filter has no siting of its own.
             Cause::Siting if chroma.is_unknown => {}
-            Cause::Siting => chroma.siting = right.chroma.siting,
-            Cause::Rounding => (arithmetic.rounding, arithmetic.loss) = (Rounding::Nearest, good.loss),
+            Cause::Siting => chroma.siting = correct.chroma.siting,
+            Cause::Rounding => {
+                arithmetic.rounding = Rounding::Nearest;
+                arithmetic.loss = good.loss;
+            }
             Cause::Precision => arithmetic.precision = good.precision,
         })
     }
 
-    pub fn causes(self, right: &Self) -> impl Iterator<Item = Cause> {
-        Cause::VARIANTS.iter().copied().filter(move |&cause| self.without(cause, right) != self)
+    pub fn causes(self, correct: &Self) -> impl Iterator<Item = Cause> {
+        Cause::VARIANTS.iter().copied().filter(move |&cause| self.without(cause, correct) != self)
     }
 
-    pub fn faults(self, right: &Self) -> impl Iterator<Item = Cause> {
-        self.causes(right).filter(|cause| cause.is_fault())
+    pub fn faults(self, correct: &Self) -> impl Iterator<Item = Cause> {
+        self.causes(correct).filter(|cause| cause.is_fault())
     }
 }

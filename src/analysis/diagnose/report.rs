@@ -4,15 +4,19 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::arithmetic::{Calculator, Luma, Overflow, Rounding};
-use super::case::Case;
-use super::chroma::Kernel;
+use super::ambiguities::Ambiguity;
+use super::arithmetic::{Calculator, LumaRange, Overflow, Rounding};
+use super::chroma::FilterKernel;
 use super::curve::Srgb;
-use super::doubts::Doubt;
+use super::problem::Problem;
 use super::recipe::Recipe;
-use super::slip::Slip;
+use super::sample_fault::SampleFault;
 use super::wording::{Finding, flat_picture, formula_lines, matrix_name};
 use crate::media::color::{Color, Matrix, Origin, Range, Siting, Sourced};
+
+/// If a correct conversion explains at least this share of an unexplained picture, the two files hold the same frame,
+/// and the report points to the remaining pixels.
+const MOSTLY_CORRECT: f64 = 0.5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -25,15 +29,15 @@ pub enum Verdict {
     Unexplained,
 }
 
-/// The conversion that comes closest to their picture. It is no finding unless the verdict makes it one.
+/// The conversion that comes closest to their picture. It proves nothing when the verdict is `unexplained`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Best {
-    /// With a fit, the nearest standard.
+pub struct BestMatch {
+    /// If the coefficients were fitted, this is the nearest standard.
     pub matrix: Matrix,
-    /// Rows R, G, B of gains for Y, U, V and a constant, from source codes to output codes.
+    /// The rows are R, G and B. Each has gains for Y, U and V and a constant, from source codes to output codes.
     pub fitted_matrix: Option<[[f32; 4]; 3]>,
     pub range: Range,
-    pub luma_range: Luma,
+    pub luma_range: LumaRange,
     pub chroma_range: Range,
     pub chroma: &'static str,
     pub siting: Option<Siting>,
@@ -42,10 +46,10 @@ pub struct Best {
     pub planar: bool,
     pub swap_uv: bool,
     pub flip: bool,
-    /// `planar`, `interleaved`, `swapped_with_luma` or `split_pairs`, if chroma was read as what it is not.
+    /// If chroma was misread, this is `planar`, `interleaved`, `swapped_with_luma` or `split_pairs`.
     pub chroma_read_as: Option<&'static str>,
-    pub samples: Option<Slip>,
-    /// In bytes, where they are not the real ones.
+    pub samples: Option<SampleFault>,
+    /// The three strides are in bytes, and are given only where they differ from the real ones.
     pub stride: Option<usize>,
     pub chroma_stride: Option<usize>,
     pub output_stride: Option<usize>,
@@ -54,48 +58,53 @@ pub struct Best {
     pub tone_mapped: bool,
 }
 
-impl Best {
-    pub(super) fn new(case: &Case, recipe: &Recipe, is_raw: bool) -> Self {
-        let Recipe { reading, chroma, arithmetic: steps, writing, flip } = *recipe;
-        let (word, order) = (case.source.format.word.bytes(), case.output.order_name(writing.slots));
+impl BestMatch {
+    pub(super) fn new(problem: &Problem, recipe: &Recipe, is_raw: bool) -> Self {
+        let Recipe { reading, chroma, arithmetic, writing, flip } = *recipe;
+        let word = problem.source.format.word.bytes();
+        let order = problem.output.order_name(writing.slots);
         Self {
-            matrix: steps.matrix,
-            fitted_matrix: steps.fitted.map(|fit| {
+            matrix: arithmetic.matrix,
+            fitted_matrix: arithmetic.fitted.map(|fit| {
                 [0, 1, 2].map(|row| [fit.gains[row][0], fit.gains[row][1], fit.gains[row][2], fit.apply(row, [0.0; 3])])
             }),
-            range: steps.luma.range(),
-            luma_range: steps.luma,
-            chroma_range: steps.chroma_range,
+            range: arithmetic.luma.range(),
+            luma_range: arithmetic.luma,
+            chroma_range: arithmetic.chroma_range,
             chroma: match chroma.kernels {
                 _ if chroma.is_unknown => "other",
                 [across, down] if across == down => across.name(),
                 _ => "mixed",
             },
-            siting: (chroma.kernels != [Kernel::Nearest; 2] && !chroma.is_unknown).then_some(chroma.siting),
-            rounding: if steps.rounding == Rounding::Nearest && !steps.is_coarse() { "nearest" } else { "truncate" },
+            siting: (chroma.kernels != [FilterKernel::Nearest; 2] && !chroma.is_unknown).then_some(chroma.siting),
+            rounding: if arithmetic.rounding == Rounding::Nearest && !arithmetic.is_coarse() {
+                "nearest"
+            } else {
+                "truncate"
+            },
             order: if is_raw { order } else { order.trim_end_matches('a').into() },
             planar: writing.is_planar,
-            swap_uv: steps.swap_uv,
+            swap_uv: arithmetic.swap_uv,
             flip,
             chroma_read_as: match reading.is_repacked {
                 false => reading.splits_pairs.then_some("split_pairs"),
-                true if case.source.is_packed_422() => Some("swapped_with_luma"),
-                true => Some(if case.source.has_chroma_pairs() { "planar" } else { "interleaved" }),
+                true if problem.source.is_packed_422() => Some("swapped_with_luma"),
+                true => Some(if problem.source.has_chroma_pairs() { "planar" } else { "interleaved" }),
             },
-            samples: reading.slip,
+            samples: reading.sample_fault,
             stride: reading.stride.map(|stride| stride * word),
             chroma_stride: reading.chroma_stride.map(|stride| stride * word),
-            output_stride: writing.stride.map(|stride| stride * usize::from(case.depths.output.div_ceil(8))),
-            overflow: steps.overflow,
-            srgb: steps.srgb,
-            tone_mapped: steps.is_tone_mapped,
+            output_stride: writing.stride.map(|stride| stride * usize::from(problem.depths.output.div_ceil(8))),
+            overflow: arithmetic.overflow,
+            srgb: arithmetic.srgb,
+            tone_mapped: arithmetic.is_tone_mapped,
         }
     }
 }
 
-/// What the source asks for.
+/// The correct conversion of the source.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Right {
+pub struct CorrectConversion {
     pub matrix: Sourced<Matrix>,
     pub range: Sourced<Range>,
     pub siting: Sourced<Siting>,
@@ -104,10 +113,16 @@ pub struct Right {
     max: f32,
 }
 
-impl Right {
-    pub(super) fn new(case: &Case, color: &Color) -> Self {
-        let formula = formula_lines(&Calculator::new(case.right.arithmetic, case.depths).formula);
-        Self { matrix: color.matrix, range: color.range, siting: color.siting, formula, max: case.depths.output_max() }
+impl CorrectConversion {
+    pub(super) fn new(problem: &Problem, color: &Color) -> Self {
+        let formula = formula_lines(&Calculator::new(problem.correct.arithmetic, problem.depths).formula);
+        Self {
+            matrix: color.matrix,
+            range: color.range,
+            siting: color.siting,
+            formula,
+            max: problem.depths.output_max(),
+        }
     }
 }
 
@@ -116,16 +131,16 @@ impl Right {
 pub struct Leftover {
     pub pixels: usize,
     pub max_error: u32,
-    /// The first and last column, and row, that hold any.
+    /// `x` and `y` are the first and last column and row that hold such a pixel.
     pub x: [usize; 2],
     pub y: [usize; 2],
 }
 
-/// How their picture was made, and whether that is right.
+/// How their picture was made, and whether that is correct.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Diagnosis {
     pub verdict: Verdict,
-    /// The largest difference from the right conversion, in output codes.
+    /// The largest difference from the correct conversion, in output codes.
     pub max_error: u32,
     /// The share of judged pixels that `best` gives to within one code.
     pub explained: f64,
@@ -134,25 +149,25 @@ pub struct Diagnosis {
     pub leftover: Option<Leftover>,
     /// R, G and B of an unexplained picture that has only one colour.
     pub flat: Option<[u32; 3]>,
-    pub best: Best,
-    /// Faults first. Empty when the verdict is `unexplained`.
+    pub best: BestMatch,
+    /// Faults come first. The list is empty when the verdict is `unexplained`.
     pub findings: Vec<Finding>,
-    pub cannot_tell: Vec<Doubt>,
-    pub right: Right,
+    pub cannot_tell: Vec<Ambiguity>,
+    pub right: CorrectConversion,
     #[serde(skip)]
     pub(super) fitted_formula: Option<[String; 3]>,
     /// Whether `best` has no fault.
     #[serde(skip)]
-    pub(super) is_blameless: bool,
+    pub(super) is_fault_free: bool,
 }
 
-/// Rounded down, so that only all is 100%.
+/// Rounds down, so that only a share of exactly 1 prints as 100%.
 fn percent(share: f64) -> String {
     format!("{}%", (share * 1000.0).floor() / 10.0)
 }
 
 impl Diagnosis {
-    /// One short line.
+    /// Sums up the verdict in one short line.
     pub fn headline(&self) -> String {
         let is_shown = |finding: &&Finding| finding.fault || self.verdict == Verdict::Correct;
         let labels: Vec<_> = self.findings.iter().filter(is_shown).map(|finding| &*finding.label).collect();
@@ -164,12 +179,13 @@ impl Diagnosis {
         }
     }
 
-    /// Their formula if it was fitted, the right one, and what was guessed for that. Equations are indented.
+    /// Prints their formula if it was fitted, then the correct one and any tags that were guessed for it. Equations are
+    /// indented.
     pub fn formulas(&self) -> String {
         let indented = |lines: &[String; 3]| lines.iter().map(|line| format!("    {line}\n")).collect::<String>();
         let fitted = self.fitted_formula.as_ref();
         let fitted = fitted.map(|lines| format!("Your formula, fitted to your output, is\n{}\n", indented(lines)));
-        let Right { matrix, range, formula, max, .. } = &self.right;
+        let CorrectConversion { matrix, range, formula, max, .. } = &self.right;
         let guessed = match (matrix.from, range.from) {
             _ if self.verdict == Verdict::Correct => "",
             (Origin::Default, Origin::Default) => {
@@ -224,7 +240,7 @@ impl fmt::Display for Diagnosis {
             self.write_findings(f)?;
         } else if let Some(color) = self.flat {
             writeln!(f, "{}", flat_picture(color))?;
-        } else if self.is_blameless && self.explained >= 0.5 {
+        } else if self.is_fault_free && self.explained >= MOSTLY_CORRECT {
             writeln!(f, "{} of pixels match a right conversion.", percent(self.explained))?;
             self.write_leftover(f)?;
         } else {
@@ -234,7 +250,7 @@ impl fmt::Display for Diagnosis {
         if !self.cannot_tell.is_empty() {
             writeln!(f)?;
         }
-        for Doubt { between, pattern, .. } in &self.cannot_tell {
+        for Ambiguity { between, pattern, .. } in &self.cannot_tell {
             writeln!(f, "This picture cannot tell {between}; {pattern} can.")?;
         }
         write!(f, "\n{}", self.formulas())

@@ -1,23 +1,22 @@
-//! Finding the simplest recipe that gives their picture: searched on a sample of pixels, confirmed on all.
+//! Finds the simplest recipe that reproduces their picture. The search is a coordinate descent on a subset of the
+//! pixels, and its result is confirmed on all of them.
 
 use rayon::prelude::*;
 
-use super::arithmetic::{Luma, Overflow, Rounding};
-use super::case::{Case, Sample, Tally};
-use super::chroma::Kernel;
+use super::arithmetic::{LumaRange, Overflow, Rounding};
+use super::chroma::FilterKernel;
 use super::curve::Srgb;
 use super::fit::{distance, fit, fit_loss};
 use super::moves::{self, Move};
+use super::problem::{PixelSubset, Problem, Tally};
 use super::recipe::{Cause, Recipe};
 use super::stride;
+use super::thresholds::*;
 use crate::media::color::Matrix;
 
-/// Pixels that tell gross layouts apart, that guide a descent, and that decide between close recipes.
-const SAMPLE_SIZES: [usize; 3] = [64, 192, 1024];
-/// A recipe that misses more than this share of pixels has not explained the picture.
-pub const MOST_MISSED: f32 = 0.02;
-
+/// These moves change only what correct converters also differ in.
 const REMARKS: &[Move] = &[moves::filters, moves::roundings];
+/// These moves vary the common choices, and fit nothing.
 const STANDARD: &[Move] = &[
     moves::tone_mapping,
     moves::coefficients,
@@ -28,132 +27,159 @@ const STANDARD: &[Move] = &[
     moves::roundings,
     moves::layouts,
 ];
+/// These moves change what fitted coefficients cannot absorb.
 const FITTED: &[Move] = &[moves::filters, moves::curves];
 
-/// The best recipe, the sample that chose it, and how it fares on the whole picture.
-pub fn search(case: &Case) -> (Recipe, Sample<'_>, Tally) {
-    let mut sample = Sample::random(case, SAMPLE_SIZES[2]);
-    let mut starts: Vec<_> = moves::tone_mapping(case, case.right);
+/// Returns the best recipe, the subset that chose it, and its errors over the whole picture.
+pub fn search(problem: &Problem) -> (Recipe, PixelSubset<'_>, Tally) {
+    let mut subset = PixelSubset::random(problem, FINAL_PIXELS);
+    let mut starts: Vec<_> = moves::tone_mapping(problem, problem.correct);
     starts.dedup();
-    let layouts = starts.into_iter().flat_map(|start| moves::layouts(case, start)).collect();
-    let mut best = explore(&mut sample, layouts, &[]);
-    let is_doubtful = |sample: &mut Sample<'_>, best: &Recipe| {
-        sample.score(best).missed > MOST_MISSED / 2.0 || best.arithmetic.fitted.is_some()
+    let layouts = starts.into_iter().flat_map(|start| moves::layouts(problem, start)).collect();
+    let mut best = explore(&mut subset, layouts, &[]);
+    let is_doubtful = |subset: &mut PixelSubset<'_>, best: &Recipe| {
+        subset.score(best).missed > KEEP_SEARCHING_MISSED || best.arithmetic.fitted.is_some()
     };
     // On saturated colours a curve can pass for coarse rounding, and lead the descent astray.
-    if is_doubtful(&mut sample, &best) {
-        let start = descend(&sample, case.right, &[moves::roundings, moves::filters, moves::coefficients]);
-        let plain = refine(&mut sample, start, &[]);
-        best = plainer(&mut sample, best, plain);
+    if is_doubtful(&mut subset, &best) {
+        let start = descend(&subset, problem.correct, &[moves::roundings, moves::filters, moves::coefficients]);
+        let plain = refine(&mut subset, start, &[]);
+        best = prefer_standard(&mut subset, best, plain);
     }
-    if is_doubtful(&mut sample, &best) {
-        let nearest = case.right.with(|it| it.chroma.kernels = [Kernel::Nearest; 2]);
-        let starts = [false, true].into_iter().flat_map(|flip| moves::slips(case, Recipe { flip, ..nearest }));
-        let slipped = explore(&mut sample, starts.collect(), &[]);
-        best = plainer(&mut sample, best, slipped);
+    if is_doubtful(&mut subset, &best) {
+        let nearest = problem.correct.with(|it| it.chroma.kernels = [FilterKernel::Nearest; 2]);
+        let starts =
+            [false, true].into_iter().flat_map(|flip| moves::sample_faults(problem, Recipe { flip, ..nearest }));
+        let misread = explore(&mut subset, starts.collect(), &[]);
+        best = prefer_standard(&mut subset, best, misread);
     }
-    if sample.score(&best).missed > MOST_MISSED / 2.0 {
-        let mut starts = stride::likely(case);
-        starts.extend(stride::chroma_places(case, Recipe { flip: best.flip, writing: best.writing, ..case.right }));
-        let strided = explore(&mut sample, starts, &[stride::chroma_places, stride::row_strides]);
-        best = cheapest(&sample, [best, strided]);
+    if subset.score(&best).missed > KEEP_SEARCHING_MISSED {
+        let mut starts = stride::likely(problem);
+        starts.extend(stride::chroma_offsets(
+            problem,
+            Recipe { flip: best.flip, writing: best.writing, ..problem.correct },
+        ));
+        let strided = explore(&mut subset, starts, &[stride::chroma_offsets, stride::row_strides]);
+        best = cheapest(&subset, [best, strided]);
     }
-    best = simplify(&mut sample, best);
-    let mut tally = case.tally(&best);
-    // A fault may touch only a few pixels, such as highlights that wrap. Those that were missed join the sample.
-    for _ in 0..3 {
-        if tally.missed == 0 || tally.missed > tally.judged / 4 {
+    best = simplify(&mut subset, best);
+    let mut tally = problem.tally(&best);
+    // A fault may touch only a few pixels, such as highlights that wrap, so missed pixels join the subset for a retry.
+    for _ in 0..MAX_RETRIES {
+        if tally.missed == 0 || tally.missed > tally.judged / RETRY_MAX_MISSED_ONE_IN {
             break;
         }
-        let hard = (0..128).map(|index| tally.examples[index * tally.examples.len() / 128]);
-        sample = Sample::of(case, sample.points.into_iter().chain(hard).collect());
-        let refined = refine(&mut sample, best, &[stride::chroma_places]);
-        let refined = simplify(&mut sample, refined);
-        match (refined != best).then(|| case.tally(&refined)) {
-            Some(better) if better.missed < tally.missed => (best, tally) = (refined, better),
-            _ => break,
+        let hard = (0..RETRY_PIXELS).map(|index| tally.examples[index * tally.examples.len() / RETRY_PIXELS]);
+        subset = PixelSubset::of(problem, subset.points.into_iter().chain(hard).collect());
+        let refined = refine(&mut subset, best, &[stride::chroma_offsets]);
+        let refined = simplify(&mut subset, refined);
+        if refined == best {
+            break;
         }
+        let refined_tally = problem.tally(&refined);
+        if refined_tally.missed >= tally.missed {
+            break;
+        }
+        best = refined;
+        tally = refined_tally;
     }
-    (best, tally) = allow_any_filter(&mut sample, best, &tally).unwrap_or((best, tally));
-    (best, sample, tally)
+    let (best, tally) = allow_any_filter(&mut subset, best, &tally).unwrap_or((best, tally));
+    (best, subset, tally)
 }
 
-/// The cheaper of two. A fit can mimic many a known mistake and says less, so it must also explain more.
-fn plainer(sample: &mut Sample<'_>, best: Recipe, other: Recipe) -> Recipe {
+/// Picks the cheaper of two recipes. A fit can mimic many known mistakes and tells the user less, so a fitted `best`
+/// stays only if it also explains more pixels.
+fn prefer_standard(subset: &mut PixelSubset<'_>, best: Recipe, other: Recipe) -> Recipe {
     let replaces_fit = best.arithmetic.fitted.is_some() && other.arithmetic.fitted.is_none();
-    if replaces_fit && sample.score(&other).missed <= sample.score(&best).missed + 0.002 {
+    if replaces_fit && subset.score(&other).missed <= subset.score(&best).missed + NEGLIGIBLE_MISSED {
         return other;
     }
-    cheapest(sample, [best, other])
+    cheapest(subset, [best, other])
 }
 
-/// Gives up on naming the chroma filter, if that explains all that is left.
-fn allow_any_filter(sample: &mut Sample<'_>, best: Recipe, tally: &Tally) -> Option<(Recipe, Tally)> {
-    let case = sample.case;
-    let is_settled = tally.far == 0 && tally.missed as f32 <= tally.judged as f32 * MOST_MISSED;
+/// Marks the chroma filter as unknown, if that explains the remaining errors.
+fn allow_any_filter(subset: &mut PixelSubset<'_>, best: Recipe, tally: &Tally) -> Option<(Recipe, Tally)> {
+    let problem = subset.problem;
+    let is_settled = tally.far == 0 && tally.missed as f32 <= tally.judged as f32 * MAX_MISSED;
     if (is_settled && best.arithmetic.fitted.is_none())
-        || case.source.format.chroma_shift == [0, 0]
+        || problem.source.format.chroma_shift == [0, 0]
         || best.arithmetic.is_tone_mapped
     {
         return None;
     }
-    let bare = best.with(|it| (it.arithmetic.fitted, it.reading.slip, it.reading.splits_pairs) = (None, None, false));
-    let standard = descend(sample, bare, STANDARD).without(Cause::Precision, &case.right);
-    let plain = standard.without(Cause::Rounding, &case.right);
+    let bare = best.with(|it| {
+        it.arithmetic.fitted = None;
+        it.reading.sample_fault = None;
+        it.reading.splits_pairs = false;
+    });
+    let standard = descend(subset, bare, STANDARD).without(Cause::Precision, &problem.correct);
+    let plain = standard.without(Cause::Rounding, &problem.correct);
     let loosen = |recipe: Recipe| recipe.with(|it| it.chroma.is_unknown = true);
-    let fits = |recipe: &Recipe| sample.missed_by(recipe) <= MOST_MISSED / 4.0;
-    let found = [Some(plain), Some(standard), fit_loss(sample, plain)].into_iter().flatten().map(loosen).find(fits);
+    let fits = |recipe: &Recipe| subset.missed_by(recipe) <= UNKNOWN_FILTER_MAX_MISSED;
+    let found = [Some(plain), Some(standard), fit_loss(subset, plain)].into_iter().flatten().map(loosen).find(fits);
     // A free choice of chroma could hide slightly wrong gains, which a fit over many pixels still shows.
-    let fitted = fit(sample, plain).filter(|fitted| distance(case, fitted, &plain) > 0.05);
+    let fitted =
+        fit(subset, plain).filter(|fitted| distance(problem, fitted, &plain) > UNKNOWN_FILTER_FIT_MIN_DISTANCE);
     let loose = match (found, fitted) {
-        (Some(_), Some(fitted)) if sample.score(&fitted).cost < 0.75 * sample.score(&standard).cost => return None,
+        (Some(_), Some(fitted))
+            if subset.score(&fitted).cost < WRONG_GAINS_COST_RATIO * subset.score(&standard).cost =>
+        {
+            return None;
+        }
         (Some(found), _) => found,
-        (None, fitted) => fitted.map(loosen).filter(|it| !is_settled && sample.missed_by(it) <= MOST_MISSED / 4.0)?,
+        (None, fitted) => {
+            fitted.map(loosen).filter(|it| !is_settled && subset.missed_by(it) <= UNKNOWN_FILTER_MAX_MISSED)?
+        }
     };
-    let better = case.tally(&loose);
-    (better.far * 1000 <= tally.far && better.missed * 4 <= tally.missed).then_some((loose, better))
+    let better = problem.tally(&loose);
+    let is_much_better = better.far * UNKNOWN_FILTER_FAR_FACTOR <= tally.far
+        && better.missed * UNKNOWN_FILTER_MISSED_FACTOR <= tally.missed;
+    is_much_better.then_some((loose, better))
 }
 
-/// The cost of a recipe's errors, raised a little for each way in which it departs from the right one.
-fn price(sample: &mut Sample<'_>, recipe: &Recipe) -> f32 {
-    let (steps, right) = (&recipe.arithmetic, &sample.case.right);
-    let departures: f32 = recipe.causes(right).map(|cause| if cause.is_fault() { 2.0 } else { 1.0 }).sum();
+/// Returns the cost of a recipe's errors, raised a little for each way in which it departs from the correct recipe.
+fn penalized_cost(subset: &mut PixelSubset<'_>, recipe: &Recipe) -> f32 {
+    let arithmetic = &recipe.arithmetic;
+    let correct = &subset.problem.correct;
+    let departures: f32 =
+        recipe.causes(correct).map(|cause| if cause.is_fault() { FAULT_PENALTY } else { REMARK_PENALTY }).sum();
     // Where two recipes fit alike, the mistake that people make more often wins.
-    let oddities = [
-        steps.luma != Luma::of(steps.chroma_range),
-        steps.matrix != right.arithmetic.matrix && !matches!(steps.matrix, Matrix::Bt601 | Matrix::Bt709),
-        matches!(steps.overflow, Overflow::WrapBelow | Overflow::WrapAbove),
-        steps.is_coarse(),
-        matches!(steps.srgb, Srgb::PowerEncoded | Srgb::PowerDecoded),
-        recipe.chroma.kernels != [Kernel::Nearest; 2] && recipe.chroma.kernels != [Kernel::Linear; 2],
-        recipe.chroma.is_by_field != right.chroma.is_by_field,
+    let uncommon = [
+        arithmetic.luma != LumaRange::of(arithmetic.chroma_range),
+        arithmetic.matrix != correct.arithmetic.matrix && !matches!(arithmetic.matrix, Matrix::Bt601 | Matrix::Bt709),
+        matches!(arithmetic.overflow, Overflow::WrapBelow | Overflow::WrapAbove),
+        arithmetic.is_coarse(),
+        matches!(arithmetic.srgb, Srgb::PowerEncoded | Srgb::PowerDecoded),
+        recipe.chroma.kernels != [FilterKernel::Nearest; 2] && recipe.chroma.kernels != [FilterKernel::Linear; 2],
+        recipe.chroma.is_by_field != correct.chroma.is_by_field,
         recipe.reading.chroma_stride.is_some(),
         recipe.reading.rows.is_some(),
-        steps.fitted.is_some(),
+        arithmetic.fitted.is_some(),
     ];
-    let doubt = departures + oddities.into_iter().map(f32::from).sum::<f32>() / 2.0;
-    sample.score(recipe).cost * (1.0 + 0.01 * doubt) + 0.004 * doubt
+    let penalty = departures + uncommon.into_iter().map(f32::from).sum::<f32>() * UNCOMMON_PENALTY;
+    subset.score(recipe).cost * (1.0 + RELATIVE_COST_PER_PENALTY * penalty) + ABSOLUTE_COST_PER_PENALTY * penalty
 }
 
-fn ranked(sample: &Sample<'_>, recipes: impl IntoIterator<Item = Recipe>) -> Vec<Recipe> {
-    // Neighbours stay on one thread, since they share the samples that it has read.
-    let recipes = Vec::from_iter(recipes).into_par_iter().with_min_len(8);
-    let mut priced: Vec<_> = recipes.map_with(sample.clone(), |own, recipe| (price(own, &recipe), recipe)).collect();
-    priced.sort_by(|a, b| a.0.total_cmp(&b.0));
-    priced.dedup();
-    priced.into_iter().map(|(_, recipe)| recipe).collect()
+/// Sorts recipes by rising cost. Recipes of equal cost keep their order.
+fn ranked(subset: &PixelSubset<'_>, recipes: impl IntoIterator<Item = Recipe>) -> Vec<Recipe> {
+    let recipes = Vec::from_iter(recipes).into_par_iter().with_min_len(MIN_RECIPES_PER_TASK);
+    let mut costed: Vec<_> =
+        recipes.map_with(subset.clone(), |own, recipe| (penalized_cost(own, &recipe), recipe)).collect();
+    costed.sort_by(|a, b| a.0.total_cmp(&b.0));
+    costed.dedup();
+    costed.into_iter().map(|(_, recipe)| recipe).collect()
 }
 
-/// The first of the cheapest.
-fn cheapest(sample: &Sample<'_>, recipes: impl IntoIterator<Item = Recipe>) -> Recipe {
-    ranked(sample, recipes)[0]
+/// Picks the cheapest recipe. The earliest wins a tie.
+fn cheapest(subset: &PixelSubset<'_>, recipes: impl IntoIterator<Item = Recipe>) -> Recipe {
+    ranked(subset, recipes)[0]
 }
 
-/// Takes the best step of each kind in turn, until none helps.
-fn descend(sample: &Sample<'_>, mut recipe: Recipe, kinds: &[Move]) -> Recipe {
+/// Takes the best move of each kind in turn, until no kind helps.
+fn descend(subset: &PixelSubset<'_>, mut recipe: Recipe, kinds: &[Move]) -> Recipe {
     let mut unhelpful = 0;
-    for kind in kinds.iter().cycle().take(5 * kinds.len()) {
-        let next = cheapest(sample, [recipe].into_iter().chain(kind(sample.case, recipe)));
+    for kind in kinds.iter().cycle().take(MAX_DESCENT_PASSES * kinds.len()) {
+        let next = cheapest(subset, [recipe].into_iter().chain(kind(subset.problem, recipe)));
         unhelpful = if next == recipe { unhelpful + 1 } else { 1 };
         recipe = next;
         if unhelpful == kinds.len() {
@@ -163,102 +189,115 @@ fn descend(sample: &Sample<'_>, mut recipe: Recipe, kinds: &[Move]) -> Recipe {
     recipe
 }
 
-/// Gives each layout its best gross colours, then descends from the most promising until one explains the sample.
-fn explore(sample: &mut Sample<'_>, layouts: Vec<Recipe>, more: &[Move]) -> Recipe {
-    let case = sample.case;
-    let (few, mut some) = (Sample::random(case, SAMPLE_SIZES[0]), Sample::random(case, SAMPLE_SIZES[1]));
-    let starts: Vec<_> = layouts.into_iter().map(|it| cheapest(&few, moves::gross_colors(case, it))).collect();
+/// Gives each layout its best coarse colour choices, then descends from the most promising until one explains the
+/// subset. The moves in `more` are tried only where the standard moves are not enough.
+fn explore(subset: &mut PixelSubset<'_>, layouts: Vec<Recipe>, more: &[Move]) -> Recipe {
+    let problem = subset.problem;
+    let coarse_subset = PixelSubset::random(problem, COARSE_PIXELS);
+    let mut descent_subset = PixelSubset::random(problem, DESCENT_PIXELS);
+    let starts: Vec<_> =
+        layouts.into_iter().map(|it| cheapest(&coarse_subset, moves::coarse_colors(problem, it))).collect();
     let mut ends = Vec::new();
-    for start in ranked(&some, starts).into_iter().take(3) {
-        let mut end = descend(&some, start, STANDARD);
+    for start in ranked(&descent_subset, starts).into_iter().take(MAX_DESCENTS) {
+        let mut end = descend(&descent_subset, start, STANDARD);
         for &kind in more {
-            if some.score(&end).missed > MOST_MISSED {
-                end = descend(&some, end, &[&[kind], STANDARD].concat());
+            if descent_subset.score(&end).missed > MAX_MISSED {
+                end = descend(&descent_subset, end, &[&[kind], STANDARD].concat());
             }
         }
         ends.push(end);
-        if some.score(&end).missed <= MOST_MISSED {
+        if descent_subset.score(&end).missed <= MAX_MISSED {
             break;
         }
     }
-    let best = cheapest(sample, ends);
-    refine(sample, best, &more[..more.len().min(1)])
+    let best = cheapest(subset, ends);
+    refine(subset, best, &more[..more.len().min(1)])
 }
 
 /// Descends among the standards, and takes fitted coefficients only where they do far better.
-fn refine(sample: &mut Sample<'_>, recipe: Recipe, more: &[Move]) -> Recipe {
-    let case = sample.case;
-    let nearest_standard = |sample: &mut Sample<'_>, from: Recipe| {
-        let found = descend(sample, from.with(|it| it.arithmetic.fitted = None), &[STANDARD, more].concat());
-        allow_loss(sample, found)
+fn refine(subset: &mut PixelSubset<'_>, recipe: Recipe, more: &[Move]) -> Recipe {
+    let problem = subset.problem;
+    let nearest_standard = |subset: &mut PixelSubset<'_>, from: Recipe| {
+        let found = descend(subset, from.with(|it| it.arithmetic.fitted = None), &[STANDARD, more].concat());
+        allow_loss(subset, found)
     };
-    let standard = nearest_standard(sample, recipe);
-    let score = sample.score(&standard);
-    let is_blamed = |recipe: Recipe| recipe.faults(&case.right).next().is_some();
-    if score.missed == 0.0 && (!is_blamed(standard) || score.cost < 0.2) {
+    let standard = nearest_standard(subset, recipe);
+    let score = subset.score(&standard);
+    let has_fault = |recipe: Recipe| recipe.faults(&problem.correct).next().is_some();
+    if score.missed == 0.0 && (!has_fault(standard) || score.cost < NEARLY_EXACT_COST) {
         return standard;
     }
-    let Some(fitted) = best_fit(sample, standard) else { return standard };
-    // A fit can also lead out of a dead end, to a standard that the descent missed.
-    let second = nearest_standard(sample, fitted);
-    let standard = cheapest(sample, [standard, second]);
-    let (score, is_blamed) = (sample.score(&standard), is_blamed(standard));
-    let is_apart = distance(case, &standard, &fitted) > 0.03;
-    let fit_score = sample.score(&fitted);
-    let explains_more = score.missed > 0.002 && fit_score.missed < score.missed / 4.0;
-    // Another standard may come within a code by chance, and must then not take the blame.
-    let is_exacter = is_blamed && fit_score.cost < score.cost / 2.0 && is_apart;
+    let Some(fitted) = best_fit(subset, standard) else { return standard };
+    // A fit can also lead out of a local minimum, to a standard that the descent missed.
+    let second = nearest_standard(subset, fitted);
+    let standard = cheapest(subset, [standard, second]);
+    let score = subset.score(&standard);
+    let is_apart = distance(problem, &standard, &fitted) > FIT_MIN_DISTANCE;
+    let fit_score = subset.score(&fitted);
+    let explains_more = score.missed > NEGLIGIBLE_MISSED && fit_score.missed < score.missed / FIT_MISSED_FACTOR;
+    // A wrong standard may come within a code by chance, and must not be reported if the fit is much more exact.
+    let is_more_exact = has_fault(standard) && fit_score.cost < score.cost / FIT_COST_FACTOR && is_apart;
     // A fit always smooths over some of coarse arithmetic's errors.
-    let is_only_coarse = standard.arithmetic.is_coarse() && score.missed <= MOST_MISSED;
-    if (explains_more || is_exacter) && !is_only_coarse { fitted } else { standard }
+    let is_only_coarse = standard.arithmetic.is_coarse() && score.missed <= MAX_MISSED;
+    if (explains_more || is_more_exact) && !is_only_coarse { fitted } else { standard }
 }
 
-/// Fixed-point code truncates at more stages than can be modelled one by one, which shows as a loss in each channel.
-fn allow_loss(sample: &mut Sample<'_>, recipe: Recipe) -> Recipe {
-    let (case, missed) = (sample.case, sample.score(&recipe).missed);
-    if missed <= 0.002 || recipe.reading.slip.is_some() {
+/// Adds a mean loss to each channel, if that explains more pixels. Fixed-point code truncates at more stages than can
+/// be modelled one by one, and their sum shows as such a loss.
+fn allow_loss(subset: &mut PixelSubset<'_>, recipe: Recipe) -> Recipe {
+    let problem = subset.problem;
+    let missed = subset.score(&recipe).missed;
+    if missed <= NEGLIGIBLE_MISSED || recipe.reading.sample_fault.is_some() {
         return recipe;
     }
-    let plain = recipe.with(|it| (it.arithmetic.rounding, it.arithmetic.loss) = (Rounding::Nearest, [0.0; 3]));
-    let Some(mut lossy) = fit_loss(sample, plain) else { return recipe };
-    for _ in 0..2 {
-        let moved = descend(sample, lossy, &[moves::filters, moves::coefficients]);
-        let refits: Vec<_> = moves::roundings(case, moved).into_iter().filter_map(|it| fit_loss(sample, it)).collect();
-        lossy = cheapest(sample, [moved].into_iter().chain(refits));
+    let plain = recipe.without(Cause::Rounding, &problem.correct);
+    let Some(mut lossy) = fit_loss(subset, plain) else { return recipe };
+    for _ in 0..REFIT_ROUNDS {
+        let moved = descend(subset, lossy, &[moves::filters, moves::coefficients]);
+        let refits: Vec<_> =
+            moves::roundings(problem, moved).into_iter().filter_map(|it| fit_loss(subset, it)).collect();
+        lossy = cheapest(subset, [moved].into_iter().chain(refits));
     }
-    if sample.score(&lossy).missed < missed * 0.75 { lossy } else { recipe }
+    if subset.score(&lossy).missed < missed * LOSS_MAX_MISSED_RATIO { lossy } else { recipe }
 }
 
-fn best_fit(sample: &mut Sample<'_>, start: Recipe) -> Option<Recipe> {
-    let case = sample.case;
+/// Fits coefficients under each kind of overflow and gamma curve, and improves the best of those fits.
+fn best_fit(subset: &mut PixelSubset<'_>, start: Recipe) -> Option<Recipe> {
+    let problem = subset.problem;
     let plain = start.with(|it| {
-        (it.arithmetic.rounding, it.arithmetic.precision) = (Rounding::Nearest, case.right.arithmetic.precision)
+        it.arithmetic.rounding = Rounding::Nearest;
+        it.arithmetic.precision = problem.correct.arithmetic.precision;
     });
     let curves = [Overflow::Clip, Overflow::Wrap].into_iter().flat_map(|overflow| {
-        Srgb::DISTINCT
-            .into_iter()
-            .map(move |srgb| plain.with(|it| (it.arithmetic.overflow, it.arithmetic.srgb) = (overflow, srgb)))
+        Srgb::DISTINCT.into_iter().map(move |srgb| {
+            plain.with(|it| {
+                it.arithmetic.overflow = overflow;
+                it.arithmetic.srgb = srgb;
+            })
+        })
     });
-    let fits: Vec<_> = curves.chain([start]).filter_map(|recipe| fit(sample, recipe)).collect();
-    let mut best = *ranked(sample, fits).first()?;
-    for _ in 0..2 {
-        let moved = descend(sample, best, FITTED);
-        let others = moves::roundings(case, moved).into_iter().filter(|it| it.arithmetic.rounding == Rounding::Nearest);
-        let refits: Vec<_> = others.filter_map(|recipe| fit(sample, recipe)).collect();
-        best = cheapest(sample, [moved].into_iter().chain(refits));
+    let fits: Vec<_> = curves.chain([start]).filter_map(|recipe| fit(subset, recipe)).collect();
+    let mut best = *ranked(subset, fits).first()?;
+    for _ in 0..REFIT_ROUNDS {
+        let moved = descend(subset, best, FITTED);
+        let others =
+            moves::roundings(problem, moved).into_iter().filter(|it| it.arithmetic.rounding == Rounding::Nearest);
+        let refits: Vec<_> = others.filter_map(|recipe| fit(subset, recipe)).collect();
+        best = cheapest(subset, [moved].into_iter().chain(refits));
     }
     Some(best)
 }
 
-/// Drops each fault that explains no pixel which would not be explained without it.
-fn simplify(sample: &mut Sample<'_>, mut recipe: Recipe) -> Recipe {
-    let right = sample.case.right;
-    for fault in recipe.faults(&right) {
-        let (missed, mut milder) = (sample.score(&recipe).missed, recipe.without(fault, &right));
-        if sample.score(&milder).missed < missed + 0.25 {
-            milder = descend(sample, milder, REMARKS);
+/// Drops each fault without which the recipe explains about as many pixels.
+fn simplify(subset: &mut PixelSubset<'_>, mut recipe: Recipe) -> Recipe {
+    let correct = subset.problem.correct;
+    for fault in recipe.faults(&correct) {
+        let missed = subset.score(&recipe).missed;
+        let mut milder = recipe.without(fault, &correct);
+        if subset.score(&milder).missed < missed + REMARKS_MAY_EXPLAIN_MISSED {
+            milder = descend(subset, milder, REMARKS);
         }
-        if sample.score(&milder).missed <= missed * 1.125 {
+        if subset.score(&milder).missed <= missed * DROPPED_FAULT_MISSED_RATIO {
             recipe = milder;
         }
     }

@@ -1,4 +1,4 @@
-//! The counts on the CPU. `kernels/scopes.cu` gives the same.
+//! Counts samples on the CPU. `kernels/scopes.cu` gives the same counts.
 
 use rayon::prelude::*;
 
@@ -8,8 +8,10 @@ use crate::base::Result;
 use crate::frame::Frame;
 
 pub fn count(frame: &Frame, scopes: &mut Scopes) -> Result<()> {
-    let (planes, Bins { legal, columns, level_shift }) = (HostPlanes::new(frame)?, scopes.bins);
-    let (components, has_chroma) = (scopes.names.len(), scopes.has_chroma);
+    let planes = HostPlanes::new(frame)?;
+    let Bins { legal, columns, level_shift } = scopes.bins;
+    let components = scopes.names.len();
+    let has_chroma = scopes.has_chroma;
     let Counts { waveforms, vectorscope, outside } = &mut scopes.counts[0];
     let extent = |component| {
         let size = frame.format().component_size(component, frame.size());
@@ -18,7 +20,8 @@ pub fn count(frame: &Frame, scopes: &mut Scopes) -> Result<()> {
     let count_waveforms = || {
         let outputs = waveforms.par_iter_mut().zip(outside).take(components);
         outputs.enumerate().for_each(|(component, (waveform, [below, above]))| {
-            let ((width, height), [lowest, highest]) = (extent(component), legal[component].map(|code| code as u16));
+            let (width, height) = extent(component);
+            let [lowest, highest] = legal[component].map(|code| code as u16);
             let column_of: Vec<_> = (0..width).map(|x| (x * columns as usize / width) as u8).collect();
             let mut row = vec![0; width];
             for y in 0..height {

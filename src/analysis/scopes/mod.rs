@@ -1,4 +1,4 @@
-//! Histogram, waveform and vectorscope of a frame's stored samples, and what they say about its tags.
+//! Computes the histogram, waveform and vectorscope of a frame's stored samples, and checks its range tag against them.
 
 mod cpu;
 mod cuda;
@@ -27,33 +27,36 @@ struct Counts {
     outside: [[u32; 2]; 3],
 }
 
-/// What is counted in a frame. Mirrors the end of `ScopeParameters`.
+/// How samples are sorted into bins. It mirrors the end of `ScopeParameters` in `kernels/scopes.cu`.
 #[derive(Clone, Copy, PartialEq)]
 #[repr(C)]
 struct Bins {
-    /// The lowest and highest code of limited range.
+    /// Each component has the lowest and highest code of limited range here.
     legal: [[u32; 2]; 3],
     columns: u32,
     level_shift: u32,
 }
 
-/// Counts frames. CUDA and the CPU give equal results.
+/// Measures the scopes of frames. CUDA and the CPU give equal results.
 #[derive(Default)]
 pub struct Scope {
     counter: Counter,
 }
 
 impl Scope {
-    /// On the GPU, and waiting for it, if there is a `stream` and the frame is in GPU memory.
+    /// Runs on the GPU, and waits for it, if there is a `stream` and the frame is in GPU memory.
     pub fn measure(&mut self, stream: Option<&Stream>, frame: &Frame) -> Result<Scopes> {
-        let (format, model) = (frame.format(), frame.info.source_format.model);
-        let (level_shift, top) = (u32::from(format.depth - 8), if model == Model::Rgb { 235 } else { 240 });
+        let format = frame.format();
+        let model = frame.info.source_format.model;
+        let level_shift = u32::from(format.depth - 8);
+        let top = if model == Model::Rgb { 235 } else { 240 };
         let bins = Bins {
             legal: [235, top, top].map(|top| [16 << level_shift, top << level_shift]),
             columns: format.component_size(1, frame.size()).width().min(MAX_COLUMNS as u32),
             level_shift,
         };
-        let (names, counts) = (component_names(frame), bytemuck::zeroed_slice_box(1));
+        let names = component_names(frame);
+        let counts = bytemuck::zeroed_slice_box(1);
         let mut scopes = Scopes { names, has_chroma: model == Model::Yuv, bins, counts };
         match stream.filter(|_| frame.is_on_device()) {
             Some(stream) => cuda::count(&mut self.counter, stream, frame, &mut scopes)?,
@@ -66,41 +69,43 @@ impl Scope {
 /// The counts of one frame. A `component` is an index into `names`.
 #[derive(Clone, PartialEq)]
 pub struct Scopes {
-    /// `y`, `u`, `v`; or `y` alone; or `g`, `b`, `r`.
+    /// The components are `y`, `u`, `v`; or `y` alone; or `g`, `b`, `r`.
     pub names: &'static [&'static str],
     has_chroma: bool,
     bins: Bins,
-    /// One, in a slice so that it is never on the stack.
+    /// The slice has one element. It is allocated as a slice so that its megabyte is never on the stack.
     counts: Box<[Counts]>,
 }
 
 impl Scopes {
-    /// For each of up to 256 columns from left to right, the samples at each level.
+    /// Returns the number of samples at each level, for each of up to 256 columns from left to right.
     pub fn waveform(&self, component: usize) -> &[[u32; LEVELS]] {
         &self.counts[0].waveforms[component][..self.bins.columns as usize]
     }
 
-    /// The samples at each level.
+    /// Returns the number of samples at each level.
     pub fn histogram(&self, component: usize) -> [u32; LEVELS] {
         let mut histogram = [0; LEVELS];
         for column in self.waveform(component) {
-            histogram.iter_mut().zip(column).for_each(|(total, count)| *total += count);
+            for (total, count) in histogram.iter_mut().zip(column) {
+                *total += count;
+            }
         }
         histogram
     }
 
-    /// The chroma samples at each `[v][u]`. Grey and RGB have none.
+    /// Returns the number of chroma samples at each `[v][u]`. Grey and RGB frames have no vectorscope.
     pub fn vectorscope(&self) -> Option<&[[u32; LEVELS]; LEVELS]> {
         self.has_chroma.then(|| &self.counts[0].vectorscope)
     }
 
-    /// How many samples are below limited range, and above it, judged at their full depth.
+    /// Returns how many samples are below and above limited range, judged at their full depth.
     pub fn outside(&self, component: usize) -> [u32; 2] {
         self.counts[0].outside[component]
     }
 }
 
-/// Where colour bars at `level` (0.75 or 1) fall on the vectorscope, as a name and `[u, v]` in levels.
+/// Returns the vectorscope targets of colour bars at `level` (0.75 or 1), each as a name and `[u, v]` in levels.
 pub fn bar_targets(matrix: Matrix, range: Range, level: f64) -> Option<[(&'static str, [f32; 2]); 6]> {
     let span = match range {
         Range::Full => 255.0,
@@ -129,7 +134,7 @@ pub fn bar_targets(matrix: Matrix, range: Range, level: f64) -> Option<[(&'stati
     })
 }
 
-/// A warning, if the samples look like the other range than the one they are read as.
+/// Returns a warning if the samples look like full range but are read as limited range, or the reverse.
 pub fn contradiction(scopes: &Scopes, range: Range) -> Option<String> {
     let histogram = scopes.histogram(0).map(f64::from);
     let share = |levels: RangeInclusive<usize>| histogram[levels].iter().sum::<f64>() / histogram.iter().sum::<f64>();

@@ -27,7 +27,8 @@ fn histograms_hold_every_sample_of_every_format() {
         let frame = test_frame(format, "51x9", 1);
         let scopes = measure(&frame);
         for component in 0..format.component_count() {
-            let (size, mut expected) = (format.component_size(component, frame.size()), [0; LEVELS]);
+            let size = format.component_size(component, frame.size());
+            let mut expected = [0; LEVELS];
             for at in 0..size.pixels() {
                 let sample =
                     frame.host().unwrap().sample(component, at % size.width() as usize, at / size.width() as usize);
@@ -64,10 +65,13 @@ fn only_the_other_range_is_a_contradiction() {
 #[test]
 #[ignore = "needs an NVIDIA GPU"]
 fn gpu_scopes_equal_the_cpus() {
-    let (stream, frames, mut scope) = (test_stream(), DeviceFrames::default(), Scope::default());
+    let stream = test_stream();
+    let frames = DeviceFrames::default();
+    let mut scope = Scope::default();
     let mut check = |frame: Frame, runs: u32| {
-        let (on_device, expected, name) =
-            (frames.upload(&stream, &frame).unwrap(), measure(&frame), format!("{} {}", frame.size(), frame.format()));
+        let on_device = frames.upload(&stream, &frame).unwrap();
+        let expected = measure(&frame);
+        let name = format!("{} {}", frame.size(), frame.format());
         let found = scope.measure(Some(&stream), &on_device).unwrap();
         for component in 0..3 {
             assert_eq!(found.histogram(component), expected.histogram(component), "{name}, component {component}");
@@ -76,7 +80,9 @@ fn gpu_scopes_equal_the_cpus() {
         assert!(found.vectorscope() == expected.vectorscope(), "{name}: the vectorscopes differ");
         assert!(found == expected, "{name}: the waveforms differ");
         let start = Instant::now();
-        (0..runs).for_each(|_| drop(scope.measure(Some(&stream), &on_device).unwrap()));
+        for _ in 0..runs {
+            scope.measure(Some(&stream), &on_device).unwrap();
+        }
         start.elapsed().checked_div(runs)
     };
     for (index, format) in PixelFormat::all().enumerate() {

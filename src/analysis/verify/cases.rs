@@ -1,4 +1,4 @@
-//! The pictures that are converted. They are random, but the same on every run.
+//! Generates the test pictures. They are random, but the same on every run.
 
 use fastrand::Rng;
 use strum::VariantArray;
@@ -22,7 +22,7 @@ pub const RANDOM_PARTS: [(&str, Part); 4] = [
     ("the inspector's views", views),
 ];
 
-/// One format for each kernel and each subsampling.
+/// These formats cover every kernel and every subsampling.
 const REPRESENTATIVES: [&str; 15] = [
     "nv12",
     "nv21",
@@ -41,7 +41,7 @@ const REPRESENTATIVES: [&str; 15] = [
     "gray",
 ];
 
-fn given<T>(value: T) -> Option<Sourced<T>> {
+fn tag<T>(value: T) -> Option<Sourced<T>> {
     Some(Origin::Stream.says(value))
 }
 
@@ -49,7 +49,7 @@ fn pick<T: VariantArray + Copy>(random: &mut Rng) -> T {
     T::VARIANTS[random.usize(..T::VARIANTS.len())]
 }
 
-/// Pixel (`x`, `y`) of a 4:2:0 picture of 4096x4096 in which every Y, U, V triple occurs once.
+/// Returns pixel (`x`, `y`) of a 4:2:0 picture of 4096x4096 in which every Y, U, V triple occurs once.
 fn triple(x: usize, y: usize) -> [u16; 3] {
     [(y / 512 * 8 + x / 512) * 4 + y % 2 * 2 + x % 2, x / 2 % 256, y / 2 % 256].map(|sample| sample as u16)
 }
@@ -61,7 +61,7 @@ pub fn every_triple() -> Result<Frame> {
 
 pub fn triples_case(frame: &Frame, matrix: Matrix, range: Range) -> Case {
     let mut settings = ColorSettings { chroma: ChromaFilter::Nearest, ..ColorSettings::default() };
-    (settings.overrides.matrix, settings.overrides.range) = (given(matrix), given(range));
+    (settings.overrides.matrix, settings.overrides.range) = (tag(matrix), tag(range));
     Case::plain(frame.clone(), Conversion::for_frame(frame, &settings, RgbFormat::Rgb24))
 }
 
@@ -85,8 +85,8 @@ pub fn triples(examiner: &mut Examiner<'_>, progress: &mut impl FnMut(&str)) -> 
     Ok(())
 }
 
-/// Random bytes, unused bits and padding included, with random SDR tags.
-/// `is_aligned` pads rows as the fast kernels need; otherwise pitches are tight or anything at all.
+/// Makes a frame of random bytes, unused bits and padding included, with random SDR tags. `is_aligned` pads rows as the
+/// fast kernels need; otherwise pitches are tight or arbitrary.
 fn noise(random: &mut Rng, format: PixelFormat, size: Size, is_aligned: bool) -> Result<(Frame, Layout)> {
     let tight = Layout::tight(format, size);
     let layout = match (is_aligned, random.bool()) {
@@ -100,12 +100,13 @@ fn noise(random: &mut Rng, format: PixelFormat, size: Size, is_aligned: bool) ->
     let mut bytes = vec![0; layout.frame_bytes()];
     random.fill(&mut bytes);
     let mut info = FrameInfo::plain(format);
-    (info.tags.matrix, info.tags.range) = (given(pick(random)), given(pick(random)));
-    info.tags.siting = given(pick(random));
+    (info.tags.matrix, info.tags.range) = (tag(pick(random)), tag(pick(random)));
+    info.tags.siting = tag(pick(random));
     Ok((Frame::from_bytes(layout, bytes, info)?, layout))
 }
 
-fn place(random: &mut Rng, frame: Frame, layout: Layout, plan: Conversion, is_aligned: bool) -> Case {
+/// Makes a case with a random margin and row padding of guard bytes.
+fn with_guards(random: &mut Rng, frame: Frame, layout: Layout, plan: Conversion, is_aligned: bool) -> Case {
     let mut guard = || {
         if random.bool() {
             0
@@ -118,7 +119,7 @@ fn place(random: &mut Rng, frame: Frame, layout: Layout, plan: Conversion, is_al
     Case { frame, plan, layout: Some(layout), margin: guard(), padding: guard() }
 }
 
-/// Wider than a warp's strip and taller than a block, at every remainder.
+/// Picks a size that is wider than a warp's strip and taller than a block, with any remainder.
 fn any_size(random: &mut Rng, is_aligned: bool) -> Result<Size> {
     Size::new(if is_aligned { 16 * random.u32(8..19) } else { random.u32(120..270) }, random.u32(5..22))
 }
@@ -132,7 +133,7 @@ fn layouts(examiner: &mut Examiner<'_>, name: &str) -> Result<()> {
                 if kind == 2 { Size::new(random.u32(1..6), random.u32(1..6)) } else { any_size(random, kind == 0) };
             let (frame, layout) = noise(random, format, size?, kind == 0)?;
             let plan = Conversion::for_frame(&frame, &ColorSettings::default(), output);
-            examiner.examine(name, &place(random, frame, layout, plan, kind == 0))?;
+            examiner.examine(name, &with_guards(random, frame, layout, plan, kind == 0))?;
         }
     }
     Ok(())
@@ -147,10 +148,11 @@ fn sitings(examiner: &mut Examiner<'_>, name: &str) -> Result<()> {
             for &siting in Siting::VARIANTS {
                 for &chroma in ChromaFilter::VARIANTS {
                     for scan in [Scan::Progressive, Scan::TopFieldFirst] {
-                        (frame.info.tags.siting, frame.info.scan) = (given(siting), scan);
+                        frame.info.tags.siting = tag(siting);
+                        frame.info.scan = scan;
                         let settings = ColorSettings { chroma, ..ColorSettings::default() };
                         let plan = Conversion::for_frame(&frame, &settings, pick(random));
-                        examiner.examine(name, &place(random, frame.clone(), layout, plan, is_aligned))?;
+                        examiner.examine(name, &with_guards(random, frame.clone(), layout, plan, is_aligned))?;
                     }
                 }
             }
@@ -166,14 +168,17 @@ fn tone_mapping(examiner: &mut Examiner<'_>, name: &str) -> Result<()> {
     for &transfer in Transfer::VARIANTS {
         for &primaries in Primaries::VARIANTS {
             for &light in &lights[..if transfer == Transfer::Pq { lights.len() } else { 1 }] {
-                let (format, is_aligned) = (REPRESENTATIVES[random.usize(..REPRESENTATIVES.len())], random.bool());
+                let format = REPRESENTATIVES[random.usize(..REPRESENTATIVES.len())];
+                let is_aligned = random.bool();
                 let size = any_size(random, is_aligned)?;
                 let (mut frame, layout) = noise(random, format.parse()?, size, is_aligned)?;
                 let tags = &mut frame.info.tags;
-                (tags.transfer, tags.primaries, tags.light) = (given(transfer), given(primaries), light);
+                tags.transfer = tag(transfer);
+                tags.primaries = tag(primaries);
+                tags.light = light;
                 let plan = Conversion::for_frame(&frame, &ColorSettings::default(), pick(random));
                 if plan.is_tone_mapped() {
-                    examiner.examine(name, &place(random, frame, layout, plan, is_aligned))?;
+                    examiner.examine(name, &with_guards(random, frame, layout, plan, is_aligned))?;
                 }
             }
         }
@@ -181,17 +186,17 @@ fn tone_mapping(examiner: &mut Examiner<'_>, name: &str) -> Result<()> {
     Ok(())
 }
 
-/// Views have no reference: they are held to the guard bytes and to the CPU.
+/// Views have no reference, so only their guard bytes and their equality with the CPU's output are checked.
 fn views(examiner: &mut Examiner<'_>, _: &str) -> Result<()> {
     let random = &mut Rng::with_seed(4);
     for format in REPRESENTATIVES {
         let size = any_size(random, false)?;
         let (mut frame, layout) = noise(random, format.parse()?, size, false)?;
         for (transfer, primaries) in [(Transfer::Bt709, Primaries::Bt709), (Transfer::Hlg, Primaries::Bt2020)] {
-            (frame.info.tags.transfer, frame.info.tags.primaries) = (given(transfer), given(primaries));
+            (frame.info.tags.transfer, frame.info.tags.primaries) = (tag(transfer), tag(primaries));
             for &view in View::VARIANTS {
                 let plan = Conversion::for_frame(&frame, &ColorSettings::default(), pick(random)).with_view(view);
-                examiner.run(&place(random, frame.clone(), layout, plan, false))?;
+                examiner.run(&with_guards(random, frame.clone(), layout, plan, false))?;
             }
         }
     }

@@ -1,9 +1,9 @@
-//! One line of the verdict.
+//! The result of one check, which is one line of the `verify` report.
 
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 pub struct Check {
     pub name: String,
-    /// `cpu` or `cuda`.
+    /// The converter is `cpu` or `cuda`.
     pub converter: &'static str,
     /// How many values were compared.
     pub values: u64,
@@ -29,15 +29,17 @@ impl Check {
         Self { name: name.into(), converter, values, worst_error, bound, passed, miss: (!passed).then(place) }
     }
 
-    /// Adds to the check in `checks` that has the same name and converter, or else becomes a new one.
+    /// Merges this check into the one in `checks` with the same name and converter, or appends it if there is none.
     pub fn add_to(self, checks: &mut Vec<Self>) {
         let Some(sum) = checks.iter_mut().find(|sum| (&sum.name, sum.converter) == (&self.name, self.converter)) else {
-            return checks.push(self);
+            checks.push(self);
+            return;
         };
         sum.values += self.values;
         sum.passed &= self.passed;
         if self.worst_error.total_cmp(&sum.worst_error).is_gt() {
-            (sum.worst_error, sum.miss) = (self.worst_error, self.miss);
+            sum.worst_error = self.worst_error;
+            sum.miss = self.miss;
         }
     }
 }

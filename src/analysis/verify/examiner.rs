@@ -1,4 +1,4 @@
-//! Comparing what each converter makes of a case with the reference, with the CPU, and with the guard bytes.
+//! Compares each converter's output with the reference and with the CPU's output, and checks its guard bytes.
 
 use rayon::prelude::*;
 
@@ -8,10 +8,12 @@ use crate::base::{Error, Result};
 use crate::frame::DeviceFrames;
 use crate::process::convert::{Converter, error_bound};
 
-/// In 8-bit codes. The tables are good to a millionth of white, but where a channel crosses zero at the edge of the
-/// gamut, the output's gamma is infinitely steep and makes that into as much as a whole code.
+/// A tone-mapped result may be this many 8-bit codes off. The tables are accurate to a millionth of white, but where a
+/// channel crosses zero at the edge of the gamut, the output's gamma is infinitely steep and magnifies that error to as
+/// much as a whole code.
 const TONE_BOUND: f64 = 1.5;
 
+/// Runs cases on a set of converters and collects the checks.
 pub struct Examiner<'a> {
     converters: Vec<(&'a mut Converter, DeviceFrames)>,
     against_reference: Vec<Check>,
@@ -35,27 +37,30 @@ impl<'a> Examiner<'a> {
         self.examine_against(name, case, |x, y| reference.pixel(view, x, y))
     }
 
-    /// `right` gives a pixel's real-number colour in 0..1.
+    /// `expected` gives a pixel's unrounded colour in 0..1.
     pub fn examine_against(
         &mut self,
         name: &str,
         case: &Case,
-        right: impl Fn(usize, usize) -> [f64; 3] + Sync,
+        expected: impl Fn(usize, usize) -> [f64; 3] + Sync,
     ) -> Result<()> {
-        let (size, format) = (case.plan.size(), case.plan.output());
+        let size = case.plan.size();
+        let format = case.plan.output();
         let max_code = f64::from(format.max_code());
         let bound = if case.plan.is_tone_mapped() { TONE_BOUND * max_code / 255.0 } else { error_bound(format) };
         let name = format!("{name}, to {} bits", format.max_code().count_ones());
+        // The four byte offsets add up to 6.
         let alpha = (format.bytes_per_pixel() == 4).then(|| 6 - format.offsets().iter().sum::<usize>());
         let worse = |a: (f64, usize, usize), b: (f64, usize, usize)| if b.0 > a.0 || b.0.is_nan() { b } else { a };
         let mut judged: Option<(Vec<u8>, _)> = None;
         for (converter, buffer) in self.run(case)? {
             let worst_in_row = |y| {
-                let (row, mut worst) = (case.row(&buffer, y), (0.0, 0, y));
+                let row = case.row(&buffer, y);
+                let mut worst = (0.0, 0, y);
                 for x in 0..size.width() as usize {
-                    let (codes, right) = (format.read(row, x), right(x, y));
+                    let (codes, expected) = (format.read(row, x), expected(x, y));
                     for channel in 0..3 {
-                        worst = worse(worst, ((f64::from(codes[channel]) - right[channel] * max_code).abs(), x, y));
+                        worst = worse(worst, ((f64::from(codes[channel]) - expected[channel] * max_code).abs(), x, y));
                     }
                     if let Some(alpha) = alpha {
                         worst = worse(worst, ((255 - row[4 * x + alpha]).into(), x, y));
@@ -69,8 +74,9 @@ impl<'a> Examiner<'a> {
                 _ => (0..size.height() as usize).into_par_iter().map(worst_in_row).reduce(|| (0.0, 0, 0), worse),
             };
             let place = || {
-                let (got, right) = (format.read(case.row(&buffer, y), x), right(x, y).map(|value| value * max_code));
-                format!("pixel {x},{y} is {got:?}, not {right:.3?}, in {}", case.describe())
+                let (got, expected) =
+                    (format.read(case.row(&buffer, y), x), expected(x, y).map(|value| value * max_code));
+                format!("pixel {x},{y} is {got:?}, not {expected:.3?}, in {}", case.describe())
             };
             Check::new(&name, converter, 3 * size.pixels() as u64, error, bound, place)
                 .add_to(&mut self.against_reference);
@@ -79,7 +85,7 @@ impl<'a> Examiner<'a> {
         Ok(())
     }
 
-    /// Gives each converter's name and buffer, after the checks that need no reference.
+    /// Runs the checks that need no reference, and returns each converter's name and output buffer.
     pub fn run(&mut self, case: &Case) -> Result<Vec<(&'static str, Vec<u8>)>> {
         let run = |(converter, frames): &mut (&mut Converter, _)| Ok((converter.name(), case.run(converter, frames)?));
         let buffers = self.converters.iter_mut().map(run).collect::<Result<Vec<_>>>()?;

@@ -1,4 +1,4 @@
-//! Running one conversion in a buffer that shows any write outside the picture.
+//! Runs one conversion into a buffer with guard bytes, which show any write outside the picture.
 #![allow(unsafe_code)]
 
 use crate::base::Result;
@@ -9,15 +9,16 @@ use crate::sys::cuda::{DeviceBuffer, Rows};
 
 pub const GUARD: u8 = 0xA5;
 
+/// One conversion to check, and the memory layout to run it in.
 pub struct Case {
-    /// In host memory.
+    /// The frame is in host memory.
     pub frame: Frame,
     pub plan: Conversion,
-    /// How the frame is laid out on the GPU, if not as the converter would upload it.
+    /// The frame has this layout on the GPU. With `None`, the converter uploads it in its usual way.
     pub layout: Option<Layout>,
-    /// Guard bytes before the first row and after the last. With none, a memory checker sees any overrun.
+    /// This many guard bytes lie before the first row and after the last. With none, a memory checker sees any overrun.
     pub margin: usize,
-    /// Guard bytes between rows.
+    /// This many guard bytes lie between rows.
     pub padding: usize,
 }
 
@@ -30,19 +31,21 @@ impl Case {
         self.plan.row_bytes() + self.padding
     }
 
-    /// The pixels of row `y` in what [`Self::run`] gave.
+    /// Returns the pixels of row `y` in a buffer from [`Self::run`].
     pub fn row<'a>(&self, buffer: &'a [u8], y: usize) -> &'a [u8] {
         &buffer[self.margin + y * self.pitch()..][..self.plan.row_bytes()]
     }
 
-    /// The bytes of what [`Self::run`] gave that are not pixels.
+    /// Returns the guard bytes of a buffer from [`Self::run`].
     pub fn guards<'a>(&self, buffer: &'a [u8]) -> impl Iterator<Item = &'a u8> {
         let (before, rest) = buffer.split_at(self.margin);
-        let ((rows, after), row_bytes) = (rest.split_at(rest.len() - self.margin), self.plan.row_bytes());
+        let (rows, after) = rest.split_at(rest.len() - self.margin);
+        let row_bytes = self.plan.row_bytes();
         before.iter().chain(rows.chunks(self.pitch()).flat_map(move |row| &row[row_bytes..])).chain(after)
     }
 
-    /// The whole buffer afterwards. `frames` must be used with this converter only.
+    /// Converts the frame and returns the whole buffer, guard bytes included. `frames` must be used with this converter
+    /// only.
     pub fn run(&self, converter: &mut Converter, frames: &DeviceFrames) -> Result<Vec<u8>> {
         let span = self.plan.output().span(self.plan.size(), self.pitch())?;
         let mut bytes = vec![GUARD; span + 2 * self.margin];

@@ -1,4 +1,4 @@
-//! How long the kernels take, beside a device copy that moves as many bytes.
+//! Times the conversion kernels against a device copy that moves as many bytes.
 #![allow(unsafe_code)]
 
 use std::sync::Arc;
@@ -12,7 +12,7 @@ use crate::media::format::{Layout, PixelFormat, Size};
 use crate::process::convert::{Conversion, Kernels, RgbFormat};
 use crate::sys::cuda::{Context, DeviceBuffer, Rows, Stream};
 
-/// Those with kernels of their own, then one for each kind that the general kernels read.
+/// The formats with specialised kernels come first, then one of each kind that the general kernels read.
 const FORMATS: [&str; 16] = [
     "nv12",
     "p010",
@@ -31,7 +31,7 @@ const FORMATS: [&str; 16] = [
     "y410",
     "rgb24",
 ];
-/// Launches take turns through this much input and output, which is many times any L2 cache.
+/// Launches cycle through this much input and output, which is many times the size of any L2 cache.
 const ARENA_BYTES: usize = 1 << 30;
 const NOISE_BYTES: usize = 1 << 22;
 const LAUNCHES: usize = 40;
@@ -45,17 +45,17 @@ pub struct KernelTime {
     pub height: u32,
     pub tone_mapped: bool,
     pub kernel_us: f64,
-    /// A device copy that reads and writes, in all, as many bytes as the conversion.
+    /// The time of a device copy whose reads and writes add up to as many bytes as the conversion's.
     pub copy_us: f64,
     /// The kernel's speed as a share of the copy's.
     pub of_copy: f64,
 }
 
-/// Bilinear conversions of noise to RGBA and RGB24. Each time is the median of several runs of many launches.
+/// Times bilinear conversions of noise to RGBA and RGB24. Each time is the median of several runs of many launches.
 pub fn kernel_times(context: &Arc<Context>, sizes: &[Size]) -> Result<Vec<KernelTime>> {
     let mut bench = Bench::new(context)?;
-    let says = Origin::Stream;
-    let (transfer, primaries) = (Some(says.says(Transfer::Pq)), Some(says.says(Primaries::Bt2020)));
+    let transfer = Some(Origin::Stream.says(Transfer::Pq));
+    let primaries = Some(Origin::Stream.says(Primaries::Bt2020));
     let hdr = ColorTags { transfer, primaries, ..ColorTags::default() };
     let mut times = Vec::new();
     for &size in sizes {
@@ -94,7 +94,8 @@ impl Bench {
         let color = ColorSettings::default().resolve(tags, format, size);
         let plan = Conversion::new(format, size, Scan::Progressive, &color, output);
         self.kernels.prepare(&self.stream, &plan)?;
-        let (layout, pitch) = (Layout::tight(format, size), plan.row_bytes());
+        let layout = Layout::tight(format, size);
+        let pitch = plan.row_bytes();
         let (read, written) = (layout.frame_bytes(), output.span(size, pitch)?);
         let kernel_us = self.time(read.max(written), |from, to| {
             let plane = |(plane, &pitch)| Rows { address: from + layout.plane(plane).start as u64, pitch };
@@ -120,7 +121,7 @@ impl Bench {
         })
     }
 
-    /// Microseconds for one call of `queue`, which is given `bytes` of input and of output.
+    /// Returns the microseconds of GPU time for one call of `queue`, which is given `bytes` of input and of output.
     fn time(&self, bytes: usize, queue: impl Fn(u64, u64) -> Result<()>) -> Result<f64> {
         let slot = bytes.next_multiple_of(4096);
         let slots = self.input.len() / slot;
@@ -141,12 +142,12 @@ impl Bench {
         Ok(rounds[ROUNDS / 2])
     }
 
-    /// The driver's one-dimensional copy, which is the fastest that it has.
+    /// Queues the driver's one-dimensional copy, which is its fastest.
     ///
     /// # Safety
-    /// Both places must lie within the arenas.
+    /// Both ranges must lie within the arenas.
     unsafe fn copy(&self, from: u64, to: u64, bytes: usize) -> Result<()> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller guarantees that both ranges lie within the arenas.
         let copy = || unsafe { cuMemcpyDtoDAsync_v2(to, from, bytes, self.stream.raw()) };
         self.stream.context().call("copy memory", copy)
     }

@@ -17,7 +17,9 @@ fn both() -> [Converter; 2] {
 
 fn random_parts(converters: &mut [Converter]) -> Vec<Check> {
     let mut examiner = Examiner::new(converters);
-    cases::RANDOM_PARTS.iter().for_each(|(name, part)| part(&mut examiner, name).unwrap());
+    for (name, part) in cases::RANDOM_PARTS {
+        part(&mut examiner, name).unwrap();
+    }
     examiner.finish()
 }
 
@@ -29,7 +31,7 @@ fn the_cpu_passes_every_check() {
 }
 
 #[test]
-fn a_coefficient_wrong_in_its_fifth_digit_turns_it_red() {
+fn a_coefficient_wrong_in_its_fifth_digit_fails_the_check() {
     let mut case = cases::triples_case(&cases::every_triple().unwrap(), Matrix::Bt709, Range::Limited);
     case.plan = case.plan.with_wrong_coefficient(1.5749 / 1.5748);
     let mut converters = [Converter::cpu()];
@@ -48,7 +50,9 @@ fn the_checks_of_several_frames_add_up() {
     let mut sum = Vec::new();
     for _ in 0..2 {
         let checks = frame(&mut [Converter::cpu()], &ramps(), &ColorSettings::default()).unwrap();
-        checks.into_iter().for_each(|check| check.add_to(&mut sum));
+        for check in checks {
+            check.add_to(&mut sum);
+        }
     }
     assert_passed(&sum);
     let totals: Vec<_> = sum.iter().map(|check| (check.values, check.bound)).collect();
@@ -64,7 +68,7 @@ fn gpu_passes_on_all_triples() {
     assert_passed(&examiner.finish());
 }
 
-/// The one to run under compute-sanitizer.
+/// This is the test to run under compute-sanitizer.
 #[test]
 #[ignore = "needs an NVIDIA GPU"]
 fn gpu_passes_on_random_planes() {

@@ -1,4 +1,4 @@
-//! Which chroma samples a pixel takes along one axis, and how much of each.
+//! Finds the chroma samples and weights for each pixel along one axis.
 
 use crate::media::color::ChromaFilter;
 
@@ -6,15 +6,15 @@ use crate::media::color::ChromaFilter;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct Axis {
-    /// Eighths from one pixel to the next.
+    /// Pixels are this many eighths of a sample apart.
     step: i32,
-    /// Eighths from the first pixel to the first sample.
+    /// The first sample lies this many eighths after the first pixel.
     offset: i32,
-    /// 7 to interpolate, 0 to repeat.
+    /// The mask is 7 to interpolate, and 0 to repeat samples.
     weight_mask: i32,
-    /// 1 if odd and even samples belong to separate fields, otherwise 0.
+    /// The mask is 1 if odd and even samples belong to separate fields, and otherwise 0.
     field_mask: i32,
-    /// Samples along the axis.
+    /// The number of chroma samples along the axis.
     count: i32,
 }
 
@@ -23,12 +23,13 @@ pub struct Axis {
 pub struct Taps {
     pub first: usize,
     pub second: usize,
-    /// Eighths of the second.
+    /// The weight of the second sample, in eighths.
     pub weight: u8,
 }
 
 impl Axis {
-    /// For `count` samples, each shared by `1 << shift` pixels and sited `halves` halves along them.
+    /// Describes `count` samples, each shared by a block of `1 << shift` pixels. `halves` is the siting: 0 at the
+    /// block's first pixel, 1 at its centre and 2 at its last pixel.
     pub fn new(count: u32, shift: u8, halves: u8, filter: ChromaFilter, is_interlaced: bool) -> Self {
         let field_mask = i32::from(is_interlaced && shift == 1 && count > 1);
         let step = 8 >> shift >> field_mask;
@@ -47,21 +48,24 @@ impl Axis {
         self.field_mask == 1
     }
 
-    /// In eighths, counting the samples of the pixel's own field. Those of the second field start half a sample on.
+    /// Returns a pixel's position in eighths, among the samples of its own field. The samples of the second field start
+    /// half a sample later.
     fn position(self, pixel: i32) -> i32 {
         pixel * self.step - self.offset - (pixel & self.field_mask) * (self.weight_mask & 4)
     }
 
     #[inline]
     pub fn taps(self, pixel: usize) -> Taps {
-        let (position, field) = (self.position(pixel as i32), pixel as i32 & self.field_mask);
+        let position = self.position(pixel as i32);
+        let field = pixel as i32 & self.field_mask;
         let last = (self.count - 1 - field) >> self.field_mask;
         let sample = |index: i32| ((index.clamp(0, last) << self.field_mask) + field) as usize;
         let weight = (position & self.weight_mask) as u8;
         Taps { first: sample(position >> 3), second: sample((position >> 3) + 1), weight }
     }
 
-    /// For the first pixels of a block, the weights of the previous, own and next sample. Not for fields.
+    /// Returns the weights of the previous, own and next sample for the first pixels of a block. They do not hold for
+    /// an axis that is split by field.
     pub fn block_weights<const PIXELS: usize>(self) -> [[f32; 3]; PIXELS] {
         std::array::from_fn(|pixel| {
             let position = self.position(pixel as i32);

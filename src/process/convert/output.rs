@@ -34,7 +34,7 @@ pub enum RgbFormat {
 }
 
 impl RgbFormat {
-    /// 3, 4 or 6.
+    /// The size of a pixel: 3, 4 or 6 bytes.
     pub const fn bytes_per_pixel(self) -> usize {
         match self {
             Self::Rgb24 | Self::Bgr24 => 3,
@@ -48,7 +48,7 @@ impl RgbFormat {
         if matches!(self, Self::Rgb48Le) { u16::MAX } else { 255 }
     }
 
-    /// The bytes of a pixel at which R, G and B start.
+    /// Returns the byte offsets of R, G and B within a pixel.
     pub(crate) const fn offsets(self) -> [usize; 3] {
         match self {
             Self::Rgb24 | Self::Rgba => [0, 1, 2],
@@ -58,10 +58,11 @@ impl RgbFormat {
         }
     }
 
-    /// The R, G and B codes of pixel `x` of a row.
+    /// Reads the R, G and B codes of pixel `x` of a row.
     #[inline]
     pub(crate) fn read(self, row: &[u8], x: usize) -> [u16; 3] {
-        let (pixel, [red, green, blue]) = (&row[x * self.bytes_per_pixel()..], self.offsets());
+        let pixel = &row[x * self.bytes_per_pixel()..];
+        let [red, green, blue] = self.offsets();
         let code = |at: usize| u16::from_le_bytes([pixel[at], if self == Self::Rgb48Le { pixel[at + 1] } else { 0 }]);
         [code(red), code(green), code(blue)]
     }
@@ -70,7 +71,8 @@ impl RgbFormat {
         size.width() as usize * self.bytes_per_pixel()
     }
 
-    /// The bytes from the first pixel to the end of the last. Fails if rows `pitch` apart would overlap.
+    /// Returns the number of bytes from the first pixel to the end of the last. Fails if rows `pitch` apart would
+    /// overlap.
     pub(crate) fn span(self, size: Size, pitch: usize) -> Result<usize> {
         let row_bytes = self.row_bytes(size);
         let span = pitch.checked_mul(size.height() as usize - 1).and_then(|above| above.checked_add(row_bytes));

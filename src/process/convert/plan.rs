@@ -1,9 +1,9 @@
-//! Everything about a conversion that can be worked out before a sample is read.
+//! Works out everything about a conversion that does not depend on the samples.
 
 use std::fmt;
 
 use super::axis::Axis;
-use super::tone::ToneMap;
+use super::tone::ToneMapper;
 use super::vector::Matrix3;
 use super::{Reference, RgbFormat, View};
 use crate::base::{Error, Result};
@@ -22,18 +22,19 @@ pub struct Conversion {
     pub(super) view: View,
     pub(super) across: Axis,
     pub(super) down: Axis,
-    /// The code that stands for zero in each component. Taking it off first keeps greys exactly grey.
+    /// These codes stand for zero in each component. Subtracting them first keeps greys exactly grey.
     pub(super) zero: [f32; 3],
-    /// From codes less `zero` to R'G'B' in 0..1, with range and depth folded in.
+    /// The matrix takes codes minus `zero` to R'G'B' in 0..1, with range and depth folded in.
     pub(super) matrix: Matrix3,
-    pub(super) tone: Option<ToneMap>,
+    pub(super) tone: Option<ToneMapper>,
 }
 
 impl Conversion {
     pub fn new(format: PixelFormat, size: Size, scan: Scan, color: &Color, output: RgbFormat) -> Self {
         let [across, down] = axes(format, size, scan, color, color.chroma);
         let (zero, span) = levels(format, color);
-        let mix = if format.model == Model::Gray { [[1.0, 0.0, 0.0]; 3] } else { mix(color.matrix.value) };
+        let to_rgb =
+            if format.model == Model::Gray { [[1.0, 0.0, 0.0]; 3] } else { normalized_matrix(color.matrix.value) };
         Self {
             format,
             size,
@@ -44,8 +45,8 @@ impl Conversion {
             across,
             down,
             zero: zero.map(|code| code as f32),
-            matrix: mix.map(|row| std::array::from_fn(|index| (row[index] / f64::from(span[index])) as f32)),
-            tone: color.is_tone_mapped().then(|| ToneMap::new(color)),
+            matrix: to_rgb.map(|row| std::array::from_fn(|index| (row[index] / f64::from(span[index])) as f32)),
+            tone: color.is_tone_mapped().then(|| ToneMapper::new(color)),
         }
     }
 
@@ -61,7 +62,7 @@ impl Conversion {
         Self { view, across, down, ..self }
     }
 
-    /// The real numbers that the normal view stands for.
+    /// Returns the `f64` reference that the normal view approximates.
     pub fn reference(&self) -> Reference {
         Reference::new(self.format, self.size, self.scan, &self.color)
     }
@@ -82,7 +83,7 @@ impl Conversion {
         self.output
     }
 
-    /// Bytes in a row of the output, without padding.
+    /// Returns the number of bytes in a row of the output, without padding.
     pub fn row_bytes(&self) -> usize {
         self.output.row_bytes(self.size)
     }
@@ -107,18 +108,21 @@ impl Conversion {
     }
 }
 
-/// Across and down.
+/// Returns the horizontal and the vertical axis.
 fn axes(format: PixelFormat, size: Size, scan: Scan, color: &Color, filter: ChromaFilter) -> [Axis; 2] {
-    let (chroma, shift, halves) = (format.component_size(1, size), format.chroma_shift, color.siting.value.halves());
+    let chroma = format.component_size(1, size);
+    let shift = format.chroma_shift;
+    let halves = color.siting.value.halves();
     [
         Axis::new(chroma.width(), shift[0], halves[0], filter, false),
         Axis::new(chroma.height(), shift[1], halves[1], filter, scan != Scan::Progressive),
     ]
 }
 
-/// For each component, the code of zero and the number of codes in one unit.
+/// Returns each component's code for zero, and the number of codes that its nominal range spans.
 fn levels(format: PixelFormat, color: &Color) -> ([u32; 3], [u32; 3]) {
-    let (scale, full) = (1 << (format.depth - 8), u32::from(format.max_sample()));
+    let scale = 1 << (format.depth - 8);
+    let full = u32::from(format.max_sample());
     let (black, luma, chroma) = match color.range.value {
         Range::Limited => (16 * scale, 219 * scale, 224 * scale),
         Range::Full => (0, full, full),
@@ -132,11 +136,12 @@ fn levels(format: PixelFormat, color: &Color) -> ([u32; 3], [u32; 3]) {
     }
 }
 
-/// R', G' and B' from the three components.
-fn mix(matrix: Matrix) -> [[f64; 3]; 3] {
+/// Returns the matrix from the three normalised components to R', G' and B'.
+fn normalized_matrix(matrix: Matrix) -> [[f64; 3]; 3] {
     match (matrix.luma_weights(), matrix) {
         (Some((red, blue)), _) => {
-            let (from_v, from_u, green) = (2.0 - 2.0 * red, 2.0 - 2.0 * blue, 1.0 - red - blue);
+            let (from_v, from_u) = (2.0 - 2.0 * red, 2.0 - 2.0 * blue);
+            let green = 1.0 - red - blue;
             [[1.0, 0.0, from_v], [1.0, -from_u * blue / green, -from_v * red / green], [1.0, from_u, 0.0]]
         }
         (None, Matrix::Ycgco) => [[1.0, -1.0, 1.0], [1.0, 1.0, 0.0], [1.0, -1.0, -1.0]],

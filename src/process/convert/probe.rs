@@ -1,4 +1,4 @@
-//! Every step from stored samples to output codes, for a few pixels.
+//! Traces a few pixels through every step from stored samples to output codes.
 #![allow(unsafe_code)]
 
 use std::ops::Range;
@@ -12,10 +12,11 @@ use crate::media::color::ChromaFilter;
 use crate::media::format::{Layout, Packing, Size};
 use crate::sys::cuda::{Rows, Stream};
 
-/// Farther than any pixel is from a chroma sample that it takes, and a multiple of every block and pair of fields.
-const REACH: u32 = 8;
+/// The margin around a probed region, in pixels. It exceeds the distance from any pixel to the chroma samples that it
+/// uses, and is a multiple of every chroma block and pair of fields.
+const MARGIN: u32 = 8;
 
-/// One pixel explained. Components are Y, U, V, or G, B, R; grey repeats Y.
+/// The values of one pixel at each step. Components are Y, U, V, or G, B, R; grey repeats Y.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 pub struct Probe {
     pub x: u32,
@@ -28,11 +29,12 @@ pub struct Probe {
     pub unclipped: [f32; 3],
     /// The R, G and B codes that the plan gives in the normal view.
     pub output: [u16; 3],
-    /// The real numbers that `output` stands for, in the same unit.
+    /// The unrounded reference values of `output`, in the same unit.
     pub reference: [f64; 3],
 }
 
-/// `stream` is needed for a frame in GPU memory, of which only the samples around the region come back.
+/// Probes a region, row by row. A frame in GPU memory needs `stream`, and only the samples around the region are
+/// downloaded.
 pub fn probe(
     cpu: &mut CpuConverter,
     stream: Option<&Stream>,
@@ -47,15 +49,16 @@ pub fn probe(
     }
     // The patch starts on a whole block and holds every neighbour, so that it converts as it does in place.
     let around = |pixels: &Range<u32>, block: u32, end: u32| {
-        pixels.start.saturating_sub(REACH) / block * block..(pixels.end + REACH).next_multiple_of(block).min(end)
+        pixels.start.saturating_sub(MARGIN) / block * block..(pixels.end + MARGIN).next_multiple_of(block).min(end)
     };
     let block = if plan.format.packing == Packing::V210 { 48 } else { 4 };
     let (across, down) = (around(&columns, block, plan.size.width()), around(&rows, 4, plan.size.height()));
-    let patch = cut(frame, stream, &across, &down)?;
+    let patch = crop_to_host(frame, stream, &across, &down)?;
     let view = patch.host().expect("a patch is in host memory");
 
     let plan = Conversion::new(plan.format, patch.size(), plan.scan, &plan.color, plan.output);
-    let (reference, pitch) = (plan.reference(), plan.row_bytes());
+    let reference = plan.reference();
+    let pitch = plan.row_bytes();
     let mut converted = vec![0; pitch * down.len()];
     cpu.convert(&plan, view, &mut converted, pitch);
     let [own_column, own_row] = plan.axes(ChromaFilter::Nearest);
@@ -77,8 +80,8 @@ pub fn probe(
     Ok(rows.flat_map(|y| columns.clone().map(move |x| (x, y))).map(explain).collect())
 }
 
-/// A host copy of a rectangle that starts on a whole block.
-fn cut(frame: &Frame, stream: Option<&Stream>, across: &Range<u32>, down: &Range<u32>) -> Result<Frame> {
+/// Copies a rectangle to host memory. The rectangle must start on a whole block.
+fn crop_to_host(frame: &Frame, stream: Option<&Stream>, across: &Range<u32>, down: &Range<u32>) -> Result<Frame> {
     let (format, size) = (frame.format(), Size::new(across.len() as u32, down.len() as u32)?);
     let layout = Layout::tight(format, size);
     let mut bytes = vec![0; layout.frame_bytes()];

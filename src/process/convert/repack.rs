@@ -1,12 +1,12 @@
-//! The same samples in another layout.
+//! Copies samples into another pixel format without changing their values.
 
 use super::samples::{pack, unpack};
 use crate::base::{Error, Result};
 use crate::frame::HostView;
 use crate::media::format::{Layout, Model, PixelFormat};
 
-/// The samples of `view`, tightly packed in `format`, which must have the same depth and subsampling.
-/// Grey takes the luma of any format, as a decoder's monochrome surfaces need. Missing alpha is opaque.
+/// Returns the samples of `view`, tightly packed in `format`, which must have the same depth and subsampling. Grey
+/// takes the luma of any format, as a decoder's monochrome surfaces need. Missing alpha is opaque.
 pub fn repack(view: HostView<'_>, format: PixelFormat) -> Result<Vec<u8>> {
     let (from, size) = (view.format(), view.size());
     let has_chroma = from.model != Model::Gray && from.chroma_shift == format.chroma_shift;

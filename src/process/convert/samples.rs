@@ -1,4 +1,4 @@
-//! A whole row of one component at a time, in loops that the compiler can vectorise.
+//! Unpacks and packs a whole row of one component at a time, in loops that the compiler can vectorise.
 
 use crate::media::format::{Packing, PixelFormat, Word};
 
@@ -6,7 +6,9 @@ use crate::media::format::{Packing, PixelFormat, Word};
 #[inline(always)]
 pub fn unpack(format: PixelFormat, row: &[u8], index: usize, samples: &mut [u16]) {
     let component = format.components[index];
-    let (offset, shift, mask) = (usize::from(component.offset), component.shift & 15, format.max_sample());
+    let offset = usize::from(component.offset);
+    let shift = component.shift & 15;
+    let mask = format.max_sample();
     let little = |word| u16::from_le_bytes(word) >> shift & mask;
     let byte = |[byte]: [u8; 1]| u16::from(byte);
     let done = match (format.packing, format.word, component.step) {
@@ -36,7 +38,7 @@ pub fn unpack(format: PixelFormat, row: &[u8], index: usize, samples: &mut [u16]
     }
 }
 
-/// Reads the word at the start of every whole step, and says how many that was.
+/// Reads the word at the start of every whole step, and returns the number of whole steps in the row.
 #[inline(always)]
 fn gather<const WORD: usize, const STEP: usize>(
     row: &[u8],
@@ -50,7 +52,7 @@ fn gather<const WORD: usize, const STEP: usize>(
     steps.len()
 }
 
-/// The inverse of [`unpack`]. Other components of the row keep their values.
+/// Writes samples as [`unpack`] reads them. Other components of the row keep their values.
 #[inline(always)]
 pub fn pack(format: PixelFormat, row: &mut [u8], index: usize, samples: &[u16]) {
     let component = format.components[index];

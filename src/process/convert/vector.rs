@@ -1,4 +1,4 @@
-//! The few operations that every pixel goes through, each rounding exactly as its twin in `conversion.cuh` does.
+//! The operations that every pixel goes through. Each rounds exactly as its counterpart in `conversion.cuh` does.
 
 /// A float of 2^23 or a little more holds an integer in its low bits.
 pub const INTEGER_BIAS: f32 = 8_388_608.0;
@@ -30,14 +30,14 @@ pub fn smallest([x, y, z]: [f32; 3]) -> f32 {
     x.min(y.min(z))
 }
 
-/// The code nearest to a value in 0..1, in the low bits of the result.
+/// Rounds a value in 0..1 to the nearest code, which is in the low bits of the result.
 #[inline(always)]
 pub fn quantize(value: f32, max_code: f32) -> u32 {
     value.mul_add(max_code, INTEGER_BIAS).to_bits()
 }
 
-/// Pixels in a block. A stage that does one thing to a whole block can be vectorised, where a pixel's whole way
-/// through tables and branches cannot.
+/// The number of pixels in a block. A stage that does one operation on a whole block can be vectorised, whereas one
+/// pixel's whole path through tables and branches cannot.
 pub const LANES: usize = 64;
 
 pub type Block = [f32; LANES];
@@ -58,7 +58,8 @@ impl Colors {
     }
 }
 
-/// The [`Colors`] of an expression in a lane. A closure would not always be inlined, and so not vectorised.
+/// Evaluates an expression for each lane into [`Colors`]. A closure would not always be inlined, and so would not be
+/// vectorised.
 macro_rules! colors {
     ($lane:ident => $color:expr) => {{
         let mut colors = $crate::process::convert::vector::Colors([[0.0; $crate::process::convert::vector::LANES]; 3]);
@@ -70,7 +71,7 @@ macro_rules! colors {
 }
 pub(super) use colors;
 
-/// The [`Block`] of an expression in a lane.
+/// Evaluates an expression for each lane into a [`Block`].
 macro_rules! block {
     ($lane:ident => $value:expr) => {{
         let mut block = [Default::default(); $crate::process::convert::vector::LANES];

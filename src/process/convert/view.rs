@@ -1,8 +1,8 @@
-//! What the inspector can show in place of the picture. `kernels/views.cuh` is the twin of this file.
+//! The views that the inspector can show in place of the picture. `kernels/views.cuh` does the same arithmetic.
 
 use super::Conversion;
 use super::reference::{Equations, error_bound};
-use super::tone::{Tables, ToneMap};
+use super::tone::{Tables, ToneMapper};
 use super::vector::{Colors, clip, colors, dot, largest, multiply, quantize, smallest};
 use crate::media::color::{Matrix, Range};
 use crate::media::format::Model;
@@ -10,40 +10,42 @@ use crate::media::format::Model;
 /// Rounding a legal colour to 8-bit YUV moves it by up to 0.7% of white, which is not worth a highlight.
 const GAMUT_MARGIN: f32 = 0.01;
 
-/// Highlights are red for too high, blue for too low and magenta for both, on a dim grey picture.
+/// What a conversion draws. Highlights are red for too high, blue for too low and magenta for both, on a dim grey
+/// picture.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, strum::Display, strum::EnumString, strum::VariantArray)]
 #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
 #[repr(u32)]
 pub enum View {
     #[default]
     Normal,
-    /// A component as grey, with its largest code as white, whatever the range.
+    /// `Y`, `U` and `V` show a component as grey, with its largest code as white, whatever the range.
     Y,
     U,
     V,
-    /// A channel of the output as grey.
+    /// `R`, `G` and `B` show a channel of the output as grey.
     R,
     G,
     B,
-    /// Highlights pixels that own a stored sample outside the legal range.
+    /// Highlights pixels with a stored sample outside the legal range.
     OutOfRange,
     /// Highlights colours that have to be clipped.
     OutOfGamut,
-    /// The matrix's worst channel against the reference: black is exact, mid-grey half a code, red past the bound.
+    /// Shows the matrix's largest error against the reference: black is exact, mid-grey is half a code, and red is past
+    /// the bound.
     Error,
 }
 
-/// A view with the constants it needs.
+/// A view with the constants that it needs. It mirrors `Shading` in `kernels/views.cuh`.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Shading {
     reference: Equations,
     max_code: f64,
     bound: f64,
-    /// The legal samples, less their zeros.
+    /// `lowest` and `highest` bound the legal samples, after each component's zero is subtracted.
     lowest: [f32; 3],
     highest: [f32; 3],
-    /// From the component shown to its grey level.
+    /// `scale` and `offset` map the component shown to its grey level.
     scale: f32,
     offset: f32,
     view: View,
@@ -51,7 +53,8 @@ pub struct Shading {
 
 impl Shading {
     pub fn new(plan: &Conversion) -> Self {
-        let (max_sample, is_gray) = (f32::from(plan.format.max_sample()), plan.format.model == Model::Gray);
+        let max_sample = f32::from(plan.format.max_sample());
+        let is_gray = plan.format.model == Model::Gray;
         let legal = |index: usize| {
             let is_luma = index == 0 || is_gray || plan.color.matrix.value == Matrix::Rgb;
             let codes = match plan.color.range.value {
@@ -79,7 +82,8 @@ impl Shading {
         }
     }
 
-    /// The colours, in 0..1, for samples less their zeros. `tables` are the plan's, if it maps tones.
+    /// Returns the colours, in 0..1, of samples whose zeros have been subtracted. `tables` are the plan's, if it is
+    /// tone mapped.
     #[inline(always)]
     pub fn shade(&self, plan: &Conversion, tables: Option<&Tables>, samples: &Colors) -> Colors {
         if let View::Y | View::U | View::V = self.view {
@@ -94,14 +98,15 @@ impl Shading {
         let (light, color) = match plan.tone.as_ref().zip(tables) {
             Some((tone, tables)) => {
                 let light = tone.light(tables, &clipped);
-                (light, ToneMap::signal(tables, &light))
+                (light, ToneMapper::signal(tables, &light))
             }
             None => (clipped, clipped),
         };
         match self.view {
             View::R | View::G | View::B => Colors([color.0[self.view as usize - View::R as usize]; 3]),
             View::OutOfRange => colors!(lane => {
-                let ([y, u, v], Self { lowest, highest, .. }) = (samples.at(lane), self);
+                let [y, u, v] = samples.at(lane);
+                let Self { lowest, highest, .. } = self;
                 let is_above = (y > highest[0]) | (u > highest[1]) | (v > highest[2]);
                 highlight(is_above, (y < lowest[0]) | (u < lowest[1]) | (v < lowest[2]), color.at(lane))
             }),
@@ -117,7 +122,8 @@ impl Shading {
     #[inline(always)]
     fn error(&self, plan: &Conversion, [y, u, v]: [f32; 3], color: [f32; 3]) -> [f32; 3] {
         let stored = [(y + plan.zero[0]).into(), (u + plan.zero[1]).into(), (v + plan.zero[2]).into()];
-        let (exact, mut worst) = (self.reference.signal(stored), 0.0);
+        let exact = self.reference.signal(stored);
+        let mut worst = 0.0;
         for channel in 0..3 {
             let code = f64::from(quantize(color[channel], self.max_code as f32) as u16);
             worst = (code - exact[channel].clamp(0.0, 1.0) * self.max_code).abs().max(worst);

@@ -1,4 +1,4 @@
-//! The twin of kernels/deinterlace.cu.
+//! Deinterlaces on the CPU, with the same arithmetic as `kernels/deinterlace.cu`.
 
 use std::convert::Infallible;
 
@@ -9,7 +9,7 @@ use crate::base::{Error, Pool, Result};
 use crate::frame::{Frame, HostView};
 use crate::media::format::{Layout, Word};
 
-/// Enough work to be worth handing to another thread.
+/// A task takes at least this many rows, so that it is worth handing to another thread.
 const ROWS_PER_TASK: usize = 32;
 
 pub fn run(plan: &Plan<'_>, buffers: &Pool<Vec<u8>>) -> Result<Frame> {
@@ -39,7 +39,7 @@ struct MissingRow<'a> {
     plane: usize,
     y: usize,
     height: usize,
-    /// Holds the current frame's row, whose bits outside the samples are kept.
+    /// The output starts as the current frame's row, so that bits outside the samples are kept.
     output: &'a mut [u8],
 }
 
@@ -64,7 +64,8 @@ impl pulp::WithSimd for MissingRow<'_> {
 }
 
 impl<'a> MissingRow<'a> {
-    /// The words of the row `down` from this one, or at an edge of the nearest in the same field.
+    /// Returns the words of the row `down` rows below this one. Past an edge, it takes the nearest row of the same
+    /// field.
     #[inline(always)]
     fn words<const BYTES: usize>(&self, view: &HostView<'a>, down: isize) -> &'a [[u8; BYTES]] {
         let y = match self.y.checked_add_signed(down) {
@@ -84,7 +85,8 @@ impl<'a> MissingRow<'a> {
         let (previous, next) = ([row(previous, -1), row(previous, 1)], [row(next, -1), row(next, 1)]);
         let before = [row(before, -2), row(before, 0), row(before, 2)];
         let after = [row(after, -2), row(after, 0), row(after, 2)];
-        let (largest, least_motion) = ((1 << depth) - 1, self.plan.least_motion);
+        let largest = (1 << depth) - 1;
+        let least_motion = self.plan.least_motion;
 
         for (x, output) in self.output.as_chunks_mut::<BYTES>().0.iter_mut().enumerate() {
             let at = |row: &[[u8; BYTES]]| (load::<BYTES, IS_BIG_ENDIAN>(row[x]) >> shift) as i32 & largest;
@@ -108,7 +110,7 @@ impl<'a> MissingRow<'a> {
     }
 }
 
-/// Without the check in `Ord::clamp`, which would stop a loop from being vectorised.
+/// Clamps without the assertion in `Ord::clamp`, which would stop a loop from being vectorised.
 #[inline(always)]
 fn clamp(value: i32, low: i32, high: i32) -> i32 {
     value.max(low).min(high)

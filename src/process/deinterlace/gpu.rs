@@ -1,4 +1,4 @@
-//! Launches kernels/deinterlace.cu.
+//! Deinterlaces on the GPU with `kernels/deinterlace.cu`.
 #![allow(unsafe_code)]
 
 use std::sync::Arc;
@@ -9,13 +9,14 @@ use crate::frame::{DeviceFrames, DeviceView, Frame};
 use crate::media::format::Word;
 use crate::sys::cuda::{Context, Module, Stream};
 
-/// Words across, and pairs of rows down.
+/// A thread block covers this many words across and pairs of rows down.
 const BLOCK: [u32; 2] = [64, 4];
 
+/// Mirrors `Parameters` in `kernels/deinterlace.cu`.
 #[derive(Clone, Copy)]
 #[repr(C)]
-struct Parameters {
-    /// The address and pitch of each of [`Plan::by_field`].
+struct DeinterlaceParameters {
+    /// Each field has an address and a pitch, in the order of [`Plan::by_field`].
     fields: [[u64; 2]; 5],
     output: [u64; 2],
     words: u32,
@@ -64,7 +65,7 @@ impl Kernels {
         })?;
         for plane in 0..format.plane_count() {
             let locate = |view: DeviceView<'_>| [view.plane(plane).address, view.plane(plane).pitch as u64];
-            let parameters = Parameters {
+            let parameters = DeinterlaceParameters {
                 fields: plan.by_field(frames.map(locate)),
                 output: locate(to),
                 words: (format.row_bytes(plane, size) / format.word.bytes()) as u32,

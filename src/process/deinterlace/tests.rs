@@ -20,7 +20,7 @@ fn bytes(frame: &Frame) -> Vec<u8> {
     bytes
 }
 
-/// Three frames of random bytes, unused bits included, that differ here and there. Their rows are not aligned.
+/// Makes three frames of random bytes, unused bits included, that differ here and there. Their rows are not aligned.
 fn noise(format: PixelFormat, size: Size, random: &mut fastrand::Rng) -> (Layout, [Vec<u8>; 3]) {
     let strides: Vec<_> = Layout::tight(format, size).pitches().iter().map(|pitch| pitch + 3).collect();
     let layout = Layout::padded(format, size, &strides, None).unwrap();
@@ -39,7 +39,8 @@ fn on_cpu([previous, current, next]: &[Frame; 3], field: Field) -> Frame {
 
 #[test]
 fn a_still_picture_comes_back_unchanged() {
-    let (mut deinterlacer, mut random) = (Deinterlacer::default(), fastrand::Rng::with_seed(1));
+    let mut deinterlacer = Deinterlacer::default();
+    let mut random = fastrand::Rng::with_seed(1);
     for (format, (width, height)) in PixelFormat::all().flat_map(|format| SIZES.map(|size| (format, size))) {
         let (layout, [samples, ..]) = noise(format, size(width, height), &mut random);
         let mut still = frame(layout, samples);
@@ -81,7 +82,8 @@ fn a_moving_bar_loses_its_combing_in_every_format() {
 
 #[test]
 fn every_layout_gives_the_samples_of_its_planes_taken_alone() {
-    let (size, mut random) = (size(13, 11), fastrand::Rng::with_seed(2));
+    let size = size(13, 11);
+    let mut random = fastrand::Rng::with_seed(2);
     for format in PixelFormat::all() {
         let (layout, samples) = noise(format, size, &mut random);
         let frames = samples.map(|samples| frame(layout, samples));
@@ -120,7 +122,8 @@ fn psnr_beside_yadif(input: &[&str]) -> [f64; 2] {
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         output.stdout
     };
-    let (original, interlace) = (filtered(""), ",tinterlace=interleave_top");
+    let original = filtered("");
+    let interlace = ",tinterlace=interleave_top";
     let interlaced = filtered(interlace);
     let frames: Vec<_> = interlaced.chunks(layout.frame_bytes()).map(|bytes| frame(layout, bytes.to_vec())).collect();
     let mut deinterlacer = Deinterlacer::default();
@@ -161,8 +164,10 @@ fn corpus_films_come_out_better_than_from_yadif() {
 #[test]
 #[ignore = "needs an NVIDIA GPU"]
 fn gpu_fields_equal_the_cpus_in_every_format() {
-    let (stream, device) = (test_stream(), DeviceFrames::default());
-    let (mut deinterlacer, mut random) = (Deinterlacer::default(), fastrand::Rng::with_seed(4));
+    let stream = test_stream();
+    let device = DeviceFrames::default();
+    let mut deinterlacer = Deinterlacer::default();
+    let mut random = fastrand::Rng::with_seed(4);
     let small = PixelFormat::all().flat_map(|format| SIZES.map(|size| (format, size)));
     for (format, (width, height)) in small.chain([(PixelFormat::NV12, (1920, 1080))]) {
         let (layout, samples) = noise(format, size(width, height), &mut random);

@@ -11,7 +11,7 @@ pub const BT2020: (f64, f64) = (0.2627, 0.0593);
 #[derive(Clone, Debug)]
 pub struct Faulty {
     pub weights: (f64, f64),
-    /// V in red, U and V in green, U in blue, in place of those that follow from the weights and range.
+    /// These gains replace those that follow from the weights and range: V in red, U and V in green, and U in blue.
     pub own_gains: Option<[f64; 4]>,
     pub black: f64,
     pub luma_span: f64,
@@ -31,7 +31,7 @@ pub struct Faulty {
 }
 
 impl Default for Faulty {
-    /// Right for planar, limited-range, left-sited BT.709.
+    /// The default is correct for planar, limited-range, left-sited BT.709.
     fn default() -> Self {
         Self {
             weights: BT709,
@@ -55,9 +55,10 @@ impl Default for Faulty {
 }
 
 impl Faulty {
-    /// Their output, taken for RGB24 or RGBA as a user who states nothing would have it.
+    /// Converts a frame. The result is tagged RGB24 or RGBA, as it is for a user who states no format.
     pub fn convert(&self, yuv: &[u8], size: Size) -> Frame {
-        let (width, height, channels) = (size.width() as usize, size.height() as usize, self.order.len());
+        let (width, height) = (size.width() as usize, size.height() as usize);
+        let channels = self.order.len();
         let pitch = width * channels + self.output_padding;
         let mut bytes = vec![0; pitch * height];
         for (y, x) in (0..height).flat_map(|y| (0..width).map(move |x| (y, x))) {
@@ -101,7 +102,8 @@ impl Faulty {
     }
 
     fn pixel(&self, [y, u, v]: [f64; 3]) -> [u8; 3] {
-        let (luma, u, v, (kr, kb)) = ((y - self.black) * 255.0 / self.luma_span, u - 128.0, v - 128.0, self.weights);
+        let (luma, u, v) = ((y - self.black) * 255.0 / self.luma_span, u - 128.0, v - 128.0);
+        let (kr, kb) = self.weights;
         let red = luma + v * 255.0 / self.chroma_span * 2.0 * (1.0 - kr);
         let blue = luma + u * 255.0 / self.chroma_span * 2.0 * (1.0 - kb);
         let rgb = match self.own_gains {

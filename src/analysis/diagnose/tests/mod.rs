@@ -1,5 +1,5 @@
 mod faulty;
-mod slips;
+mod sample_faults;
 mod swscale;
 
 use faulty::{BT601, BT2020, Faulty};
@@ -22,12 +22,13 @@ fn color(source: &Frame, matrix: Matrix, range: Range) -> Color {
     source.color(&settings)
 }
 
-/// Waves with blocks and grain on top, saturated enough to leave the gamut in places.
+/// Draws waves with blocks and grain on top, saturated enough to leave the gamut in places.
 fn scene(format: PixelFormat, size: Size, seed: u64) -> Frame {
     let mut random = fastrand::Rng::with_seed(seed);
     let phases = [(); 3].map(|()| random.f64() * 6.0);
     Frame::from_fn(format, size, |component, x, y| {
-        let (pace, swing) = (1.0 + component as f64 * 0.6, if component == 0 { 85.0 } else { 45.0 });
+        let pace = 1.0 + component as f64 * 0.6;
+        let swing = if component == 0 { 85.0 } else { 45.0 };
         let wave = (x as f64 * 0.07 * pace + phases[component]).sin() * (y as f64 * 0.11 / pace + phases[0]).cos();
         let block = ((x / 9 * 7 + y / 5 * 3 + component) % 5) as f64 * 8.0 - 16.0;
         ((126.0 + swing * wave + block + random.f64() * 6.0) * f64::from(1 << (format.depth() - 8))) as u16
@@ -56,7 +57,8 @@ fn causes(diagnosis: &Diagnosis) -> Vec<Cause> {
 /// Plants a random combination of mistakes, and checks that exactly those are named.
 fn plant(seed: u64) -> Result<(), String> {
     let mut random = fastrand::Rng::with_seed(seed);
-    let (is_nv12, range) = (random.bool(), if random.u8(..4) == 0 { Range::Full } else { Range::Limited });
+    let is_nv12 = random.bool();
+    let range = if random.u8(..4) == 0 { Range::Full } else { Range::Limited };
     let format = if is_nv12 { PixelFormat::NV12 } else { PixelFormat::YUV420P };
     let size = size(["96x64", "81x55"][random.usize(..2)]);
     let source = match seed % 4 {
@@ -71,12 +73,16 @@ fn plant(seed: u64) -> Result<(), String> {
         (16.0, 255.0, 255.0),
         (0.0, 219.0, 224.0),
     ];
-    let (mut faulty, mut span) =
-        (Faulty { reads_pairs: is_nv12, ..Faulty::default() }, usize::from(range == Range::Full));
+    let mut faulty = Faulty { reads_pairs: is_nv12, ..Faulty::default() };
+    let mut span = usize::from(range == Range::Full);
     let mut planted = Vec::new();
     let mut pick = |cause, one_in: u8| {
         let is_picked = random.u8(..one_in) == 0 && !(cause == Cause::Siting && planted.contains(&Cause::Chroma));
-        is_picked.then(|| planted.push(cause)).map(|()| random.usize(..60))
+        if !is_picked {
+            return None;
+        }
+        planted.push(cause);
+        Some(random.usize(..60))
     };
     faulty.stride = pick(Cause::Stride, 8).map(|choice| size.width() as usize + [16, 10, 6, 2][choice % 4] - 4);
     faulty.reads_pairs ^= pick(Cause::ChromaPlanes, 6).is_some();
@@ -103,7 +109,10 @@ fn plant(seed: u64) -> Result<(), String> {
     let is_right = (found.verdict, causes(&found), &*found.best.order) == (verdict, planted.clone(), faulty.order)
         && found.best.matrix.luma_weights() == Some(faulty.weights)
         && found.best.stride == faulty.stride;
-    is_right.then_some(()).ok_or(format!(
+    if is_right {
+        return Ok(());
+    }
+    Err(format!(
         "seed {seed}, {format} {size}: {planted:?}\n{faulty:?}\n{:?}\n{:?} {}",
         found.best,
         causes(&found),
@@ -145,7 +154,7 @@ fn the_report_says_what_happened_and_gives_the_formula() {
 
 #[test]
 fn coefficients_of_no_standard_are_fitted() {
-    // Analogue YUV's, a common mistake, and a slip of one digit.
+    // The first gains are analogue YUV's, a common mistake. The second are BT.709's with one wrong digit.
     for (gains, order, truncates) in
         [([1.140, 0.395, 0.581, 2.032], "rgb", false), ([1.793, 0.213, 0.533, 2.312], "bgr", true)]
     {
@@ -161,7 +170,8 @@ fn coefficients_of_no_standard_are_fitted() {
 
 #[test]
 fn noise_and_other_pictures_are_unexplained() {
-    let (source, mut random) = (scene(PixelFormat::YUV420P, size("96x64"), 3), fastrand::Rng::with_seed(3));
+    let source = scene(PixelFormat::YUV420P, size("96x64"), 3);
+    let mut random = fastrand::Rng::with_seed(3);
     let other = Faulty::default().convert(&bytes_of(&scene(PixelFormat::YUV420P, source.size(), 4)), source.size());
     let noise = Frame::from_fn(PixelFormat::RGB24, source.size(), |_, _, _| random.u16(..256));
     let flat = |level| Frame::from_fn(PixelFormat::RGB24, source.size(), |_, _, _| level);
@@ -290,6 +300,7 @@ fn tone_mapping_is_expected_only_when_asked_for() {
 
 fn ours(source: &Frame, color: &Color, output: RgbFormat) -> Frame {
     let plan = Conversion::new(source.format(), source.size(), source.info.scan, color, output);
-    let (bytes, format) = (Converter::cpu().to_vec(&plan, source).unwrap(), output.to_string().parse().unwrap());
+    let bytes = Converter::cpu().to_vec(&plan, source).unwrap();
+    let format = output.to_string().parse().unwrap();
     Frame::from_bytes(Layout::tight(format, source.size()), bytes, FrameInfo::plain(format)).unwrap()
 }

@@ -1,10 +1,10 @@
-//! Pictures that FFmpeg's own converter made.
+//! Tests the diagnosis on pictures that FFmpeg's swscale converted.
 
 use std::process::Command;
 
 use super::*;
 
-/// One frame of a lavfi `source` in `format`, and what swscale makes of it with these options of the scale filter.
+/// Returns one frame of a lavfi `source` in `format`, and swscale's conversion of it with these scale filter options.
 fn through_swscale(source: &str, format: &str, options: &str, output: &str) -> (Frame, Frame) {
     let frame = |filters: String, format: &str| {
         let graph = format!("{source}=s=192x108,format={filters}");

@@ -1,10 +1,16 @@
-//! Words for the matrix and the range, and the formula written out.
+//! Describes the matrix and the range, and writes out a formula.
 
-use super::{Words, words};
-use crate::analysis::diagnose::arithmetic::{Formula, Luma};
-use crate::analysis::diagnose::case::Case;
+use super::{FindingText, words};
+use crate::analysis::diagnose::arithmetic::{Formula, LumaRange};
+use crate::analysis::diagnose::problem::Problem;
 use crate::analysis::diagnose::recipe::Recipe;
 use crate::media::color::{Matrix, Range};
+
+/// A gain this many times smaller than the largest is a fit's noise, and is not printed. It moves no result by a
+/// third of a code.
+const NEGLIGIBLE_GAIN_DIVISOR: f32 = 1000.0;
+/// An offset of fewer codes than this is a fit's noise, and is not printed.
+const MIN_PRINTED_OFFSET: f32 = 0.25;
 
 pub fn matrix_name(matrix: Matrix) -> &'static str {
     match matrix {
@@ -18,7 +24,7 @@ pub fn matrix_name(matrix: Matrix) -> &'static str {
     }
 }
 
-/// A line for each of R, G and B, such as `R = 1.1644 (Y - 16) + 1.7927 (V - 128)`.
+/// Writes a line for each of R, G and B, such as `R = 1.1644 (Y - 16) + 1.7927 (V - 128)`.
 pub fn formula_lines(formula: &Formula) -> [String; 3] {
     let largest = formula.gains.as_flattened().iter().fold(0.0, |largest: f32, gain| largest.max(gain.abs()));
     let decimals = (4.0 - largest.log10().floor()).clamp(2.0, 8.0) as usize;
@@ -26,53 +32,57 @@ pub fn formula_lines(formula: &Formula) -> [String; 3] {
     std::array::from_fn(|channel| {
         let mut line = format!("{} =", ['R', 'G', 'B'][channel]);
         for ((gain, origin), name) in formula.gains[channel].into_iter().zip(formula.origin).zip(['Y', 'U', 'V']) {
-            // Smaller gains are a fit's noise: they move no result by a third of a code.
-            if gain.abs() > largest / 1000.0 {
+            if gain.abs() > largest / NEGLIGIBLE_GAIN_DIVISOR {
                 let input = if origin == 0.0 { name.to_string() } else { format!("({name} - {origin})") };
                 line += &format!(" {} {:.decimals$} {input}", sign(gain), gain.abs());
             }
         }
         let offset = formula.offsets[channel];
-        if offset.abs() >= 0.25 {
+        if offset.abs() >= MIN_PRINTED_OFFSET {
             line += &format!(" {} {:.1}", sign(offset), offset.abs());
         }
         line.replacen("= + ", "= ", 1)
     })
 }
 
-pub fn range(case: &Case, best: &Recipe) -> Words {
-    let (steps, source) = (&best.arithmetic, case.right.arithmetic.chroma_range);
-    let (label, what) = match (source, steps.luma, steps.chroma_range) {
-        (Range::Limited, Luma::Full, Range::Full) => {
+pub fn range(problem: &Problem, best: &Recipe) -> FindingText {
+    let arithmetic = &best.arithmetic;
+    let source = problem.correct.arithmetic.chroma_range;
+    let (label, what) = match (source, arithmetic.luma, arithmetic.chroma_range) {
+        (Range::Limited, LumaRange::Full, Range::Full) => {
             ("limited range read as full", "reads limited-range video as full range, so blacks are grey")
         }
-        (Range::Full, Luma::Limited, Range::Limited) => (
+        (Range::Full, LumaRange::Limited, Range::Limited) => (
             "full range read as limited",
             "reads full-range video as limited range, so shadows and highlights are crushed",
         ),
-        (Range::Limited, Luma::Limited, _) => {
+        (Range::Limited, LumaRange::Limited, _) => {
             ("chroma range not expanded", "expands the range of luma but not of chroma, so colours are pale")
         }
-        (Range::Limited, Luma::Full, _) => {
+        (Range::Limited, LumaRange::Full, _) => {
             ("luma range not expanded", "expands the range of chroma but not of luma, so blacks are grey")
         }
-        (Range::Full, Luma::Full, _) => {
+        (Range::Full, LumaRange::Full, _) => {
             ("chroma range expanded", "expands chroma that is already full range, so colours are too strong")
         }
-        (Range::Full, Luma::Limited, _) => {
+        (Range::Full, LumaRange::Limited, _) => {
             ("luma range expanded", "expands luma that is already full range, so shadows and highlights are crushed")
         }
-        (_, Luma::OffsetOnly, _) => (
+        (_, LumaRange::OffsetOnly, _) => (
             "luma offset without scale",
             "subtracts limited range's black level without stretching luma, so whites are dim",
         ),
-        (_, Luma::ScaleOnly, _) => (
+        (_, LumaRange::ScaleOnly, _) => (
             "luma scale without offset",
             "stretches luma as for limited range without subtracting black, so all is too bright",
         ),
     };
-    let is_also_chroma = matches!(steps.luma, Luma::OffsetOnly | Luma::ScaleOnly) && steps.chroma_range != source;
-    let also =
-        if is_also_chroma { format!(", and scales chroma as {} range", steps.chroma_range) } else { String::new() };
+    let is_also_chroma =
+        matches!(arithmetic.luma, LumaRange::OffsetOnly | LumaRange::ScaleOnly) && arithmetic.chroma_range != source;
+    let also = if is_also_chroma {
+        format!(", and scales chroma as {} range", arithmetic.chroma_range)
+    } else {
+        String::new()
+    };
     words(label, format!("{what}{also}"), format!("Use the offsets and scales of {source} range below."))
 }

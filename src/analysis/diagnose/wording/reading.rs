@@ -1,14 +1,16 @@
-//! Words for how their code fetches samples: strides, slips and chroma filters.
+//! Describes how their code reads samples: strides, sample faults and chroma filters.
 
-use super::{Words, words};
-use crate::analysis::diagnose::case::Case;
-use crate::analysis::diagnose::chroma::Kernel;
+use super::{FindingText, words};
+use crate::analysis::diagnose::chroma::FilterKernel;
+use crate::analysis::diagnose::problem::Problem;
 use crate::analysis::diagnose::recipe::{Cause, Recipe};
-use crate::analysis::diagnose::slip::Slip;
+use crate::analysis::diagnose::sample_fault::SampleFault;
 
-pub fn stride(case: &Case, best: &Recipe) -> Words {
-    let (source, word) = (&case.source, case.source.format.word.bytes());
-    let (used, real) = (source.tracks(best.reading), source.tracks(best.without(Cause::Stride, &case.right).reading));
+pub fn stride(problem: &Problem, best: &Recipe) -> FindingText {
+    let source = &problem.source;
+    let word = source.format.word.bytes();
+    let (used, real) =
+        (source.layouts(best.reading), source.layouts(best.without(Cause::Stride, &problem.correct).reading));
     let mut parts = Vec::new();
     for (index, name) in
         ["the source", "chroma"].into_iter().enumerate().take(1 + usize::from(source.has_chroma_planes()))
@@ -18,7 +20,7 @@ pub fn stride(case: &Case, best: &Recipe) -> Words {
             parts.push(format!("reads {name} with a stride of {used} bytes instead of {real}"));
         }
     }
-    let [used_start, real_start] = [used, real].map(|tracks| tracks[1].start.min(tracks[2].start) * word);
+    let [used_start, real_start] = [used, real].map(|layouts| layouts[1].start.min(layouts[2].start) * word);
     if used_start != real_start {
         parts.push(format!("looks for chroma at byte {used_start} instead of {real_start}"));
     }
@@ -32,52 +34,57 @@ pub fn stride(case: &Case, best: &Recipe) -> Words {
     )
 }
 
-pub fn slip(case: &Case, slip: Slip) -> Words {
-    let (format, depth) = (case.source.format, case.depths.source);
-    let (zero, spare) = (1u32 << (depth - 1), 16 - depth);
+pub fn sample_fault(problem: &Problem, sample_fault: SampleFault) -> FindingText {
+    let (format, depth) = (problem.source.format, problem.depths.source);
+    let zero = 1u32 << (depth - 1);
+    let spare = 16 - depth;
     let subtract = format!("Read U and V as unsigned, and subtract {zero} in a wider, signed type.");
     let scale = format!("The samples have {depth} bits: use the formula below.");
-    match slip {
-        Slip::ChromaIgnored => words("chroma ignored", "ignores chroma, so it is grey", "Add the terms of U and V."),
-        Slip::ChromaUncentred => {
+    match sample_fault {
+        SampleFault::ChromaIgnored => {
+            words("chroma ignored", "ignores chroma, so it is grey", "Add the terms of U and V.")
+        }
+        SampleFault::ChromaUncentred => {
             words("chroma not centred", format!("does not subtract {zero} from U and V, so it is magenta"), subtract)
         }
-        Slip::ChromaCentredOnHalf => words(
+        SampleFault::ChromaCentredOnHalf => words(
             "chroma centred on 0.5",
             format!("takes chroma's zero to be {}.5 instead of {zero}, so greys are faintly magenta", zero - 1),
             format!("Subtract {zero}/{} from normalised U and V, not 0.5.", format.max_sample()),
         ),
-        Slip::ChromaCentredLow => words(
+        SampleFault::ChromaCentredLow => words(
             format!("chroma centred on {}", zero - 1),
             format!("takes chroma's zero to be {} instead of {zero}, so greys are faintly magenta", zero - 1),
             format!("Subtract {zero}."),
         ),
-        Slip::ChromaWrapped => words(
+        SampleFault::ChromaWrapped => words(
             "chroma wraps",
             format!("subtracts {zero} from U and V in an unsigned type, so those below it wrap around"),
             subtract,
         ),
-        Slip::ChromaSigned => {
+        SampleFault::ChromaSigned => {
             words("signed chroma", format!("reads U and V as signed instead of subtracting {zero}"), subtract)
         }
-        Slip::SignedBytes => words(
+        SampleFault::SignedBytes => words(
             "signed samples",
             "reads the samples as signed bytes, so those from 128 up turn negative",
             "Read them as unsigned: uint8_t, or b & 0xff in Java.",
         ),
-        Slip::Unscaled => words("8-bit formula", "puts deep samples into the 8-bit formula, so it is blown out", scale),
-        Slip::LowByte => words("low byte only", "keeps only the low byte of each sample, so levels wrap", scale),
-        Slip::Misaligned if format.components[0].shift > 0 => words(
+        SampleFault::Unscaled => {
+            words("8-bit formula", "puts deep samples into the 8-bit formula, so it is blown out", scale)
+        }
+        SampleFault::LowByte => words("low byte only", "keeps only the low byte of each sample, so levels wrap", scale),
+        SampleFault::Misaligned if format.components[0].shift > 0 => words(
             "samples not shifted",
             "takes the samples to be in the low bits of their words, so it is blown out",
             format!("Shift them down by {spare}: {format} keeps them in the high bits."),
         ),
-        Slip::Misaligned => words(
+        SampleFault::Misaligned => words(
             "samples shifted",
             "takes the samples to be in the high bits of their words, so it is nearly flat green",
             format!("Do not shift them down by {spare}: {format} keeps them in the low bits."),
         ),
-        Slip::ByteSwapped => words(
+        SampleFault::ByteSwapped => words(
             "bytes swapped",
             "reads each sample's two bytes in the wrong order",
             format!("The source is {format}."),
@@ -85,26 +92,26 @@ pub fn slip(case: &Case, slip: Slip) -> Words {
     }
 }
 
-pub fn chroma(case: &Case, best: &Recipe) -> Words {
-    let (used, right) = (best.chroma, case.right.chroma);
+pub fn chroma(problem: &Problem, best: &Recipe) -> FindingText {
+    let (used, correct) = (best.chroma, problem.correct.chroma);
     let (label, what) = match used.kernels {
         _ if used.is_unknown => {
             ("another chroma filter", "blends neighbouring chroma samples in a way of its own".into())
         }
-        kernels if kernels == right.kernels => ("chroma rows", "upsamples chroma".into()),
-        [Kernel::Nearest, Kernel::Nearest] => ("nearest chroma", "repeats chroma samples".into()),
-        [Kernel::Nearest, down] => {
+        kernels if kernels == correct.kernels => ("chroma rows", "upsamples chroma".into()),
+        [FilterKernel::Nearest, FilterKernel::Nearest] => ("nearest chroma", "repeats chroma samples".into()),
+        [FilterKernel::Nearest, down] => {
             ("mixed chroma", format!("repeats chroma samples across and is {} down", down.name()))
         }
-        [across, Kernel::Nearest] => {
+        [across, FilterKernel::Nearest] => {
             ("mixed chroma", format!("repeats chroma samples down and is {} across", across.name()))
         }
         [kernel, _] => ("another chroma filter", format!("interpolates chroma with a {} filter", kernel.name())),
     };
-    let (fields, fix) = match (used.is_by_field, right.is_by_field) {
+    let (fields, fix) = match (used.is_by_field, correct.is_by_field) {
         (false, true) => (" without keeping the two fields apart", "The source is interlaced: take chroma per field."),
         (true, false) => (" field by field", "The source is progressive: take chroma from the whole frame."),
-        _ if used.kernels.contains(&Kernel::Nearest) && !used.is_unknown => {
+        _ if used.kernels.contains(&FilterKernel::Nearest) && !used.is_unknown => {
             ("", "Interpolating gives smoother colour edges.")
         }
         _ => ("", "Only colour edges differ."),

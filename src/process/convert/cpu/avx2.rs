@@ -1,6 +1,6 @@
-//! The common case in one pass of AVX2: 8-bit planar or semi-planar 4:2:0 and 4:2:2, to 8-bit RGB.
-//! Its bytes are those of the general path, since chroma is exact in 16-bit integers too, and saturating a rounded
-//! code is the same as rounding a clipped value. Red has no term in U and blue none in V, which saves a quarter of the time.
+//! Converts the common case in one pass of AVX2: 8-bit planar or semi-planar 4:2:0 and 4:2:2, to 8-bit RGB. The bytes
+//! equal those of the general path, since chroma is exact in 16-bit integers too, and saturating a rounded code is the
+//! same as rounding a clipped value. Red has no term in U and blue none in V, which saves a quarter of the time.
 
 use std::arch::x86_64::{__m256, __m256i};
 
@@ -17,65 +17,78 @@ const PIXELS: usize = 16;
 pub struct Avx2Rows<'a> {
     plan: &'a Conversion,
     source: HostView<'a>,
-    math: Math,
-    /// Pairs of chroma samples at the pixel row's height, in eighths, with the edge pairs repeated once.
+    converter: BlockConverter,
+    /// These U, V pairs are interpolated vertically to the pixel row, in eighths. The edge pairs are repeated once.
     columns: Vec<[i16; 2]>,
 }
 
 #[derive(Clone, Copy)]
-struct Math {
+struct BlockConverter {
     simd: V3,
     black: i16,
-    /// In eighths: an even pixel's for the previous and own pair, then an odd pixel's for the own and next.
+    /// The weights are in eighths: an even pixel's for the previous and own pair, then an odd pixel's for the own and
+    /// next.
     weights: [i16; 4],
-    /// For chroma in 64ths. Scaling by a power of two changes no rounding.
+    /// The matrix takes chroma in 64ths. Scaling by a power of two changes no rounding.
     matrix: [[f32; 3]; 3],
-    /// For each output byte of four pixels, its place in RGBA.
+    /// This shuffle gives the position in RGBA of each output byte of four pixels.
     order: [u8; 16],
 }
 
 impl<'a> Avx2Rows<'a> {
-    /// `None` if the processor or the plan is of another kind.
+    /// Returns `None` if the processor lacks AVX2 or the plan is not the common case.
     pub fn new(plan: &'a Conversion, source: HostView<'a>) -> Option<Self> {
-        let (format, [luma, ..], bytes) = (plan.format, plan.format.components, plan.output.bytes_per_pixel());
+        let format = plan.format;
+        let [luma, ..] = format.components;
+        let bytes = plan.output.bytes_per_pixel();
         let is_common = format.word == Word::U8 && format.chroma_shift[0] == 1 && luma.step == 1 && bytes <= 4;
         let is_sparse = plan.matrix[0][1] == 0.0 && plan.matrix[2][2] == 0.0;
         let simd =
             V3::try_new().filter(|_| is_common && is_sparse && plan.tone.is_none() && plan.view == View::Normal)?;
         let [even, odd] = plan.across.block_weights();
         let channel = |byte| plan.output.offsets().iter().position(|&offset| offset == byte).unwrap_or(3);
-        let math = Math {
+        let converter = BlockConverter {
             simd,
             black: plan.zero[0] as i16,
             weights: [even[0], even[1], odd[1], odd[2]].map(|weight| (weight * 8.0) as i16),
             matrix: plan.matrix.map(|[y, u, v]| [y, u / 64.0, v / 64.0]),
             order: std::array::from_fn(|byte| (byte / bytes * 4 + channel(byte % bytes)) as u8),
         };
-        Some(Self { plan, source, math, columns: vec![[0; 2]; plan.across.count().next_multiple_of(PIXELS / 2) + 2] })
+        Some(Self {
+            plan,
+            source,
+            converter,
+            columns: vec![[0; 2]; plan.across.count().next_multiple_of(PIXELS / 2) + 2],
+        })
     }
 
     #[inline(always)]
     pub fn convert(&mut self, y: usize, out: &mut [u8]) {
         self.blend_chroma_rows(y);
-        let (math, luma, bytes) = (self.math, self.source.row(0, y), self.plan.output.bytes_per_pixel());
-        // A store of three-byte pixels runs four bytes on, so the last pixels of a row go through a copy.
+        let converter = self.converter;
+        let luma = self.source.row(0, y);
+        let bytes = self.plan.output.bytes_per_pixel();
+        // A store of three-byte pixels writes four bytes too many, so the last pixels of a row go through a copy.
         let direct = luma.len().saturating_sub(2) / PIXELS;
         for (block, luma) in luma.as_chunks().0[..direct].iter().enumerate() {
-            let quads = math.convert(*luma, &self.columns[block * PIXELS / 2..]);
+            let quads = converter.convert(*luma, &self.columns[block * PIXELS / 2..]);
             store(quads, bytes, &mut out[block * PIXELS * bytes..]);
         }
         for (block, luma) in luma.chunks(PIXELS).enumerate().skip(direct) {
             let (mut padded, mut pixels) = ([0; PIXELS], [0; PIXELS * 4]);
             padded[..luma.len()].copy_from_slice(luma);
-            store(math.convert(padded, &self.columns[block * PIXELS / 2..]), bytes, &mut pixels);
+            store(converter.convert(padded, &self.columns[block * PIXELS / 2..]), bytes, &mut pixels);
             out[block * PIXELS * bytes..][..luma.len() * bytes].copy_from_slice(&pixels[..luma.len() * bytes]);
         }
     }
 
     #[inline(always)]
     fn blend_chroma_rows(&mut self, y: usize) {
-        let (format, count, taps) = (self.plan.format, self.plan.across.count(), self.plan.down.taps(y));
-        let (later, zero) = (i16::from(taps.weight & 7), self.plan.zero[1] as i16);
+        let format = self.plan.format;
+        let count = self.plan.across.count();
+        let taps = self.plan.down.taps(y);
+        let later = i16::from(taps.weight & 7);
+        let zero = self.plan.zero[1] as i16;
         let blend = |first: u8, second: u8| {
             let (first, second) = (i16::from(first), i16::from(second));
             first.wrapping_sub(zero).wrapping_mul(8).wrapping_add((second - first) * later)
@@ -90,7 +103,9 @@ impl<'a> Avx2Rows<'a> {
                 *column = blend(first, second);
             }
             if format.components[1].offset == 1 {
-                columns.iter_mut().for_each(|pair| pair.reverse());
+                for pair in columns {
+                    pair.reverse();
+                }
             }
         } else {
             for ((column, u), v) in columns.iter_mut().zip(rows(1)).zip(rows(2)) {
@@ -109,8 +124,8 @@ fn store(quads: [[u8; 16]; 4], pixel_bytes: usize, out: &mut [u8]) {
     }
 }
 
-impl Math {
-    /// Sixteen pixels, four to an array. `columns` starts one pair before their own.
+impl BlockConverter {
+    /// Converts sixteen pixels, and returns four in each array. `columns` starts one pair before the pixels' own.
     #[inline(always)]
     fn convert(&self, luma: [u8; PIXELS], columns: &[[i16; 2]]) -> [[u8; 16]; 4] {
         let (avx, avx2) = (self.simd.avx, self.simd.avx2);
@@ -130,7 +145,7 @@ impl Math {
         [first, second, third, fourth]
     }
 
-    /// Eight pairs, each between a pair of `columns` and the next.
+    /// Interpolates eight U, V pairs, each between a pair of `columns` and the next.
     #[inline(always)]
     fn interpolate(&self, columns: &[[i16; 2]], earlier: i16, later: i16) -> __m256i {
         let (avx, avx2) = (self.simd.avx, self.simd.avx2);
@@ -142,10 +157,11 @@ impl Math {
         )
     }
 
-    /// Unclipped R, G and B codes, as signed integers in the low half of each lane.
+    /// Returns unclipped R, G and B codes, as signed integers in the low half of each lane.
     #[inline(always)]
     fn codes(&self, luma: __m256, chroma: __m256i) -> [__m256i; 3] {
-        let (avx, fma, [red, green, blue]) = (self.simd.avx, self.simd.fma, self.matrix);
+        let (avx, fma) = (self.simd.avx, self.simd.fma);
+        let [red, green, blue] = self.matrix;
         let [u, v] = self.split(chroma);
         let green_chroma = fma._mm256_fmadd_ps(cast([green[1]; 8]), u, avx._mm256_mul_ps(cast([green[2]; 8]), v));
         [
@@ -159,11 +175,11 @@ impl Math {
     fn code(&self, gain: f32, luma: __m256, chroma: __m256) -> __m256i {
         let fma = self.simd.fma;
         let value = fma._mm256_fmadd_ps(cast([gain; 8]), luma, chroma);
-        // Half a bias more leaves room below for negative codes.
+        // One and a half times the bias leaves room below it for negative codes.
         cast(fma._mm256_fmadd_ps(value, cast([255f32; 8]), cast([1.5 * INTEGER_BIAS; 8])))
     }
 
-    /// The first and the second of each pair of 16-bit integers.
+    /// Deinterleaves pairs of 16-bit integers into two vectors of floats.
     #[inline(always)]
     fn split(&self, pairs: __m256i) -> [__m256; 2] {
         let (avx, avx2) = (self.simd.avx, self.simd.avx2);
@@ -171,7 +187,7 @@ impl Math {
         [avx._mm256_cvtepi32_ps(first), avx._mm256_cvtepi32_ps(avx2._mm256_srai_epi32::<16>(pairs))]
     }
 
-    /// The low halves of the lanes, in turn.
+    /// Interleaves the low halves of the lanes of `even` and `odd`.
     #[inline(always)]
     fn join(&self, even: __m256i, odd: __m256i) -> __m256i {
         self.simd.avx2._mm256_blend_epi16::<0xAA>(even, self.simd.avx2._mm256_slli_epi32::<16>(odd))

@@ -1,4 +1,4 @@
-//! From stored samples to three full-width rows of floats, each less its component's zero. All of it is exact.
+//! Loads stored samples as three full-width rows of floats, with each component's zero subtracted. No step rounds.
 
 use crate::frame::HostView;
 use crate::media::format::Model;
@@ -11,9 +11,9 @@ pub struct Loader<'a> {
     source: HostView<'a>,
     weights: [[f32; 3]; 4],
     stored: [Vec<u16>; 2],
-    /// One row of chroma at the pixel row's height, with its edge samples repeated once.
+    /// This row of chroma is interpolated vertically to the pixel row. Its edge samples are repeated once.
     columns: Vec<f32>,
-    /// Padded to whole blocks of lanes.
+    /// The rows are padded to a multiple of `LANES`.
     rows: [Vec<f32>; 3],
 }
 
@@ -30,10 +30,11 @@ impl<'a> Loader<'a> {
         }
     }
 
-    /// The rows run on past the width, and the caller may overwrite them.
+    /// Loads row `y` of each component. The rows extend past the width, and the caller may overwrite them.
     #[inline(always)]
     pub fn row(&mut self, y: usize) -> [&mut [f32]; 3] {
-        let (format, width) = (self.plan.format, self.plan.size.width() as usize);
+        let format = self.plan.format;
+        let width = self.plan.size.width() as usize;
         for index in 0..3 {
             if index > 0 && format.chroma_shift != [0, 0] {
                 self.interpolate(index, y);
@@ -54,12 +55,15 @@ impl<'a> Loader<'a> {
 
     #[inline(always)]
     fn interpolate(&mut self, index: usize, y: usize) {
-        let (format, count, taps) = (self.plan.format, self.plan.across.count(), self.plan.down.taps(y));
+        let format = self.plan.format;
+        let count = self.plan.across.count();
+        let taps = self.plan.down.taps(y);
         let needed = if taps.weight == 0 { 1 } else { 2 };
         for (stored, row) in self.stored.iter_mut().zip([taps.first, taps.second]).take(needed) {
             unpack(format, self.source.row(format.plane_of(index), row), index, &mut stored[..count]);
         }
-        let (later, zero) = (f32::from(taps.weight) / 8.0, self.plan.zero[index]);
+        let later = f32::from(taps.weight) / 8.0;
+        let zero = self.plan.zero[index];
         for ((column, &first), &second) in self.columns[1..=count].iter_mut().zip(&self.stored[0]).zip(&self.stored[1])
         {
             *column = f32::from(first).mul_add(1.0 - later, f32::from(second).mul_add(later, -zero));
@@ -68,14 +72,14 @@ impl<'a> Loader<'a> {
         let row = &mut self.rows[index];
         match format.chroma_shift[0] {
             0 => row[..count].copy_from_slice(&self.columns[1..=count]),
-            1 => widen::<2>(&self.columns, self.weights, row),
-            _ => widen::<4>(&self.columns, self.weights, row),
+            1 => upsample_row::<2>(&self.columns, self.weights, row),
+            _ => upsample_row::<4>(&self.columns, self.weights, row),
         }
     }
 }
 
 #[inline(always)]
-fn widen<const BLOCK: usize>(columns: &[f32], weights: [[f32; 3]; 4], row: &mut [f32]) {
+fn upsample_row<const BLOCK: usize>(columns: &[f32], weights: [[f32; 3]; 4], row: &mut [f32]) {
     let blocks = row.as_chunks_mut::<BLOCK>().0.iter_mut();
     for (((block, &previous), &own), &next) in blocks.zip(columns).zip(&columns[1..]).zip(&columns[2..]) {
         for pixel in 0..BLOCK {

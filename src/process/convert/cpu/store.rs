@@ -1,9 +1,9 @@
-//! From rows of floats to output pixels.
+//! Quantises rows of floats and stores them as output pixels.
 
 use crate::process::convert::RgbFormat;
 use crate::process::convert::vector::quantize;
 
-/// Writes `color(values)`, which is within 0..1, for every pixel. `words` is room for one row.
+/// Writes `color(values)`, which must be within 0..1, for every pixel. `words` is scratch space for one row.
 #[inline(always)]
 pub fn row(
     format: RgbFormat,

@@ -1,4 +1,4 @@
-//! Which kernel runs a plan.
+//! Chooses the kernel that runs a plan.
 
 use crate::frame::DeviceView;
 use crate::media::format::{Packing, Word};
@@ -29,41 +29,42 @@ impl Ptx {
     }
 }
 
-/// Threads in a block: `WARP` and `WARPS` in `strip.cuh`.
+/// The threads in a block must equal `WARP` and `WARPS` in `strip.cuh`.
 pub const BLOCK: [u32; 2] = [32, 4];
-/// Bytes in the widest store.
-const VECTOR: usize = 16;
+/// The widest store of any kernel writes this many bytes.
+const VECTOR_BYTES: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Choice {
+pub struct KernelChoice {
     pub ptx: Ptx,
     pub name: &'static str,
-    /// Pixels that a thread converts, across and down.
+    /// A thread converts this many pixels across and down.
     pub tile: [u32; 2],
-    /// What the address and pitch of each component's plane, and of the output, must be multiples of.
+    /// The address and pitch of each component's plane, and then of the output, must be multiples of these.
     alignments: [usize; 4],
 }
 
-/// The kernels that can run `plan`, fastest first. The last takes any address.
-pub fn candidates(plan: &Conversion) -> impl Iterator<Item = Choice> {
-    let pixels = Choice { ptx: Ptx::Pixels, name: "pixels", tile: [1, 1], alignments: [1; 4] };
+/// Lists the kernels that can run `plan`, fastest first. The last takes any address.
+pub fn candidates(plan: &Conversion) -> impl Iterator<Item = KernelChoice> {
+    let pixels = KernelChoice { ptx: Ptx::Pixels, name: "pixels", tile: [1, 1], alignments: [1; 4] };
     let is_normal = plan.view == View::Normal;
     let faster = [yuv420(plan), Some(any_layout(plan))].into_iter().flatten().filter(move |_| is_normal);
     faster.chain((!is_normal || plan.format.word != Word::U8).then_some(pixels))
 }
 
-pub fn choose(plan: &Conversion, source: DeviceView<'_>, to: Rows) -> Choice {
+pub fn choose(plan: &Conversion, source: DeviceView<'_>, to: Rows) -> KernelChoice {
     let [first, second, third] = plan.format.components.map(|component| source.plane(component.plane.into()));
-    let fits = |choice: &Choice| {
+    let fits = |choice: &KernelChoice| {
         let mut needs = [first, second, third, to].into_iter().zip(choice.alignments);
         needs.all(|(rows, bytes)| (rows.address as usize | rows.pitch).is_multiple_of(bytes))
     };
     candidates(plan).find(fits).expect("the last candidate takes any address")
 }
 
-fn yuv420(plan: &Conversion) -> Option<Choice> {
-    let (format, [_, u, v]) = (plan.format, plan.format.components);
-    let is_whole = plan.size.width().is_multiple_of(4) && plan.row_bytes().is_multiple_of(VECTOR);
+fn yuv420(plan: &Conversion) -> Option<KernelChoice> {
+    let format = plan.format;
+    let [_, u, v] = format.components;
+    let is_whole = plan.size.width().is_multiple_of(4) && plan.row_bytes().is_multiple_of(VECTOR_BYTES);
     if format.chroma_shift != [1, 1] || !is_whole || plan.down.is_split_by_field() || plan.tone.is_some() {
         return None;
     }
@@ -78,17 +79,19 @@ fn yuv420(plan: &Conversion) -> Option<Choice> {
         (Word::U16Le, false, _) => (Ptx::Deep, ["i016_to_3", "i016_to_4"]),
         _ => return None,
     };
-    let (name, chroma) = (names.get(plan.output.bytes_per_pixel() - 3)?, 2 * usize::from(u.step));
-    Some(Choice { ptx, name, tile: [4, 4], alignments: [4 * format.word.bytes(), chroma, chroma, VECTOR] })
+    let name = names.get(plan.output.bytes_per_pixel() - 3)?;
+    let chroma = 2 * usize::from(u.step);
+    Some(KernelChoice { ptx, name, tile: [4, 4], alignments: [4 * format.word.bytes(), chroma, chroma, VECTOR_BYTES] })
 }
 
-fn any_layout(plan: &Conversion) -> Choice {
-    let (shift, word) = (usize::from(plan.format.chroma_shift[0]), plan.format.word.bytes());
+fn any_layout(plan: &Conversion) -> KernelChoice {
+    let shift = usize::from(plan.format.chroma_shift[0]);
+    let word = plan.format.word.bytes();
     let (ptx, name) = match (plan.format.word, plan.format.packing) {
         (Word::U8, _) => (Ptx::Bytes, ["bytes_1", "bytes_2", "bytes_4"][shift]),
         (Word::U16Le | Word::U16Be, _) => (Ptx::Words, ["words_1", "words_2", "words_4"][shift]),
         (Word::U32Le, Packing::Regular) => (Ptx::Words, "packed_words"),
         (Word::U32Le, Packing::V210) => (Ptx::Words, "v210"),
     };
-    Choice { ptx, name, tile: [4, 4], alignments: [word, word, word, 1] }
+    KernelChoice { ptx, name, tile: [4, 4], alignments: [word, word, word, 1] }
 }

@@ -1,4 +1,4 @@
-//! Running a plan on the GPU.
+//! Runs a plan on the GPU.
 #![allow(unsafe_code)]
 
 mod choice;
@@ -13,7 +13,7 @@ use crate::base::Result;
 use crate::frame::DeviceView;
 use crate::sys::cuda::{Context, DeviceBuffer, Module, Rows, Stream};
 use choice::{BLOCK, Ptx};
-use parameters::{Parameters, PixelParameters};
+use parameters::{ConversionParameters, PixelParameters};
 
 /// The kernels and tables of one context, each loaded when a plan first needs it.
 pub struct Kernels {
@@ -34,7 +34,9 @@ impl Kernels {
 
     /// Loads all that `plan` can need at any address. Its tables are written by work on `stream`.
     pub fn prepare(&mut self, stream: &Stream, plan: &Conversion) -> Result<()> {
-        choice::candidates(plan).try_for_each(|choice| self.load(choice.ptx))?;
+        for choice in choice::candidates(plan) {
+            self.load(choice.ptx)?;
+        }
         self.write_tables(stream, plan)
     }
 
@@ -79,7 +81,7 @@ impl Kernels {
         plan.check_source(source.format(), source.size())?;
         plan.output.span(plan.size, to.pitch)?;
         let tables = plan.tone.map_or(0, |_| self.tables.as_ref().expect("the plan was prepared").1.address());
-        let parameters = Parameters::new(plan, source, to, tables);
+        let parameters = ConversionParameters::new(plan, source, to, tables);
         let choice = choice::choose(plan, source, to);
         let kernel = self.modules[&choice.ptx].kernel(choice.name)?;
         let blocks = |pixels: u32, axis: usize| pixels.div_ceil(BLOCK[axis] * choice.tile[axis]);

@@ -1,4 +1,4 @@
-//! A plan as the kernels take it. The structs mirror those of `kernels/conversion.cuh`.
+//! The kernels' arguments. The structs mirror `Component` and `Parameters` in `kernels/conversion.cuh`.
 
 use crate::frame::DeviceView;
 use crate::media::format::{Packing, Word};
@@ -10,7 +10,7 @@ use crate::sys::cuda::Rows;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
-struct Component {
+struct KernelComponent {
     address: u64,
     pitch: u32,
     step: u32,
@@ -20,8 +20,8 @@ struct Component {
 
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Parameters {
-    components: [Component; 3],
+pub struct ConversionParameters {
+    components: [KernelComponent; 3],
     out: u64,
     out_pitch: u64,
     tone_tables: u64,
@@ -41,14 +41,15 @@ pub struct Parameters {
     pixel_order: u32,
 }
 
-impl Parameters {
+impl ConversionParameters {
     /// `tone_tables` is the address of the plan's tables, or zero if it needs none.
     pub fn new(plan: &Conversion, source: DeviceView<'_>, to: Rows, tone_tables: u64) -> Self {
         let format = plan.format;
         let components = format.components.map(|component| {
-            let (plane, offset) = (source.plane(component.plane.into()), u32::from(component.offset));
+            let plane = source.plane(component.plane.into());
+            let offset = u32::from(component.offset);
             let v210_offset = if format.packing == Packing::V210 { offset } else { 0 };
-            Component {
+            KernelComponent {
                 address: plane.address + u64::from(offset - v210_offset),
                 pitch: plane.pitch as u32,
                 step: component.step.into(),
@@ -79,6 +80,7 @@ impl Parameters {
     }
 }
 
+/// Builds the `__byte_perm` selector that orders a pixel's bytes: 0 is R, 1 is G, 4 is B and 5 is opaque alpha.
 fn pixel_order(output: RgbFormat) -> u32 {
     let source = |byte| output.offsets().iter().position(|&offset| offset == byte).map_or(5, |index| [0, 1, 4][index]);
     (0..4).map(|byte| source(byte) << (4 * byte)).sum()
@@ -88,15 +90,16 @@ fn pixel_order(output: RgbFormat) -> u32 {
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct PixelParameters {
-    conversion: Parameters,
+    conversion: ConversionParameters,
     shading: Shading,
     word_bytes: u32,
     is_v210: u32,
 }
 
 impl PixelParameters {
-    pub fn new(plan: &Conversion, conversion: Parameters) -> Self {
-        let (word_bytes, is_v210) = (plan.format.word.bytes() as u32, (plan.format.packing == Packing::V210).into());
+    pub fn new(plan: &Conversion, conversion: ConversionParameters) -> Self {
+        let word_bytes = plan.format.word.bytes() as u32;
+        let is_v210 = (plan.format.packing == Packing::V210).into();
         Self { conversion, shading: Shading::new(plan), word_bytes, is_v210 }
     }
 }

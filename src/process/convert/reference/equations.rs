@@ -12,7 +12,7 @@ enum Mix {
     Gray,
 }
 
-/// The error view runs the same equations on the GPU, from the twin of this struct in `views.cuh`.
+/// The error view runs the same equations on the GPU, so this struct mirrors `Equations` in `kernels/views.cuh`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
 pub struct Equations {
@@ -48,11 +48,12 @@ impl Equations {
         Self { zero: [luma.0, zero, zero], unit: [luma.1, unit, unit], kr, kb, mix }
     }
 
-    /// Unclipped R'G'B'.
+    /// Converts codes to unclipped R'G'B'.
     #[inline(always)]
     pub fn signal(&self, samples: [f64; 3]) -> [f64; 3] {
         let scaled = |index: usize| (samples[index] - self.zero[index]) / self.unit[index];
-        let (y, u, v, kr, kb) = (scaled(0), scaled(1), scaled(2), self.kr, self.kb);
+        let (y, u, v) = (scaled(0), scaled(1), scaled(2));
+        let (kr, kb) = (self.kr, self.kb);
         match self.mix {
             Mix::Gray => [y; 3],
             Mix::Gbr => [v, y, u],

@@ -1,32 +1,33 @@
-//! Tone and gamut mapping, step by step in cd/m² and with no tables.
+//! The reference for tone and gamut mapping. It works step by step in cd/m², with no tables.
 
 use std::array::from_fn;
 
 use crate::media::color::{Color, Primaries, Transfer};
 use crate::process::convert::tone::{Curve, chromaticities};
 
+/// The level of diffuse white in HDR, in cd/m² (ITU-R BT.2408).
 const WHITE: f64 = 203.0;
 
 pub struct LightMapping {
     transfer: Transfer,
     black: f64,
     peak: f64,
-    /// Where the source's red, green and blue lie in BT.709.
+    /// The source's red, green and blue primaries, in linear BT.709 RGB.
     primaries: [[f64; 3]; 3],
 }
 
 impl LightMapping {
     pub fn new(color: &Color) -> Self {
-        // Which metadata to believe is a rule, not arithmetic, so it is the plan's.
+        // The choice among the metadata is policy and not arithmetic, so the reference shares it with the plan.
         let Curve { transfer, black, peak } = Curve::new(color.transfer.value, color.light);
         let (source, source_white) = in_xyz(color.primaries.value);
         let (target, target_white) = in_xyz(Primaries::Bt709);
-        let primaries = source.map(|primary| amounts(target, adapt(primary, source_white, target_white)));
+        let primaries = source.map(|primary| solve(target, adapt(primary, source_white, target_white)));
         Self { transfer, black, peak, primaries }
     }
 
     pub fn apply(&self, signal: [f64; 3]) -> [f64; 3] {
-        let in_bt709 = |light| mixture(self.primaries, light);
+        let in_bt709 = |light| linear_combination(self.primaries, light);
         let through = |decode: &dyn Fn(f64) -> f64, encode: &dyn Fn(f64) -> f64| {
             in_bt709(signal.map(decode)).map(|light| encode(light.clamp(0.0, 1.0)))
         };
@@ -51,7 +52,7 @@ impl LightMapping {
         nits.map(|channel| (channel / brightest * mapped / WHITE).clamp(0.0, 1.0).powf(1.0 / 2.4))
     }
 
-    /// ITU-R BT.2390's EETF, in its own names.
+    /// Applies the EETF of ITU-R BT.2390. The variables have the report's names.
     fn eetf(&self, signal: f64) -> f64 {
         let (black, white) = (pq_inverse_eotf(self.black), pq_inverse_eotf(self.peak));
         let e1 = ((signal - black) / (white - black)).clamp(0.0, 1.0);
@@ -82,7 +83,7 @@ fn pq_inverse_eotf(nits: f64) -> f64 {
     ((0.835_937_5 + 18.851_562_5 * y) / (1.0 + 18.6875 * y)).powf(78.84375)
 }
 
-/// BT.2100, on a display of 1000 cd/m².
+/// Applies the HLG EOTF of ITU-R BT.2100 for a display of 1000 cd/m².
 fn hlg_eotf(signal: [f64; 3]) -> [f64; 3] {
     let a = 0.178_832_77_f64;
     let (b, c) = (1.0 - 4.0 * a, 0.5 - a * (4.0 * a).ln());
@@ -92,28 +93,31 @@ fn hlg_eotf(signal: [f64; 3]) -> [f64; 3] {
     scene.map(|channel| 1000.0 * luminance.powf(1.2 - 1.0) * channel)
 }
 
-/// The XYZ of full red, green and blue, and of the white that they add up to.
+/// Returns the XYZ of full red, green and blue, and of the white that they add up to.
 fn in_xyz(primaries: Primaries) -> ([[f64; 3]; 3], [f64; 3]) {
     let [red, green, blue, white] = chromaticities(primaries).map(|[x, y]| [x / y, 1.0, (1.0 - x - y) / y]);
-    let (colors, shares) = ([red, green, blue], amounts([red, green, blue], white));
+    let colors = [red, green, blue];
+    let shares = solve(colors, white);
     (from_fn(|index| colors[index].map(|value| value * shares[index])), white)
 }
 
-/// Bradford's adaptation of a colour from one white to another.
+/// Applies the Bradford chromatic adaptation from one white point to another.
 fn adapt(color: [f64; 3], from: [f64; 3], to: [f64; 3]) -> [f64; 3] {
     let cones = [[0.8951, -0.7502, 0.0389], [0.2664, 1.7135, -0.0685], [-0.1614, 0.0367, 1.0296]];
-    let [color, from, to] = [color, from, to].map(|xyz| mixture(cones, xyz));
-    amounts(cones, from_fn(|cone| color[cone] * to[cone] / from[cone]))
+    let [color, from, to] = [color, from, to].map(|xyz| linear_combination(cones, xyz));
+    solve(cones, from_fn(|cone| color[cone] * to[cone] / from[cone]))
 }
 
-fn mixture(parts: [[f64; 3]; 3], amounts: [f64; 3]) -> [f64; 3] {
-    from_fn(|axis| (0..3).map(|part| parts[part][axis] * amounts[part]).sum())
+fn linear_combination(basis: [[f64; 3]; 3], weights: [f64; 3]) -> [f64; 3] {
+    from_fn(|axis| (0..3).map(|index| basis[index][axis] * weights[index]).sum())
 }
 
-/// The inverse of [`mixture`], by Cramer's rule.
-fn amounts(parts: [[f64; 3]; 3], mixture: [f64; 3]) -> [f64; 3] {
-    let volume = |[a, b, c]: [[f64; 3]; 3]| {
+/// Solves for the weights with which [`linear_combination`] gives `target`, by Cramer's rule.
+fn solve(basis: [[f64; 3]; 3], target: [f64; 3]) -> [f64; 3] {
+    let determinant = |[a, b, c]: [[f64; 3]; 3]| {
         a[0] * (b[1] * c[2] - b[2] * c[1]) + a[1] * (b[2] * c[0] - b[0] * c[2]) + a[2] * (b[0] * c[1] - b[1] * c[0])
     };
-    from_fn(|part| volume(from_fn(|index| if index == part { mixture } else { parts[index] })) / volume(parts))
+    from_fn(|replaced| {
+        determinant(from_fn(|index| if index == replaced { target } else { basis[index] })) / determinant(basis)
+    })
 }

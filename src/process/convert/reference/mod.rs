@@ -1,4 +1,4 @@
-//! The right answer in `f64`, written from the standards and for clarity. It shares no arithmetic and no
+//! The reference conversion in `f64`, written from the standards and for clarity. It shares no arithmetic and no
 //! coefficients with the plan, so that a mistake in either shows as a difference.
 
 mod equations;
@@ -12,12 +12,13 @@ use crate::media::color::{ChromaFilter, Color, Siting};
 use crate::media::format::{PixelFormat, Size};
 use light::LightMapping;
 
-/// How far an output code may be from the real number, without tone mapping.
+/// Returns how many codes an output may be from the reference, without tone mapping.
 pub fn error_bound(output: RgbFormat) -> f64 {
     if output.max_code() == 255 { 0.501 } else { 0.55 }
 }
 
-/// Where chroma sample (`i`, `j`) sits, in luma coordinates: the centre of luma sample (x, y) is at (x, y).
+/// Returns the position of chroma sample (`i`, `j`) in luma coordinates, where the centre of luma sample (x, y) is at
+/// (x, y).
 pub fn chroma_position(format: PixelFormat, siting: Siting, i: usize, j: usize) -> [f64; 2] {
     let (across, down) = match siting {
         Siting::Left => (0.0, 0.5),
@@ -31,22 +32,24 @@ pub fn chroma_position(format: PixelFormat, siting: Siting, i: usize, j: usize) 
     [i as f64 * width + across * (width - 1.0), j as f64 * height + down * (height - 1.0)]
 }
 
-/// Two chroma samples along one axis, and the share of the second.
+/// The indices of two chroma samples along one axis, and the weight of the second.
 type Neighbours = (usize, usize, f64);
 
 pub struct Reference {
     equations: Equations,
     light: Option<LightMapping>,
-    /// For each column and each row of pixels.
+    /// The first list has an entry for each column of pixels, and the second for each row.
     neighbours: [Vec<Neighbours>; 2],
 }
 
 impl Reference {
     pub fn new(format: PixelFormat, size: Size, scan: Scan, color: &Color) -> Self {
-        let (chroma, origin) = (format.component_size(1, size), chroma_position(format, color.siting.value, 0, 0));
+        let chroma = format.component_size(1, size);
+        let origin = chroma_position(format, color.siting.value, 0, 0);
         let has_fields = scan != Scan::Progressive && format.chroma_shift[1] == 1 && chroma.height() > 1;
         let along = |axis: usize, pixels: u32, samples: u32, fields: usize| {
-            let (block, samples) = (1 << format.chroma_shift[axis], samples as usize);
+            let block = 1 << format.chroma_shift[axis];
+            let samples = samples as usize;
             let find = |pixel: usize| {
                 // A field is every other row of pixels with every other row of chroma, each in its place in the frame.
                 let field = pixel % fields;
@@ -72,9 +75,10 @@ impl Reference {
         }
     }
 
-    /// The three components at a pixel, in codes, with chroma interpolated.
+    /// Returns the three components at a pixel, in codes, with chroma interpolated.
     pub fn samples(&self, view: HostView<'_>, x: usize, y: usize) -> [f64; 3] {
-        let ((left, right, across), (above, below, down)) = (self.neighbours[0][x], self.neighbours[1][y]);
+        let (left, right, across) = self.neighbours[0][x];
+        let (above, below, down) = self.neighbours[1][y];
         let chroma = |index| {
             let at = |x, y| f64::from(view.sample(index, x, y));
             let row = |y| at(left, y) * (1.0 - across) + at(right, y) * across;
@@ -83,7 +87,7 @@ impl Reference {
         [view.sample(0, x, y).into(), chroma(1), chroma(2)]
     }
 
-    /// The colour to show for three components, in 0..1: clipped and tone mapped, but not rounded.
+    /// Converts three components to a colour in 0..1 that is clipped and tone mapped, but not rounded.
     #[inline]
     pub fn color(&self, samples: [f64; 3]) -> [f64; 3] {
         let [red, green, blue] = self.equations.signal(samples);
@@ -91,7 +95,7 @@ impl Reference {
         self.light.as_ref().map_or(clipped, |light| light.apply(clipped))
     }
 
-    /// [`Self::color`] at a pixel of a picture with the format and size that this was made for.
+    /// Returns [`Self::color`] at a pixel. `view` must have the format and size that this reference was made for.
     pub fn pixel(&self, view: HostView<'_>, x: usize, y: usize) -> [f64; 3] {
         self.color(self.samples(view, x, y))
     }

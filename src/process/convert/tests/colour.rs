@@ -1,14 +1,15 @@
-//! Colour, against zimg and published values.
+//! Tests colour against zimg and published values.
 
 use super::*;
 use crate::media::color::Light;
 
-/// The largest difference from FFmpeg's zscale filter with these options, and the share of codes that differ.
+/// Returns the largest difference from FFmpeg's zscale filter with these options, and the share of codes that differ.
 fn against_zscale(plan: &Conversion, frame: &Frame, options: &str) -> (u16, f64) {
     let planar = if plan.output() == RgbFormat::Rgb48Le { "gbrp16le" } else { "gbrp" };
     let theirs = through_ffmpeg(frame, &format!("-vf zscale={options}:r=full,format={planar}"));
     let theirs = Frame::from_bytes(Layout::tight(planar.parse().unwrap(), frame.size()), theirs, frame.info).unwrap();
-    let (view, width) = (theirs.host().unwrap(), frame.size().width() as usize);
+    let view = theirs.host().unwrap();
+    let width = frame.size().width() as usize;
     let differences = |(pixel, [red, green, blue]): (usize, [u16; 3])| {
         [(0, green), (1, blue), (2, red)]
             .map(|(index, code)| view.sample(index, pixel % width, pixel / width).abs_diff(code))
@@ -114,7 +115,8 @@ fn fields_take_only_their_own_chroma_at_mpeg2s_positions() {
     // With no matrix, blue is the second component. MPEG-2 puts it a quarter of the way between a top field's rows,
     // and three quarters between a bottom field's.
     let mut frame = picture("yuv420p", "2x8", |_, _, y| [0, 100, 80, 180, 0, 0, 0, 0][y]);
-    (frame.info.tags.matrix, frame.info.scan) = (tag(Matrix::Rgb), Scan::BottomFieldFirst);
+    frame.info.tags.matrix = tag(Matrix::Rgb);
+    frame.info.scan = Scan::BottomFieldFirst;
     let blues = |chroma| {
         let plan =
             Conversion::for_frame(&frame, &ColorSettings { chroma, ..ColorSettings::default() }, RgbFormat::Rgb24);
@@ -126,7 +128,7 @@ fn fields_take_only_their_own_chroma_at_mpeg2s_positions() {
 
 #[test]
 fn a_pq_ramp_rises_from_black_to_white_at_the_files_peak() {
-    // Limited-range codes of 1000, 4000 and 10,000 cd/m².
+    // 723, 855 and 940 are the limited-range PQ codes of 1000, 4000 and 10,000 cd/m².
     for (mastering_peak, content_peak, white_at) in [
         (Some(1000.0), None, 723),
         (Some(4000.0), Some(1000.0), 723),

@@ -1,4 +1,4 @@
-//! Views and probes.
+//! Tests the inspector's views and probes.
 
 use super::*;
 use crate::frame::DeviceFrames;
@@ -76,12 +76,14 @@ fn probes_match_the_picture(mut converter: Converter) {
     for format in ["nv12", "yuv410p", "v210", "yuyv422", "p010", "bgr24", "yuva420p10be", "gray"] {
         for scan in [Scan::Progressive, Scan::TopFieldFirst] {
             let mut host = noise(format, "131x43");
-            (host.info.scan, host.info.tags.siting) = (scan, random.choice(Siting::VARIANTS).copied().and_then(tag));
+            host.info.scan = scan;
+            host.info.tags.siting = random.choice(Siting::VARIANTS).copied().and_then(tag);
             let frame = converter
                 .stream()
                 .map_or(host.clone(), |stream| DeviceFrames::default().upload(stream, &host).unwrap());
             let plan = plan(&frame, RgbFormat::Rgb48Le);
-            let (whole, reference) = (pixels(&plan, &host), plan.reference());
+            let whole = pixels(&plan, &host);
+            let reference = plan.reference();
             for _ in 0..30 {
                 let region = (random.u32(..131), random.u32(..43), random.u32(1..9), random.u32(1..9));
                 let probes = converter.probe(&plan, &frame, region).unwrap();
@@ -108,9 +110,10 @@ fn probes_match_the_picture_on_the_cpu() {
 #[test]
 #[ignore = "needs an NVIDIA GPU"]
 fn gpu_probes_match_the_picture_and_fetch_little() {
-    let (stream, host) = (test_stream(), noise("nv12", "720p"));
-    let (mut cuda, frame) =
-        (Converter::cuda(stream.context()).unwrap(), DeviceFrames::default().upload(&stream, &host).unwrap());
+    let stream = test_stream();
+    let host = noise("nv12", "720p");
+    let mut cuda = Converter::cuda(stream.context()).unwrap();
+    let frame = DeviceFrames::default().upload(&stream, &host).unwrap();
     cuda.probe(&plan(&frame, RgbFormat::Rgba), &frame, (600, 300, 1, 1)).unwrap();
     assert!((1..1000).contains(&stream.context().pixel_bytes_to_host()));
     probes_match_the_picture(cuda);

@@ -1,4 +1,4 @@
-//! The format table and `repack`, against FFmpeg and the formats' own definitions.
+//! Tests the format table and `repack` against FFmpeg and the formats' own definitions.
 #![allow(unsafe_code)]
 
 use std::ffi::CString;
@@ -7,9 +7,10 @@ use ffmpeg_next::ffi;
 
 use super::*;
 
-/// Every sample of each component as libavutil reads it, if it knows the format.
+/// Reads every sample of each component with libavutil, if it knows the format.
 fn read_by_libavutil(name: &str, layout: &Layout, bytes: &[u8]) -> Option<Vec<Vec<u16>>> {
-    let (name, size) = (CString::new(name).unwrap(), layout.size());
+    let name = CString::new(name).unwrap();
+    let size = layout.size();
     let (width, height) = (size.width() as i32, size.height() as i32);
     // SAFETY: FFmpeg lays the planes out itself, and they are read only once their total is known to be `bytes`.
     unsafe {
@@ -48,7 +49,8 @@ fn read_by_libavutil(name: &str, layout: &Layout, bytes: &[u8]) -> Option<Vec<Ve
 
 #[test]
 fn every_row_that_ffmpeg_knows_reads_as_it_does_there() {
-    let (mut random, mut known) = (fastrand::Rng::with_seed(1), 0);
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut known = 0;
     for format in PixelFormat::all() {
         let layout = Layout::tight(format, "37x7".parse().unwrap());
         // libavutil may load a whole word for the last byte.

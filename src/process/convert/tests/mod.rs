@@ -30,13 +30,13 @@ fn plan(frame: &Frame, output: RgbFormat) -> Conversion {
     Conversion::for_frame(frame, &ColorSettings::default(), output)
 }
 
-/// The R, G and B codes of every pixel, from the CPU.
+/// Converts on the CPU and returns the R, G and B codes of every pixel.
 fn pixels(plan: &Conversion, frame: &Frame) -> Vec<[u16; 3]> {
     let bytes = Converter::cpu().to_vec(plan, frame).unwrap();
     (0..frame.size().pixels()).map(|pixel| plan.output().read(&bytes, pixel)).collect()
 }
 
-/// What the `ffmpeg` program writes to its standard output when it reads `input`.
+/// Runs the `ffmpeg` program on `input` and returns its standard output.
 fn ffmpeg(arguments: &str, input: &[u8]) -> Vec<u8> {
     let mut file = tempfile::tempfile().unwrap();
     file.write_all(input).and_then(|()| file.rewind()).unwrap();
@@ -45,7 +45,7 @@ fn ffmpeg(arguments: &str, input: &[u8]) -> Vec<u8> {
     output.stdout
 }
 
-/// The frame as raw video, through FFmpeg with these output options.
+/// Passes the frame through FFmpeg as raw video, with these output options.
 fn through_ffmpeg(frame: &Frame, options: &str) -> Vec<u8> {
     let (format, size) = (frame.format(), frame.size());
     let bytes = repack(frame.host().unwrap(), format).unwrap();
@@ -54,8 +54,10 @@ fn through_ffmpeg(frame: &Frame, options: &str) -> Vec<u8> {
 
 #[test]
 fn a_buffer_or_frame_that_does_not_fit_the_plan_is_refused() {
-    let (frame, mut out) = (noise("nv12", "4x2"), [0; 28]);
-    let (plan, mut cpu) = (plan(&frame, RgbFormat::Rgb24), Converter::cpu());
+    let frame = noise("nv12", "4x2");
+    let mut out = [0; 28];
+    let plan = plan(&frame, RgbFormat::Rgb24);
+    let mut cpu = Converter::cpu();
     assert!(cpu.to_host(&plan, &frame, &mut out, 16).is_ok());
     for pitch in [0, 11, 17, usize::MAX] {
         assert!(cpu.to_host(&plan, &frame, &mut out, pitch).is_err(), "{pitch}");
@@ -79,7 +81,8 @@ fn a_flat_colour_is_the_same_in_every_yuv_layout() {
 #[ignore = "needs an NVIDIA GPU"]
 fn gpu_equals_cpu_on_every_format() {
     let (mut cpu, mut cuda) = (Converter::cpu(), Converter::cuda(test_stream().context()).unwrap());
-    let (mut random, mut misses) = (fastrand::Rng::with_seed(1), Vec::new());
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut misses = Vec::new();
     for format in PixelFormat::all() {
         for (&output, size) in RgbFormat::VARIANTS.iter().zip(["144x10", "1x1", "272x18", "131x7", "6x2", "259x9"]) {
             let mut frame = Frame::from_fn(format, size.parse().unwrap(), |_, _, _| random.u16(..));

@@ -5,7 +5,7 @@ use crate::media::color::{Light, Transfer};
 /// The level of diffuse white in HDR, in cd/m² (ITU-R BT.2408).
 const SDR_WHITE: f64 = 203.0;
 const PQ_PEAK: f64 = 10_000.0;
-/// The display that BT.2100 gives a system gamma of 1.2.
+/// BT.2100 gives HLG a system gamma of 1.2 on a display with this peak, in cd/m².
 const HLG_PEAK: f64 = 1000.0;
 
 const PQ_M1: f64 = 2610.0 / 16384.0;
@@ -14,7 +14,7 @@ const PQ_C1: f64 = 3424.0 / 4096.0;
 const PQ_C2: f64 = 2413.0 / 128.0;
 const PQ_C3: f64 = 2392.0 / 128.0;
 
-/// All that the tables depend on.
+/// A transfer function and a range of luminance, which together determine the tone-mapping tables.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Curve {
     pub transfer: Transfer,
@@ -26,13 +26,13 @@ pub struct Curve {
 impl Curve {
     pub fn new(transfer: Transfer, light: Light) -> Self {
         // Encoders write zeros, and values in the wrong unit, where they do not know.
-        let believable = |value: Option<f32>, range: std::ops::RangeInclusive<f64>| {
+        let plausible = |value: Option<f32>, range: std::ops::RangeInclusive<f64>| {
             value.map(f64::from).filter(|value| range.contains(value))
         };
-        let peak = |value| believable(value, 100.0..=PQ_PEAK).unwrap_or(PQ_PEAK);
+        let peak = |value| plausible(value, 100.0..=PQ_PEAK).unwrap_or(PQ_PEAK);
         let (black, peak) = match transfer {
             Transfer::Pq => (
-                believable(light.mastering_black, 0.0..=0.1).unwrap_or(0.0),
+                plausible(light.mastering_black, 0.0..=0.1).unwrap_or(0.0),
                 peak(light.mastering_peak).min(peak(light.content_peak)).max(SDR_WHITE),
             ),
             Transfer::Hlg => (0.0, HLG_PEAK),
@@ -41,7 +41,7 @@ impl Curve {
         Self { transfer, black, peak }
     }
 
-    /// Display light; for HLG, scene light in 0..1.
+    /// Converts a signal to display light or, for HLG, to scene light in 0..1.
     pub fn light(&self, signal: f64) -> f64 {
         match self.transfer {
             Transfer::Pq => pq_to_nits(signal) / SDR_WHITE,
@@ -53,7 +53,8 @@ impl Curve {
         }
     }
 
-    /// HDR is encoded for a BT.1886 display. SDR goes back through its own curve, so that only its gamut changes.
+    /// Converts light to the output signal. HDR is encoded for a BT.1886 display. SDR goes back through its own curve,
+    /// so that only its gamut changes.
     pub fn signal(&self, light: f64) -> f64 {
         match self.transfer {
             Transfer::Srgb if light <= 0.04045 / 12.92 => light * 12.92,
@@ -71,12 +72,12 @@ impl Curve {
         }
     }
 
-    /// From HLG's scene light to display light.
+    /// Returns the gain of HLG's OOTF, which takes scene light to display light.
     pub fn hlg_gain(&self, luminance: f64) -> f64 {
         HLG_PEAK / SDR_WHITE * luminance.powf(0.2)
     }
 
-    /// What the EETF of ITU-R BT.2390 multiplies `light` by, for a display from zero to SDR white.
+    /// Returns the gain that the EETF of ITU-R BT.2390 applies to `light`, for a display from zero to SDR white.
     pub fn tone_gain(&self, light: f64) -> f64 {
         if !matches!(self.transfer, Transfer::Pq | Transfer::Hlg) {
             return 1.0;

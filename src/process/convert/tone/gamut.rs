@@ -5,14 +5,14 @@ use std::array::from_fn;
 use crate::media::color::Primaries;
 use crate::process::convert::vector::Matrix3;
 
-type Exact = [[f64; 3]; 3];
+type Matrix3F64 = [[f64; 3]; 3];
 
 const D65: [f64; 2] = [0.3127, 0.3290];
 
-/// From XYZ to the cone responses in which one white is scaled to another.
-const BRADFORD: Exact = [[0.8951, 0.2664, -0.1614], [-0.7502, 1.7135, 0.0367], [0.0389, -0.0685, 1.0296]];
+/// The Bradford matrix takes XYZ to the cone responses in which one white point is scaled to another.
+const BRADFORD: Matrix3F64 = [[0.8951, 0.2664, -0.1614], [-0.7502, 1.7135, 0.0367], [0.0389, -0.0685, 1.0296]];
 
-/// The x and y of red, green, blue and white (H.273 table 2).
+/// Returns the CIE x and y of red, green, blue and white (H.273 table 2).
 pub const fn chromaticities(primaries: Primaries) -> [[f64; 2]; 4] {
     match primaries {
         Primaries::Bt709 => [[0.640, 0.330], [0.300, 0.600], [0.150, 0.060], D65],
@@ -30,23 +30,23 @@ pub fn to_bt709(primaries: Primaries) -> Matrix3 {
     matrix.map(|row| row.map(|value| value as f32))
 }
 
-/// From R, G and B to cone responses, scaled so that white is 1 in all of both.
-fn to_cones(primaries: Primaries) -> Exact {
+/// Returns the matrix from R, G and B to cone responses, scaled so that white is (1, 1, 1) on both sides.
+fn to_cones(primaries: Primaries) -> Matrix3F64 {
     let [red, green, blue, white] = chromaticities(primaries).map(|[x, y]| apply(BRADFORD, [x, y, 1.0 - x - y]));
-    let unscaled: Exact = from_fn(|row| [red[row], green[row], blue[row]].map(|value| value / white[row]));
+    let unscaled: Matrix3F64 = from_fn(|row| [red[row], green[row], blue[row]].map(|value| value / white[row]));
     let scales = apply(inverse(unscaled), [1.0; 3]);
     unscaled.map(|row| from_fn(|column| row[column] * scales[column]))
 }
 
-fn apply(matrix: Exact, vector: [f64; 3]) -> [f64; 3] {
+fn apply(matrix: Matrix3F64, vector: [f64; 3]) -> [f64; 3] {
     matrix.map(|row| row.iter().zip(vector).map(|(a, b)| a * b).sum())
 }
 
-fn product(left: Exact, right: Exact) -> Exact {
+fn product(left: Matrix3F64, right: Matrix3F64) -> Matrix3F64 {
     left.map(|row| from_fn(|column| (0..3).map(|index| row[index] * right[index][column]).sum()))
 }
 
-fn inverse(matrix: Exact) -> Exact {
+fn inverse(matrix: Matrix3F64) -> Matrix3F64 {
     let at = |row: usize, column: usize| matrix[row % 3][column % 3];
     let cofactor = |row, column| {
         at(row + 1, column + 1) * at(row + 2, column + 2) - at(row + 1, column + 2) * at(row + 2, column + 1)

@@ -1,4 +1,5 @@
-//! From HDR and wide gamuts to BT.709 SDR: to light, to BT.709's primaries, under white, and back to a signal.
+//! Maps HDR and wide gamuts to BT.709 SDR. The steps are: linearise, convert to BT.709's primaries, compress the
+//! highlights to SDR white, and encode again.
 
 mod curve;
 mod gamut;
@@ -15,12 +16,12 @@ use crate::media::color::{Color, Transfer};
 const HLG_LUMINANCE: [f32; 3] = [0.2627, 0.6780, 0.0593];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct ToneMap {
+pub struct ToneMapper {
     pub curve: Curve,
     pub gamut: Matrix3,
 }
 
-impl ToneMap {
+impl ToneMapper {
     pub fn new(color: &Color) -> Self {
         Self { curve: Curve::new(color.transfer.value, color.light), gamut: gamut::to_bt709(color.primaries.value) }
     }
@@ -30,7 +31,8 @@ impl ToneMap {
         self.curve.transfer == Transfer::Hlg
     }
 
-    /// From clipped R'G'B' to light in BT.709's primaries, where 1 is SDR white. It may lie outside 0..1.
+    /// Converts clipped R'G'B' to linear light in BT.709's primaries, where 1 is SDR white. The result may lie outside
+    /// 0..1.
     #[inline(always)]
     pub fn light(&self, tables: &Tables, Colors([red, green, blue]): &Colors) -> Colors {
         let mut light = Colors([tables.light(red), tables.light(green), tables.light(blue)]);
@@ -40,8 +42,8 @@ impl ToneMap {
         colors!(lane => multiply(&self.gamut, light.at(lane)))
     }
 
-    /// From light to the signal to show. One gain, from the brightest channel, scales all three, so that highlights
-    /// keep their hue.
+    /// Converts linear light to the output signal. One gain, taken from the brightest channel, scales all three, so
+    /// that highlights keep their hue.
     #[inline(always)]
     pub fn signal(tables: &Tables, light: &Colors) -> Colors {
         let Colors([red, green, blue]) = &scaled(light, &tables.tone_gain(&block!(lane => largest(light.at(lane)))));

@@ -1,4 +1,4 @@
-//! The curves as tables. CUDA and the CPU read the same numbers, so neither side's `powf` is involved.
+//! Look-up tables of the curves. CUDA and the CPU read the same numbers, so neither side's `powf` affects the result.
 
 use super::Curve;
 use crate::process::convert::vector::{Block, INTEGER_BIAS, LANES, block};
@@ -13,7 +13,7 @@ type Table = [[f32; 2]; LENGTH];
 
 pub struct Tables {
     curve: Curve,
-    /// In the order of `enum Table` in `conversion.cuh`.
+    /// The tables are in the order of `enum Table` in `conversion.cuh`.
     tables: Box<[Table; 4]>,
 }
 
@@ -65,13 +65,13 @@ impl Tables {
     }
 }
 
-/// `width` is the distance between entries in the unit that slopes are multiplied by.
+/// Tabulates `value`. `width` is the distance between entries, in the unit that slopes are multiplied by.
 fn sample(width: f64, value: impl Fn(usize) -> f64) -> Table {
     let values: Vec<f64> = (0..=LENGTH).map(value).collect();
     std::array::from_fn(|index| [values[index] as f32, ((values[index + 1] - values[index]) / width) as f32])
 }
 
-/// Negative light reads the first entry.
+/// Looks up a table that is indexed by light. Negative light reads the first entry.
 #[inline(always)]
 fn by_light(table: &Table, light: &Block) -> Block {
     let positions: [i32; LANES] = block!(lane => (light[lane].to_bits() as i32).max(DARKEST_BITS) - DARKEST_BITS);

@@ -1,13 +1,13 @@
-//! Mistakes in getting at the samples, curves and filters that are nobody's standard.
+//! Tests mistakes in reading samples, and non-standard gamma curves and chroma filters.
 
 use super::*;
 
-/// A pixel's Y, U and V in 8-bit codes, from a reader of samples by component, column and row.
+/// Gives a pixel's Y, U and V in 8-bit codes, from a function that reads samples by component, column and row.
 type Fetch = fn(&dyn Fn(usize, usize, usize) -> f64, usize, usize) -> [f64; 3];
 
 const REPEAT: Fetch = |at, x, y| [at(0, x, y), at(1, x / 2, y / 2), at(2, x / 2, y / 2)];
 
-/// BT.709's published coefficients, with `blue` for that of U in blue, and then `curve`.
+/// Converts with BT.709's published coefficients, except that `blue` is the gain of U in blue, and applies `curve`.
 fn convert(
     source: &Frame,
     fetch: impl Fn(&dyn Fn(usize, usize, usize) -> f64, usize, usize) -> [f64; 3],
@@ -36,7 +36,7 @@ fn signed(sample: f64) -> f64 {
 #[test]
 fn wrong_types_shifts_and_offsets_are_named() {
     type Change = fn([f64; 3]) -> [f64; 3];
-    let slips: [(&str, &str, Change); 11] = [
+    let sample_faults: [(&str, &str, Change); 11] = [
         ("yuv420p", "chroma ignored", |[y, ..]| [y, 128.0, 128.0]),
         ("yuv420p", "chroma not centred", |[y, u, v]| [y, u + 128.0, v + 128.0]),
         ("yuv420p", "chroma centred on 0.5", |[y, u, v]| [y, u + 0.5, v + 0.5]),
@@ -49,7 +49,7 @@ fn wrong_types_shifts_and_offsets_are_named() {
         ("yuv420p10le", "samples shifted", |samples| samples.map(|sample| sample / 256.0)),
         ("yuv420p10le", "8-bit formula", |samples| samples),
     ];
-    for (format, label, change) in slips {
+    for (format, label, change) in sample_faults {
         let source = scene(format.parse().unwrap(), size("96x64"), 12);
         let found = explain(&source, &convert(&source, |at, x, y| change(REPEAT(at, x, y)), BLUE, |value| value));
         assert_eq!(found.headline(), format!("Wrong: {label}"), "{found}");

@@ -1,16 +1,16 @@
-//! What a wrong type, shift or offset makes of the samples on their way from memory to the matrix.
+//! Models a wrong type, shift or offset that changes the samples between memory and the matrix.
 
 use crate::media::format::{Model, PixelFormat, Word};
 
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, strum::VariantArray)]
 #[serde(rename_all = "snake_case")]
-pub enum Slip {
+pub enum SampleFault {
     ChromaIgnored,
     /// Chroma's zero is not subtracted.
     ChromaUncentred,
     /// Chroma's zero is taken to be half of the largest code, as `u - 0.5` does in a shader.
     ChromaCentredOnHalf,
-    /// It is taken to be one code lower: 127 for 128.
+    /// Chroma's zero is taken to be one code lower: 127 for 128.
     ChromaCentredLow,
     /// The zero is subtracted in an unsigned type.
     ChromaWrapped,
@@ -20,14 +20,14 @@ pub enum Slip {
     SignedBytes,
     /// Deep samples go into the 8-bit formula as they are.
     Unscaled,
-    /// Only their low byte does.
+    /// Only the low byte of deep samples goes into the 8-bit formula.
     LowByte,
     /// Samples in the high bits of their words are not shifted down, or those in the low bits are.
     Misaligned,
     ByteSwapped,
 }
 
-impl Slip {
+impl SampleFault {
     pub fn can_happen(self, format: PixelFormat) -> bool {
         match self {
             Self::SignedBytes => format.word == Word::U8,
@@ -38,21 +38,23 @@ impl Slip {
         }
     }
 
-    /// The samples for which the right formula gives what the slip gives for these.
+    /// Returns the samples for which the correct formula gives what this fault gives for `[y, u, v]`.
     pub fn apply(self, format: PixelFormat, [y, u, v]: [f32; 3]) -> [f32; 3] {
         let power = |bits: u8| (1u32 << bits) as f32;
-        let (turn, zero, scale) = (power(format.depth()), power(format.depth() - 1), power(format.depth() - 8));
+        let modulus = power(format.depth());
+        let zero = power(format.depth() - 1);
+        let scale = power(format.depth() - 8);
         let alignment = power(format.components[0].shift);
-        let signed = |sample: f32| if sample >= zero { sample - turn } else { sample };
+        let signed = |sample: f32| if sample >= zero { sample - modulus } else { sample };
         let change = |sample: f32| match self {
-            // Times zero keeps the NaN of a sample that is not there.
+            // Multiplying by zero keeps the NaN of a missing sample.
             Self::ChromaIgnored => zero + sample * 0.0,
             Self::ChromaUncentred => sample + zero,
             Self::ChromaCentredOnHalf => sample + 0.5,
             Self::ChromaCentredLow => sample + 1.0,
             Self::ChromaWrapped => {
                 if sample < zero {
-                    sample + turn
+                    sample + modulus
                 } else {
                     sample
                 }
