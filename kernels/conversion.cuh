@@ -1,5 +1,5 @@
 // What every conversion kernel shares: the plan, and the arithmetic from samples to output codes.
-// src/convert/ does the same operations in the same order on the CPU, which is why the bytes are equal.
+// src/process/convert/ does the same operations in the same order on the CPU, which is why the bytes are equal.
 #pragma once
 
 typedef unsigned char u8;
@@ -9,7 +9,7 @@ typedef unsigned long long u64;
 
 #define INLINE __device__ __forceinline__
 
-// The structs mirror src/convert/cuda/parameters.rs.
+// The structs mirror src/process/convert/cuda/parameters.rs.
 struct Component {
     const u8* address;  // of the first sample's word
     u32 pitch;
@@ -18,7 +18,7 @@ struct Component {
     u32 v210_offset;
 };
 
-// src/convert/axis.rs explains the fields.
+// src/process/convert/axis.rs explains the fields.
 struct Axis {
     int step, offset, weight_mask, field_mask, count;
 };
@@ -87,7 +87,7 @@ INLINE float3 to_clipped_rgb(const Parameters& p, float y, float u, float v) {
     return clip(multiply(p.matrix, {y, u, v}));
 }
 
-// src/convert/tone/tables.rs describes the tables.
+// src/process/convert/tone/tables.rs describes the tables.
 constexpr int TABLE_LENGTH = 4096;
 enum Table { TO_LIGHT, HLG_GAIN, TONE_GAIN, TO_SIGNAL };
 

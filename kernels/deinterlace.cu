@@ -1,12 +1,12 @@
-// Makes one plane of a progressive picture from one field. The method is described in src/deinterlace/mod.rs,
-// and src/deinterlace/cpu.rs does the same arithmetic.
+// Makes one plane of a progressive picture from one field. The method is described in src/process/deinterlace/mod.rs,
+// and src/process/deinterlace/cpu.rs does the same arithmetic.
 
 struct Rows {
     unsigned char* start;
     unsigned long long pitch;
 };
 
-// As `Parameters` in src/deinterlace/gpu.rs.
+// As `DeinterlaceParameters` in src/process/deinterlace/gpu.rs.
 struct Parameters {
     Rows previous, before, current, after, next, output;
     int words, rows;

@@ -1,9 +1,9 @@
-// Squared error, largest difference and SSIM of each plane. src/inspect/metrics/cpu.rs gives the same integers.
+// Squared error, largest difference and SSIM of each plane. src/analysis/metrics/cpu.rs gives the same integers.
 #include "plane.cuh"
 
 typedef long long i64;
 
-// The structs mirror src/inspect/metrics/.
+// The structs mirror src/analysis/metrics/.
 struct Side {
     Plane plane;
     u32 repeat[2];  // doublings across and down that bring it to the other side's grid

@@ -2,7 +2,7 @@
 #pragma once
 #include "conversion.cuh"
 
-// Mirrors src/inspect/planes.rs.
+// Mirrors src/analysis/planes.rs.
 struct Plane {
     Component component;
     u32 word_bytes;

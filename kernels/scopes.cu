@@ -1,4 +1,4 @@
-// Counts for the waveform, the vectorscope and the legal range. src/inspect/scopes/cpu.rs gives the same.
+// Counts for the waveform, the vectorscope and the legal range. src/analysis/scopes/cpu.rs gives the same.
 // Real pictures send most samples to a few counters, so each block counts in shared memory first.
 #include "plane.cuh"
 
@@ -7,7 +7,7 @@ constexpr u32 ACROSS = 32, DOWN = 8, THREADS = ACROSS * DOWN;
 // Rows of samples that one block takes.
 constexpr u32 BAND = 64;
 
-// The structs mirror src/inspect/scopes/.
+// The structs mirror src/analysis/scopes/.
 struct Counts {
     u32 waveforms[3][MAX_COLUMNS][LEVELS];
     u32 vectorscope[LEVELS][LEVELS];

@@ -1,18 +1,18 @@
-// The inspector's views of a pixel: the twin of src/convert/view.rs.
+// The inspector's views of a pixel: the twin of src/process/convert/view.rs.
 #pragma once
 #include "conversion.cuh"
 
 enum View { NORMAL, VIEW_Y, VIEW_U, VIEW_V, VIEW_R, VIEW_G, VIEW_B, OUT_OF_RANGE, OUT_OF_GAMUT, ERROR };
 enum Mix { BY_WEIGHTS, YCGCO, GBR, GRAY };
 
-// `Equations` in src/convert/reference/equations.rs.
+// `Equations` in src/process/convert/reference/equations.rs.
 struct Equations {
     double zero[3], unit[3];
     double kr, kb;
     u32 mix;
 };
 
-// `Shading` in src/convert/view.rs.
+// `Shading` in src/process/convert/view.rs.
 struct Shading {
     Equations reference;
     double max_code, bound;

@@ -4,34 +4,47 @@
 //! - [`Video`] opens a file, and gives any of its frames as RGB in host or GPU memory.
 //!
 //! Neither needs the CUDA toolkit, and `Video` gives the same pixels without a GPU.
+//!
+//! The feature `video` adds `Video` and FFmpeg, and `player` adds the program. Both are on by default.
+
+// The layers below are shared with the program, and the default build finds what is dead in all of it.
+#![cfg_attr(not(feature = "player"), allow(dead_code, unused_imports))]
 
 mod analysis;
 mod api;
 mod base;
+#[cfg(feature = "player")]
 mod bench;
+#[cfg(feature = "player")]
 mod cli;
+#[cfg(feature = "video")]
 mod decode;
 mod frame;
 mod media;
+#[cfg(feature = "player")]
 mod output;
+#[cfg(feature = "player")]
 mod player;
 mod process;
+#[cfg(feature = "video")]
 mod source;
 mod sys;
+#[cfg(feature = "player")]
 mod ui;
 
-pub use api::{
-    DeviceConverter, DeviceConverterBuilder, DevicePixels, DevicePlane, RgbFormat, RgbFrame, Video, VideoBuilder,
-    watch_ffmpeg_log,
-};
+pub use api::{DeviceConverter, DeviceConverterBuilder, DevicePlane, RgbFormat};
+#[cfg(feature = "video")]
+pub use api::{DevicePixels, RgbFrame, Video, VideoBuilder, watch_ffmpeg_log};
 pub use base::{Error, Result};
 #[doc(hidden)]
+#[cfg(feature = "player")]
 pub use cli::{out_of_memory as exit_out_of_memory, run as run_command_line};
+#[cfg(feature = "video")]
 pub use decode::{Backend, DecoderChoice};
 pub use media::color::{ChromaFilter, Matrix, Primaries, Range, Siting, Transfer};
 pub use media::format::{PixelFormat, Size};
 
 /// Compiles the manual's examples with the other tests.
-#[cfg(doctest)]
+#[cfg(all(doctest, feature = "video"))]
 #[doc = include_str!("../docs/library.md")]
 struct Manual;

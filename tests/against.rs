@@ -244,7 +244,7 @@ fn a_file_that_is_emptied_while_it_plays_is_waited_for() {
     window.keys("End");
     window.wait_for_log("waiting for it to be written");
     folder.write("a_64x36.yuv", grey_frames((0..100).rev().map(|frame| luma_of(frame / 2 + 3))));
-    window.wait_for_frame(3);
+    window.wait_for_pixels_of(3);
     assert_eq!(window.quit()["last_frame"], 99);
 }
 

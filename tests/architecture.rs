@@ -110,6 +110,14 @@ fn wrapped_crates_stay_in_their_modules() {
 }
 
 #[test]
+fn unix_only_calls_stay_in_sys() {
+    for file in sources().iter().filter(|file| !["sys", "main"].contains(&&*file.module[0])) {
+        let is_portable = ["os::unix", "os::fd", "libc::"].iter().all(|name| !file.code.contains(name));
+        assert!(is_portable, "{}", file.module.join("::"));
+    }
+}
+
+#[test]
 fn a_wrong_import_is_noticed() {
     let file = |module: &str, text| File::new(vec![module.to_owned()], text);
     let files = [file("time", "use super::error::Error;"), file("error", "use crate::time::Time; crate::cli::run();")];

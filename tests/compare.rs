@@ -87,6 +87,15 @@ fn damaged_frames_are_reported() {
     assert_eq!(run.ended_with(1).says("damaged frame").json()["damaged_frames"], json!({ "a": [], "b": [4] }));
 }
 
+#[test]
+fn the_scores_of_forty_thousand_frames_are_listed_in_linear_time() {
+    let folder = Folder::new();
+    folder.write("a_8x8_gray.raw", vec![7; 64 * 40_000]);
+    let started = std::time::Instant::now();
+    let run = folder.run("compare a_8x8_gray.raw a_8x8_gray.raw --per-frame").succeeded();
+    assert!(run.text().lines().count() > 40_000 && started.elapsed().as_secs() < 25, "{:?}", started.elapsed());
+}
+
 /// Makes `turned.mp4`, with a rotation of this many degrees, and its frames in files that have no such tag.
 fn turned_clips(folder: &Folder, size: &str, degrees: u32) {
     folder.make(&crate::common::clips::moving(size, 5), "-c:v libx264 -qp 0 stored.mp4");

@@ -1,9 +1,10 @@
 //! The library's file reader, as another program uses it.
 
+use std::io::Write;
 use std::time::Duration;
 
 use crate::common::clips::{X265, count, flat, moving, number_of_rgb};
-use crate::common::{Folder, worst_difference};
+use crate::common::{Folder, Run, worst_difference};
 use lumaplay::{
     Backend, ChromaFilter, DecoderChoice, DevicePixels, Error, Matrix, PixelFormat, Range, RgbFormat, RgbFrame, Size,
     Video, VideoBuilder,
@@ -88,6 +89,44 @@ fn errors_are_grouped_by_what_the_caller_can_do() {
     assert!(matches!(video.device_frames().collect::<Vec<_>>()[..], [Err(Error::Gpu(_))]));
     assert!(video.frame(0).is_ok());
     assert!(matches!(Video::builder(RgbFormat::Rgba).gpu(999).open("pattern:bars"), Err(Error::Gpu(_))));
+}
+
+#[test]
+fn scattered_frames_come_in_the_order_given() {
+    let folder = Folder::new();
+    folder.make(&count(60, 20), "-c:v libx264 -qp 1 -g 12 a.mp4");
+    let mut video = on_cpu(RgbFormat::Rgb24).decoders(3).cache(1).open(folder.path("a.mp4")).unwrap();
+    let frames = video.frames_at(&[50, 3, 50, 60, 7, 5]).map(|frame| frame.ok().as_ref().map(number_shown));
+    assert_eq!(frames.collect::<Vec<_>>(), [Some(50), Some(3), Some(50), None, Some(7), Some(5)]);
+}
+
+/// Other tests start threads too, so this one runs itself again in a process of its own.
+#[test]
+fn a_dropped_video_leaves_no_thread_and_no_descriptor() {
+    const ALONE: &str = "LUMAPLAY_TEST_ALONE";
+    if std::env::var_os(ALONE).is_none() {
+        let folder = Folder::new();
+        folder.make(&moving("320x240", 200), "-c:v libx264 -preset ultrafast -g 20 a.mp4 a_320x240.yuv");
+        Run::of(&mut folder.program("mkfifo", "pipe.y4m")).succeeded();
+        let mut command = folder.program(std::env::current_exe().unwrap(), "a_dropped_video_leaves --test-threads 1");
+        Run::of(command.env(ALONE, "1")).succeeded().says("1 passed");
+        return;
+    }
+    // Opened for both, the pipe has a writer that never finishes.
+    let mut pipe = std::fs::File::options().read(true).write(true).open("pipe.y4m").unwrap();
+    pipe.write_all(b"YUV4MPEG2 W2 H2 F25:1\nFRAME\n123456FRAME\n123456FRA").unwrap();
+    let held = || ["task", "fd"].map(|kind| std::fs::read_dir(format!("/proc/self/{kind}")).unwrap().count());
+    let before = held();
+    for name in ["a.mp4", "a_320x240.yuv", "pipe.y4m"] {
+        let mut video = on_cpu(RgbFormat::Rgb24).open(name).unwrap();
+        assert_eq!(video.frames().take(2).map(Result::unwrap).count(), 2);
+        assert_ne!(held(), before);
+        drop(video);
+        // The kernel lists a thread for a moment after it has been joined.
+        std::thread::sleep(Duration::from_millis(20));
+        assert_eq!(held(), before, "{name}");
+    }
+    assert!(rayon::ThreadPoolBuilder::new().build_global().is_ok(), "the library has started rayon's global pool");
 }
 
 #[test]

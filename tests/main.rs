@@ -17,6 +17,7 @@ mod library;
 mod lookalikes;
 mod nothing_lost;
 mod raw;
+mod remote;
 mod signalling;
 mod usage;
 mod window;

@@ -4,14 +4,17 @@ import argparse
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import commands
 import on_cpu
 import on_gpu
 from measure import Report, Row, Setting, output_of, report_of
 from workshop import Workshop
 
 Part = Callable[[Setting], Iterator[Row]]
-CPU_PARTS: list[Part] = [on_cpu.convert, on_cpu.window]
+CPU_PARTS: list[Part] = [on_cpu.convert, on_cpu.window, commands.cpu_commands]
 GPU_PARTS: list[Part] = [
+    commands.gpu_commands,
+    commands.small_card,
     on_gpu.kernels,
     on_gpu.throughput,
     on_gpu.start,

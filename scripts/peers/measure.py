@@ -34,7 +34,7 @@ class Row:
     target: float
 
     def __str__(self) -> str:
-        is_rate: bool = self.unit in ("fps", "GB/s", "frames")
+        is_rate: bool = self.unit in ("fps", "pairs/s", "GB/s", "frames")
         lead: float = self.ours / self.theirs if is_rate else self.theirs / self.ours
         figures: str = f"{self.ours:.4g} {self.unit} | {self.peer}: {self.theirs:.4g}"
         return (

@@ -41,10 +41,11 @@ class Workshop:
             unfinished.rename(path)
         return path
 
-    def clip(self, video: Video, gop: int, frames: int) -> Path:
+    def clip(self, video: Video, gop: int, frames: int, bitrate: str = "") -> Path:
         """Whole groups of pictures, 120 frames or more, are encoded and then repeated."""
-        stem: str = f"{video.height}p-gop{gop}"
+        stem: str = f"{video.height}p-gop{gop}{bitrate and '-'}{bitrate}"
         encode: list[str] = [*pattern(video.width, video.height, gop * -(-120 // gop)), *video.encoder.split()]
+        encode += ["-b:v", bitrate] if bitrate else []
         piece: Path = self.make(f"{stem}.mp4", [*FFMPEG, *encode, "-g", str(gop)])
         repeat: list[str] = ["-stream_loop", "-1", "-i", str(piece), "-c", "copy", "-frames:v", str(frames)]
         return self.make(f"{stem}-{frames}.mp4", [*FFMPEG, *repeat])

@@ -1,8 +1,10 @@
 //! Measuring pictures and explaining what is wrong with them.
 
+#[cfg(feature = "video")]
 pub mod compare;
 pub mod diagnose;
 pub mod metrics;
+#[cfg(feature = "video")]
 pub mod pairing;
 mod planes;
 pub mod scopes;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Outcome;
-use super::input::{self, InputArguments, SecondInputArguments, ToneMap};
+use super::input::{self, InputArguments, SecondInputArguments, ToneMapChoice};
 use super::report::{Report, unless_closed};
 use super::route::{RouteArguments, open_device};
 use crate::analysis::diagnose::{Cause, DIFFERENCE_GAIN, Diagnosis, Theirs, Verdict, diagnose, picture};
@@ -52,7 +52,7 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
         return Err(Error::input(path, "the picture is a PNG; end its name in .png"));
     }
     let mut options = arguments.input.options();
-    options.color.tone_map = arguments.input.tonemap == Some(ToneMap::Auto);
+    options.color.tone_map = arguments.input.tonemap == Some(ToneMapChoice::Auto);
     let source = input::open(&arguments.source, &options)?;
     // One frame decodes in less time than CUDA takes to start.
     let choices = arguments.route.choices()?;

@@ -22,7 +22,7 @@ pub fn one_of<T: VariantArray + Copy + Into<&'static str> + Send + Sync>() -> im
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum ToneMap {
+pub enum ToneMapChoice {
     Auto,
     Off,
 }
@@ -89,7 +89,7 @@ macro_rules! input_arguments {
             /// Whether HDR and wide gamuts are mapped to BT.709
             #[arg(id = concat!($prefix, "tonemap"), long = concat!($prefix, "tonemap"))]
             #[arg(value_name = "WHEN", help_heading = $colour, hide_short_help = $is_twin)]
-            pub tonemap: Option<ToneMap>,
+            pub tonemap: Option<ToneMapChoice>,
 
             /// The container's index of the video [default: the one that the file marks as default]
             #[arg(id = concat!($prefix, "stream"), long = concat!($prefix, "stream"))]
@@ -107,7 +107,7 @@ macro_rules! input_arguments {
                     primaries: self.primaries.map(|value| Origin::Option.says(value)),
                     ..ColorTags::default()
                 };
-                let (chroma, tone_map) = (self.chroma.unwrap_or_default(), self.tonemap != Some(ToneMap::Off));
+                let (chroma, tone_map) = (self.chroma.unwrap_or_default(), self.tonemap != Some(ToneMapChoice::Off));
                 let raw = RawOptions {
                     size: self.size,
                     format: self.format,

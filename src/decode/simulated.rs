@@ -31,7 +31,16 @@ pub struct Card {
 impl Default for Card {
     fn default() -> Self {
         let (decoders_started, frames_decoded, in_use, most_in_use) = Default::default();
-        Self { engines: 4, room: usize::MAX, decoder_cost: 0, fault: None, decoders_started, frames_decoded, in_use, most_in_use }
+        Self {
+            engines: 4,
+            room: usize::MAX,
+            decoder_cost: 0,
+            fault: None,
+            decoders_started,
+            frames_decoded,
+            in_use,
+            most_in_use,
+        }
     }
 }
 
@@ -69,7 +78,7 @@ impl HostPixels for CountedPixels {
     }
 }
 
-struct SimulatedDecoder {
+struct CardDecoder {
     card: Arc<Card>,
     source: Source,
     software: Box<dyn Reader>,
@@ -78,7 +87,7 @@ struct SimulatedDecoder {
     next: Option<usize>,
 }
 
-impl Reader for SimulatedDecoder {
+impl Reader for CardDecoder {
     fn read(&mut self, number: usize, is_abandoned: &dyn Fn() -> bool) -> Result<Option<Decoded>> {
         if let Some((_, error)) = self.card.fault.filter(|&(frame, _)| frame == number) {
             return Err(error());
@@ -115,7 +124,7 @@ impl Gpu for Arc<Card> {
 
     fn decoder(&self, source: &Source, decoding: &Decoding) -> Result<Box<dyn Reader>> {
         self.decoders_started.fetch_add(1, Relaxed);
-        Ok(Box::new(SimulatedDecoder {
+        Ok(Box::new(CardDecoder {
             card: self.clone(),
             source: source.clone(),
             software: source.reader(&Decoding::on_cpu(1))?,

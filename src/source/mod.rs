@@ -31,7 +31,7 @@ use crate::media::timeline::Timeline;
 use crate::sys::ffmpeg::Track;
 
 #[derive(Clone)]
-enum Kind {
+enum SourceKind {
     Compressed(Arc<compressed::VideoStream>),
     Raw(Arc<RawFile>),
     Pipe(Arc<Piped>, Arc<RawDescription>),
@@ -42,7 +42,7 @@ enum Kind {
 #[derive(Clone)]
 pub struct Source {
     path: PathBuf,
-    kind: Kind,
+    kind: SourceKind,
     timeline: Arc<Watched<Timeline>>,
     /// A file as it was before the first byte was read.
     stamp: Option<Stamp>,
@@ -68,7 +68,7 @@ impl Source {
 
     /// Says that `frame` will be wanted. Only a pipe needs telling, as it reads no further than it must.
     pub fn demand(&self, frame: usize) {
-        if let Kind::Pipe(pipe, _) = &self.kind {
+        if let SourceKind::Pipe(pipe, _) = &self.kind {
             pipe.demand(frame);
         }
     }
@@ -99,9 +99,9 @@ impl Source {
     /// Why the timeline ended before the input did.
     pub fn take_failure(&self) -> Option<Error> {
         match &self.kind {
-            Kind::Compressed(stream) => stream.take_scan_failure(),
-            Kind::Pipe(pipe, _) => pipe.take_failure(),
-            Kind::Raw(_) | Kind::Pattern(_) => None,
+            SourceKind::Compressed(stream) => stream.take_scan_failure(),
+            SourceKind::Pipe(pipe, _) => pipe.take_failure(),
+            SourceKind::Raw(_) | SourceKind::Pattern(_) => None,
         }
     }
 
@@ -116,21 +116,21 @@ impl Source {
     pub fn reader(&self, decoding: &Decoding) -> Result<Box<dyn Reader>> {
         self.require_decodable(decoding.nvdec == Nvdec::Required)?;
         match &self.kind {
-            Kind::Compressed(stream) => stream.reader(decoding.clone()),
+            SourceKind::Compressed(stream) => stream.reader(decoding.clone()),
             kind => Ok(Box::new(UncompressedReader { kind: kind.clone(), placement: Placement::new(decoding)? })),
         }
     }
 
     fn stream(&self) -> Option<&compressed::VideoStream> {
-        if let Kind::Compressed(stream) = &self.kind { Some(stream) } else { None }
+        if let SourceKind::Compressed(stream) = &self.kind { Some(stream) } else { None }
     }
 
     /// How an uncompressed file or pipe is being read.
     pub fn raw(&self) -> Option<&RawDescription> {
         match &self.kind {
-            Kind::Raw(file) => Some(file.description()),
-            Kind::Pipe(_, description) => Some(description),
-            Kind::Compressed(_) | Kind::Pattern(_) => None,
+            SourceKind::Raw(file) => Some(file.description()),
+            SourceKind::Pipe(_, description) => Some(description),
+            SourceKind::Compressed(_) | SourceKind::Pattern(_) => None,
         }
     }
 
@@ -155,7 +155,7 @@ impl Source {
 
     /// Whether it can be opened a second time.
     pub fn is_file(&self) -> bool {
-        matches!(self.kind, Kind::Compressed(_) | Kind::Raw(_))
+        matches!(self.kind, SourceKind::Compressed(_) | SourceKind::Raw(_))
     }
 
     pub fn stamp(&self) -> Option<Stamp> {
@@ -183,7 +183,7 @@ impl Source {
     }
 
     pub fn is_pipe(&self) -> bool {
-        matches!(self.kind, Kind::Pipe(..))
+        matches!(self.kind, SourceKind::Pipe(..))
     }
 
     pub fn container(&self) -> &str {
@@ -212,7 +212,7 @@ impl Source {
 
     /// The size and pixel aspect that the headers promise, before any frame is decoded.
     pub fn declared_shape(&self) -> Option<(Size, Ratio)> {
-        if let Kind::Pattern(frame) = &self.kind {
+        if let SourceKind::Pattern(frame) = &self.kind {
             return Some((frame.size(), frame.info.aspect));
         }
         self.raw().map(|raw| (raw.layout.size(), raw.info.aspect)).or_else(|| {
@@ -240,20 +240,20 @@ impl Source {
 }
 
 struct UncompressedReader {
-    kind: Kind,
+    kind: SourceKind,
     placement: Placement,
 }
 
 impl Reader for UncompressedReader {
     fn read(&mut self, number: usize, _: &dyn Fn() -> bool) -> Result<Option<Decoded>> {
         let frame = match &self.kind {
-            Kind::Raw(file) => {
+            SourceKind::Raw(file) => {
                 let RawDescription { layout, info, .. } = *file.description();
                 self.placement.fill(layout, info, |bytes| file.read_frame(number, bytes))
             }
-            Kind::Pipe(pipe, _) => self.placement.place(pipe.frame(number)?),
-            Kind::Pattern(frame) => self.placement.place(frame.clone()),
-            Kind::Compressed(_) => unreachable!("it has a reader of its own"),
+            SourceKind::Pipe(pipe, _) => self.placement.place(pipe.frame(number)?),
+            SourceKind::Pattern(frame) => self.placement.place(frame.clone()),
+            SourceKind::Compressed(_) => unreachable!("it has a reader of its own"),
         }?;
         Ok(Some(Decoded { frame, decoder: DecoderKind::Raw }))
     }

@@ -9,7 +9,7 @@ use super::original::Original;
 use super::pattern::Pattern;
 use super::piped::Piped;
 use super::raw::{self, RawFile, RawOptions, RawPipe};
-use super::{Kind, Source, Stamp, compressed, lookalike};
+use super::{Source, SourceKind, Stamp, compressed, lookalike};
 use crate::base::{Error, Result, Watched};
 use crate::media::color::ColorSettings;
 use crate::media::time::Ratio;
@@ -36,7 +36,12 @@ impl Source {
         // A file that happens to have such a name comes first.
         if let Some(name) = path.to_str().and_then(|path| path.strip_prefix("pattern:")).filter(|_| !path.exists()) {
             let frame = Pattern::named(name)?.render(&options.raw, &options.color)?;
-            return Ok(Self::even(path, Kind::Pattern(frame), options.raw.rate.unwrap_or(Ratio::DEFAULT_RATE), 1));
+            return Ok(Self::even(
+                path,
+                SourceKind::Pattern(frame),
+                options.raw.rate.unwrap_or(Ratio::DEFAULT_RATE),
+                1,
+            ));
         }
         let metadata = fs::metadata(path).map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => Error::input(path, "no such file; check the name and the folder"),
@@ -82,7 +87,7 @@ impl Source {
         match opened {
             Ok((stream, scan)) => {
                 let timeline = stream.timeline.clone();
-                Ok(Self { _scan: Some(Arc::new(scan)), ..Self::new(path, Kind::Compressed(stream), timeline) })
+                Ok(Self { _scan: Some(Arc::new(scan)), ..Self::new(path, SourceKind::Compressed(stream), timeline) })
             }
             Err(Error::Input { .. }) if raw::might_be_raw(path) && !Demuxer::is_sure_of(path) => {
                 Self::from_raw_file(path, options)
@@ -94,17 +99,17 @@ impl Source {
     fn from_raw_file(path: &Path, options: &SourceOptions) -> Result<Self> {
         let file = RawFile::open(path, &options.raw)?;
         let (rate, count) = (file.description().rate.value, file.frame_count());
-        Ok(Self::even(path, Kind::Raw(Arc::new(file)), rate, count))
+        Ok(Self::even(path, SourceKind::Raw(Arc::new(file)), rate, count))
     }
 
-    fn even(path: &Path, kind: Kind, rate: Ratio, count: usize) -> Self {
+    fn even(path: &Path, kind: SourceKind, rate: Ratio, count: usize) -> Self {
         let mut timeline = Timeline::even(rate);
         timeline.extend(count);
         timeline.complete();
         Self::new(path, kind, Arc::new(Watched::new(timeline)))
     }
 
-    fn new(path: &Path, kind: Kind, timeline: Arc<Watched<Timeline>>) -> Self {
+    fn new(path: &Path, kind: SourceKind, timeline: Arc<Watched<Timeline>>) -> Self {
         Self { path: path.to_owned(), kind, timeline, stamp: None, original: None, _scan: None }
     }
 
@@ -113,7 +118,7 @@ impl Source {
         let pipe = RawPipe::open(Box::new(bytes), name, &options.raw)?;
         let description = Arc::new(pipe.description().clone());
         let timeline = Arc::new(Watched::new(Timeline::even(description.rate.value)));
-        let kind = Kind::Pipe(Arc::new(Piped::start(name, pipe, interrupter, timeline.clone())?), description);
+        let kind = SourceKind::Pipe(Arc::new(Piped::start(name, pipe, interrupter, timeline.clone())?), description);
         let source = Self::new(name, kind, timeline);
         if source.has_frame(0)? { Ok(source) } else { Err(Error::input(name, "it ended before the first frame")) }
     }

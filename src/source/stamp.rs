@@ -1,14 +1,15 @@
-//! Telling one version of a file from the next.
+//! Detects that a file has changed.
 
 use std::fs::Metadata;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-/// What changes whenever a file is written or replaced.
+use crate::sys::files::{FileId, change_time};
+
+/// A file's stamp changes whenever the file is written or replaced.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Stamp {
     pub length: u64,
-    inode: u64,
+    id: FileId,
     changed: (i64, i64),
 }
 
@@ -20,6 +21,6 @@ impl Stamp {
 
 impl From<&Metadata> for Stamp {
     fn from(file: &Metadata) -> Self {
-        Self { length: file.len(), inode: file.ino(), changed: (file.ctime(), file.ctime_nsec()) }
+        Self { length: file.len(), id: file.into(), changed: change_time(file) }
     }
 }

@@ -55,6 +55,11 @@ pub fn name_from_bytes(bytes: &[u8]) -> &OsStr {
     OsStr::from_bytes(bytes)
 }
 
+/// When the file or its inode last changed, in seconds and nanoseconds. Unlike its modification time, no program can set it.
+pub fn change_time(file: &Metadata) -> (i64, i64) {
+    (file.ctime(), file.ctime_nsec())
+}
+
 /// The read, write and execute bits of a file, without set-user-ID and its kin.
 pub fn access_permissions(file: &Metadata) -> Permissions {
     Permissions::from_mode(file.mode() & 0o777)

@@ -1,13 +1,18 @@
 //! Safe wrappers over the C libraries.
 #![allow(unsafe_code)]
 
+#[cfg(feature = "player")]
 pub mod alsa;
 pub mod cuda;
 pub mod fault;
+#[cfg(feature = "video")]
 pub mod ffmpeg;
 pub mod files;
+#[cfg(feature = "player")]
 pub mod gl;
+#[cfg(feature = "player")]
 pub mod signals;
+#[cfg(feature = "player")]
 pub mod socket;
 
 use std::time::{Duration, Instant};

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::Machine;
-use crate::common::clips::{X265, count, moving, number_of_rgb};
+use crate::common::clips::{X265, count, moving};
 use crate::common::{Folder, Image, Window, require};
 
 /// Each a file's name, and ffmpeg's options for it.
@@ -94,10 +94,11 @@ pub fn goes_on_as_nvdec_is_switched(machine: Machine) {
                 .is_some_and(|line| line.contains(&path));
             require(is_taken, format!("after {turn} presses the path is not '{path}'"))
         });
-        let before = number_of_rgb(window.screenshot().centre());
-        window.wait_for(|screen| require(number_of_rgb(screen.centre()) != before, format!("stuck on frame {before}")));
+        let before = window.frame();
+        window.wait_until(|| require(window.frame() != before, format!("stuck on frame {before}")));
     }
     window.keys("period End ctrl+h comma ctrl+h comma");
     window.wait_for_frame(97);
+    window.wait_for_pixels_of(97);
     assert_eq!(window.quit()["decoder"], machine.decoder());
 }

@@ -5,6 +5,7 @@ pub mod corpus;
 mod folder;
 mod image;
 mod process;
+mod remote;
 mod window;
 
 use std::thread;
@@ -13,6 +14,7 @@ use std::time::{Duration, Instant};
 pub use folder::Folder;
 pub use image::Image;
 pub use process::{Process, Run};
+pub use remote::Client;
 pub use window::Window;
 
 /// Long enough for a loaded machine. Only a test that fails waits this long.

@@ -1,5 +1,6 @@
 //! The player's real window on an X server, driven with real key and pointer events.
 
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -8,7 +9,7 @@ use std::{env, fs, thread};
 use serde_json::Value;
 
 use super::clips::number_of_rgb;
-use super::{Folder, Image, PATIENCE, Process, Run, require, wait_for, wait_within};
+use super::{Client, Folder, Image, PATIENCE, Process, Run, require, wait_for, wait_within};
 
 /// The user's display has one keyboard, so tests take turns on it.
 static USERS_DISPLAY: Mutex<()> = Mutex::new(());
@@ -52,6 +53,7 @@ pub struct Window<'a> {
     pub player: Process,
     folder: &'a Folder,
     display: String,
+    socket: PathBuf,
     id: String,
     _server: Server,
 }
@@ -69,8 +71,10 @@ impl<'a> Window<'a> {
         if command.get_envs().all(|(name, _)| name != SCALE_FACTOR) {
             command.env(SCALE_FACTOR, "1");
         }
-        let player = Process::start(command.arg("--json").env("DISPLAY", &display));
-        let mut window = Self { player, folder, display, id: String::new(), _server: server };
+        let socket = folder.path(format!("player-{}.socket", fastrand::u32(..)));
+        let player =
+            Process::start(command.arg("--json").arg("--input-ipc-server").arg(&socket).env("DISPLAY", &display));
+        let mut window = Self { player, folder, display, socket, id: String::new(), _server: server };
         let search = format!("search --all --onlyvisible --pid {} --name lumaplay", window.player.id());
         window.id = window.wait_until(|| {
             window.run("xdotool", &search).text().lines().next().map(str::to_owned).ok_or("no window".into())
@@ -151,9 +155,27 @@ impl<'a> Window<'a> {
         self.wait_until(|| check(&self.screenshot()))
     }
 
-    /// Waits until this frame of a [`count`](super::clips::count) clip is on screen.
+    #[track_caller]
+    pub fn remote(&self) -> Client {
+        Client::connect(&self.socket)
+    }
+
+    /// The number of the frame that the playhead is on.
+    #[track_caller]
+    pub fn frame(&self) -> usize {
+        self.remote().get("estimated-frame-number").as_u64().unwrap() as usize
+    }
+
+    /// Waits until the player says that it shows this frame.
     #[track_caller]
     pub fn wait_for_frame(&self, wanted: usize) {
+        let mut remote = self.remote();
+        self.wait_until(|| remote.require_frame(wanted));
+    }
+
+    /// Waits until the pixels on screen are those of this frame of a [`count`](super::clips::count) clip.
+    #[track_caller]
+    pub fn wait_for_pixels_of(&self, wanted: usize) {
         self.wait_for(|screen| {
             let shown = number_of_rgb(screen.centre());
             require(shown == wanted % 100, format!("frame {shown} is on screen, not {wanted}"))

@@ -30,6 +30,7 @@ fn steps_and_seeks_land_exactly_and_stay_paused() {
         ("End period", 99),
         ("Home comma Left period", 1),
     ]);
+    window.wait_for_pixels_of(1);
     assert_eq!(window.title(), "count.mp4 - lumaplay");
     assert_eq!(window.quit()["last_frame"], 1);
 }
@@ -38,12 +39,10 @@ fn steps_and_seeks_land_exactly_and_stay_paused() {
 fn pause_holds_the_frame_and_resuming_plays_to_the_last() {
     let folder = with_count(25);
     let window = Window::open(&folder, "count.mp4 --loop");
-    window.wait_for(|screen| require(number_of_rgb(screen.centre()) > 0, "it has not started"));
-    // The saved file's name tells where it stopped.
-    window.keys("space s");
-    window.wait_for_log(".png");
-    let held: usize = window.player.log().split("count-frame").nth(1).unwrap()[..6].parse().unwrap();
-    window.wait_for_frame(held);
+    window.wait_until(|| require(window.frame() > 0, "it has not started"));
+    window.keys("space");
+    window.wait_until(|| require(window.remote().get("pause") == true, "it has not paused"));
+    let held = window.frame();
     window.wait_until_idle();
     assert_eq!(number_of_rgb(window.screenshot().centre()), held);
 
@@ -91,8 +90,8 @@ fn a_marked_loop_repeats_until_it_is_cleared() {
     window.follow(&[("l shift+Right l", 75)]);
     window.keys("space");
     let (mut last, mut rounds) = (75, 0);
-    window.wait_for(|screen| {
-        let shown = number_of_rgb(screen.centre());
+    window.wait_until(|| {
+        let shown = window.frame();
         assert!((50..=75).contains(&shown), "frame {shown} is outside the loop");
         (rounds, last) = (rounds + usize::from(shown < last), shown);
         require(rounds == 2, "it does not go round")
@@ -107,7 +106,7 @@ fn a_looping_file_starts_again() {
     let window = Window::open(&folder, "count.mp4 --paused --frame 95 --quit-at-end");
     window.wait_for_frame(95);
     window.keys("L space");
-    window.wait_for(|screen| require(number_of_rgb(screen.centre()) < 95, "it has not started again"));
+    window.wait_until(|| require(window.frame() < 95, "it has not started again"));
     window.keys("L End");
     assert_eq!(window.summary()["last_frame"], 99);
 }
@@ -119,11 +118,18 @@ fn a_playlist_is_stepped_through_and_played_through() {
         folder.make(&format!("{},trim=start_frame={first},setpts=PTS-STARTPTS", count(first + 5, 25)), name);
     }
     let window = Window::open(&folder, "a.mp4 b.mkv c.y4m --paused");
-    window.wait_for_frame(10);
-    window.follow(&[("greater", 40), ("greater greater period", 71), ("less", 40)]);
-    assert_eq!(window.title(), "b.mkv - lumaplay");
-    window.follow(&[("less less", 10), ("space", 74)]);
-    assert_eq!(window.title(), "c.y4m - lumaplay");
+    window.wait_for_pixels_of(10);
+    for (keys, frame, name) in [
+        ("greater", 40, "b.mkv"),
+        ("greater greater period", 71, "c.y4m"),
+        ("less", 40, "b.mkv"),
+        ("less less", 10, "a.mp4"),
+        ("space", 74, "c.y4m"),
+    ] {
+        window.keys(keys);
+        window.wait_for_pixels_of(frame);
+        assert_eq!(window.title(), format!("{name} - lumaplay"));
+    }
     window.quit();
 }
 

@@ -22,7 +22,7 @@ struct KernelInput {
 
 #[derive(Clone, Copy)]
 #[repr(C)]
-struct Parameters {
+struct MetricParameters {
     sides: [[KernelInput; 2]; 3],
     sums: u64,
     stabilizers: [i64; 2],
@@ -44,7 +44,7 @@ pub fn measure(counter: &mut Counter, stream: &Stream, geometry: &Geometry, a: &
                     flips: orientations[side].flips.map(u32::from),
                 };
                 let sides = [0, 1, 2].map(|index| [side(a, index, 0), side(b, index, 1)]);
-                let parameters = Parameters { sides, sums, stabilizers: geometry.stabilizers };
+                let parameters = MetricParameters { sides, sums, stabilizers: geometry.stabilizers };
                 // SAFETY: the structs match the kernel's, the views prove their bounds, and `sums` holds three.
                 unsafe { module.kernel("measure")?.launch(stream, grid, BLOCK, &parameters) }
             })
@@ -55,5 +55,5 @@ pub fn measure(counter: &mut Counter, stream: &Stream, geometry: &Geometry, a: &
 
 #[test]
 fn the_parameters_are_as_long_as_the_kernel_takes_them() {
-    assert!(PTX.contains(&format!("measure_param_0[{}]", size_of::<Parameters>())));
+    assert!(PTX.contains(&format!("measure_param_0[{}]", size_of::<MetricParameters>())));
 }

@@ -65,7 +65,7 @@ impl Deinterlace {
 #[derive(Default)]
 pub struct Deinterlacer {
     buffers: Pool<Vec<u8>>,
-    gpu: Option<gpu::Kernels>,
+    gpu: Option<gpu::DeinterlaceKernels>,
 }
 
 impl Deinterlacer {
@@ -86,7 +86,7 @@ impl Deinterlacer {
         let Some(stream) = stream else { return cpu::run(&plan, &self.buffers) };
         let kernels = match self.gpu.take().filter(|kernels| kernels.can_run_on(stream)) {
             Some(kernels) => kernels,
-            None => gpu::Kernels::load(stream)?,
+            None => gpu::DeinterlaceKernels::load(stream)?,
         };
         self.gpu.insert(kernels).run(stream, &plan)
     }

@@ -105,7 +105,7 @@ impl CompressedReader {
                 false => self.fetch_fast(wanted, entry, is_abandoned)?,
             };
             best = match (fetched, best) {
-                (fetched @ (None | Some(Fetched::Sound(_))), _) => return Ok(fetched),
+                (fetched @ (None | Some(Fetched::Intact(_))), _) => return Ok(fetched),
                 (Some(Fetched::Missing(_)), damaged @ Fetched::Damaged(_)) => damaged,
                 // With more pictures behind it, a decoder conceals damage as a straight decode does.
                 (Some(fetched), _) => fetched,
@@ -118,7 +118,7 @@ impl CompressedReader {
         let entry = self.stream.index.lock().entry_for(wanted);
         match self.fetch_fast(wanted, entry, is_abandoned) {
             Ok(None) => return Ok(None),
-            Ok(Some(Fetched::Sound(decoded))) => {
+            Ok(Some(Fetched::Intact(decoded))) => {
                 if self.retries[0].as_ref().is_some_and(|run| run.start_toward(wanted) != Some(entry)) {
                     self.retries = Default::default();
                 }
@@ -128,7 +128,7 @@ impl CompressedReader {
         };
         let mut decoded = match self.retry(wanted, entry, is_abandoned)? {
             None => None,
-            Some(Fetched::Sound(decoded)) => return Ok(Some(decoded)),
+            Some(Fetched::Intact(decoded)) => return Ok(Some(decoded)),
             Some(Fetched::Damaged(decoded) | Fetched::Missing(Some(decoded))) => Some(decoded),
             Some(Fetched::Missing(None)) => self.placeholder_before(wanted, is_abandoned)?,
         };

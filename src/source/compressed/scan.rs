@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use super::VideoStream;
 use super::bitstream::{self, Order, Prediction, Rules, Yield};
-use super::feed::{self, Admit, Fed, Feed};
+use super::feed::{self, Admit, Feed, FeedOutput};
 use super::fingerprint::Fingerprinter;
 use super::index::{Entry, PacketFacts, Section};
 use super::losses::Losses;
@@ -245,8 +245,8 @@ impl Scanner {
         while let Some(doubt) = &mut self.doubt {
             let (ordinal, picture) =
                 match doubt.feed.next(|next| if next < limit { Admit::Decode } else { Admit::Pause })? {
-                    Fed::Picture { ordinal, picture } => (ordinal, picture),
-                    Fed::Paused | Fed::End => return Ok(()),
+                    FeedOutput::Picture { ordinal, picture } => (ordinal, picture),
+                    FeedOutput::Paused | FeedOutput::End => return Ok(()),
                 };
             // Readers hear the same complaints, and know better which of them the entry point caused.
             doubt.feed.decoder.take_complaints();

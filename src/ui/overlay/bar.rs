@@ -31,12 +31,12 @@ const ROOM_FOR_SWITCHES: f32 = 860.0;
 const ROOM_FOR_ZOOM: f32 = 560.0;
 
 /// From times to places across the bar, and back.
-pub struct Ruler {
+pub struct TimeAxis {
     pub span: Rangef,
     seconds: f64,
 }
 
-impl Ruler {
+impl TimeAxis {
     pub fn new(rect: Rect, timeline: &Timeline) -> Self {
         Self { span: rect.x_range().shrink(KNOB_RADIUS), seconds: timeline.estimated_end().seconds() }
     }
@@ -115,8 +115,8 @@ pub fn show(
 fn track(ui: &mut Ui, snapshot: &Snapshot<'_>, commands: &mut Vec<UiCommand>) -> bool {
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), TRACK_HEIGHT), Sense::CLICK | Sense::DRAG);
     let (player, timeline) = (snapshot.engine.player(), snapshot.engine.source().timeline());
-    let ruler = Ruler::new(rect, &timeline);
-    let (span, x_of, time_at) = (ruler.span, |time| ruler.x_of(time), |x| ruler.time_at(x));
+    let axis = TimeAxis::new(rect, &timeline);
+    let (span, x_of, time_at) = (axis.span, |time| axis.x_of(time), |x| axis.time_at(x));
 
     let (painter, y) = (ui.painter(), rect.center().y);
     let knob = x_of(player.position(Instant::now(), &timeline));
@@ -133,7 +133,7 @@ fn track(ui: &mut Ui, snapshot: &Snapshot<'_>, commands: &mut Vec<UiCommand>) ->
     if let Some(time) = response.hover_pos().map(|pointer| time_at(pointer.x)).filter(|&time| time <= timeline.end()) {
         response.clone().on_hover_text_at_pointer(format!("{time}  frame {}", timeline.frame_at(time)));
     }
-    ruler.scrub(&response, commands)
+    axis.scrub(&response, commands)
 }
 
 fn play_button(ui: &mut Ui, is_paused: bool) -> egui::Response {

@@ -3,7 +3,7 @@
 use egui::{Align, Align2, Color32, FontId, Layout, Mesh, Rangef, Rect, Sense, Stroke, Ui, vec2};
 use strum::VariantArray;
 
-use super::bar::{self, Ruler};
+use super::bar::{self, TimeAxis};
 use super::menu::Menu;
 use crate::media::timeline::Timeline;
 use crate::player::compare::{Comparison, Measure, Mode, PairScore, Scoreboard};
@@ -104,23 +104,23 @@ fn plot(
 ) -> bool {
     let timeline = &*snapshot.engine.source().timeline();
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), PLOT_HEIGHT), Sense::CLICK | Sense::DRAG);
-    let ruler = Ruler::new(rect, timeline);
-    let rect = Rect::from_x_y_ranges(ruler.span, rect.y_range());
+    let axis = TimeAxis::new(rect, timeline);
+    let rect = Rect::from_x_y_ranges(axis.span, rect.y_range());
     ui.painter().rect_filled(rect, 2.0, Color32::from_black_alpha(140));
-    let pointed = response.hover_pos().map(|pointer| timeline.frame_at(ruler.time_at(pointer.x)));
+    let pointed = response.hover_pos().map(|pointer| timeline.frame_at(axis.time_at(pointer.x)));
     let scored = comparison.with_scores(|scores| {
-        (Curves::of(scores, plotted, &ruler, timeline), pointed.map(|frame| describe(scores, frame)))
+        (Curves::of(scores, plotted, &axis, timeline), pointed.map(|frame| describe(scores, frame)))
     });
     let Some((curves, hint)) = scored else { return false };
     curves.paint(ui, rect, plotted);
     if let Some(showing) = snapshot.engine.showing() {
-        let x = ruler.x_of(timeline.time_of(showing.number));
+        let x = axis.x_of(timeline.time_of(showing.number));
         ui.painter().vline(x, rect.y_range(), Stroke::new(1.0, Color32::from_white_alpha(110)));
     }
     if let Some(hint) = hint {
         response.clone().on_hover_text_at_pointer(hint);
     }
-    ruler.scrub(&response, commands)
+    axis.scrub(&response, commands)
 }
 
 fn describe(scores: &Scoreboard, frame: usize) -> String {
@@ -145,10 +145,10 @@ struct Curves {
 }
 
 impl Curves {
-    fn of(scores: &Scoreboard, measure: Measure, ruler: &Ruler, timeline: &Timeline) -> Self {
-        let mut columns = vec![None::<[f32; 3]>; ruler.span.span().max(1.0) as usize];
+    fn of(scores: &Scoreboard, measure: Measure, axis: &TimeAxis, timeline: &Timeline) -> Self {
+        let mut columns = vec![None::<[f32; 3]>; axis.span.span().max(1.0) as usize];
         let count = columns.len();
-        let column_of = |frame| (ruler.x_of(timeline.time_of(frame)) - ruler.span.min) as usize;
+        let column_of = |frame| (axis.x_of(timeline.time_of(frame)) - axis.span.min) as usize;
         for (frames, values) in scores.plot(measure) {
             let first = column_of(frames.start).min(count - 1);
             for column in &mut columns[first..column_of(frames.end).clamp(first + 1, count)] {

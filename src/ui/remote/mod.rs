@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use self::connection::Connection;
 use self::properties::Property;
-use self::protocol::{Call, Failure, Message};
+use self::protocol::{Call, Failure, RemoteMessage};
 use super::command::{Frontend, UiCommand};
 use crate::base::{Error, OwnedThread, Result};
 use crate::decode::Wake;
@@ -43,7 +43,7 @@ struct Client {
     connection: Connection,
     observed: Vec<Observation>,
     /// A screenshot waits here for a seek to land, and the client's later messages wait behind it.
-    deferred: Option<Message>,
+    deferred: Option<RemoteMessage>,
 }
 
 struct Observation {
@@ -138,7 +138,7 @@ impl Client {
     fn answer_one(&mut self, frontend: &mut impl Frontend) -> Option<()> {
         let message = match self.deferred.take() {
             Some(message) => message,
-            None => Message::parse(self.connection.take_line()?.as_deref()),
+            None => RemoteMessage::parse(self.connection.take_line()?.as_deref()),
         };
         let snapshot = frontend.snapshot();
         let call = Call::parse(&message.words, &snapshot);

@@ -26,7 +26,8 @@ pub enum Property {
     PlaybackTime,
     PlaylistCount,
     PlaylistPos,
-    PropertyList,
+    #[strum(serialize = "property-list")]
+    Names,
     Seeking,
     Speed,
     TimePos,
@@ -59,7 +60,7 @@ impl Property {
             Self::PercentPos => (100.0 * seconds / duration).into(),
             Self::PlaylistCount => snapshot.playlist.len().into(),
             Self::PlaylistPos => snapshot.playlist.position().into(),
-            Self::PropertyList => Self::VARIANTS.iter().copied().chain(["command-list"]).collect(),
+            Self::Names => Self::VARIANTS.iter().copied().chain(["command-list"]).collect(),
             Self::Seeking => (!snapshot.is_settled).into(),
             Self::Speed => player.speed().into(),
             Self::TimePos | Self::PlaybackTime => seconds.into(),

@@ -47,14 +47,14 @@ enum Verb {
 }
 
 /// One line from a client.
-pub struct Message {
+pub struct RemoteMessage {
     /// The command's name and its arguments. A line that cannot be understood has none.
     pub words: Vec<Value>,
     /// A line of plain text, as in mpv's `input.conf`, has none and gets no reply.
     request_id: Option<Value>,
 }
 
-impl Message {
+impl RemoteMessage {
     /// `line` is `None` if it was too long.
     pub fn parse(line: Option<&[u8]>) -> Self {
         let line = line.map(<[u8]>::trim_ascii);

@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 
-use super::rig::{Rig, Setup, Sound};
+use super::rig::{Rig, Setup, SimulatedSound};
 use super::{ample_setup, any_setup, any_speed, repeatable};
 use crate::player::playback::{Goal, Input, Player};
 
@@ -136,7 +136,7 @@ prop_assert!(rig.decoded <= frames + group, "{} frames were decoded", rig.decode
 
     #[test]
     fn the_picture_follows_what_is_heard(delay in 0.0..0.4, pace in 0.98..1.02, speed in 0.5..=2.0) {
-        let sound = Some(Sound { delay, pace, seconds: 1000.0 });
+        let sound = Some(SimulatedSound { delay, pace, seconds: 1000.0 });
         let setup = Setup { frames: 1500, sound, ..Setup::EASY };
         let mut rig = Rig::playing(setup, speed);
         rig.wait_until(|rig| rig.player.run().is_some());
@@ -152,7 +152,7 @@ prop_assert!(rig.decoded <= frames + group, "{} frames were decoded", rig.decode
 
 #[test]
 fn the_last_frame_stays_while_the_sound_plays_out() {
-    let sound = Some(Sound { delay: 0.0, pace: 1.0, seconds: 4.0 });
+    let sound = Some(SimulatedSound { delay: 0.0, pace: 1.0, seconds: 4.0 });
     let mut rig = Rig::playing(Setup { frames: 25, sound, ..Setup::EASY }, 1.0);
     rig.wait(3.0);
     assert_eq!((rig.frame(), rig.player.has_ended()), (24, false));
@@ -168,7 +168,7 @@ fn the_last_frame_stays_while_the_sound_plays_out() {
 
 #[test]
 fn sound_that_never_starts_does_not_hold_the_picture() {
-    let sound = Some(Sound { delay: 1e6, pace: 1.0, seconds: 4.0 });
+    let sound = Some(SimulatedSound { delay: 1e6, pace: 1.0, seconds: 4.0 });
     let mut rig = Rig::playing(Setup { sound, ..Setup::EASY }, 1.0);
     rig.wait(4.6);
     assert_eq!((rig.player.has_ended(), rig.player.frames_dropped()), (true, 0));

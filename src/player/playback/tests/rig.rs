@@ -28,11 +28,11 @@ pub struct Setup {
     /// How long the scan takes over each frame.
     pub scan_millis: f64,
     pub is_interlaced: bool,
-    pub sound: Option<Sound>,
+    pub sound: Option<SimulatedSound>,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Sound {
+pub struct SimulatedSound {
     /// Seconds from the start of a run until it is heard.
     pub delay: f64,
     /// Seconds that it plays in each of ours.
@@ -69,7 +69,7 @@ impl Setup {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Decoder {
+struct SimulatedDecoder {
     /// The frame that it is decoding, or would decode next.
     next: Option<usize>,
     /// The frame that it was asked for, and when it will be done with `next`.
@@ -93,7 +93,7 @@ pub struct Rig {
     /// Frames that went through a decoder, whether they were wanted or only on the way.
     pub decoded: usize,
     schedule: Schedule,
-    decoders: Vec<Decoder>,
+    decoders: Vec<SimulatedDecoder>,
     request: Request,
     epoch: Instant,
     elapsed: Duration,
@@ -110,7 +110,7 @@ impl Rig {
             sightings: Vec::new(),
             decoded: 0,
             schedule: Schedule::new(setup.decoders, SHORTEST_RUN),
-            decoders: vec![Decoder::default(); setup.decoders],
+            decoders: vec![SimulatedDecoder::default(); setup.decoders],
             request: Request::default(),
             epoch: Instant::now(),
             elapsed: Duration::ZERO,
@@ -188,8 +188,8 @@ impl Rig {
             self.scan();
             is_woken = true;
         }
-        for seat in 0..self.decoders.len() {
-            is_woken |= self.decode(seat);
+        for index in 0..self.decoders.len() {
+            is_woken |= self.decode(index);
         }
         if is_woken {
             let rests = (0..1000).any(|_| !self.tick());
@@ -211,17 +211,19 @@ impl Rig {
     }
 
     /// Says whether the seat's job ended.
-    fn decode(&mut self, seat: usize) -> bool {
-        let Decoder { next: Some(done), job: Some((wanted, time)) } = self.decoders[seat] else { return false };
+    fn decode(&mut self, index: usize) -> bool {
+        let SimulatedDecoder { next: Some(done), job: Some((wanted, time)) } = self.decoders[index] else {
+            return false;
+        };
         if time > self.elapsed {
             return false;
         }
         self.decoded += 1;
-        let has_ended = done == wanted || self.schedule.should_abandon(seat, &self.request, &self.timeline);
-        self.decoders[seat] =
-            Decoder { next: Some(done + 1), job: (!has_ended).then(|| (wanted, self.after_decoding(1))) };
+        let has_ended = done == wanted || self.schedule.should_abandon(index, &self.request, &self.timeline);
+        self.decoders[index] =
+            SimulatedDecoder { next: Some(done + 1), job: (!has_ended).then(|| (wanted, self.after_decoding(1))) };
         if has_ended {
-            self.schedule.end(seat, done == wanted);
+            self.schedule.end(index, done == wanted);
             self.cache.extend((done == wanted).then_some(wanted));
             self.dispatch();
         }
@@ -229,12 +231,13 @@ impl Rig {
     }
 
     fn dispatch(&mut self) {
-        for (seat, frame) in self.schedule.assign(&self.request, &self.timeline, &|frame| self.cache.contains(&frame)) {
-            assert!(self.decoders[seat].job.is_none(), "seat {seat} is busy");
+        for (index, frame) in self.schedule.assign(&self.request, &self.timeline, &|frame| self.cache.contains(&frame))
+        {
+            assert!(self.decoders[index].job.is_none(), "decoder {index} is busy");
             let keyframe = self.timeline.group_of(frame).start;
-            let on_the_way = self.decoders[seat].next.filter(|next| (keyframe..=frame).contains(next));
+            let on_the_way = self.decoders[index].next.filter(|next| (keyframe..=frame).contains(next));
             let time = self.after_decoding(if on_the_way.is_some() { 1 } else { 1 + RESTART_COST });
-            self.decoders[seat] = Decoder { next: on_the_way.or(Some(keyframe)), job: Some((frame, time)) };
+            self.decoders[index] = SimulatedDecoder { next: on_the_way.or(Some(keyframe)), job: Some((frame, time)) };
         }
     }
 
