@@ -183,6 +183,7 @@ fn the_pair_matches_through_steps_offsets_reverse_and_scrubbing() {
     };
     window.keys("r space");
     wait_in_step_for(0);
+    window.wait_until(|| require(window.remote().get("pause") == true, "it is still playing"));
     window.xdotool("mousemove --window WINDOW 20 443 mousedown 1");
     for x in [500, 90, 400, 639] {
         window.point_at(x, 443);

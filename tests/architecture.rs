@@ -120,7 +120,7 @@ fn unix_only_calls_stay_in_sys() {
 #[test]
 fn a_wrong_import_is_noticed() {
     let file = |module: &str, text| File::new(vec![module.to_owned()], text);
-    let files = [file("time", "use super::error::Error;"), file("error", "use crate::time::Time; crate::cli::run();")];
-    assert_eq!(upward_imports(&files), ["error imports crate::cli"]);
-    assert_eq!(tangled_modules(&files), ["error", "time"]);
+    let files = [file("media", "use super::base::Error;"), file("base", "use crate::media::Time; crate::cli::run();")];
+    assert_eq!(upward_imports(&files), ["base imports crate::media", "base imports crate::cli"]);
+    assert_eq!(tangled_modules(&files), ["base", "media"]);
 }

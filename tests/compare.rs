@@ -90,9 +90,9 @@ fn damaged_frames_are_reported() {
 #[test]
 fn the_scores_of_forty_thousand_frames_are_listed_in_linear_time() {
     let folder = Folder::new();
-    folder.write("a_8x8_gray.raw", vec![7; 64 * 40_000]);
+    folder.write("a.raw", vec![7; 64 * 40_000]);
     let started = std::time::Instant::now();
-    let run = folder.run("compare a_8x8_gray.raw a_8x8_gray.raw --per-frame").succeeded();
+    let run = folder.run("compare a.raw a.raw --size 8x8 --format gray --b-format gray --per-frame").succeeded();
     assert!(run.text().lines().count() > 40_000 && started.elapsed().as_secs() < 25, "{:?}", started.elapsed());
 }
 

@@ -97,9 +97,6 @@ fn time_file(source: &Source, device: &Device, options: &PlayOptions) -> Result<
     let mut reader = FrameReader::new(source, device);
     let Decoded { frame: first, decoder } = reader.read(0, iter::empty())?;
     let count = source.frame_count()?;
-    // The limits are known by the time that the same decoder has fetched another frame.
-    reader.empty_cache();
-    reader.frame(0)?;
     let decoders = reader.limits().parallel_decoders;
     drop(reader);
     let warm_up = if decoders == 1 { 1 } else { source.timeline().group_of(0).len().max(WARM_UP_RUN) * (decoders + 1) };

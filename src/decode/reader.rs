@@ -20,7 +20,7 @@ use crate::sys::cuda::Stream;
 pub struct FrameReader {
     shared: Arc<Shared>,
     /// How far to look ahead. It doubles whenever the caller has to wait, so that a slow caller costs no memory and
-    /// no more decoders. It is 0 until a frame has been read.
+    /// no more decoders. It is 1 until a first frame has set the limits.
     depth: usize,
     /// Looking ahead has met an error, which must not be reported before its own frame is read.
     has_failed_ahead: bool,
@@ -53,13 +53,13 @@ impl FrameReader {
         Self::with(Shared::new(source.clone(), device, inputs, None))
     }
 
-    /// `wake` is called whenever the cache or the limits have changed, or there is a failure.
+    /// `wake` is called whenever a decoder has fetched its frame, given it up or failed.
     pub fn for_playing(inputs: usize, source: &Source, device: &Device, wake: Wake) -> Self {
         Self::with(Shared::new(source.clone(), device, inputs, Some(wake)))
     }
 
     fn with(shared: Arc<Shared>) -> Self {
-        Self { shared, depth: 0, has_failed_ahead: false }
+        Self { shared, depth: 1, has_failed_ahead: false }
     }
 
     pub fn source(&self) -> &Source {
@@ -118,7 +118,7 @@ impl FrameReader {
 
     /// For a caller that must set several readers going before it waits for any.
     pub fn lookahead(&self) -> Lookahead {
-        let depth = if self.has_failed_ahead { 1 } else { self.depth.max(LEAST_DEPTH) };
+        let depth = if self.has_failed_ahead { 1 } else { self.depth };
         Lookahead { limits: self.limits(), depth }
     }
 

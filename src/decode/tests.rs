@@ -7,10 +7,9 @@ use crate::base::{Error, Result};
 use crate::process::deinterlace::Deinterlace;
 use crate::source::{DecoderKind, Source};
 
-const FRAME_BYTES: usize = 32 * 32 * 3 / 2;
-
-fn with_cache(frames: usize) -> Choices {
-    Choices { cache_bytes: Some(frames * FRAME_BYTES), ..Choices::default() }
+fn with_cache(frames: usize, source: &Source) -> Choices {
+    let frame = FrameReader::new(source, &Device::on_cpu(Choices::default())).frame(0).unwrap();
+    Choices { cache_bytes: Some(frames * frame.bytes()), ..Choices::default() }
 }
 
 /// Checks each frame's luma. Returns what decoded each frame that was read, and how it ended.
@@ -42,7 +41,7 @@ fn frames_come_in_the_order_asked_whatever_the_cache() {
             format!("{first}-{},{first},", first + random.usize(..30) - 15)
         };
         let list: String = (0..12).map(&mut range).collect();
-        let (mut device, _) = Card::default().plug_in(with_cache(cache));
+        let (mut device, _) = Card::default().plug_in(with_cache(cache, &source));
         read(&mut device, &source, &format!("{list}120-40,250-")).1.unwrap();
     }
 }
@@ -72,7 +71,7 @@ fn frames_of_one_gop_take_one_decoder_and_one_pass() {
 fn a_gop_of_a_thousand_frames_stays_within_the_cache() {
     let (_folder, source) = counting_clip(2000, 1000);
     for list in ["0-", "1100-900"] {
-        let (mut device, card) = Card::default().plug_in(with_cache(50));
+        let (mut device, card) = Card::default().plug_in(with_cache(50, &source));
         read(&mut device, &source, list).1.unwrap();
         // Each decoder may hold one more on its way to the cache.
         assert!(card.most_in_use.load(Relaxed) <= 50 + card.engines, "{list}: {:?}", card.most_in_use);

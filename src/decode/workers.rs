@@ -130,16 +130,22 @@ impl Shared {
         for frame in inbox {
             let started = Instant::now();
             let has_sought = last_frame.replace(frame).is_none_or(|last| last + 1 != frame);
-            let fetched = catch_panic(|| self.fetch(&mut decoder, frame, has_sought, should_abandon));
-            let demand = self.state.update(|state| {
-                state.decode_time = started.elapsed();
-                self.finish(state, index, frame, fetched)
+            let fetched = catch_panic(|| {
+                let decoded = self.fetch(&mut decoder, frame, has_sought, should_abandon)?;
+                decoded.as_ref().map_or(Ok(()), |decoded| self.fit_limits(decoded)).map(|()| decoded)
             });
-            self.wake();
-            // The limits follow the frame, since asking the driver would hold the first picture up.
-            if let Some(demand) = demand {
-                self.set_limits(demand, frame);
-                self.wake();
+            self.state.update(|state| {
+                state.decode_time = started.elapsed();
+                state.schedule.end(index, matches!(fetched, Ok(Some(_))));
+                match fetched {
+                    Ok(Some(decoded)) => state.cache.insert(frame, decoded),
+                    Ok(None) => {}
+                    Err(error) => drop(state.failure.get_or_insert((frame, error))),
+                }
+                self.dispatch(state);
+            });
+            if let Some(wake) = &self.wake {
+                wake();
             }
         }
         drop(decoder);
@@ -167,51 +173,22 @@ impl Shared {
         fetched
     }
 
-    /// Returns the frame's demand if the limits were worked out for another.
-    fn finish(
-        &self,
-        state: &mut ReaderState,
-        index: usize,
-        frame: usize,
-        fetched: Result<Option<Decoded>>,
-    ) -> Option<Demand> {
-        state.schedule.end(index, matches!(fetched, Ok(Some(_))));
-        let mut new_demand = None;
-        match fetched {
-            Ok(Some(decoded)) => {
-                let demand = Demand {
-                    decoder: decoded.decoder,
-                    frame_bytes: decoded.frame.bytes(),
-                    is_for_playing: self.decoding.is_for_playing,
-                    inputs: self.inputs,
-                };
-                new_demand = Some(demand).filter(|&demand| state.demand.replace(demand) != Some(demand));
-                state.cache.insert(frame, decoded);
-            }
-            Ok(None) => {}
-            Err(error) => drop(state.failure.get_or_insert((frame, error))),
+    /// Works the limits out again if the frame has another size or decoder than the last.
+    fn fit_limits(&self, decoded: &Decoded) -> Result<()> {
+        let demand = Demand {
+            decoder: decoded.decoder,
+            frame_bytes: decoded.frame.bytes(),
+            is_for_playing: self.decoding.is_for_playing,
+            inputs: self.inputs,
+        };
+        let mut state = self.state.lock();
+        if state.demand != Some(demand) {
+            let limits = self.device.limits(demand, state.cache.bytes())?;
+            log::debug!("{}: {limits:?}", self.source.name());
+            state.demand = Some(demand);
+            state.limits = limits;
+            state.schedule.resize(limits.decoders, limits.shortest_run);
         }
-        self.dispatch(state);
-        new_demand
-    }
-
-    fn set_limits(&self, demand: Demand, frame: usize) {
-        let cached_bytes = self.state.lock().cache.bytes();
-        let limits = catch_panic(|| self.device.limits(demand, cached_bytes));
-        self.state.update(|state| match limits {
-            Ok(limits) => {
-                log::debug!("{}: {limits:?}", self.source.name());
-                state.limits = limits;
-                state.schedule.resize(limits.decoders, limits.shortest_run);
-                self.dispatch(state);
-            }
-            Err(error) => drop(state.failure.get_or_insert((frame, error))),
-        });
-    }
-
-    fn wake(&self) {
-        if let Some(wake) = &self.wake {
-            wake();
-        }
+        Ok(())
     }
 }
