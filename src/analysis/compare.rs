@@ -11,8 +11,8 @@ use crate::media::color::ColorSettings;
 use crate::source::Source;
 use crate::sys::cuda::Stream;
 
-/// While one thread waits for a pair's score, the other fetches the next pair.
-const SCORING_THREADS: usize = 2;
+/// While some threads wait for the scores of their pairs, another fetches the next pair.
+const SCORING_THREADS: usize = 4;
 
 pub struct CompareJob<'a> {
     pub sources: [&'a Source; 2],
@@ -61,7 +61,9 @@ impl<'a> CompareJob<'a> {
                     on_pair();
                     Ok(())
                 },
-            )
+            )?;
+            device.release(reader);
+            Ok(())
         })?;
         let [a, b] = self.sources;
         a.require_unchanged()?;

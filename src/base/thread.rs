@@ -20,6 +20,10 @@ impl OwnedThread {
         let handle = thread::Builder::new().name(name.into()).spawn(move || work(&flag)).map_err(|_| no_thread())?;
         Ok(Self { handle: Some(handle), should_stop })
     }
+
+    pub fn is_finished(&self) -> bool {
+        self.handle.as_ref().is_none_or(JoinHandle::is_finished)
+    }
 }
 
 impl Drop for OwnedThread {

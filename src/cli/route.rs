@@ -47,8 +47,9 @@ impl RouteArguments {
         })
     }
 
+    /// For a command whose last job it is.
     pub fn open_device(&self) -> Result<Device> {
-        open_device(self.choices()?)
+        Ok(open_device(self.choices()?)?.ending_with_process())
     }
 }
 

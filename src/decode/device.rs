@@ -19,6 +19,7 @@ pub struct Device {
     nvdec: Nvdec,
     shedding_step: u32,
     is_for_one_frame: bool,
+    ends_with_process: bool,
     fallback: Option<String>,
 }
 
@@ -41,7 +42,15 @@ impl Device {
     }
 
     pub fn on_cpu(choices: Choices) -> Self {
-        Self { choices, gpu: None, nvdec: Nvdec::Off, shedding_step: 0, is_for_one_frame: false, fallback: None }
+        Self {
+            choices,
+            gpu: None,
+            nvdec: Nvdec::Off,
+            shedding_step: 0,
+            is_for_one_frame: false,
+            ends_with_process: false,
+            fallback: None,
+        }
     }
 
     /// The CPU, set for the shortest wait for a single frame rather than for throughput.
@@ -56,6 +65,19 @@ impl Device {
             DecoderChoice::Software => Nvdec::Off,
         };
         Self { gpu: Some(gpu), nvdec, ..Self::on_cpu(choices) }
+    }
+
+    /// For a command that ends its process once its job is done.
+    pub fn ending_with_process(self) -> Self {
+        Self { ends_with_process: true, ..self }
+    }
+
+    /// Lets go of the readers of a finished job. NVDEC takes half a second to shut down in order, so a process that is
+    /// about to end leaves that to the kernel.
+    pub fn release(&self, readers: impl Sized) {
+        if self.ends_with_process {
+            std::mem::forget(readers);
+        }
     }
 
     /// The same device with this many decoders for each input.

@@ -78,7 +78,9 @@ impl ExportJob<'_> {
                     on_frame();
                     Ok(())
                 },
-            )
+            )?;
+            device.release(reader);
+            Ok(())
         })?;
         self.source.require_unchanged()?;
         writer.finish()?;

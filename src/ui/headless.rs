@@ -42,5 +42,5 @@ pub fn play_headless(options: PlayOptions, socket: Option<&Path>) -> Result<Summ
     if let Some(remote) = remote {
         remote.close(&player.session.take_events());
     }
-    Ok(player.session.summary())
+    Ok(player.session.finish())
 }

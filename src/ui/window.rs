@@ -47,7 +47,7 @@ pub fn play_in_window(options: PlayOptions, bindings: Bindings, socket: Option<&
     if let Some(remote) = app.remote {
         remote.close(&app.session.take_events());
     }
-    app.failure.map_or_else(|| Ok(app.session.summary()), Err)
+    app.failure.map_or_else(|| Ok(app.session.finish()), Err)
 }
 
 struct App {

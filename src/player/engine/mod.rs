@@ -59,7 +59,8 @@ impl Engine {
     }
 
     /// Goes on from the same frame with new decoders and empty caches, and with `others` beside the first input.
-    pub fn restart(&mut self, now: Instant, device: &Device, others: Vec<(Source, Pairing)>) {
+    /// Returns the old readers, which are slow to drop.
+    pub fn restart(&mut self, now: Instant, device: &Device, others: Vec<(Source, Pairing)>) -> Vec<FrameReader> {
         let count = 1 + others.len();
         let first = (self.source().clone(), None);
         let sources = iter::once(first).chain(others.into_iter().map(|(source, pairing)| (source, Some(pairing))));
@@ -67,8 +68,14 @@ impl Engine {
             reader: FrameReader::for_playing(count, &source, device, self.wake.clone()),
             pairing,
         };
-        self.inputs = sources.map(start).collect();
+        let old = std::mem::replace(&mut self.inputs, sources.map(start).collect());
         self.refetch(now);
+        old.into_iter().map(|input| input.reader).collect()
+    }
+
+    /// Stops the sound at once, and returns the readers, which are slow to drop.
+    pub fn into_readers(self) -> Vec<FrameReader> {
+        self.inputs.into_iter().map(|input| input.reader).collect()
     }
 
     pub fn set_pairing(&mut self, now: Instant, input: usize, pairing: Pairing) {

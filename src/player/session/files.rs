@@ -43,7 +43,10 @@ impl Session {
         let loops_file = old.loops_file();
         let player = Player::new(start, old.speed(), is_paused, self.options.is_untimed);
         self.statistics.carry_over(old);
-        self.engine = Engine::new(source, player, &self.device, self.wake.clone());
+        // What had to be shed for the last file says nothing about this one.
+        self.device.stop_shedding();
+        let old = std::mem::replace(&mut self.engine, Engine::new(source, player, &self.device, self.wake.clone()));
+        self.dispose_of(old.into_readers());
         self.prepare_engine(loops_file, audio_track);
         if let Some(comparison) = &mut self.comparison {
             comparison.attach_to(source, self.options.rotates);

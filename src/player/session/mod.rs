@@ -25,8 +25,8 @@ use super::screen::Screen;
 use super::startup::Startup;
 use super::statistics::{FramePath, Statistics, Summary};
 use crate::analysis::pairing::Turning;
-use crate::base::{Error, Result};
-use crate::decode::{Device, Wake};
+use crate::base::{Error, OwnedThread, Result};
+use crate::decode::{Device, FrameReader, Wake};
 use crate::process::convert::{Converter, View};
 use crate::process::deinterlace::Deinterlace;
 use crate::source::{DecoderKind, SourceOptions};
@@ -79,6 +79,8 @@ pub struct Session {
     converter: Converter,
     /// This is set while the CPU stands in for a GPU that is still starting.
     startup: Option<Startup>,
+    /// These threads drop readers that are no longer used.
+    disposals: Vec<OwnedThread>,
     wake: Wake,
     notes: Vec<Note>,
     events: Vec<PlayerEvent>,
@@ -119,6 +121,7 @@ impl Session {
             converter: device.converter()?,
             device,
             startup,
+            disposals: Vec::new(),
             wake,
             notes: Vec::new(),
             events: vec![PlayerEvent::FileLoaded],
@@ -199,7 +202,14 @@ impl Session {
         self.needs_loading = false;
         self.monitor.forget();
         let others = self.comparison.iter_mut().map(Comparison::restart).collect();
-        self.engine.restart(Instant::now(), &self.device, others);
+        let old = self.engine.restart(Instant::now(), &self.device, others);
+        self.dispose_of(old);
+    }
+
+    /// NVDEC takes up to half a second to shut down, and the picture must not wait for that.
+    fn dispose_of(&mut self, readers: Vec<FrameReader>) {
+        self.disposals.retain(|thread| !thread.is_finished());
+        self.disposals.extend(OwnedThread::spawn("dispose", move |_| drop(readers)).ok());
     }
 
     /// Moves on to `now` and brings the screen's texture up to date.
@@ -220,13 +230,17 @@ impl Session {
 
     fn retreat(&mut self, error: Error) -> Result<()> {
         self.note_traffic();
-        if let Some(notice) = self.device.retreat(error, self.engine.playhead().unwrap_or(0))? {
+        // Decoders that are on their way out may be all that stands in the way.
+        let may_pass = error.is_gpu_memory_full() && self.disposals.iter().any(|thread| !thread.is_finished());
+        if !may_pass && let Some(notice) = self.device.retreat(error, self.engine.playhead().unwrap_or(0))? {
             self.warn(notice);
         }
         if !self.device.converts_on_gpu() {
             self.converter = Converter::cpu();
         }
         self.restart_decoding();
+        // The new decoders need the memory of the old ones.
+        self.disposals.clear();
         Ok(())
     }
 
@@ -357,12 +371,14 @@ impl Session {
         }
     }
 
-    /// Waits for the measuring and scoring that is under way.
-    pub fn summary(&mut self) -> Summary {
+    /// Waits for the measuring and scoring that is under way. The process must end soon: the decoders are not shut
+    /// down in order, because the user would have to wait for that.
+    pub fn finish(mut self) -> Summary {
         self.note_traffic();
         self.monitor.finish().ok();
         self.statistics.summary.frames_measured = self.monitor.count;
         self.statistics.summary.frames_scored = self.comparison.as_ref().map(Comparison::finish);
-        self.statistics.summary.clone()
+        std::mem::forget((self.engine.into_readers(), self.disposals));
+        self.statistics.summary
     }
 }
