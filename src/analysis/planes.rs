@@ -22,13 +22,13 @@ pub fn component_names(frame: &Frame) -> &'static [&'static str] {
 /// A host frame with a plain plane for each component.
 pub struct HostPlanes<'a> {
     format: PixelFormat,
-    samples: Samples<'a>,
+    samples: PlaneStorage<'a>,
 }
 
-enum Samples<'a> {
-    /// The frame is planar as it is.
+enum PlaneStorage<'a> {
+    /// The frame is already planar.
     Borrowed(HostView<'a>),
-    /// Each plane is given by where it starts, and by its pitch.
+    /// Each entry of `planes` is a byte offset and a pitch.
     Repacked { bytes: Vec<u8>, planes: Vec<(usize, usize)> },
 }
 
@@ -53,7 +53,7 @@ impl<'a> HostPlanes<'a> {
                 && format.alpha.is_none()
         };
         if is_plain(&from) && orientation == Orientation::default() {
-            return Ok(Self { format: from, samples: Samples::Borrowed(view) });
+            return Ok(Self { format: from, samples: PlaneStorage::Borrowed(view) });
         }
         let format = PixelFormat::all().find(is_plain).expect("every depth and subsampling has a planar format");
         let layout = Layout::tight(format, frame.size());
@@ -68,7 +68,7 @@ impl<'a> HostPlanes<'a> {
             let pitch = orientation.shown_size(size).width() as usize * format.word.bytes();
             planes[plane] = (layout.plane(plane).start, pitch);
         }
-        Ok(Self { format, samples: Samples::Repacked { bytes, planes } })
+        Ok(Self { format, samples: PlaneStorage::Repacked { bytes, planes } })
     }
 
     /// Fills `samples` from the start of row `y` of a component.
@@ -76,8 +76,8 @@ impl<'a> HostPlanes<'a> {
     pub fn read(&self, component: usize, y: usize, samples: &mut [u16]) {
         let plane = self.format.plane_of(component);
         let row = match &self.samples {
-            Samples::Borrowed(view) => view.row(plane, y),
-            Samples::Repacked { bytes, planes } => {
+            PlaneStorage::Borrowed(view) => view.row(plane, y),
+            PlaneStorage::Repacked { bytes, planes } => {
                 let (start, pitch) = planes[plane];
                 &bytes[start + y * pitch..][..pitch]
             }
@@ -158,7 +158,7 @@ impl Counter {
     }
 }
 
-/// Samples with smooth parts, grain and both extremes, the same for every layout of one depth and subsampling.
+/// PlaneStorage with smooth parts, grain and both extremes, the same for every layout of one depth and subsampling.
 #[cfg(test)]
 pub fn test_frame(format: PixelFormat, size: &str, seed: u64) -> Frame {
     let (mut random, max) = (fastrand::Rng::with_seed(seed), i32::from(format.max_sample()));

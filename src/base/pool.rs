@@ -5,12 +5,12 @@ use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
-/// The cache swells and shrinks with every group of pictures. A buffer left unused for longer than that is freed.
+/// The cache grows and shrinks with every GOP, so a buffer is freed only after it has been idle this long.
 const LONGEST_IDLE: Duration = Duration::from_secs(10);
 
 struct Spare<T> {
     bytes: usize,
-    /// Each with when it came back, oldest first.
+    /// Each buffer is stored with the time of its return, oldest first.
     buffers: VecDeque<(Instant, T)>,
 }
 
@@ -30,7 +30,7 @@ impl<T> Clone for Pool<T> {
 }
 
 impl<T> Pool<T> {
-    /// A spare buffer of `bytes` with its old content, or a new one from `allocate`.
+    /// Returns a spare buffer of `bytes` with its old content, or a new one from `allocate`.
     pub fn take<E>(&self, bytes: usize, allocate: impl FnOnce() -> Result<T, E>) -> Result<Pooled<T>, E> {
         let mut spare = self.0.lock().expect("no holder panics");
         if spare.bytes != bytes {
@@ -38,7 +38,7 @@ impl<T> Pool<T> {
         }
         let reused = spare.buffers.pop_back();
         let is_idle = spare.buffers.front().is_some_and(|(since, _)| since.elapsed() > LONGEST_IDLE);
-        let idle = is_idle.then(|| spare.buffers.pop_front());
+        let idle = if is_idle { spare.buffers.pop_front() } else { None };
         drop((spare, idle));
         let buffer = reused.map_or_else(allocate, |(_, buffer)| Ok(buffer))?;
         Ok(Pooled { buffer: Some(buffer), bytes, home: Arc::downgrade(&self.0) })

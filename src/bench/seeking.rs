@@ -9,7 +9,7 @@ use crate::player::{Command, Goal, Offscreen, PlayOptions, Snapshot};
 
 const SEEKS: usize = 15;
 const STEPS: usize = 60;
-/// A held key's usual rate, 30 a second.
+/// A held key usually repeats 30 times a second.
 const STEP_INTERVAL: Duration = Duration::from_nanos(33_333_333);
 
 #[derive(Clone, Copy, Debug, serde::Serialize)]
@@ -23,7 +23,7 @@ pub fn time_seeking(options: PlayOptions) -> Result<Seeking> {
     let mut player = Offscreen::start(PlayOptions { is_paused: true, plays_sound: false, ..options })?;
     player.session.snapshot().engine.source().frame_count()?;
     player.run_until(None, |snapshot| snapshot.is_at_rest())?;
-    // Spread evenly, in an order that jumps about.
+    // The targets are evenly spaced, and are visited out of order.
     let shares = (0..SEEKS).map(|seek| ((seek * 7 % SEEKS) as f64 + 0.5) / SEEKS as f64);
     let seeks = shares.map(|share| time_cold_seek(&mut player, share)).collect::<Result<Vec<_>>>()?;
     time_cold_seek(&mut player, 0.5)?;
@@ -45,7 +45,7 @@ fn time_cold_seek(player: &mut Offscreen, share: f64) -> Result<f64> {
     Ok(millis_since(started))
 }
 
-/// Keys come on time whether or not the picture has caught up. Each waits until its frame or an earlier one is drawn.
+/// Presses keys on schedule even if the picture lags. A step ends when its frame or an earlier one is drawn.
 fn time_steps_back(player: &mut Offscreen) -> Result<Vec<f64>> {
     let first = player.session.snapshot().engine.showing().map_or(0, |showing| showing.number);
     let (began, count) = (Instant::now(), STEPS.min(first).max(1));

@@ -20,11 +20,11 @@ pub struct Stage {
     pub name: String,
     pub bytes: usize,
     pub us: f64,
-    /// What the hardware allows, where that can be measured apart.
+    /// This is the hardware's limit, where it can be measured separately.
     pub limit_us: Option<f64>,
 }
 
-/// Microseconds for each of the [`FRAMES`] that `round` gets through.
+/// Returns the microseconds per frame of `round`, which processes [`FRAMES`] frames.
 fn time(mut round: impl FnMut() -> Result<()>) -> Result<f64> {
     round()?;
     let mut timed = || {
@@ -87,7 +87,7 @@ fn to_screen(converter: &mut Converter, gl: &Gl, plan: &Conversion, frames: &[Fr
     let (size, mut video) = (plan.size(), VideoTexture::new(gl, None));
     let alone_us =
         time(|| frames.iter().try_for_each(|frame| video.load(converter, plan, frame)).map(|()| gl.finish()))?;
-    // Plans take turns too, or the frames would be found in the buffer from the round before.
+    // Plans alternate too, or the frames would still be in the pixel buffer from the previous round.
     let mut other = ColorSettings::default();
     other.overrides.range = Some(Origin::Option.says(Range::Full));
     let mut plans = [Conversion::for_frame(&frames[0], &other, RgbFormat::Rgba), plan.clone()].into_iter().cycle();

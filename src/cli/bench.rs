@@ -92,7 +92,7 @@ pub fn run(arguments: &Arguments, report: Report, launched: Instant) -> Result<O
     Ok(Outcome::Fine)
 }
 
-/// With the format and size in which its first frame is stored.
+/// Also returns the stored format and size of the first frame.
 fn time_file(source: &Source, device: &Device, options: &PlayOptions) -> Result<(PixelFormat, Size, FileTimes)> {
     let mut reader = FrameReader::new(source, device);
     let Decoded { frame: first, decoder } = reader.read(0, iter::empty())?;
@@ -106,7 +106,7 @@ fn time_file(source: &Source, device: &Device, options: &PlayOptions) -> Result<
         1 => decode_convert_fps,
         _ => fps(&device.with_decoders(1), 1, count.div_ceil(decoders))?,
     };
-    // Its GL context must not share a thread with the one that the stages are timed on.
+    // Seeking has its own GL context, which must not share a thread with the context that times the stages.
     let seeking =
         thread::scope(|scope| scope.spawn(|| time_seeking(options.clone())).join()).expect("it does not panic")?;
     Ok((first.format(), first.size(), FileTimes { decoder, decoders, one_decoder_fps, decode_convert_fps, seeking }))

@@ -74,7 +74,7 @@ fn decibels(text: &str) -> Result<f64, &'static str> {
 struct CompareReport {
     result: CompareResult,
     paired_by: PairBy,
-    /// The frames in each input, if one goes on after the other has ended.
+    /// Holds both frame counts if one input continues after the other has ended.
     unequal_lengths: Option<[usize; 2]>,
 }
 
@@ -141,7 +141,7 @@ fn measure(arguments: &Arguments, report: Report) -> Result<CompareReport> {
     Ok(summary)
 }
 
-/// Only decoding tells for sure, since headers can be missing and the size can change.
+/// Decodes a frame to find its size, because headers can be missing and the size can change.
 fn stored_size(source: &Source, frame: usize) -> Result<Option<Size>> {
     Ok(Some(FrameReader::new(source, &Device::for_one_frame(Choices::default())).frame(frame)?.size()))
 }

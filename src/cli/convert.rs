@@ -47,7 +47,7 @@ pub struct Arguments {
     route: RouteArguments,
 }
 
-/// Bare samples under one of these extensions would pass for a broken file.
+/// These extensions are refused, because raw samples in such a file would look like a corrupt file.
 const OTHER_FORMATS: [&str; 20] = [
     "avi", "bmp", "exr", "gif", "h264", "h265", "hevc", "jpeg", "jpg", "mkv", "mov", "mp4", "mpg", "pgm", "ppm", "tif",
     "tiff", "ts", "webm", "webp",

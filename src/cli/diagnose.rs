@@ -68,7 +68,7 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
         );
     }
 
-    // Their code may or may not have turned the picture as the file asks.
+    // The user's converter may or may not have applied the file's rotation.
     let explain = |orientation| explain(arguments, &source, &frame, &color, orientation);
     let mut found = explain(Orientation::default());
     if frame.info.orientation != Orientation::default() {
@@ -103,14 +103,14 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
     Ok(Outcome::fine_if(diagnosis.verdict == Verdict::Correct))
 }
 
-/// A diagnosis, and how their file was read for it.
+/// A diagnosis, and how the user's RGB file was read for it.
 struct Explained {
     diagnosis: Diagnosis,
     reading: Source,
     rgb: Frame,
 }
 
-/// Tries each reading of their file, taken to be turned by `orientation`, until one is explained.
+/// Tries each layout of the user's RGB file, assumed to be rotated by `orientation`, until one is explained.
 fn explain(
     arguments: &Arguments,
     source: &Source,
@@ -148,7 +148,7 @@ fn theirs<'a>(reading: &Source, frame: &'a Frame) -> Theirs<'a> {
     if reading.is_headerless() { Theirs::Raw(frame) } else { Theirs::Decoded(frame) }
 }
 
-/// The ways to read their file, the likeliest first: one, unless it is raw and its format was not given.
+/// Returns the ways to read the RGB file, likeliest first. Only a raw file of unstated format has several.
 fn readings(path: &Path, mut options: SourceOptions, source: &Source, frame: &Frame) -> Result<Vec<Source>> {
     const MOST_READINGS: usize = 3;
     // A pipe has neither a name nor a length to tell its format by.
@@ -192,7 +192,7 @@ fn readings(path: &Path, mut options: SourceOptions, source: &Source, frame: &Fr
         (length.saturating_sub(options.raw.offset.unwrap_or(0)), source.timeline().estimated_len());
     let mut layouts: Vec<_> = formats.filter_map(|format| options.raw.layout(format, size).ok()).collect();
     layouts.retain(|layout| layout.frame_bytes() as u64 <= length);
-    // One frame or as many as the source has, then any whole number, then rows that may be padded.
+    // Layouts that give one frame or the source's count come first, then any whole number, then padded rows.
     layouts.sort_by_key(|layout| {
         let (frames, left) = (length / layout.frame_bytes() as u64, length % layout.frame_bytes() as u64);
         (left > 0, left == 0 && frames != 1 && frames != source_frames as u64)

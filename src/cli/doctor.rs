@@ -37,9 +37,9 @@ struct Decodable {
     max_size: [u32; 2],
 }
 
-/// Whatever is missing has a line in `problems` that gives its cause and cure.
+/// Each missing capability has a line in `problems` that gives its cause and its fix.
 #[derive(Default, Serialize)]
-struct Findings {
+struct DoctorReport {
     ffmpeg: String,
     cuda_version: Option<String>,
     gpus: Vec<DeviceInfo>,
@@ -54,7 +54,7 @@ struct Findings {
 }
 
 pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
-    let mut findings = Findings { ffmpeg: ffmpeg::version(), ..Findings::default() };
+    let mut findings = DoctorReport { ffmpeg: ffmpeg::version(), ..DoctorReport::default() };
     let context = findings.examine_cuda(arguments.gpu);
     let context = findings.note("CUDA is not used, so the CPU decodes and converts", context);
     if let Some(context) = &context {
@@ -77,7 +77,7 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
     Ok(Outcome::Fine)
 }
 
-/// Sends a picture by the main path, and sees that it arrives.
+/// Sends a picture through CUDA-OpenGL interop, and checks the pixels that arrive.
 fn try_interop(gl: &Gl, context: &Arc<Context>) -> Result<()> {
     let frame =
         Frame::from_fn(PixelFormat::NV12, Size::new(64, 64)?, |component, x, y| (component * 80 + x + y) as u16);
@@ -92,7 +92,7 @@ fn try_interop(gl: &Gl, context: &Arc<Context>) -> Result<()> {
     }
 }
 
-impl Findings {
+impl DoctorReport {
     fn note<T>(&mut self, consequence: &str, result: Result<T>) -> Option<T> {
         result.map_err(|error| self.problems.push(format!("{consequence}: {error}"))).ok()
     }

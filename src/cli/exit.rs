@@ -15,7 +15,7 @@ pub const TROUBLE: u8 = 2;
 const SIGNAL_BASE: u8 = 128;
 
 pub fn install_handlers() {
-    // The other threads would wait for good for one that has died.
+    // A panic ends the process, because other threads would wait for ever for the one that died.
     let print = panic::take_hook();
     panic::set_hook(Box::new(move |panic| {
         if is_lack_of_resources(panic) {
@@ -30,7 +30,7 @@ pub fn install_handlers() {
     }
 }
 
-/// For the program's allocator. It allocates nothing.
+/// The program's allocator calls this when it fails, so it must not allocate.
 pub fn out_of_memory() -> ! {
     abandon(TROUBLE, "lumaplay: out of memory; free some, raise the limit, or lower --threads\n")
 }

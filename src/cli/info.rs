@@ -114,7 +114,9 @@ impl FileFacts {
         ];
         let peaks = [("Mastering peak", color.light.mastering_peak), ("Content peak", color.light.content_peak)];
         rows.extend(peaks.into_iter().filter_map(|(name, peak)| Some(plain(name, format!("{} cd/m²", peak?)))));
-        rows.extend(color.is_tone_mapped().then(|| plain("Shown", "mapped to BT.709 SDR; --tonemap off stops that")));
+        if color.is_tone_mapped() {
+            rows.push(plain("Shown", "mapped to BT.709 SDR; --tonemap off stops that"));
+        }
         rows.extend(color.unsupported_warning().map(|warning| plain("Warning", warning)));
         if let Some(raw) = raw.filter(|raw| !raw.has_header) {
             rows.push(plain(if raw.is_ambiguous { "Best reading" } else { "Read as" }, &raw.options));

@@ -115,7 +115,7 @@ pub fn run() -> ! {
     sys::exit_without_teardown(match outcome {
         Ok(Outcome::Fine) => 0,
         Ok(Outcome::Different) => 1,
-        // Whoever was reading has seen enough. A check that ends here has no verdict, so it must not pass.
+        // The reader closed the pipe, which is no error. An interrupted check has no verdict, so it must not pass.
         Err(error) if is_closed_pipe(&error) && !is_check => 0,
         Err(error) => {
             log::error!("{error}");

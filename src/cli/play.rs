@@ -44,7 +44,7 @@ pub struct PipelineArguments {
 }
 
 impl PipelineArguments {
-    /// For playing `files` from their start, with nothing else asked for.
+    /// Returns the options that play `files` from the start with default settings.
     pub fn options(&self, files: Vec<PathBuf>, config: &Config, launched: Instant) -> Result<PlayOptions> {
         let (defaults, given) = (&config.defaults, self.processors.choices()?);
         let (route, implied) = match self.route {
@@ -201,7 +201,7 @@ fn speed(text: &str) -> Result<f64, &'static str> {
         .ok_or("it runs from 0.0625 to 16, either sign")
 }
 
-/// The demo as a file, for as long as the folder is kept.
+/// Writes the demo to a temporary file, which lasts as long as the returned folder.
 pub fn unpack_demo() -> Result<(tempfile::TempDir, PathBuf)> {
     let folder = tempfile::tempdir().map_err(Error::io(&std::env::temp_dir()))?;
     let path = folder.path().join("demo.mpg");
@@ -216,8 +216,9 @@ pub fn run(arguments: &Arguments, report: Report, launched: Instant) -> Result<O
         return report.result(&rows, table(&rows)).map(|()| Outcome::Fine);
     }
     if arguments.headless {
-        // These are habits for a window. Offscreen they would make a script's run show one frame, or never end.
-        (config.defaults.paused, config.defaults.loops) = (false, false);
+        // These defaults suit a window. A headless run would show one frame with them, or never end.
+        config.defaults.paused = false;
+        config.defaults.loops = false;
     }
     let demo = arguments.files.is_empty().then(unpack_demo).transpose()?;
     let files = demo.as_ref().map_or_else(|| arguments.files.clone(), |(_, path)| vec![path.clone()]);

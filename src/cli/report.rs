@@ -22,7 +22,7 @@ impl Report {
         self.write(io::stdout().lock(), json, text)
     }
 
-    /// Like [`Self::result`], for when standard output carries frames.
+    /// Like [`Self::result`], but prints to standard error, because standard output carries frames.
     pub fn result_aside(self, json: &impl Serialize, text: impl Display) -> Result<()> {
         self.write(io::stderr().lock(), json, text)
     }
@@ -50,7 +50,7 @@ pub fn is_closed_pipe(error: &Error) -> bool {
     matches!(error, Error::Io { source, .. } if source.kind() == io::ErrorKind::BrokenPipe)
 }
 
-/// For an output whose reader may leave early, as `head` does: whether all of it was written.
+/// Returns whether all output was written. A reader that closes the pipe early, as `head` does, is no error.
 pub fn unless_closed(written: Result<()>) -> Result<bool> {
     match written {
         Err(error) if is_closed_pipe(&error) => Ok(false),

@@ -47,13 +47,13 @@ impl RouteArguments {
         })
     }
 
-    /// For a command whose last job it is.
+    /// Opens a device that the command keeps until the process exits.
     pub fn open_device(&self) -> Result<Device> {
         Ok(open_device(self.choices()?)?.ending_with_process())
     }
 }
 
-/// Starts the GPU, or logs why the CPU stands in.
+/// Starts the GPU, or logs why the CPU is used instead.
 pub fn open_device(choices: Choices) -> Result<Device> {
     let device = Device::open(choices, Waiting::Sleep)?;
     if let Some(reason) = device.fallback() {

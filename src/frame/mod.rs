@@ -15,7 +15,7 @@ use crate::media::format::{Layout, Model, Orientation, PixelFormat, Size};
 use crate::media::time::Ratio;
 use crate::sys::cuda::{DeviceBuffer, Event, Stream};
 
-/// Whether the rows were taken at one moment or as two fields.
+/// Whether a frame is progressive or interlaced, and its field order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 pub enum Scan {
@@ -28,18 +28,18 @@ pub enum Scan {
     BottomFieldFirst,
 }
 
-/// What is known about a picture besides its samples. Any of it can change from frame to frame.
+/// A picture's metadata. Any of it can change from frame to frame.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct FrameInfo {
     /// The format that the source names. NVDEC stores the same samples in another, such as NV12 for `yuv420p`.
     pub source_format: PixelFormat,
     pub tags: ColorTags,
-    /// A pixel's width over its height.
+    /// The pixel aspect ratio is width over height.
     pub aspect: Ratio,
-    /// How it is turned for display. The samples are as they were stored.
+    /// The orientation applies at display. The samples stay as they were stored.
     pub orientation: Orientation,
     pub scan: Scan,
-    /// The decoder made part of it up, or predicted it from such a picture.
+    /// The decoder concealed errors in this picture, or in one of its references.
     pub is_damaged: bool,
 }
 
@@ -129,7 +129,7 @@ impl Frame {
         self.size
     }
 
-    /// The size once it is turned for display.
+    /// Returns the size after rotation for display.
     pub fn shown_size(&self) -> Size {
         self.info.orientation.shown_size(self.size)
     }
@@ -138,7 +138,7 @@ impl Frame {
         settings.resolve(self.info.tags, self.info.source_format, self.size)
     }
 
-    /// The memory that the frame takes up.
+    /// Returns the bytes of memory that the frame occupies.
     pub fn bytes(&self) -> usize {
         match &self.pixels {
             Pixels::Host(pixels) => pixels.view().bytes(),
@@ -167,7 +167,7 @@ impl Frame {
         }
     }
 
-    /// The same picture, stored so that it takes `orientation` to show it. Only RGB in host memory is rearranged.
+    /// Returns the same picture, stored so that `orientation` shows it upright. Only RGB in host memory is rearranged.
     pub fn stored_like(self, orientation: Orientation) -> Self {
         let own = self.info.orientation;
         let Some(view) = self.host().filter(|view| own != orientation && view.format().model == Model::Rgb) else {

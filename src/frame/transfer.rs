@@ -31,7 +31,7 @@ impl DeviceFrames {
         self.make(stream, layout, info, |buffer| queue(DeviceView::contiguous(&layout, buffer)))
     }
 
-    /// Our own copy of a picture that is already on the GPU, such as a decoder's surface.
+    /// Copies a picture that is already on the GPU, such as a decoder's surface, into a new frame.
     pub fn copy(&self, stream: &Stream, from: DeviceView<'_>, info: FrameInfo) -> Result<Frame> {
         let (format, size) = (from.format(), from.size());
         self.write(stream, format, size, info, |to| {
@@ -58,7 +58,7 @@ impl DeviceFrames {
         self.make(stream, layout, info, |buffer| stream.upload_pixels(pinned, buffer))
     }
 
-    /// The frame in GPU memory: itself if it is there already.
+    /// Copies the frame to GPU memory, unless it is already there.
     pub fn upload(&self, stream: &Stream, frame: &Frame) -> Result<Frame> {
         let Some(view) = frame.host() else { return Ok(frame.clone()) };
         let layout = Layout::aligned(frame.format, frame.size, ROW_ALIGNMENT);
@@ -90,7 +90,7 @@ impl Frame {
         stream.map_or_else(|| Ok(self.clone()), |stream| self.download(stream))
     }
 
-    /// The frame in host memory: itself if it is there already.
+    /// Copies the frame to host memory, unless it is already there.
     pub fn download(&self, stream: &Stream) -> Result<Self> {
         if !self.is_on_device() {
             return Ok(self.clone());

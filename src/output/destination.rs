@@ -13,16 +13,16 @@ const EXISTS: &str = "this file exists; pass --force to replace it";
 
 struct Staged {
     staging: Staging,
-    /// Where it goes: the file behind a symbolic link, so that the link stays one.
+    /// Symbolic links are resolved in this path, so that a link is not replaced by a file.
     target: PathBuf,
     overwrite: bool,
 }
 
-/// Somewhere to write. Dropped without [`Destination::commit`], it leaves nothing behind.
+/// An output file. If it is dropped without [`Destination::commit`], it leaves nothing behind.
 pub struct Destination {
     path: PathBuf,
     writer: BufWriter<File>,
-    /// `None` for standard output, devices and pipes, which are written directly.
+    /// This is `None` for standard output, devices and pipes, which are written directly.
     staged: Option<Staged>,
 }
 
@@ -50,7 +50,7 @@ impl Destination {
 
     fn stage(path: &Path, overwrite: bool, existing: Option<Metadata>) -> io::Result<Self> {
         let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-        // Asked here, so that the message is about the user's folder and not about the temporary name.
+        // The folder is checked here, so that the error names it and not the temporary file.
         let folder = target.parent().filter(|folder| folder.is_dir() && !path.to_string_lossy().ends_with('/'));
         let folder = folder.ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "the folder does not exist"))?;
         let (file, staging) = Staging::create(folder)?;
@@ -62,7 +62,7 @@ impl Destination {
         Ok(Self { path: path.to_owned(), writer: BufWriter::new(file), staged: Some(staged) })
     }
 
-    /// Gives the file its name.
+    /// Flushes the file and gives it its final name.
     pub fn commit(mut self) -> Result<()> {
         self.writer.flush().map_err(Error::io(&self.path))?;
         let Some(Staged { staging, target, overwrite }) = self.staged else { return Ok(()) };
@@ -83,7 +83,7 @@ impl Write for Destination {
     }
 }
 
-/// A link to nothing takes up a name too.
+/// A dangling symbolic link also occupies its name.
 fn is_taken(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
 }

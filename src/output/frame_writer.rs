@@ -13,17 +13,17 @@ use crate::media::time::Ratio;
 use crate::source::raw::y4m;
 use crate::sys::files::name_from_bytes;
 
-/// What surrounds the samples in a file.
+/// The file format that wraps the samples.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Container {
     Png,
     Y4m,
-    /// Nothing.
+    /// A raw file holds only samples.
     Raw,
 }
 
 impl Container {
-    /// By the extension, in any case.
+    /// Chooses the container by the extension, ignoring case.
     pub fn of(path: &Path) -> Self {
         match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
             Some("png") => Self::Png,
@@ -33,7 +33,7 @@ impl Container {
     }
 }
 
-/// What a frame's payload holds.
+/// Describes the picture that a payload holds.
 pub struct OutputFrame {
     pub format: PixelFormat,
     pub size: Size,
@@ -55,13 +55,13 @@ pub struct FrameWriter {
     overwrite: bool,
     inputs: Inputs,
     rate: Ratio,
-    /// The one file, unless they are numbered.
+    /// This is `None` if each frame gets a numbered file.
     single: Option<Destination>,
     /// Size and format of the last frame in `single`.
     previous: Option<(Size, PixelFormat)>,
-    /// The colour of the first sound frame in `single`.
+    /// This describes the colour of the first undamaged frame in `single`.
     color: Option<String>,
-    /// The numbered files so far. A frame that is listed twice is no clash with an older file.
+    /// These numbered files have been written. A frame that is listed twice must not count as an existing file.
     written: HashSet<usize>,
 }
 
@@ -114,7 +114,7 @@ impl FrameWriter {
         file.commit()
     }
 
-    /// Gives the file its name. Without a frame there is no file.
+    /// Commits the file. If no frame was written, it fails and leaves no file.
     pub fn finish(self) -> Result<()> {
         if self.previous.is_none() {
             return Err(Error::input(&self.path, "there was no frame to write"));
@@ -147,7 +147,7 @@ fn y4m_header(path: &Path, picture: &OutputFrame, rate: Ratio) -> Result<String>
     // `yuvj420p` differs from `yuv420p` in its name alone.
     let format = y4m_format(given).filter(|held| PixelFormat { name: given.name, ..*held } == given);
     let format = format.ok_or_else(|| Error::input(path, format!("Y4M cannot hold {given}; write a raw file")))?;
-    // A guess that a reader would make too is left out, so that it does not become a fact.
+    // A default that a reader would also assume is omitted, so that a guess does not become a tag.
     let assumed = ColorSettings::default().resolve(ColorTags::default(), format, size);
     fn stated<T: PartialEq>(tag: Sourced<T>, assumed: Sourced<T>) -> Option<Sourced<T>> {
         (tag.from != Origin::Default || tag.value != assumed.value).then_some(tag)

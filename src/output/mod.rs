@@ -1,4 +1,4 @@
-//! Files that frames are written to. None replaces another unasked, and none is seen half written.
+//! Output files. None replaces an existing file unless asked to, and none is visible half written.
 
 mod destination;
 mod export;

@@ -1,4 +1,4 @@
-//! The one frame rate that stands for a video's timestamps in a file that has none.
+//! Finds the constant frame rate that represents a video's timestamps in a file that has none.
 
 use std::time::Duration;
 
@@ -7,7 +7,7 @@ use crate::decode::FrameList;
 use crate::media::time::Ratio;
 use crate::source::Source;
 
-/// How far rounded timestamps can put the end of a run of frames out. Matroska rounds to 1 ms, QuickTime to 1/600 s.
+/// Rounded timestamps can shift the end of a run of frames this far. Matroska rounds to 1 ms, QuickTime to 1/600 s.
 const ROUNDING_SECONDS: f64 = 0.002;
 
 /// The rate at which the listed frames last as long as they do in `source`. For constant-rate video that is exactly
@@ -30,7 +30,9 @@ pub fn average_rate(source: &Source, list: &FrameList) -> Result<Ratio> {
             last_frame_excess += duration.as_secs_f64() - period;
         }
         runs += u32::from(previous.is_none_or(|previous: usize| previous.abs_diff(number) != 1));
-        (frames, total, previous) = (frames + 1, total + duration, Some(number));
+        frames += 1;
+        total += duration;
+        previous = Some(number);
     }
     let (frames, seconds) = (f64::from(frames), total.as_secs_f64());
     if (seconds - last_frame_excess - frames * period).abs() <= f64::from(runs) * ROUNDING_SECONDS {

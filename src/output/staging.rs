@@ -18,8 +18,8 @@ fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
     UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// For a process that is about to end with no destructor run: removes every temporary file. Threads that go on to
-/// make one wait for good.
+/// Removes every temporary file before an exit that runs no destructors. A thread that then creates one blocks for
+/// ever.
 pub fn discard_unfinished() {
     // The caller itself holds the lock if it ran out of memory while making a file, so the wait is bounded.
     for _ in 0..1000 {
@@ -42,9 +42,9 @@ impl Drop for Listed {
     }
 }
 
-/// A file on its way to a name. Dropped, it leaves nothing behind.
+/// A temporary file that is renamed once complete. Dropping it removes the file.
 pub enum Staging {
-    /// Not even SIGKILL leaves this kind behind.
+    /// An unnamed file disappears even after SIGKILL.
     Unnamed,
     /// A hidden file, for file systems that have no unnamed ones.
     Named(TempPath, Listed),

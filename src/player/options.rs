@@ -1,4 +1,4 @@
-//! Everything that was decided before playing starts.
+//! The options that are fixed before playback starts.
 
 use std::path::PathBuf;
 use std::time::Instant;
@@ -12,7 +12,7 @@ use crate::source::SourceOptions;
 
 #[derive(Clone, Debug)]
 pub struct PlayOptions {
-    /// There is at least one.
+    /// There is at least one file.
     pub files: Vec<PathBuf>,
     /// Where the demo was unpacked, if that is what plays.
     pub demo: Option<PathBuf>,
@@ -20,7 +20,7 @@ pub struct PlayOptions {
     /// The second input to start with.
     pub against: Option<Against>,
     pub choices: Choices,
-    /// `None` takes the best that works.
+    /// With `None`, the best route that works is used.
     pub route: Option<Route>,
     /// Where the first file starts.
     pub start: Goal,
@@ -33,12 +33,12 @@ pub struct PlayOptions {
     pub is_fullscreen: bool,
     /// The scopes are computed offscreen too.
     pub shows_scopes: bool,
-    /// A window reads a file again when it changes, and now and then holds frames against their tags.
+    /// An interactive player reloads a file when it changes, and periodically checks frames against their colour tags.
     pub is_interactive: bool,
     pub rotates: bool,
     pub deinterlace: Deinterlace,
     pub plays_sound: bool,
-    /// The container's index of the sound.
+    /// This is the audio stream's index in the container.
     pub audio_track: Option<usize>,
     /// The volume runs from 0 to 100.
     pub volume: u8,

@@ -12,16 +12,16 @@ pub struct Pane<'a> {
     /// The name heads its values in the probe when there are several.
     pub name: &'static str,
     pub screen: &'a Screen,
-    /// Zoom and pan go by the first pane's screen, which is this.
+    /// Zoom and pan are relative to this screen, which is the first pane's.
     pub guide: &'a Screen,
-    /// What the picture is fitted to.
+    /// The picture is fitted to this area.
     pub area: Rect,
     /// The part of `area` in which it shows. A hidden pane has an empty one, and is still probed.
     pub clip: Rect,
 }
 
 impl<'a> Pane<'a> {
-    /// The pictures that share `area`. Drawing, the mouse, the grids and the probe all go by this.
+    /// Lays out the pictures that share `area`. Drawing, the mouse, the grids and the probe all use this layout.
     pub fn arrange(screen: &'a Screen, area: Rect, layout: Option<CompareLayout>) -> Vec<Self> {
         let Some(layout) = layout else {
             return vec![Self { name: "", screen, guide: screen, area, clip: area }];
@@ -33,7 +33,7 @@ impl<'a> Pane<'a> {
         [("A", Some(screen)), ("B", screen.second())].into_iter().zip(places).filter_map(pane).collect()
     }
 
-    /// `None` before its first picture.
+    /// Returns `None` until a picture is loaded.
     pub fn framing(&self, viewport: Viewport) -> Option<Framing> {
         Some(viewport.framing(self.guide.shape()?, self.area).for_companion(self.screen.shape()?))
     }

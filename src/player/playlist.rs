@@ -67,7 +67,7 @@ impl Playlist {
         self.open_first_of(order, options, skipped)
     }
 
-    /// The last failure is the result if none opens.
+    /// If no file opens, the last error is returned.
     fn open_first_of(
         &mut self,
         order: Vec<usize>,

@@ -15,17 +15,17 @@ use crate::sys::gl::Gl;
 pub struct Screen {
     pub gl: Gl,
     pub video: VideoTexture,
-    /// Where the pictures were last placed. A saved frame has its wipe where it was there.
+    /// The pictures were last placed in this area. A saved frame takes its wipe position from it.
     pub area: Rect,
     quad: Quad,
     deinterlacer: Deinterlacer,
-    /// What the texture was made from, and how it is turned.
+    /// This is the texture's source frame, and its orientation.
     picture: Option<(Frame, Orientation)>,
     /// How the texture was converted.
     plan: Option<Conversion>,
     /// B has a screen of its own.
     second: Option<Box<Screen>>,
-    /// While there is one, it is shown in place of the picture.
+    /// The difference, if present, is shown in place of the picture.
     difference: Option<Difference>,
 }
 
@@ -72,7 +72,8 @@ impl Screen {
     }
 
     pub fn unload_second(&mut self) {
-        (self.second, self.difference) = (None, None);
+        self.second = None;
+        self.difference = None;
     }
 
     /// Until the next call, shows how the two pictures now loaded differ, times `gain`. With `None`, the picture.
@@ -109,7 +110,7 @@ impl Screen {
         self.plan.as_ref().map(Conversion::color)
     }
 
-    /// Explains the pixels of a small region (x, y, width, height), row by row. None, just after the GPU is lost.
+    /// Probes a small region (x, y, width, height), row by row. The result is empty just after the GPU is lost.
     pub fn probe(&self, converter: &Converter, region: (u32, u32, u32, u32)) -> Vec<Probe> {
         let probe = |((frame, _), plan): (&(Frame, _), _)| converter.probe(plan, frame, region).ok();
         self.picture.as_ref().zip(self.plan.as_ref()).and_then(probe).unwrap_or_default()
@@ -120,7 +121,7 @@ impl Screen {
         self.video.texture().map_or_else(Vec::new, |texture| read_region(texture, region))
     }
 
-    /// Like [`Self::texels`], of the difference while that is shown.
+    /// Like [`Self::texels`], but reads the difference while that is shown.
     pub fn shades(&self, region: (u32, u32, u32, u32)) -> Vec<[u8; 3]> {
         self.shown_texture().map_or_else(Vec::new, |texture| read_region(texture, region))
     }

@@ -30,7 +30,7 @@ pub struct Summary {
     pub decoder: Option<DecoderKind>,
     pub converter: Option<&'static str>,
     pub route: Option<Route>,
-    /// Why any part of the main path was not taken.
+    /// These are the reasons why any part of the GPU path was not used.
     pub fallbacks: Vec<String>,
     pub frames_shown: u64,
     pub frames_dropped: u64,
@@ -38,7 +38,7 @@ pub struct Summary {
     /// The frames for which the scopes were computed.
     pub frames_measured: u64,
     pub last_frame: Option<usize>,
-    /// The second input's frame that went with it.
+    /// This frame of the second input was paired with `last_frame`.
     pub last_b_frame: Option<usize>,
     /// Pairs that got a PSNR and an SSIM, if there is a second input.
     pub frames_scored: Option<usize>,
@@ -60,7 +60,7 @@ impl fmt::Display for Summary {
 
 pub struct Statistics {
     pub summary: Summary,
-    /// How the last frame got to the screen. It is `None` while the CPU stands in for a GPU that is starting.
+    /// How the last frame got to the screen. It is `None` while the CPU is used because the GPU is still starting.
     pub final_path: Option<FramePath>,
     launched: Instant,
     /// The frames that were shown and dropped in the files before this one.

@@ -1,4 +1,4 @@
-//! Where frames come from: compressed files, raw files, pipes and patterns behind one front.
+//! One interface to every source of frames: compressed files, raw files, pipes and patterns.
 
 mod compressed;
 pub mod lookalike;
@@ -44,7 +44,7 @@ pub struct Source {
     path: PathBuf,
     kind: SourceKind,
     timeline: Arc<Watched<Timeline>>,
-    /// A file as it was before the first byte was read.
+    /// The stamp records the file's state before its first byte was read.
     stamp: Option<Stamp>,
     original: Option<Arc<Original>>,
     /// The last clone to be dropped stops the scan of a compressed file.
@@ -61,7 +61,7 @@ impl Source {
         printable(&self.path.file_name().unwrap_or(self.path.as_os_str()).to_string_lossy())
     }
 
-    /// The frames known so far. Holding this stops the scan.
+    /// Locks the timeline of the frames known so far. The scan is blocked while the guard is held.
     pub fn timeline(&self) -> MutexGuard<'_, Timeline> {
         self.timeline.lock()
     }
@@ -81,7 +81,7 @@ impl Source {
         if exists { Ok(true) } else { self.take_failure().map_or(Ok(false), Err) }
     }
 
-    /// Like [`Self::has_frame`], with an error that says how many there are.
+    /// Like [`Self::has_frame`], but a missing frame is an error that gives the valid range.
     pub fn require_frame(&self, frame: usize) -> Result<()> {
         if self.has_frame(frame)? {
             return Ok(());
@@ -96,7 +96,7 @@ impl Source {
         Ok(self.timeline().len())
     }
 
-    /// Why the timeline ended before the input did.
+    /// Takes the error that ended the timeline before the end of the input.
     pub fn take_failure(&self) -> Option<Error> {
         match &self.kind {
             SourceKind::Compressed(stream) => stream.take_scan_failure(),
@@ -134,7 +134,7 @@ impl Source {
         }
     }
 
-    /// What was guessed about a raw file, as the options that would say the same.
+    /// Returns what was guessed about a raw file, written as the equivalent options.
     pub fn guess(&self) -> Option<String> {
         let is_guess = |from| matches!(from, Origin::Content | Origin::Default);
         let raw = self.raw().filter(|raw| !raw.has_header && (is_guess(raw.size_from) || is_guess(raw.format_from)))?;
@@ -143,11 +143,15 @@ impl Source {
 
     /// Logs what was guessed about a raw file, and what is odd about it.
     pub fn log_doubts(&self) {
-        self.guess().iter().for_each(|guess| log::info!("{}: {guess}", self.name()));
-        self.raw().iter().flat_map(|raw| &raw.warnings).for_each(|warning| log::warn!("{}: {warning}", self.name()));
+        if let Some(guess) = self.guess() {
+            log::info!("{}: {guess}", self.name());
+        }
+        for warning in self.raw().iter().flat_map(|raw| &raw.warnings) {
+            log::warn!("{}: {warning}", self.name());
+        }
     }
 
-    /// What is odd about the file. For a compressed one, this is complete once it has been scanned.
+    /// Returns the warnings about the file. For a compressed file they are complete once it has been scanned.
     pub fn warnings(&self) -> Vec<&String> {
         let of_raw = self.raw().into_iter().flat_map(|raw| &raw.warnings);
         of_raw.chain(self.stream().and_then(|stream| stream.warning.get())).collect()
@@ -167,12 +171,12 @@ impl Source {
         self.stamp.is_some() && Stamp::of(&self.path) != self.stamp
     }
 
-    /// For noticing that a file is overwritten while it is read.
+    /// Returns the record that detects a file being overwritten while it is read.
     pub fn original(&self) -> Option<&Original> {
         self.original.as_deref()
     }
 
-    /// To call before a result is given out: an error if the file, or one that it lists, has been overwritten.
+    /// Fails if the file, or one that it lists, has been overwritten. Call this before reporting a result.
     pub fn require_unchanged(&self) -> Result<()> {
         self.original().map_or(Ok(()), Original::check_all)
     }
@@ -222,17 +226,17 @@ impl Source {
         })
     }
 
-    /// How the first frame is turned. Each frame has its own.
+    /// Returns the orientation of the first frame. Later frames may differ.
     pub fn orientation(&self) -> Orientation {
         self.stream().map(compressed::VideoStream::orientation).unwrap_or_default()
     }
 
-    /// Why NVDEC is not used, once it has said no.
+    /// Returns the reason, once NVDEC has refused the stream.
     pub fn nvdec_refusal(&self) -> Option<&str> {
         self.stream()?.nvdec_refusal.get().map(String::as_str)
     }
 
-    /// For finding the sound at `time`: the container's timestamp, and the byte of the keyframe before it.
+    /// Returns the container's timestamp for `time` and the byte offset of the preceding keyframe, to seek the audio.
     pub fn locate(&self, time: Time) -> Option<(Time, Option<u64>)> {
         let frame = self.timeline().frame_at(time);
         Some(self.stream()?.locate(frame, time))

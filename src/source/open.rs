@@ -1,4 +1,4 @@
-//! Deciding what kind of input a name stands for.
+//! Detects what kind of input a path names, and opens it.
 
 use std::fs::{self, File};
 use std::io;
@@ -17,7 +17,7 @@ use crate::media::timeline::Timeline;
 use crate::sys::ffmpeg::Demuxer;
 use crate::sys::files::{self, InterruptibleReader};
 
-/// Everything that the user can say about one input.
+/// The user's options for one input.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct SourceOptions {
     pub raw: RawOptions,
@@ -60,7 +60,7 @@ impl Source {
             return Err(Error::input(path, "the file is empty; if it is still being written, try again later"));
         }
         if let Some(objection) = lookalike::objection(path, &options.raw)? {
-            // Pixels can spell anything, so a full description has the last word.
+            // Raw pixels can match any signature, so an explicit size and format override the objection.
             if options.raw.size.is_none() || options.raw.format.is_none() {
                 return Err(Error::input(path, objection));
             }
@@ -78,7 +78,7 @@ impl Source {
             }
             log::warn!("{}: this is not a raw file, so --size and --format do not apply to it", path.display());
         }
-        // A raw name gives way only to a container's signature: FFmpeg's weaker guesses match pixels too.
+        // Only a container's signature overrides a raw file name, because FFmpeg's weaker probes match pixels too.
         let is_named_raw = raw::claims(path, &options.raw);
         let opened = match is_named_raw && !Demuxer::is_sure_of(path) {
             true => return Self::from_raw_file(path, options),

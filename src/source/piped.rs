@@ -1,4 +1,4 @@
-//! A pipe made to look like a file, as far back as a bounded number of recent frames allows.
+//! Gives random access to a pipe, within a bounded window of recent frames.
 
 use std::collections::VecDeque;
 use std::io::PipeWriter;
@@ -10,11 +10,11 @@ use crate::base::{Error, OwnedThread, Result, Watched, catch_panic};
 use crate::frame::Frame;
 use crate::media::timeline::Timeline;
 
-/// How much is kept behind the furthest frame asked for, for stepping back.
+/// This many bytes of frames are kept behind the furthest frame requested, for stepping back.
 const KEPT_BYTES: usize = 512 << 20;
-/// What keeping a frame takes besides its samples: its place in a queue that grows by doubling, and two allocations.
+/// Besides its samples, a frame costs a slot in a queue that grows by doubling, and two allocations.
 const BYTES_PER_FRAME: usize = 2 * size_of::<Frame>() + 512;
-/// Frames read before they are asked for. Beyond these the writer is made to wait.
+/// This many frames are read before they are requested. After that the writer blocks.
 const READ_AHEAD: usize = 4;
 
 #[derive(Default)]

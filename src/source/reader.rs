@@ -1,4 +1,4 @@
-//! What every kind of source can do: give frame n, in the memory where it is wanted.
+//! The interface that reads frame n of any source into host or GPU memory.
 
 use std::sync::Arc;
 use std::thread::available_parallelism;
@@ -8,7 +8,7 @@ use crate::frame::{DeviceFrames, Frame, FrameInfo};
 use crate::media::format::Layout;
 use crate::sys::cuda::{Context, Stream};
 
-/// FFmpeg's decoders gain nothing from more.
+/// FFmpeg's decoders gain nothing from more threads.
 const MAX_DECODER_THREADS: usize = 16;
 
 pub fn default_threads() -> usize {
@@ -36,20 +36,20 @@ pub enum DecoderKind {
 #[derive(Clone)]
 pub struct Decoding {
     pub gpu: Option<(Arc<Context>, DeviceFrames)>,
-    /// This and `keeps_on_device` count only with a GPU.
+    /// This and `keeps_on_device` apply only with a GPU.
     pub nvdec: Nvdec,
     /// Whether frames are wanted in GPU memory, rather than the host's.
     pub keeps_on_device: bool,
-    /// For a software decoder.
+    /// A software decoder uses this many threads.
     pub threads: usize,
-    /// Only one frame is wanted, so the threads share its slices. Taking a frame each would hold it back.
+    /// Only one frame is wanted, so slice threading is used. Frame threading would delay it.
     pub is_for_one_frame: bool,
     /// Frames must come in time, so damaged ones are not decoded again on one thread to make them repeatable.
     pub is_for_playing: bool,
 }
 
 impl Decoding {
-    /// In software, into host memory.
+    /// Returns settings that decode in software, into host memory.
     pub fn on_cpu(threads: usize) -> Self {
         Self {
             gpu: None,
@@ -70,11 +70,11 @@ pub struct Decoded {
 
 /// A decoder at some position in a source. It is quickest when asked for frames in order.
 pub trait Reader: Send {
-    /// Frame `number`, which must be on the timeline. `None` once `is_abandoned` says so, which it is asked often.
+    /// Reads frame `number`, which must be on the timeline. Polls `is_abandoned`, and returns `None` once it is true.
     fn read(&mut self, number: usize, is_abandoned: &dyn Fn() -> bool) -> Result<Option<Decoded>>;
 }
 
-/// Puts one reader's frames where they are wanted, by a stream of its own.
+/// Moves one reader's frames to host or GPU memory, on a CUDA stream of its own.
 pub struct Placement {
     gpu: Option<(Arc<Stream>, DeviceFrames)>,
     keeps_on_device: bool,
@@ -92,7 +92,9 @@ impl Placement {
 
     /// Works on the context's default stream, and so in turn with whatever the driver queues there.
     pub fn on_default_stream(mut self) -> Self {
-        self.gpu.iter_mut().for_each(|(stream, _)| *stream = Arc::new(Stream::default_of(stream.context())));
+        if let Some((stream, _)) = &mut self.gpu {
+            *stream = Arc::new(Stream::default_of(stream.context()));
+        }
         self
     }
 

@@ -5,15 +5,15 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 const VARIABLE: &str = "LUMAPLAY_FAULT";
 
-/// Each is injected where the driver or FFmpeg would report it, so everything above sees the real thing.
+/// Each fault is injected where the driver or FFmpeg would report it, so that callers see a real failure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Fault {
     NoDriver,
     OldDriver,
-    /// Counts allocations, of which the context is the first.
+    /// This fault counts allocations, of which the context is the first.
     GpuMemory,
-    /// Counts packets.
+    /// This fault counts packets.
     Nvdec,
     InteropRegister,
     InteropMap,

@@ -17,7 +17,8 @@ pub mod socket;
 
 use std::time::{Duration, Instant};
 
-/// Call first thing. Until then the process has only been loading libraries, on one core, without a pause.
+/// Estimates when the process started from its CPU time. Call this first: until then, the process has only been loading
+/// libraries, on one core, without a pause.
 pub fn process_start() -> Instant {
     unsafe extern "C" {
         safe fn clock() -> std::ffi::c_long;
@@ -25,7 +26,7 @@ pub fn process_start() -> Instant {
     Instant::now() - Duration::from_micros(clock().unsigned_abs())
 }
 
-/// Gives the system back what has been freed. glibc keeps even whole frames, in an arena for each thread.
+/// Returns freed memory to the system. glibc keeps even whole frames, in an arena for each thread.
 pub fn release_free_memory() {
     #[cfg(target_env = "gnu")]
     {
@@ -44,7 +45,7 @@ pub fn exit_without_teardown(status: u8) -> ! {
     _exit(status.into())
 }
 
-/// How the system words a lack of memory, and of threads.
+/// Returns the system's error messages for running out of memory and of threads.
 pub fn exhaustion_messages() -> [String; 2] {
     [libc::ENOMEM, libc::EAGAIN].map(|code| {
         let message = std::io::Error::from_raw_os_error(code).to_string();
@@ -52,7 +53,7 @@ pub fn exhaustion_messages() -> [String; 2] {
     })
 }
 
-/// On Linux this holds for the calling thread alone, and for those that it starts.
+/// On Linux this affects only the calling thread and the threads that it starts.
 pub fn lower_thread_priority() {
     unsafe extern "C" {
         safe fn nice(increment: std::ffi::c_int) -> std::ffi::c_int;

@@ -19,7 +19,7 @@ pub fn on_termination(handle: impl FnOnce(u8) + Send + 'static) -> io::Result<()
     Ok(())
 }
 
-/// A write past the limit on a file's size then fails as it does on a full disk, and does not kill the process.
+/// Makes a write past the file size limit fail as it does on a full disk, instead of killing the process.
 pub fn ignore_file_size_signal() {
     // SAFETY: no handler is installed.
     unsafe { libc::signal(SIGXFSZ, SIG_IGN) };

@@ -1,4 +1,4 @@
-//! Which key does what. The table feeds the window, the menu and the help alike.
+//! The key bindings, which the window, the menu and the help all use.
 
 use std::fmt;
 use std::str::FromStr;
@@ -53,7 +53,8 @@ impl FromStr for Chord {
         while let Some((word, after)) = rest.split_once('+')
             && let Some((_, modifier)) = MODIFIERS.iter().find(|(name, _)| name.eq_ignore_ascii_case(word))
         {
-            (rest, modifiers) = (after, modifiers | *modifier);
+            rest = after;
+            modifiers |= *modifier;
         }
         let key = match NAMED_KEYS.iter().find(|(name, _)| name.eq_ignore_ascii_case(rest)) {
             Some(&(_, named)) => Key::Named(named),
@@ -92,7 +93,7 @@ impl Default for Bindings {
 }
 
 impl Bindings {
-    /// Replaces whatever `chord` did. With `None` it does nothing.
+    /// Replaces the binding of `chord`. `None` unbinds it.
     pub fn bind(&mut self, chord: Chord, action: Option<Action>) {
         self.0.retain(|(bound, _)| *bound != chord);
         self.0.extend(action.map(|action| (chord, action)));

@@ -16,7 +16,7 @@ use crate::process::deinterlace::Deinterlace;
 /// The newest layout of the file. A file that names none has the first.
 const FORMAT_VERSION: u32 = 1;
 
-/// Each stands in for the option of the same name when that is not given.
+/// Each default applies when the option of the same name is not given.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Defaults {
@@ -61,7 +61,7 @@ fn percentage<'de, D: Deserializer<'de>>(value: D) -> Result<Option<u8>, D::Erro
         .ok_or_else(|| de::Error::custom("expected 0 to 100"))
 }
 
-/// Read by itself first, as a newer file may hold anything else.
+/// The version is parsed alone first, because a newer file may hold unknown fields.
 #[derive(Deserialize)]
 struct Versioned {
     version: Option<Spanned<u32>>,
@@ -69,7 +69,7 @@ struct Versioned {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct File {
+struct ConfigFile {
     #[serde(rename = "version")]
     _version: Option<u32>,
     #[serde(default)]
@@ -99,7 +99,7 @@ impl Config {
         })
     }
 
-    /// The error is the byte where a mistake is, and what it is.
+    /// An error holds the byte offset of the mistake and its description.
     fn parse(text: &str) -> Result<Self, (usize, String)> {
         let located =
             |error: toml::de::Error| (error.span().map_or(0, |span| span.start), error.message().replace('\n', "; "));
@@ -110,7 +110,7 @@ impl Config {
                 format!("version {version} needs a newer lumaplay", version = version.get_ref()),
             ));
         }
-        let File { mut defaults, keys, .. } = toml::from_str(text).map_err(located)?;
+        let ConfigFile { mut defaults, keys, .. } = toml::from_str(text).map_err(located)?;
         if let Some(inside_home) = defaults.save_folder.as_deref().and_then(|folder| folder.strip_prefix("~").ok()) {
             defaults.save_folder = dirs::home_dir().map(|home| home.join(inside_home));
         }

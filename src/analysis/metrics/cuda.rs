@@ -1,4 +1,4 @@
-//! The sums on the GPU.
+//! Computes the PSNR and SSIM sums on the GPU.
 #![allow(unsafe_code)]
 
 use super::{Geometry, Scaling, Sums};
@@ -8,7 +8,7 @@ use crate::frame::Frame;
 use crate::sys::cuda::Stream;
 
 const PTX: &str = include_str!("../../../kernels/metrics.ptx");
-/// `ACROSS` and `DOWN` in the kernel.
+/// The block size must match `ACROSS` and `DOWN` in the kernel.
 const BLOCK: [u32; 2] = [32, 8];
 
 #[derive(Clone, Copy)]

@@ -19,7 +19,7 @@ use crate::sys::cuda::Stream;
 /// Each window's SSIM is added as an integer of this unit, so that the order of adding does not matter.
 const SIMILARITY_UNIT: f32 = (1 << 24) as f32;
 
-/// What both routes work out for a plane. Mirrors `Sums` in `kernels/metrics.cu`.
+/// The CPU and the GPU both compute these sums for a plane. The layout mirrors `Sums` in `kernels/metrics.cu`.
 #[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 struct Sums {
@@ -33,9 +33,9 @@ struct Sums {
 #[derive(Clone, Copy)]
 #[repr(C)]
 struct Scaling {
-    /// Doublings across and down.
+    /// The samples are doubled this many times, horizontally and vertically.
     repeat: [u32; 2],
-    /// Bits to shift left.
+    /// The samples are shifted left by this many bits.
     raise: u32,
 }
 
@@ -45,7 +45,7 @@ struct Geometry {
     depth: u8,
     sizes: [Size; 3],
     scalings: [[Scaling; 2]; 3],
-    /// SSIM's C1 and C2, scaled for sums over 64 samples.
+    /// These are SSIM's C1 and C2, scaled for sums over 64 samples.
     stabilizers: [i64; 2],
 }
 
@@ -100,11 +100,11 @@ pub struct Meter {
 }
 
 impl Meter {
-    /// On the GPU, and waiting for it, if there is a `stream` and either frame is in GPU memory.
+    /// Measures on the GPU, and waits for it, if there is a `stream` and either frame is in GPU memory.
     ///
-    /// Each is turned by its orientation, and the layouts may differ. Of two depths the lesser is shifted up, of two
-    /// subsamplings the coarser chroma is repeated, and grey is measured against luma alone. Alpha is left out.
-    /// Fails for two sizes, or YUV with RGB.
+    /// Each frame is rotated by its orientation, and the layouts may differ. The lower bit depth is shifted up, the
+    /// coarser chroma is repeated, and grey is measured against luma alone. Alpha is ignored. Fails if the sizes
+    /// differ, or if one frame is YUV and the other RGB.
     pub fn measure(&mut self, stream: Option<&Stream>, a: &Frame, b: &Frame) -> Result<FrameScore> {
         let geometry = Geometry::new(a, b)?;
         let sums = match stream.filter(|_| a.is_on_device() || b.is_on_device()) {

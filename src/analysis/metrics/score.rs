@@ -3,14 +3,14 @@
 /// How one component differs between two frames.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct PlaneScore {
-    /// `y`, `u`, `v`, `r`, `g` or `b`.
+    /// The name is `y`, `u`, `v`, `r`, `g` or `b`.
     pub name: &'static str,
-    /// The bits of the codes that errors are counted in.
+    /// Errors are counted in code values of this bit depth.
     pub depth: u8,
     pub samples: u64,
     pub squared_error: u64,
     pub max_difference: u32,
-    /// `None` for a plane under 8x8, which holds no window.
+    /// SSIM is `None` for a plane smaller than its 8x8 window.
     pub ssim: Option<f64>,
 }
 
@@ -19,12 +19,12 @@ impl PlaneScore {
         self.squared_error as f64 / self.samples as f64
     }
 
-    /// The mean squared error over the square of the largest code.
+    /// Returns the mean squared error divided by the square of the peak code value.
     fn noise(&self) -> f64 {
         self.mean_squared_error() / f64::from((1u32 << self.depth) - 1).powi(2)
     }
 
-    /// In dB; infinite for equal planes.
+    /// Returns the PSNR in dB, which is infinite for equal planes.
     pub fn psnr(&self) -> f64 {
         decibels(self.noise())
     }
@@ -58,7 +58,7 @@ pub struct PlaneTotals {
 }
 
 impl PlaneTotals {
-    /// Of the mean error, not the mean of each frame's PSNR, which one equal frame would make infinite.
+    /// Returns the PSNR of the mean error. One identical frame would make the mean of per-frame PSNRs infinite.
     pub fn psnr(&self) -> f64 {
         decibels(self.noise.value().unwrap_or(0.0))
     }
@@ -76,7 +76,8 @@ struct Mean {
 
 impl Mean {
     fn add(&mut self, value: f64) {
-        (self.sum, self.count) = (self.sum + value, self.count + 1);
+        self.sum += value;
+        self.count += 1;
     }
 
     fn value(self) -> Option<f64> {
@@ -109,7 +110,9 @@ impl Totals {
             let total = &mut self.planes[index];
             total.max_difference = total.max_difference.max(plane.max_difference);
             total.noise.add(plane.noise());
-            plane.ssim.into_iter().for_each(|ssim| total.ssim.add(ssim));
+            if let Some(ssim) = plane.ssim {
+                total.ssim.add(ssim);
+            }
             if (plane.psnr(), frame) < total.worst.unwrap_or((f64::INFINITY, 0)) {
                 total.worst = Some((plane.psnr(), frame));
             }

@@ -9,23 +9,24 @@ use crate::media::format::{Layout, Model, PixelFormat};
 use crate::process::convert::{Conversion, Converter, Kernels, RgbFormat};
 use crate::sys::cuda::Stream;
 
-/// A frame, and how it is read if it has to be converted.
+/// A frame, and the colour settings that apply if it must be converted.
 pub type Side<'a> = (&'a Frame, &'a ColorSettings);
 
 /// Scores YUV with YUV on stored samples, and anything else as RGB. It serves the streams of one context.
 #[derive(Default)]
 pub struct Comparer {
-    /// Convert even YUV that is compared with YUV, which shows what two readings of its colour do.
+    /// Converts to RGB even if both frames are YUV, which shows the effect of different colour settings.
     pub always_as_rgb: bool,
     meter: Meter,
     kernels: Option<Kernels>,
-    /// Apart, since each keeps buffers of one size.
+    /// Each input has its own pool, because a pool keeps buffers of one size.
     uploads: [DeviceFrames; 2],
     pictures: DeviceFrames,
 }
 
 impl Comparer {
-    /// On the GPU, and waiting for it, if there is a `stream` and either frame is in GPU memory. Fails for two sizes.
+    /// Scores on the GPU, and waits for it, if there is a `stream` and either frame is in GPU memory. Fails if the
+    /// sizes differ.
     pub fn score(&mut self, stream: Option<&Stream>, a: Side<'_>, b: Side<'_>) -> Result<FrameScore> {
         check_sizes(a.0, b.0)?;
         let Some(output) = rgb_format(a.0, b.0, self.always_as_rgb) else {
@@ -61,7 +62,7 @@ impl Comparer {
     }
 }
 
-/// What both are converted to, if they are. A side that is RGB already decides the depth, so that it stays as it is.
+/// Returns the format that both frames are converted to, if any. An RGB input sets the depth, so that it is unchanged.
 fn rgb_format(a: &Frame, b: &Frame, is_forced: bool) -> Option<RgbFormat> {
     let depths = [a, b].map(|frame| frame.format().depth());
     let depth = match (is_rgb(a), is_rgb(b)) {
@@ -74,7 +75,7 @@ fn rgb_format(a: &Frame, b: &Frame, is_forced: bool) -> Option<RgbFormat> {
     Some(if depth > 8 { RgbFormat::Rgb48Le } else { RgbFormat::Rgb24 })
 }
 
-/// What someone who reads the score of these two should know about how it was taken.
+/// Returns notes for the user on how the score of these two frames is measured.
 pub fn caveats(a: Side<'_>, b: Side<'_>, always_as_rgb: bool) -> Vec<String> {
     let (formats, colors) = ([a, b].map(|side| side.0.info.source_format), [a, b].map(|side| side.0.color(side.1)));
     let readings = colors.map(|color| format!("{} {}", color.matrix.value, color.range.value));

@@ -14,7 +14,7 @@ use crate::media::time::Ratio;
 use crate::media::timeline::Timeline;
 use crate::source::Source;
 
-/// What paired frames have in common.
+/// Whether frames are paired by number or by timestamp.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, strum::Display, strum::IntoStaticStr, strum::VariantArray,
 )]
@@ -22,12 +22,12 @@ use crate::source::Source;
 #[strum(serialize_all = "lowercase")]
 pub enum PairBy {
     Number,
-    /// The second input's frame is the one on screen when the first's comes up.
+    /// Each frame is paired with the second input's frame that is on screen at its timestamp.
     Time,
 }
 
 impl PairBy {
-    /// By time only where both inputs state a rate, and the rates differ.
+    /// Pairs by time only if both inputs state a frame rate and the rates differ.
     pub fn suited_to(a: &Source, b: &Source) -> Self {
         let stated = |source: &Source| {
             let is_guess = source.raw().is_some_and(|raw| raw.rate.from == Origin::Default);
@@ -46,9 +46,9 @@ impl PairBy {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Partner {
     Frame(usize),
-    /// It would come before the first frame.
+    /// The partner would come before the first frame.
     Before,
-    /// It would come after the last.
+    /// The partner would come after the last frame.
     After,
     /// The second input has not been scanned that far.
     NotYetKnown,
@@ -64,7 +64,7 @@ impl Partner {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Pairing {
     pub by: PairBy,
-    /// Frames of the second input to move on by: with 3, frame 0 of the first goes with frame 3 of the second.
+    /// The offset counts frames of the second input: with 3, frame 0 of the first pairs with frame 3 of the second.
     pub offset: isize,
     /// A second input of one frame goes with every frame of the first.
     pub repeats_still: bool,
@@ -85,7 +85,7 @@ impl Pairing {
     pub fn await_partner(self, frame: usize, a: &Source, b: &Source) -> Result<Partner> {
         loop {
             let (partner, known) = {
-                // Whoever holds both timelines takes the first input's first.
+                // The lock order is the first input's timeline, then the second's.
                 let (a, b) = (a.timeline(), b.timeline());
                 (self.partner(frame, &a, &b), b.len())
             };
@@ -109,7 +109,8 @@ impl Pairing {
                 if !b.is_complete() && b.frame_near(time) + 1 >= b.len() {
                     return Partner::NotYetKnown;
                 }
-                // Past the end, frames are counted on at the nominal rate, for an offset that leads back.
+                // Past the end, counting continues at the nominal rate, because a negative offset may lead back in
+                // range.
                 let beyond = (time.seconds() - b.end().seconds() + 0.001) * b.rate().value();
                 if beyond >= 0.0 { b.len() + beyond as usize } else { b.frame_near(time) }
             }

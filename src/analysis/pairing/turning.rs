@@ -14,14 +14,14 @@ use crate::media::format::{Orientation, Size};
 use crate::source::{Source, SourceOptions};
 use crate::sys::ffmpeg::Demuxer;
 
-/// The frames that are tried in turn, since a clip may start with a picture that looks the same either way up.
+/// Several frames are probed, because a clip may start with a picture that looks the same either way up.
 const PROBED_FRAMES: [usize; 4] = [0, 15, 60, 240];
 /// The lead in PSNR, in dB, that settles which way up a dump is.
 const CLEAR_LEAD: f64 = 3.0;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Turning {
-    /// Each input by its own orientation.
+    /// Each input is rotated by its own orientation.
     #[default]
     Own,
     /// One input is a dump of the other's stored frames, and is turned with it.
@@ -30,7 +30,7 @@ pub enum Turning {
 }
 
 impl Turning {
-    /// With `rotates` off, neither is turned.
+    /// Neither input is rotated if `rotates` is false.
     pub fn suited_to(a: &Source, b: &Source, rotates: bool) -> Self {
         let is_dump_of =
             |dump: &Source, clip: &Source| dump.raw().is_some() && clip.orientation() != Orientation::default();
@@ -43,7 +43,7 @@ impl Turning {
         }
     }
 
-    /// How a pair of frames with these orientations of their own is turned.
+    /// Returns the orientations in which a pair of frames is compared, given their own.
     pub fn orientations(self, [a, b]: [Orientation; 2]) -> [Orientation; 2] {
         match self {
             Self::Own => [a, b],
@@ -72,7 +72,7 @@ pub fn open_second(
     options: &mut SourceOptions,
     rotates: bool,
 ) -> Result<Source> {
-    // Finding the size can take a decoder, which a container has no need of.
+    // Finding the size may need a decoder, so it is skipped for a container, which states its own size.
     let stored = if path.is_file() && Demuxer::is_sure_of(path) { None } else { stored()? };
     options.raw.size_hint = stored;
     let as_stored = Source::open(path, options)?;
@@ -90,7 +90,7 @@ pub fn open_second(
     Ok(as_stored)
 }
 
-/// Whether `a` is more like `upright` with each turned by its own orientation, than like `as_stored` with neither.
+/// Returns whether `a` matches `upright`, with both rotated, better than it matches `as_stored`, with neither.
 fn is_upright_dump(a: &Source, as_stored: &Source, upright: &Source) -> bool {
     let device = Device::for_one_frame(Choices::default());
     let mut inputs = [a, as_stored, upright].map(|source| FrameReader::new(source, &device));

@@ -1,4 +1,4 @@
-//! Work that must give way to playing.
+//! Runs background work at a lower priority than playback.
 
 use std::thread;
 
@@ -11,7 +11,7 @@ use crate::sys::lower_thread_priority;
 pub fn spawn(work: impl FnOnce() + Send + 'static) {
     thread::spawn(|| {
         lower_thread_priority();
-        // In the global pool its loops would queue in front of the converter's.
+        // In the global pool, its loops would delay the converter's.
         let pool = rayon::ThreadPoolBuilder::new().num_threads(default_threads()).build();
         pool.expect("threads can be started").install(work);
     });

@@ -1,4 +1,4 @@
-//! Diagnosing an RGB B on another thread: the first pair, and then each that playing is paused on.
+//! Diagnoses an RGB second input on another thread: the first pair, and then each pair that playback pauses on.
 
 use std::sync::mpsc::{self, Receiver, TryRecvError};
 
@@ -17,7 +17,7 @@ pub struct Diagnoser {
     settings: ColorSettings,
     device: Device,
     wake: Wake,
-    /// The frame of A that was last taken up.
+    /// This frame of A was the last to be submitted.
     examined: Option<usize>,
     pending: Option<Receiver<Result<Diagnosis>>>,
     finding: Option<(usize, Diagnosis)>,
@@ -26,7 +26,7 @@ pub struct Diagnoser {
 impl Diagnoser {
     /// `settings` are A's.
     pub fn new(settings: ColorSettings, device: &Device, wake: &Wake) -> Self {
-        // As for the command: a converter is not expected to map tones.
+        // As in `lumaplay diagnose`, the converter under test is not expected to tone map.
         let settings = ColorSettings { tone_map: false, ..settings };
         Self { settings, device: device.clone(), wake: wake.clone(), examined: None, pending: None, finding: None }
     }

@@ -2,17 +2,17 @@
 
 use crate::player::render::Rect;
 
-/// What the difference can be multiplied by. At the last, one code is white.
+/// The difference can be amplified by these gains. At the last, a difference of one code value is white.
 const GAINS: [u8; 8] = [1, 2, 4, 8, 16, 32, 64, 255];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Mode {
-    /// A to the left of a divider, B to its right.
+    /// A is shown to the left of a divider, and B to its right.
     #[default]
     Wipe,
     SideBySide,
-    /// One at a time, in the same place.
+    /// One input is shown at a time, in the same place.
     Flip,
     Difference,
 }
@@ -31,11 +31,11 @@ impl Mode {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct CompareLayout {
     pub mode: Mode,
-    /// From 0 to 1 across the window, so that it stays in reach at any zoom.
+    /// The divider runs from 0 to 1 across the window, so that it stays in reach at any zoom.
     pub divider: f64,
     pub is_flipped_to_b: bool,
     pub gain: u8,
-    /// What leaving the difference goes back to.
+    /// Leaving the difference mode returns to this mode.
     pub earlier_mode: Mode,
 }
 
@@ -69,7 +69,7 @@ impl CompareLayout {
         (self.mode == Mode::Difference).then_some(self.gain)
     }
 
-    /// For A and for B: the area that it is fitted to, and the part of that in which it shows.
+    /// Returns, for A and for B, the area that the picture is fitted to and its clip rectangle.
     pub fn places(self, area: Rect, has_partner: bool) -> [(Rect, Rect); 2] {
         let width = area.sides[0];
         let columns = |from: f64, to: f64| Rect {

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::analysis::metrics::{FrameScore, PlaneScore, Totals};
 
-/// About one for each column of a wide window, so that drawing costs the same for any length of video.
+/// There is about one bin per column of a wide window, so that drawing costs the same for any length of video.
 const MOST_BINS: usize = 2048;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -13,7 +13,7 @@ pub enum PairScore {
     Scored(FrameScore),
     /// B has no frame to go with A's.
     Unpaired,
-    /// Why the two cannot be scored.
+    /// The pair cannot be scored, for this reason.
     Failed(String),
 }
 
@@ -26,7 +26,7 @@ pub enum Measure {
 }
 
 impl Measure {
-    /// Infinite for equal planes, and for those too small to have an SSIM.
+    /// The result is infinite for equal planes, and for planes too small to have an SSIM.
     fn of(self, plane: &PlaneScore) -> f64 {
         match self {
             Self::Psnr => plane.psnr(),
@@ -43,13 +43,13 @@ fn lowest(a: Option<Bin>, b: Option<Bin>) -> Option<Bin> {
     a.zip(b).map(both).or(a).or(b)
 }
 
-/// Frames are A's.
+/// The scores, indexed by A's frame numbers.
 #[derive(Default)]
 pub struct Scoreboard {
     pub totals: Totals,
-    /// That of the last pair to be scored while it was on screen.
+    /// This is the score of the last pair that was scored while on screen.
     pub last_shown: Option<PairScore>,
-    /// Why frames that are not on screen cannot be scored.
+    /// This is the reason why frames that are not on screen cannot be scored.
     pub obstacle: Option<String>,
     outcomes: BTreeMap<usize, PairScore>,
     bins: Vec<Option<Bin>>,
@@ -82,7 +82,7 @@ impl Scoreboard {
         self.outcomes.get(&frame)
     }
 
-    /// Frames that have an outcome.
+    /// Returns how many frames have an outcome.
     pub fn len(&self) -> usize {
         self.outcomes.len()
     }

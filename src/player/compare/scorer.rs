@@ -15,7 +15,7 @@ use crate::player::engine::Showing;
 use crate::source::Source;
 use crate::sys::cuda::Stream;
 
-/// How often the sweep has the plot drawn again.
+/// The sweep asks for the plot to be redrawn at this interval.
 const REPORT_EVERY: Duration = Duration::from_millis(200);
 
 /// All that a score depends on, besides the two inputs.
@@ -30,12 +30,12 @@ pub struct ScoreSettings {
 #[derive(Default)]
 struct ScorerState {
     scores: Scoreboard,
-    /// The pair to score next. A newer one replaces it, so a slow machine skips frames rather than falls behind.
+    /// This pair is scored next. A newer one replaces it, so a slow machine skips frames rather than falls behind.
     on_screen: Option<(usize, [Frame; 2])>,
     may_sweep: bool,
     /// The sweep goes on with the first frame from here that has no outcome.
     cursor: usize,
-    /// The frame that someone is waiting for.
+    /// A search is waiting for this frame's score.
     awaited: Option<usize>,
     is_closed: bool,
 }
@@ -45,7 +45,7 @@ type Job = Box<dyn FnOnce(&mut ScoreWorker) -> Result<()> + Send>;
 pub struct Scorer {
     state: Arc<Watched<ScorerState>>,
     offered: Option<usize>,
-    /// The last frame that went to the thread. Those offered since had an outcome already, or no partner.
+    /// This frame was the last sent to the thread. Those offered since had an outcome already, or no partner.
     handed_over: Option<usize>,
     may_sweep: bool,
 }
@@ -92,7 +92,7 @@ impl Scorer {
         self.state.wait_until(|state| is_done(state) || state.is_closed).scores.totals.frames
     }
 
-    /// Has the pair on screen scored, unless it has been. With `skips_none` it waits until the last is taken up.
+    /// Queues the pair on screen unless it has a score. With `skips_none`, it first waits for the queue to empty.
     pub fn offer(&mut self, showing: &Showing, skips_none: bool) {
         if self.offered.replace(showing.number) == Some(showing.number) {
             return;
@@ -117,7 +117,7 @@ impl Scorer {
         }
     }
 
-    /// Sends the sweep to `frame` by way of the frames `from` on, and has it say when it is there.
+    /// Moves the sweep to `from`, and has it wake the player when it reaches `frame`.
     pub fn hurry(&self, from: usize, frame: usize) {
         let mut state = self.state.lock();
         if state.awaited.replace(frame) != Some(frame) || state.cursor > frame {
@@ -162,14 +162,14 @@ impl ScoreWorker<'_> {
         }
     }
 
-    /// Waits for its turn. `None` once nobody wants the scores.
+    /// Waits until sweeping is allowed. Returns `None` once the scorer is closed.
     fn next_unscored(&self) -> Option<usize> {
         let mut state = self.state.wait_until(|state| state.is_closed || state.may_sweep);
         state.cursor = (state.cursor..).find(|&frame| state.scores.get(frame).is_none())?;
         (!state.is_closed).then_some(state.cursor)
     }
 
-    /// The sweep retreats by itself, so that its lack of memory does not cost the player its decoders.
+    /// The sweep falls back on its own when it runs out of memory, so that the player keeps its decoders.
     fn sweep(&mut self, sources: [&Source; 2], mut device: Device) -> Result<()> {
         while let Err(error) = self.sweep_on(sources, &device) {
             device.retreat(error, self.state.lock().cursor)?;

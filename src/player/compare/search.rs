@@ -10,9 +10,9 @@ const BACKWARD_RUN: usize = 32;
 #[derive(Debug, PartialEq)]
 pub enum Progress {
     Found(usize),
-    /// For the sweep to get there.
+    /// The sweep has not scored the next frame yet.
     Waiting,
-    /// With what to tell the user.
+    /// The search ended, with this message for the user.
     Ended(String),
 }
 

@@ -13,21 +13,21 @@ const MOST_UPCOMING: usize = 15;
 #[derive(Clone)]
 pub struct Showing {
     pub number: usize,
-    /// It is as the source gave it, with both fields.
+    /// The frame is as the source gave it, with both fields.
     pub frame: Frame,
     pub decoder: DecoderKind,
-    /// Set when one field is shown, deinterlaced.
+    /// This is set when one field is shown, deinterlaced.
     pub field: Option<Field>,
     /// For each further input, the picture that goes with this one, if it has one.
     pub(super) partners: Vec<Option<Showing>>,
     /// The frames before and after, as far as the deinterlacer needs them and they have been decoded.
     neighbours: [Option<Frame>; 2],
-    /// The frames that playing will show next as they are, as far as they have been decoded.
+    /// These decoded frames will be shown next, without deinterlacing.
     pub upcoming: Vec<Frame>,
 }
 
 impl Showing {
-    /// `None` unless the frame is in the cache.
+    /// Returns `None` unless the frame is in the cache.
     pub(super) fn gather(shown: Shown, cache: &Cache, deinterlace: Deinterlace) -> Option<Self> {
         let (number, decoded) = (shown.frame, cache.get(shown.frame)?);
         let field = deinterlace.applies_to(&decoded.frame).then_some(if shown.is_late_half {
@@ -74,7 +74,7 @@ impl Showing {
         self.partners.first()?.as_ref()
     }
 
-    /// The picture to convert: the frame itself, or one of its fields made whole.
+    /// Returns the picture to convert: the frame itself, or one of its fields deinterlaced.
     pub fn picture(&self, deinterlacer: &mut Deinterlacer, stream: Option<&Stream>) -> Result<Frame> {
         let Some(field) = self.field else { return Ok(self.frame.clone()) };
         let [previous, next] = self.neighbours.each_ref().map(Option::as_ref);

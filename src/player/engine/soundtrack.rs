@@ -1,4 +1,4 @@
-//! Keeps the sound doing what the player does.
+//! Keeps the audio in step with the player.
 
 use std::ops::RangeInclusive;
 use std::time::Instant;
@@ -8,7 +8,7 @@ use crate::player::playback::{AudioClock, Segment};
 use crate::source::Source;
 use crate::sys::ffmpeg::TrackKind;
 
-/// Beyond these, speech is no use even at its own pitch.
+/// Outside these speeds, speech is unintelligible even with pitch correction.
 const AUDIBLE_SPEEDS: RangeInclusive<f64> = 0.5..=2.0;
 
 pub struct Soundtrack {
@@ -17,7 +17,7 @@ pub struct Soundtrack {
 }
 
 impl Soundtrack {
-    /// `None` for a source without sound.
+    /// Returns `None` for a source without audio.
     pub fn open(source: &Source, track: Option<usize>) -> Option<Self> {
         let has_sound = source.tracks().iter().any(|track| track.kind == TrackKind::Audio);
         has_sound.then(|| Self { sound: Sound::open(source.path(), track), following: None })

@@ -17,7 +17,7 @@ use crate::media::color::ColorSettings;
 use crate::media::format::Model;
 use crate::sys::cuda::{Context, Stream};
 
-/// How often a frame's samples are held against its tags while the scopes are closed.
+/// While the scopes are closed, a frame's samples are checked against its colour tags at this interval.
 const SPOT_CHECK: Duration = Duration::from_secs(2);
 /// On the CPU there is a task for each component, and one for the vectorscope.
 const THREADS: usize = 4;
@@ -26,11 +26,11 @@ const THREADS: usize = 4;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Coverage {
     None,
-    /// A few, and no traces are drawn.
+    /// A few frames are measured, and no traces are drawn.
     SpotChecks,
-    /// The newest, whenever the last one is done.
+    /// The newest frame is measured whenever the last job is done.
     Newest,
-    /// All, even if that means waiting.
+    /// Every frame is measured, even if playback must wait.
     Every,
 }
 
@@ -40,30 +40,30 @@ pub struct Measurement {
 }
 
 impl Measurement {
-    /// What the samples have against the range that they are read as.
+    /// Returns a warning if the samples contradict the colour range that they are read with.
     pub fn contradiction(&self, settings: &ColorSettings) -> Option<String> {
         let is_rgb = self.frame.info.source_format.model == Model::Rgb;
         contradiction(&self.scopes, self.frame.color(settings).range.value).filter(|_| !is_rgb)
     }
 }
 
-/// These go out with a job and come back with its answer.
+/// This state moves to the worker with each job, and returns with the result.
 #[derive(Default)]
-struct Tools {
+struct WorkerState {
     stream: Option<Stream>,
     scope: Scope,
 }
 
-type Answer = (Tools, Result<(Measurement, Option<Traces>)>);
+type Answer = (WorkerState, Result<(Measurement, Option<Traces>)>);
 
 pub struct Monitor {
     pub latest: Option<Measurement>,
     /// These belong to `latest`, and stay until the window takes them.
     pub traces: Option<Traces>,
-    /// Frames that were traced.
+    /// This counts the frames whose traces were drawn.
     pub count: u64,
-    /// `None` while a job is out.
-    tools: Option<Tools>,
+    /// This is `None` while a job is running.
+    worker: Option<WorkerState>,
     /// The frame of the last job, when that began, and whether it was traced.
     last_job: Option<(Frame, Instant, bool)>,
     pool: Option<ThreadPool>,
@@ -73,11 +73,11 @@ pub struct Monitor {
 
 impl Monitor {
     pub fn new(wake: Wake) -> Self {
-        let (tools, answers) = (Some(Tools::default()), mpsc::channel());
-        Self { latest: None, traces: None, count: 0, tools, last_job: None, pool: None, answers, wake }
+        let (worker, answers) = (Some(WorkerState::default()), mpsc::channel());
+        Self { latest: None, traces: None, count: 0, worker, last_job: None, pool: None, answers, wake }
     }
 
-    /// Call on every turn with the frame on screen. Says whether `latest` is new.
+    /// Call this on every tick with the frame on screen. Returns whether `latest` is new.
     pub fn follow(&mut self, frame: &Frame, gpu: Option<&Arc<Context>>, coverage: Coverage) -> Result<bool> {
         let traces = matches!(coverage, Coverage::Newest | Coverage::Every);
         let is_due = coverage != Coverage::None
@@ -86,40 +86,42 @@ impl Monitor {
                 false => traces || began.elapsed() >= SPOT_CHECK,
             });
         let is_new = self.collect(is_due && coverage == Coverage::Every)?;
-        if let Some(mut tools) = self.tools.take_if(|_| is_due) {
+        if let Some(mut worker) = self.worker.take_if(|_| is_due) {
             self.last_job = Some((frame.clone(), Instant::now(), traces));
             let (frame, gpu) = (frame.clone(), gpu.cloned());
             let (answers, wake) = (self.answers.0.clone(), self.wake.clone());
-            // Not the converter's pool, where a picture would queue behind these long tasks.
+            // The monitor has its own pool, because in the converter's a picture would queue behind these long tasks.
             let threads = || ThreadPoolBuilder::new().num_threads(THREADS).build().expect("threads can be started");
             self.pool.get_or_insert_with(threads).spawn(move || {
-                let result = tools.measure(frame, gpu, traces);
-                answers.send((tools, result)).ok();
+                let result = worker.measure(frame, gpu, traces);
+                answers.send((worker, result)).ok();
                 wake();
             });
         }
         Ok(is_new)
     }
 
-    /// Waits for the job that is out. Says whether there was one.
+    /// Waits for the running job, and returns whether there was one.
     pub fn finish(&mut self) -> Result<bool> {
         self.collect(true)
     }
 
-    /// For when what was measured says nothing about the frames to come.
+    /// Discards the last measurement, when it no longer applies to the coming frames.
     pub fn forget(&mut self) {
         self.finish().ok();
-        (self.latest, self.last_job) = (None, None);
+        self.latest = None;
+        self.last_job = None;
     }
 
     fn collect(&mut self, waits: bool) -> Result<bool> {
         let answers = &self.answers.1;
-        let answer = if waits && self.tools.is_none() { answers.recv().ok() } else { answers.try_recv().ok() };
-        let Some((tools, result)) = answer else { return Ok(false) };
-        self.tools = Some(tools);
+        let answer = if waits && self.worker.is_none() { answers.recv().ok() } else { answers.try_recv().ok() };
+        let Some((worker, result)) = answer else { return Ok(false) };
+        self.worker = Some(worker);
         let (measurement, traces) = result?;
         self.count += u64::from(traces.is_some());
-        (self.latest, self.traces) = (Some(measurement), traces);
+        self.latest = Some(measurement);
+        self.traces = traces;
         Ok(true)
     }
 }
@@ -131,7 +133,7 @@ impl Drop for Monitor {
     }
 }
 
-impl Tools {
+impl WorkerState {
     fn measure(
         &mut self,
         frame: Frame,

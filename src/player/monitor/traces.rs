@@ -1,4 +1,4 @@
-//! A frame's counts as the pictures that the scopes show.
+//! Renders a frame's sample counts as the images that the scopes show.
 
 use egui::{Color32, ColorImage};
 
@@ -8,14 +8,14 @@ use crate::analysis::scopes::{LEVELS, Scopes};
 const FAINTEST: f32 = 0.2;
 
 pub struct Traces {
-    /// Of the components, in the order of everything below.
+    /// The other fields list the components in the order of these names.
     pub names: Vec<&'static str>,
     pub histograms: Vec<[u32; LEVELS]>,
     /// For each component, the share of its samples below limited range and above it.
     pub outside: Vec<[f32; 2]>,
-    /// The components side by side, with the highest level on top.
+    /// The waveform shows the components side by side, with the highest level on top.
     pub waveform: ColorImage,
-    /// U to the right and V upward.
+    /// U increases to the right, and V upward.
     pub vectorscope: Option<ColorImage>,
 }
 
@@ -74,17 +74,23 @@ fn waveform(scopes: &Scopes, order: &[usize]) -> ColorImage {
 fn vectorscope(counts: &[[u32; LEVELS]; LEVELS], total: f32) -> ColorImage {
     let (mut image, brightest) = (ColorImage::filled([LEVELS; 2], Color32::BLACK), total / 100.0);
     let mut light = |u: usize, v: usize, count: u32| {
-        // Roughly the hue of the place, and pale enough to see on black.
+        // The colour approximates the cell's hue, and is pale enough to see on black.
         let (cb, cr) = (u as f32 - 128.0, v as f32 - 128.0);
         let [red, green, blue] = [1.6 * cr, -0.3 * cb - 0.7 * cr, 1.8 * cb].map(|tint| (210.0 + tint).max(90.0) as u8);
         image[(u, LEVELS - 1 - v)] = glow(Color32::from_rgb(red, green, blue), count as f32 / brightest);
     };
     let cells = || counts.as_flattened().iter().enumerate().map(|(at, &count)| (at % LEVELS, at / LEVELS, count));
-    cells().filter(|cell| cell.2 > 0).for_each(|(u, v, count)| light(u, v, count));
+    for (u, v, count) in cells().filter(|cell| cell.2 > 0) {
+        light(u, v, count);
+    }
     // A flat colour is a single cell, which would be lost among the targets.
     let around = |level: usize| level.saturating_sub(2)..(level + 3).min(LEVELS);
     for (u, v, count) in cells().filter(|cell| cell.2 as f32 > brightest) {
-        around(v).for_each(|v| around(u).for_each(|u| light(u, v, count)));
+        for v in around(v) {
+            for u in around(u) {
+                light(u, v, count);
+            }
+        }
     }
     image
 }

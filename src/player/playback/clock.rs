@@ -39,11 +39,13 @@ impl Clock {
     }
 
     pub fn stop_at(&mut self, position: Time) {
-        (self.position, self.since) = (position, None);
+        self.position = position;
+        self.since = None;
     }
 
     pub fn run_from(&mut self, now: Instant, position: Time) {
-        (self.position, self.since) = (position, Some(now));
+        self.position = position;
+        self.since = Some(now);
     }
 
     /// Changing the speed stops the clock, because the audio and the decoders must prepare for the new speed.

@@ -1,4 +1,4 @@
-//! What to show when, and what to decode for it. It reads no clock and starts no thread.
+//! Decides which frame to show when, and which to decode. This module reads no clock and starts no thread.
 
 mod clock;
 mod player;

@@ -17,7 +17,7 @@ pub const SPEEDS: RangeInclusive<f64> = 1.0 / 16.0..=16.0;
 /// A decoder that has fallen behind is still asked for one frame in this many, so that the picture keeps moving.
 const LONGEST_SKIP: f64 = 4.0;
 
-/// Where a seek is headed. It may lie beyond what the scan has reached.
+/// The target of a seek. It may lie beyond what the scan has reached.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Goal {
     Frame(usize),
@@ -32,20 +32,20 @@ impl Goal {
 pub enum Input {
     SetPaused(bool),
     Seek(Goal),
-    /// Whether the seek bar's knob is held. Playing waits until it is let go.
+    /// Sets whether the seek bar's knob is held. Playback waits until it is released.
     SetScrubbing(bool),
-    /// By this many nanoseconds, from wherever earlier seeks are headed.
+    /// Seeks by this many nanoseconds, relative to the target of any pending seek.
     SeekBy(i64),
     /// Pauses, and moves by this many frames.
     Step(isize),
-    /// Negative plays backward.
+    /// A negative speed plays backward.
     SetSpeed(f64),
     LoopFile(bool),
     /// Marks the start of a loop, then its end, then clears both.
     MarkLoop,
 }
 
-/// What the loudspeaker is doing.
+/// The state of the audio output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AudioClock {
     Silent,
@@ -57,11 +57,11 @@ pub enum AudioClock {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shown {
     pub frame: usize,
-    /// The time of its second field has come, if it has fields.
+    /// The frame's second field is due, if it has fields.
     pub is_late_half: bool,
 }
 
-/// A stretch of uninterrupted playing. Sound starts anew for each.
+/// A stretch of uninterrupted playback. The audio restarts for each segment.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Segment {
     pub began: Instant,
@@ -75,13 +75,13 @@ pub struct Player {
     run: Option<Segment>,
     is_paused: bool,
     is_scrubbing: bool,
-    /// Every frame, as fast as they come.
+    /// Untimed playback shows every frame as soon as it is decoded.
     is_untimed: bool,
     has_ended: bool,
     goal: Option<Goal>,
     /// The direction of the last step, until something else moves the playhead.
     stepping: Option<isize>,
-    /// Goals that a newer one overtook, oldest first. One that arrives after all is shown on the way.
+    /// These seek targets were superseded, oldest first. One that is decoded anyway is shown on the way.
     overtaken: Vec<usize>,
     shown: Option<Shown>,
     loops_file: bool,
@@ -122,12 +122,12 @@ impl Player {
         self.is_paused
     }
 
-    /// It played to its end, and paused there.
+    /// Returns whether playback reached the end and paused there.
     pub fn has_ended(&self) -> bool {
         self.has_ended
     }
 
-    /// The seek that has yet to land.
+    /// Returns the target of the pending seek.
     pub fn goal(&self) -> Option<Goal> {
         self.goal
     }
@@ -153,7 +153,7 @@ impl Player {
         self.frames_dropped
     }
 
-    /// Where the playhead is, or is headed.
+    /// Returns the playhead's time, or the target of the pending seek.
     pub fn position(&self, now: Instant, timeline: &Timeline) -> Time {
         match self.goal {
             Some(Goal::Time(time)) => time,
@@ -182,7 +182,8 @@ impl Player {
             }
             Input::SetPaused(is_paused) if is_paused != self.is_paused => {
                 self.halt(now, timeline);
-                (self.is_paused, self.stepping) = (is_paused, None);
+                self.is_paused = is_paused;
+                self.stepping = None;
             }
             Input::SetPaused(_) => {}
             Input::Seek(goal) => self.seek(now, goal, timeline),
@@ -207,7 +208,7 @@ impl Player {
             Input::SetSpeed(speed) => {
                 if speed.is_sign_negative() != self.is_backward() {
                     self.halt(now, timeline);
-                    // Turning round at an end plays away from it.
+                    // Reversing direction at an end resumes playback.
                     self.is_paused &= !std::mem::take(&mut self.has_ended);
                 }
                 self.clock.set_speed(now, limit_speed(speed));
@@ -251,11 +252,13 @@ impl Player {
     fn seek(&mut self, now: Instant, goal: Goal, timeline: &Timeline) {
         self.halt(now, timeline);
         self.overtaken.extend(self.goal.and(self.playhead(timeline)));
-        (self.goal, self.stepping, self.has_ended) = (Some(goal), None, false);
+        self.goal = Some(goal);
+        self.stepping = None;
+        self.has_ended = false;
     }
 
-    /// The frames that playing from `frame` stays within, and the one that it starts again from when they are over.
-    fn course(&self, frame: usize, timeline: &Timeline) -> (RangeInclusive<usize>, Option<usize>) {
+    /// Returns the range that playback from `frame` stays within, and the frame that it loops back to, if any.
+    fn play_range(&self, frame: usize, timeline: &Timeline) -> (RangeInclusive<usize>, Option<usize>) {
         let start = timeline.available().start;
         let end = if timeline.is_complete() { timeline.len() - 1 } else { usize::MAX };
         // A loop counts while it is still ahead, or dropped frames could carry the playhead over it.
@@ -269,12 +272,12 @@ impl Player {
     /// The frames that the decoders should fetch.
     pub fn request(&self, now: Instant, timeline: &Timeline, capacity: Capacity) -> Request {
         let Some(frame) = self.playhead(timeline) else { return Request::default() };
-        // Playing wants only what is to come, but a second field is made from the frame on screen and the one before.
+        // Playback needs only future frames, but a second field is made from the frame on screen and the one before.
         let held = if capacity.needs_neighbours && !self.is_paused && self.goal.is_none() { 2 } else { 0 };
         let mut builder = RequestBuilder::new(timeline, Capacity { frames: capacity.frames - held, ..capacity }, frame);
         let due = if self.clock.is_running() { timeline.frame_at(self.clock.position(now)) } else { frame };
         let pace = self.speed().abs().max(1.0);
-        let (course, restart) = self.course(frame, timeline);
+        let (range, restart) = self.play_range(frame, timeline);
 
         if self.stepping == Some(-1) {
             builder.backward_from(frame, AHEAD);
@@ -287,20 +290,20 @@ impl Player {
             builder.ahead(frame..frame + 1 + AHEAD.min(capacity.frames / 2));
             builder.just_behind(frame);
         } else if self.is_backward() {
-            let from = due.min(frame.saturating_sub(1)).max(*course.start());
+            let from = due.min(frame.saturating_sub(1)).max(*range.start());
             builder.backward_from(from, (timeline.rate().value() * pace) as usize);
         } else {
             // When late, catch up by a few frames at a time, or at once if a keyframe has been passed.
             let soonest = (frame + (LONGEST_SKIP * pace) as usize).min(due).max(frame + 1);
             let keyframe =
-                if capacity.may_skip_to_keyframe { timeline.group_of(due.min(*course.end())).start } else { 0 };
-            let start = soonest.max(keyframe).min(*course.end());
+                if capacity.may_skip_to_keyframe { timeline.group_of(due.min(*range.end())).start } else { 0 };
+            let start = soonest.max(keyframe).min(*range.end());
             let end = match self.is_untimed || pace > 2.0 {
                 true => builder.reach_for_all_decoders(start),
                 false => start + (AHEAD as f64 * pace) as usize,
             };
-            builder.ahead(start..end.min(course.end().saturating_add(1)));
-            if let Some(restart) = restart.filter(|_| end > *course.end()) {
+            builder.ahead(start..end.min(range.end().saturating_add(1)));
+            if let Some(restart) = restart.filter(|_| end > *range.end()) {
                 builder.add(restart..restart + AHEAD);
             }
         }

@@ -1,16 +1,16 @@
-//! Which frames should be in the cache, given where the playhead is and where it is going.
+//! Chooses the frames to keep in the cache, from the playhead's position and direction.
 
 use std::ops::Range;
 
 use crate::decode::{Limits, Request};
 use crate::media::timeline::Timeline;
 
-/// Frames decoded ahead at normal speed: enough to ride out one slow keyframe.
+/// This many frames are decoded ahead at normal speed, which covers one slow keyframe.
 pub(super) const AHEAD: usize = 8;
-/// Frames fetched behind a paused playhead, so that a second of held steps back needs no decoding.
+/// This many frames are fetched behind a paused playhead, so that a second of back steps needs no decoding.
 const BEHIND: usize = 32;
 
-/// What the decoders and the cache allow.
+/// The limits of the decoders and the cache.
 #[derive(Clone, Copy, Debug)]
 pub struct Capacity {
     /// How many frames fit in the cache.
@@ -32,7 +32,7 @@ impl Capacity {
     }
 }
 
-/// What another input, with this `timeline`, must fetch to have the `partner` of every frame of `request`.
+/// Returns the frames that another input must fetch to have the `partner` of every frame of `request`.
 pub fn request_partners(
     request: &Request,
     timeline: &Timeline,
@@ -42,7 +42,7 @@ pub fn request_partners(
     let mut partners: Vec<usize> = request.spans.iter().cloned().flatten().filter_map(partner).collect();
     let Some(&first) = partners.first() else { return Request::default() };
     let mut builder = RequestBuilder::new(timeline, capacity, request.next().and_then(partner).unwrap_or(first));
-    // Its keyframes lie elsewhere, so going backward it needs blocks of its own.
+    // The other input has different keyframes, so in reverse it needs blocks of its own.
     if let Some(from) = request.needed_first.and_then(partner) {
         partners.sort_unstable();
         builder.backward_from(from, (from + 1).saturating_sub(partners[0]));
@@ -81,7 +81,7 @@ impl<'a> RequestBuilder<'a> {
         self.capacity.frames.saturating_sub(self.request.len())
     }
 
-    /// As much of the start of `frames` as fits.
+    /// Requests as much of the start of `frames` as fits.
     pub fn add(&mut self, frames: Range<usize>) {
         let available = self.timeline.available();
         let start = frames.start.max(available.start);
@@ -91,13 +91,13 @@ impl<'a> RequestBuilder<'a> {
         }
     }
 
-    /// The frames that the playhead will reach next going forward.
+    /// Requests the frames that forward playback will reach next.
     pub fn ahead(&mut self, frames: Range<usize>) {
         self.add(frames);
         self.request.frontier = self.request.spans.last().map(|span| span.end);
     }
 
-    /// How far ahead of `frame` to want so that every decoder has a group of pictures to work on.
+    /// Returns the frame to prefetch up to, so that every decoder has a GOP to work on.
     pub fn reach_for_all_decoders(&self, frame: usize) -> usize {
         let mut end = frame;
         for _ in 0..if self.capacity.decoders > 1 { self.capacity.decoders + 1 } else { 0 } {
@@ -107,13 +107,13 @@ impl<'a> RequestBuilder<'a> {
         end.max(frame + 2 * AHEAD)
     }
 
-    /// A few frames before `frame`.
+    /// Requests a few frames before `frame`.
     pub fn just_behind(&mut self, frame: usize) {
         self.add(frame.saturating_sub(BEHIND.min(self.left()))..frame);
     }
 
-    /// From `frame` backward, in whole blocks: its own, the one before, and more until they hold `at_least` frames.
-    /// Decoding only goes forward, so a block is fetched at once and then used from its end.
+    /// Requests whole blocks backward from `frame`: its own, the one before, and more until they hold `at_least`
+    /// frames. Decoding only goes forward, so a block is fetched at once and then used from its end.
     pub fn backward_from(&mut self, frame: usize, at_least: usize) {
         self.request.needed_first = Some(frame);
         let mut end = frame + 1;

@@ -17,7 +17,7 @@ use crate::base::{Error, Result};
 use crate::media::format::Size;
 use crate::sys::gl::Gl;
 
-/// For `map_err`, where OpenGL would not do `action`.
+/// Makes a `map_err` closure for an OpenGL failure to do `action`.
 fn refused<E: std::fmt::Display>(action: &'static str) -> impl FnOnce(E) -> Error {
     move |error| Error::Display(format!("OpenGL could not {action} ({error})"))
 }

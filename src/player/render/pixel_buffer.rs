@@ -14,7 +14,7 @@ use crate::process::convert::{Conversion, Converter};
 use crate::sys::cuda::{Context, Rows, SharedBuffer, Stream};
 use crate::sys::gl::Gl;
 
-/// Four bytes, so that rows need no unpack alignment.
+/// A pixel has four bytes, so that rows need no unpack alignment.
 type Rgba = (u8, u8, u8, u8);
 
 /// Handing a buffer to CUDA and back costs the same whatever its size, and more than ten conversions do. So a
@@ -22,22 +22,22 @@ type Rgba = (u8, u8, u8, u8);
 const SHARED_BYTES: usize = 256 << 20;
 const MOST_SLOTS: usize = 16;
 
-/// Room for one picture or more, each in a slot.
+/// A buffer with one or more slots, each of which holds a picture.
 pub struct PixelBuffer {
-    /// First, so that CUDA lets go before the buffer dies.
+    /// This field is first, so that CUDA unregisters the buffer before it is deleted.
     shared: Option<SharedBuffer>,
     buffer: Buffer<[Rgba]>,
     size: Size,
 }
 
 impl PixelBuffer {
-    /// One that the host writes.
+    /// Creates a buffer that the host writes.
     pub fn for_host(gl: &Gl, size: Size) -> Result<Self> {
         // In any other mode glium maps a temporary buffer and copies it.
         Self::new(gl, size, 1, BufferMode::Persistent)
     }
 
-    /// One that is registered with CUDA. That fails when GL runs on another GPU.
+    /// Creates a buffer that is registered with CUDA. This fails when GL runs on another GPU.
     pub fn for_kernel(gl: &Gl, size: Size, context: &Arc<Context>) -> Result<Self> {
         // On a small card, the cache of decoded frames has more need of the memory.
         let bytes = SHARED_BYTES.min(context.free_memory()? / 32);

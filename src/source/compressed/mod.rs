@@ -1,7 +1,7 @@
-//! Whatever FFmpeg can demux and decode.
+//! Reads any file that FFmpeg can demux and decode.
 //!
-//! A scan numbers the pictures and ties each to its packet. Packets go into a decoder labelled with their ordinal
-//! in place of a timestamp, so every picture that comes out says which frame it is, wherever decoding started.
+//! A scan numbers the pictures and ties each to its packet. Packets go into a decoder labelled with their ordinal in
+//! place of a timestamp, so every picture that comes out says which frame it is, wherever decoding started.
 
 mod bitstream;
 mod cursor;
@@ -39,20 +39,21 @@ use crate::sys::ffmpeg::{Demuxer, Probing, TileGrid, Track};
 /// One video stream of a file, shared by its scan and its readers.
 pub struct VideoStream {
     path: PathBuf,
-    /// The file's bytes when it was opened.
+    /// This was the file's length in bytes when it was opened.
     length: u64,
     pub container: String,
     pub track: Track,
-    /// Every stream of the file.
+    /// These are all of the file's streams, of any kind.
     pub tracks: Vec<Track>,
     pub timeline: Arc<Watched<Timeline>>,
-    /// Why NVDEC is not used, once it has said no.
+    /// The reason is set once NVDEC has refused the stream.
     pub nvdec_refusal: OnceLock<String>,
-    /// What the scan found wrong with the file as a whole. It is set before the timeline is complete.
+    /// This warning is about the file as a whole. The scan sets it before the timeline is complete.
     pub warning: OnceLock<String>,
-    /// The container's header is that of the first of several files.
+    /// The input joins several files, and the container's header describes only the first.
     joins_files: bool,
-    /// Set for a picture in tiles. `track` is then the first of them, with the whole picture's size and orientation.
+    /// The grid is set for a tiled picture. `track` is then the first tile, with the whole picture's size and
+    /// orientation.
     grid: Option<TileGrid>,
     index: Arc<Watched<Index>>,
     scan_failure: Watched<Option<Error>>,
@@ -67,7 +68,8 @@ impl VideoStream {
         let grid = demuxer.tile_grid().filter(|_| wanted.is_none());
         let mut track = choose_track(&path, &tracks, grid.as_ref().map(|grid| grid.tiles[0].track).or(wanted))?.clone();
         if let Some(grid) = &grid {
-            (track.video.sides, track.video.orientation) = (grid.sides, grid.orientation);
+            track.video.sides = grid.sides;
+            track.video.orientation = grid.orientation;
         }
         track.video.orientation = heif::unexported_orientation(&path)?.unwrap_or(track.video.orientation);
         let rate = track.video.rate.unwrap_or(Ratio::DEFAULT_RATE);
@@ -119,12 +121,12 @@ impl VideoStream {
         if is_about_another_file { ColorTags::default() } else { self.track.video.tags }
     }
 
-    /// How the first frame is turned.
+    /// Returns the orientation of the first frame.
     pub fn orientation(&self) -> Orientation {
         self.signalling_of(0).orientation.unwrap_or(self.track.video.orientation)
     }
 
-    /// To a demuxer, a file that has shrunk just seems to end early.
+    /// Fails if the file has shrunk, which a demuxer cannot tell from an early end.
     fn check_length(&self) -> Result<()> {
         match self.path.metadata().is_ok_and(|file| file.len() < self.length) {
             true => Err(Error::input(&self.path, "the file has shrunk since it was opened; open it again")),
@@ -132,12 +134,12 @@ impl VideoStream {
         }
     }
 
-    /// Why the timeline ended before the file did.
+    /// Takes the error that ended the timeline before the end of the file.
     pub fn take_scan_failure(&self) -> Option<Error> {
         self.scan_failure.lock().take()
     }
 
-    /// For a moment during `frame`: the container's timestamp, and the byte of the keyframe before it.
+    /// Returns the container's timestamp for `time` within `frame`, and the byte offset of the preceding keyframe.
     pub fn locate(&self, frame: usize, time: Time) -> (Time, Option<u64>) {
         let index = self.index.lock();
         (index.stamp_at(frame, time), index.entries[index.entry_for(frame)].position)

@@ -11,10 +11,10 @@ use crate::base::{Error, Result};
 use crate::source::{Decoded, Decoding, Nvdec, Placement, Reader};
 use crate::sys::ffmpeg::DecoderMode;
 
-/// How many entry points before a frame's own each retry starts. The last is only for a frame that is still missing.
+/// Each retry starts this many entry points before the frame's own. The last is only for a frame still missing.
 const RETRIES: [usize; 3] = [0, 1, 4];
 
-/// It garbles B-frames, global motion and data partitioning, and lacks FFmpeg's workarounds for old DivX and Xvid.
+/// NVDEC garbles B-frames, global motion and data partitioning, and lacks FFmpeg's workarounds for old DivX and Xvid.
 const MPEG4_FAULTS: &str = "NVDEC gets much MPEG-4 part 2 video wrong";
 
 pub struct CompressedReader {
@@ -22,7 +22,7 @@ pub struct CompressedReader {
     decoding: Decoding,
     placement: Placement,
     fast: Option<DecodeRun>,
-    /// A repeatable decoder for each of [`RETRIES`], while frames need them.
+    /// Each of [`RETRIES`] keeps a deterministic decoder while frames need it.
     retries: [Option<DecodeRun>; 3],
 }
 
@@ -90,9 +90,9 @@ impl CompressedReader {
         Ok(fetched)
     }
 
-    /// The best that any start makes of a frame that the fast decoder had trouble with.
+    /// Decodes a damaged or missing frame again from earlier entry points, and returns the best result.
     fn retry(&mut self, wanted: usize, own_entry: usize, is_abandoned: &dyn Fn() -> bool) -> Result<Option<Fetched>> {
-        // One thread is too slow for playing, and a decoder that was named may not be replaced.
+        // One thread is too slow for playback, and a decoder that the user asked for may not be replaced.
         let is_repeatable = !self.decoding.is_for_playing && self.decoding.nvdec != Nvdec::Required;
         let (mut best, mut tried) = (Fetched::Missing(None), None);
         for (retry, back) in RETRIES.into_iter().enumerate() {
@@ -138,7 +138,7 @@ impl CompressedReader {
         Ok(decoded)
     }
 
-    /// For a frame that is missing along with all after it.
+    /// Returns a placeholder for a frame that is missing along with all later frames.
     fn placeholder_before(&mut self, missing: usize, is_abandoned: &dyn Fn() -> bool) -> Result<Option<Decoded>> {
         let Some(earlier) = missing.checked_sub(1) else {
             let cause = "no picture in it can be decoded; it is damaged, or too large for FFmpeg";

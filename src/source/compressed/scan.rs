@@ -1,7 +1,7 @@
 //! Numbers a stream's pictures, in the background, by reading its packets.
 //!
-//! Headers predict which packets give pictures and in what order. Where they leave doubt, a real decoder is run
-//! from the entry point before to the entry point after, and its word counts.
+//! Headers predict which packets give pictures and in what order. Where they leave doubt, a real decoder is run from
+//! the entry point before to the entry point after, and its output decides.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -29,11 +29,11 @@ struct Pending {
     duration: Option<Duration>,
     is_hidden: bool,
     entry: Option<Entry>,
-    /// The packet with its side data, while it has yet to prove itself as an entry point.
+    /// The packet and its side data are kept until it has been verified as an entry point.
     unproven: Option<Packet>,
 }
 
-/// A stretch that is being decoded for real.
+/// A range of packets that is decoded to count its pictures.
 struct CountingDecode {
     feed: Feed,
     last_ordinal: usize,
@@ -49,9 +49,9 @@ pub struct Scanner {
     doubt: Option<CountingDecode>,
     /// No picture is expected before this: the last one numbered, or the first entry point.
     floor: Option<Order>,
-    /// The picture of the last entry point.
+    /// This is the output order of the last entry point's picture.
     entry_order: Option<Order>,
-    /// The first packet that the headers or the container call a keyframe, or that decodes as one.
+    /// This is the first packet that the headers or the container call a keyframe, or that decodes as one.
     first_key: Option<usize>,
     section: Section,
     losses: Losses,
@@ -144,7 +144,9 @@ impl Scanner {
             _ => order.is_some() && order < self.entry_order,
         };
         index.add_packet(PacketFacts { frame: None, is_disposable, is_leading }, &self.section);
-        index.damage.packets.extend(is_damaged.then_some(ordinal));
+        if is_damaged {
+            index.damage.packets.insert(ordinal);
+        }
         index.refreshes.extend(refreshed_since.map(|first| [first, ordinal]));
         if ordinal == 0 {
             // A straight decode starts here, keyframe or not.
@@ -214,7 +216,7 @@ impl Scanner {
 
     fn stamp_of(&self, packet: &Packet) -> Option<i64> {
         match &*self.stream.container {
-            // It has only a slot for each packet, in coding order. `number` sorts them.
+            // These containers stamp packets only in coding order. `number` sorts the stamps.
             "avi" | "asf" => packet.decoding_stamp(),
             _ if self.demuxer.lacks_stamps() => None,
             _ => packet.presentation_stamp(),
@@ -248,7 +250,7 @@ impl Scanner {
                     FeedOutput::Picture { ordinal, picture } => (ordinal, picture),
                     FeedOutput::Paused | FeedOutput::End => return Ok(()),
                 };
-            // Readers hear the same complaints, and know better which of them the entry point caused.
+            // Readers get the same decoder errors, and can better tell which of them the entry point caused.
             doubt.feed.decoder.take_complaints();
             let is_past_doubt = ordinal > doubt.last_ordinal;
             self.pending.retain(|other| other.ordinal + MAX_DELAY > ordinal);
@@ -258,7 +260,7 @@ impl Scanner {
             let is_entry = self.pending[at].entry.is_some();
             self.number(at);
             if is_entry && is_past_doubt {
-                // What should have come out before it never will.
+                // Pictures that should have been output before this one never will be.
                 self.pending.retain(|other| other.ordinal > ordinal && other.order > self.floor);
                 self.doubt = None;
             }

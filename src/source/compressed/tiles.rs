@@ -26,7 +26,7 @@ impl TileReader {
         Ok(Self { placement: Placement::new(decoding)?, stream })
     }
 
-    /// The picture of each track that the grid uses.
+    /// Decodes the picture of each track that the grid uses.
     fn decode_tiles(&self, grid: &TileGrid) -> Result<HashMap<usize, Frame>> {
         let (stream, on_host) = (&*self.stream, Placement::new(&Decoding::on_cpu(1))?);
         let (mut demuxer, mut tiles) = (Demuxer::open(&stream.path, Probing::IfNeeded)?, HashMap::new());
@@ -80,7 +80,7 @@ fn paste(tile: HostView<'_>, [x, y]: [usize; 2], layout: &Layout, bytes: &mut [u
     let height = tile.size().height().min(whole.height().saturating_sub(y as u32));
     let Ok(visible) = Size::new(width, height) else { return 0 };
     for plane in 0..format.plane_count() {
-        // The bytes and rows of a picture that ends at the corner.
+        // The tile's offset in bytes and rows is the size of a picture that ends at its corner.
         let left = Size::new(x as u32, 1).map_or(0, |before| format.row_bytes(plane, before));
         let top = Size::new(1, y as u32).map_or(0, |above| format.rows(plane, above));
         for (row, place) in (top..format.rows(plane, whole)).take(format.rows(plane, visible)).enumerate() {

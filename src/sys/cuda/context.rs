@@ -11,7 +11,7 @@ use super::{check, unless};
 use crate::base::{Error, Result};
 use crate::sys::fault::Fault;
 
-/// CUDA 11.8, which came with driver 520, is what the committed PTX was compiled by.
+/// The committed PTX was compiled by CUDA 11.8, which came with driver 520.
 const OLDEST_DRIVER: i32 = 11_080;
 
 /// What `doctor` and the information panel say about a GPU.
@@ -102,9 +102,9 @@ fn describe(device: sys::CUdevice) -> Result<DeviceInfo> {
 /// How threads wait for the GPU. It is a setting of the whole process, so only a program may choose it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Waiting {
-    /// Sleep instead of spinning a core.
+    /// Threads sleep instead of spinning a core.
     Sleep,
-    /// As the program that uses the library has it.
+    /// The host program's setting is kept.
     Unchanged,
 }
 
@@ -176,7 +176,7 @@ impl Context {
         check(action, result)
     }
 
-    /// For destructors, which can only log a failure.
+    /// Like [`Self::call`], but only logs a failure, as a destructor must.
     pub(super) fn release(&self, action: &str, call: impl FnOnce() -> sys::CUresult) {
         if let Err(error) = self.call(action, call) {
             log::debug!("{error}");

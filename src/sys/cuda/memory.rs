@@ -25,7 +25,7 @@ impl DeviceBuffer {
         Ok(Self { context: context.clone(), address, len })
     }
 
-    /// Aligned to at least 256 bytes.
+    /// The address is aligned to at least 256 bytes.
     pub fn address(&self) -> u64 {
         self.address
     }

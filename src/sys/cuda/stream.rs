@@ -24,7 +24,7 @@ unsafe impl Send for Event {}
 unsafe impl Sync for Event {}
 
 impl Event {
-    /// Whether the stream has got this far. A failed stream will go no further, so that counts too.
+    /// Returns whether the stream has reached this event. A failed stream will go no further, so it counts too.
     pub fn has_happened(&self) -> bool {
         let mut is_pending = false;
         self.context.release("poll an event", || {
@@ -151,7 +151,7 @@ impl Stream {
         Ok(())
     }
 
-    /// Lets go of what the GPU has finished with.
+    /// Releases the resources that the GPU has finished with.
     pub fn release_finished(&self) {
         let mut in_use = self.in_use.lock().expect("no holder panics");
         while in_use.front().is_some_and(|(done, _)| done.has_happened()) {
@@ -201,8 +201,8 @@ impl Stream {
         self.synchronize()
     }
 
-    /// Queues a copy of a table or other small data to the start of `to`. It is not counted as pixels.
-    /// The driver has taken ordinary memory by the time this returns.
+    /// Queues a copy of a table or other small data to the start of `to`. It is not counted as pixels. The driver has
+    /// finished reading pageable memory by the time this returns.
     pub fn write<T: Pod>(&self, from: &[T], to: &DeviceBuffer) -> Result<()> {
         let bytes = size_of_val(from);
         assert!(bytes <= to.len());

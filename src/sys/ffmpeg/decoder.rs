@@ -25,18 +25,18 @@ pub const MAX_REORDER: usize = 16;
 const KEEP_SURFACES: c_int = 1 << 3;
 
 thread_local! {
-    /// Set by [`choose_cuda`]. An NVDEC decoder has no threads of its own, so that runs inside our calls.
+    /// [`choose_cuda`] sets this. An NVDEC decoder has no threads, so the callback runs on the calling thread.
     static WAS_REFUSED: Cell<bool> = const { Cell::new(false) };
 }
 
-/// What does the decoding.
+/// Selects software or hardware decoding, and the threading model.
 #[derive(Clone)]
 pub enum DecoderMode {
     /// Each thread takes a frame, or a slice where the codec allows no more.
     Software { threads: usize },
     /// All threads work on one frame.
     SoftwareBySlices { threads: usize },
-    /// One thread, drawing on black pictures. Even what it makes up for damaged data is the same every time.
+    /// One thread decodes into black buffers, so that even error concealment is deterministic.
     SoftwareRepeatable,
     /// Pictures are written by work on this stream.
     Nvdec(Arc<Stream>),
@@ -44,10 +44,10 @@ pub enum DecoderMode {
 
 /// The answer to a request for the next picture.
 pub enum Received {
-    /// With the ordinal that its packet was sent with.
+    /// A picture comes with the ordinal that its packet was sent with.
     Picture(usize, Picture),
     NeedsPacket,
-    /// Everything has come out, after [`Decoder::finish`].
+    /// All pictures have been output, after [`Decoder::finish`].
     Finished,
 }
 
@@ -56,9 +56,9 @@ pub struct Decoder {
     mode: DecoderMode,
     log: DecoderLog,
     name: String,
-    /// A packet's timestamp is replaced by a label: this count, above the packet's ordinal.
+    /// A packet's timestamp is replaced by a label, which holds this count in the bits above the packet's ordinal.
     generation: i64,
-    /// What a software decoder would give, from each label on. Pictures can come out after the format has changed.
+    /// Each entry is the software pixel format from that label on. Pictures can be output after the format has changed.
     formats: VecDeque<(i64, AVPixelFormat)>,
 }
 
@@ -99,10 +99,12 @@ impl Decoder {
             match &mode {
                 DecoderMode::Software { threads } => raw.thread_count = *threads as c_int,
                 DecoderMode::SoftwareBySlices { threads } => {
-                    (raw.thread_count, raw.thread_type) = (*threads as c_int, ffi::FF_THREAD_SLICE);
+                    raw.thread_count = *threads as c_int;
+                    raw.thread_type = ffi::FF_THREAD_SLICE;
                 }
                 DecoderMode::SoftwareRepeatable => {
-                    (raw.thread_count, raw.thread_type) = (1, 0);
+                    raw.thread_count = 1;
+                    raw.thread_type = 0;
                     raw.get_buffer2 = Some(get_black_buffer);
                 }
                 DecoderMode::Nvdec(stream) => {
@@ -125,8 +127,8 @@ impl Decoder {
         matches!(self.mode, DecoderMode::Nvdec(_))
     }
 
-    /// Makes H.264's decoder give the pictures that it cannot vouch for too, as those that lead an open GOP. When it
-    /// is drained it stops at the first that it withholds, and so would lose the sound ones behind it.
+    /// Makes the H.264 decoder also output pictures that may be corrupt, such as the leading pictures of an open GOP.
+    /// Draining stops at the first picture that it withholds, which would lose the intact ones behind it.
     pub fn withhold_nothing(&mut self) {
         // SAFETY: the decoder is open, and reads its flags with each packet.
         let raw = unsafe { &mut *self.codec.as_mut_ptr() };
@@ -138,13 +140,14 @@ impl Decoder {
     /// Decodes a packet. `ordinal` must be above all that were sent since [`Self::discard_output`].
     pub fn send(&mut self, mut packet: Packet, ordinal: usize) -> Result<()> {
         if self.is_nvdec() && Fault::Nvdec.strikes() {
-            return self.judge(ffi::AVERROR_EXTERNAL);
+            return self.check_status(ffi::AVERROR_EXTERNAL);
         }
         let label = self.generation << ORDINAL_BITS | ordinal as i64;
         // SAFETY: the packet is ours, and the decoder is open.
         let status = unsafe {
             let raw = &mut *packet.0.as_mut_ptr();
-            (raw.pts, raw.dts) = (label, ffi::AV_NOPTS_VALUE);
+            raw.pts = label;
+            raw.dts = ffi::AV_NOPTS_VALUE;
             raw.flags &= !ffi::AV_PKT_FLAG_DISCARD;
             (*self.codec.as_mut_ptr()).opaque = self.log.token(ordinal);
             ffi::avcodec_send_packet(self.codec.as_mut_ptr(), raw)
@@ -155,14 +158,14 @@ impl Decoder {
             self.formats.drain(..self.formats.len().saturating_sub(MAX_REORDER));
             self.formats.push_back((label, format));
         }
-        self.judge(status)
+        self.check_status(status)
     }
 
-    /// There are no more packets: lets the pictures out that were held back.
+    /// Signals the end of the packets, so that the decoder outputs its delayed pictures.
     pub fn finish(&mut self) -> Result<()> {
         // SAFETY: the decoder is open.
         let status = unsafe { ffi::avcodec_send_packet(self.codec.as_mut_ptr(), ptr::null()) };
-        self.judge(status)
+        self.check_status(status)
     }
 
     pub fn receive(&mut self) -> Result<Received> {
@@ -185,18 +188,18 @@ impl Decoder {
                     return Ok(Received::NeedsPacket);
                 }
                 // Each failure uses up a packet, and FFmpeg ends a drain that keeps failing.
-                Err(_) => self.judge(status)?,
+                Err(_) => self.check_status(status)?,
             }
         }
     }
 
-    /// What the decoder has logged since this was last asked, each with the ordinal of its packet. When a picture
-    /// comes out, this is complete for its packet and all before it.
+    /// Takes the messages logged since the last call, each with the ordinal of its packet. When a picture is output,
+    /// they are complete for its packet and all before it.
     pub fn take_complaints(&mut self) -> Vec<(usize, Complaint)> {
         self.log.take()
     }
 
-    /// Nothing will come out, and nothing be reported, of the packets sent so far.
+    /// Discards the pictures and log messages of all packets sent so far.
     pub fn discard_output(&mut self) {
         self.generation += 1;
         self.log.take();
@@ -209,7 +212,7 @@ impl Decoder {
         self.discard_output();
     }
 
-    /// FFmpeg does not pass on why NVDEC failed, so a lack of memory is told by what is free.
+    /// FFmpeg does not report why NVDEC failed, so a lack of memory is inferred from the free memory.
     fn nvdec_failure(&self, failure: String) -> Error {
         // SAFETY: the decoder is open.
         let raw = unsafe { &*self.codec.as_ptr() };
@@ -222,8 +225,8 @@ impl Decoder {
         }
     }
 
-    /// Damaged data is no reason to stop, but NVDEC giving up is: software must take over.
-    fn judge(&mut self, status: c_int) -> Result<()> {
+    /// Ignores errors from damaged data, but fails if NVDEC gives up, so that software decoding takes over.
+    fn check_status(&mut self, status: c_int) -> Result<()> {
         if WAS_REFUSED.take() {
             // SAFETY: the decoder is open.
             let raw = unsafe { &*self.codec.as_ptr() };
@@ -247,7 +250,7 @@ impl Decoder {
 
 impl Drop for Decoder {
     fn drop(&mut self) {
-        // A refusal that came with a picture was never judged, and is not the next decoder's.
+        // A refusal that came with a picture was never checked, and must not be blamed on the next decoder.
         WAS_REFUSED.set(false);
         // Surfaces that the stream still holds must go before the context can.
         if let DecoderMode::Nvdec(stream) = &self.mode
@@ -258,7 +261,7 @@ impl Drop for Decoder {
     }
 }
 
-/// Takes CUDA output or nothing. FFmpeg's own fallback is silent and stays on one thread.
+/// Accepts only CUDA output, because FFmpeg's own software fallback is silent and single-threaded.
 unsafe extern "C" fn choose_cuda(_: *mut ffi::AVCodecContext, mut offer: *const AVPixelFormat) -> AVPixelFormat {
     // SAFETY: the list ends with NONE.
     unsafe {
@@ -272,7 +275,7 @@ unsafe extern "C" fn choose_cuda(_: *mut ffi::AVCodecContext, mut offer: *const 
     }
 }
 
-/// A decoder leaves what it cannot decode as it finds it, and FFmpeg's buffers hold whichever picture had them last.
+/// Allocates a black frame. A decoder skips what it cannot decode, and FFmpeg's buffers hold old pictures.
 unsafe extern "C" fn get_black_buffer(
     codec: *mut ffi::AVCodecContext,
     frame: *mut ffi::AVFrame,

@@ -15,12 +15,12 @@ use crate::player::Snapshot;
 use crate::ui::actions::Action;
 use crate::ui::command::UiCommand;
 
-/// How often the totals are brought up to date while the index grows.
+/// The totals are refreshed at this interval while the index grows.
 const INDEX_REFRESH: Duration = Duration::from_millis(250);
 pub const HEIGHT: f32 = 42.0;
 const TRACK_HEIGHT: f32 = 14.0;
 const KNOB_RADIUS: f32 = 6.0;
-/// Panels with a button of their own, in a window at least this wide.
+/// These panels have their own buttons if the window is at least `ROOM_FOR_SWITCHES` wide.
 const SWITCHES: [(&str, Action); 4] = [
     ("Probe", Action::Probe),
     ("Scopes", Action::Scopes),
@@ -30,7 +30,7 @@ const SWITCHES: [(&str, Action); 4] = [
 const ROOM_FOR_SWITCHES: f32 = 860.0;
 const ROOM_FOR_ZOOM: f32 = 560.0;
 
-/// From times to places across the bar, and back.
+/// Maps between times and x positions on the bar.
 pub struct TimeAxis {
     pub span: Rangef,
     seconds: f64,
@@ -66,7 +66,7 @@ pub fn frame() -> egui::Frame {
     egui::Frame::NONE.fill(BACKDROP).inner_margin(egui::Margin::symmetric(8, 2))
 }
 
-/// Says whether the knob is held.
+/// Returns whether the seek bar's knob is held.
 pub fn show(
     context: &egui::Context,
     snapshot: &Snapshot<'_>,
@@ -153,7 +153,7 @@ fn play_button(ui: &mut Ui, is_paused: bool) -> egui::Response {
     response
 }
 
-/// The frame that is on screen. Totals carry a `~` until the index is complete.
+/// Formats the time and number of the frame on screen. Totals carry a `~` until the index is complete.
 fn readout(context: &egui::Context, snapshot: &Snapshot<'_>) -> String {
     let (timeline, frame) =
         (snapshot.engine.source().timeline(), snapshot.engine.showing().map_or(0, |showing| showing.number));
@@ -165,7 +165,7 @@ fn readout(context: &egui::Context, snapshot: &Snapshot<'_>) -> String {
     format!("{time} / {about}{end}   frame {frame} of {about}{total}")
 }
 
-/// Whatever is not as usual.
+/// Lists the playback states that differ from the default.
 fn modes(snapshot: &Snapshot<'_>) -> String {
     let player = snapshot.engine.player();
     let modes = [

@@ -1,4 +1,4 @@
-//! The panel that shows how the samples are read and who said so, and changes it.
+//! The panel that shows and overrides the colour tags, and says where each came from.
 
 use std::fmt::Display;
 

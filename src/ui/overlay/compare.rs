@@ -1,4 +1,4 @@
-//! What lies over two pictures: the wipe's divider, their names, their scores, and what is wrong with the pair.
+//! The comparison overlay: the wipe's divider, the inputs' names, their scores, and warnings about the pair.
 
 use egui::text::{LayoutJob, TextWrapping};
 use egui::{Align2, Color32, CursorIcon, FontId, Rangef, Rect, Sense, Stroke, TextFormat, Ui, pos2, vec2};
@@ -18,7 +18,7 @@ pub const GOOD: Color32 = Color32::from_rgb(130, 220, 140);
 const FAINT: Color32 = Color32::from_gray(165);
 const PADDING: egui::Vec2 = vec2(8.0, 4.0);
 const GAP: f32 = 4.0;
-/// With less, the scores go below the names.
+/// In a narrower window, the scores go below the names.
 const ROOM_FOR_ONE_ROW: f32 = 520.0;
 const NAME_HEIGHT: f32 = 25.0;
 const NARROWEST_TEXT: f32 = 40.0;
@@ -30,7 +30,8 @@ pub fn verdict_color(verdict: Verdict) -> Color32 {
     if verdict == Verdict::Correct { GOOD } else { WARNING }
 }
 
-/// `area` is the pictures'. Returns how much of its top is taken. The divider has a handle while `is_pointer_active`.
+/// Draws over the pictures in `area`, and returns the height that it covers at the top. The divider has a handle while
+/// `is_pointer_active`.
 pub fn show(
     context: &egui::Context,
     area: Rect,
@@ -106,7 +107,7 @@ fn divider(ui: &Ui, area: Rect, place: f64, is_pointer_active: bool, commands: &
     }
 }
 
-/// Text on a backdrop, in a corner of `room`. Returns the backdrop.
+/// Draws text on a backdrop in a corner of `room`, and returns the backdrop's rectangle.
 fn chip(ui: &Ui, mut job: LayoutJob, corner: Align2, room: Rect) -> Rect {
     job.wrap.max_width = job.wrap.max_width.min(room.width() - 2.0 * PADDING.x).max(NARROWEST_TEXT);
     let text = ui.painter().layout_job(job);
@@ -133,7 +134,7 @@ fn name(letter: &str, source: &Source, showing: Option<&Showing>, is_shown: bool
 }
 
 fn scores(comparison: &Comparison, is_paused: bool) -> LayoutJob {
-    // While playing it may be a frame behind. Paused, another pair's score must not pass for this one's.
+    // The score may lag a frame during playback. When paused, another pair's score is greyed out.
     let is_stale = is_paused && comparison.reading.as_ref().is_some_and(|(_, is_current)| !is_current);
     let word = |text: &str, color: Color32| {
         let color = if is_stale { Color32::from_gray(90) } else { color };

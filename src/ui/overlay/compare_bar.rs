@@ -13,11 +13,11 @@ use crate::ui::actions::Action;
 use crate::ui::command::UiCommand;
 
 const PLOT_HEIGHT: f32 = 44.0;
-/// With the buttons.
+/// The height includes the buttons.
 pub const HEIGHT: f32 = PLOT_HEIGHT + 30.0;
-/// At the top, between identical planes and the best of those that differ.
+/// This gap at the top separates identical planes from the best of those that differ.
 const HEADROOM: f32 = 8.0;
-/// Narrower windows leave all but the modes to the menu; or only the offset.
+/// Below the first width only the mode buttons are shown. Below the second, only the offset is left to the menu.
 const ROOM_FOR_MORE: f32 = 620.0;
 const ROOM_FOR_OFFSET: f32 = 760.0;
 
@@ -94,7 +94,7 @@ fn buttons(
     });
 }
 
-/// Says whether it is held.
+/// Returns whether the plot is being dragged.
 fn plot(
     ui: &mut Ui,
     snapshot: &Snapshot<'_>,

@@ -17,7 +17,7 @@ fn parse(text: &str) -> Option<Goal> {
 }
 
 impl GoTo {
-    /// Returns false once it is done with.
+    /// Returns false once the dialog is closed.
     pub fn show(&mut self, context: &egui::Context, commands: &mut Vec<UiCommand>) -> bool {
         // The first keys can come before the field has been drawn and has the focus.
         let id = egui::Id::new("go to");

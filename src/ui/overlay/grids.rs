@@ -1,4 +1,4 @@
-//! What is drawn on a picture seen closely: the grids, each pixel's values, and where chroma is sampled.
+//! Overlays for a magnified picture: the grids, each pixel's values, and the chroma sample positions.
 
 use std::ops::Range;
 
@@ -14,7 +14,7 @@ use crate::player::Snapshot;
 use crate::player::render::Framing;
 use crate::process::convert::{Probe, chroma_position};
 
-/// The size on screen, in points, from which a block has its outline; and a pixel its outline, and its values.
+/// These on-screen sizes, in points, are the least for block outlines, pixel outlines and pixel values.
 const BLOCKS_FROM: f32 = 4.0;
 const GRID_FROM: f32 = 16.0;
 const VALUES_FROM: f32 = 60.0;
@@ -29,12 +29,12 @@ pub struct Grids {
     block_size: Option<u32>,
 }
 
-/// The part of a picture that is in sight.
-struct Sight {
+/// The part of a picture that is on screen.
+struct VisibleRegion {
     painter: Painter,
     units: Units,
     framing: Framing,
-    /// The stored columns and rows.
+    /// The ranges count stored columns and rows.
     pixels: [Range<u32>; 2],
 }
 
@@ -58,44 +58,44 @@ impl Grids {
         if pixels.iter().any(Range::is_empty) {
             return;
         }
-        let sight = Sight { painter: units.painter(context, pane), units, framing, pixels };
+        let visible = VisibleRegion { painter: units.painter(context, pane), units, framing, pixels };
         let side = units.to_points(framing.scale()).to_vec2().min_elem();
         // A small picture that merely fills the window stays clean.
         let is_close = !snapshot.settings.viewport.is_fitted() && side >= GRID_FROM;
         if is_close {
             // No one colour shows on every pixel, so a light line has a dark one beside it.
             let is_bold = side >= VALUES_FROM;
-            sight.lines(1, Color32::from_black_alpha(60), if is_bold { 3.0 } else { 2.0 });
-            sight.lines(1, Color32::from_white_alpha(if is_bold { 110 } else { 70 }), 1.0);
+            visible.lines(1, Color32::from_black_alpha(60), if is_bold { 3.0 } else { 2.0 });
+            visible.lines(1, Color32::from_white_alpha(if is_bold { 110 } else { 70 }), 1.0);
         }
         if let Some(size) = self.block_size.filter(|&size| size as f32 * side >= BLOCKS_FROM) {
-            sight.lines(size, BLOCK_LINE, if is_close { 3.0 } else { 1.0 });
+            visible.lines(size, BLOCK_LINE, if is_close { 3.0 } else { 1.0 });
         }
         if is_close && side >= VALUES_FROM {
-            let [columns, rows] = &sight.pixels;
+            let [columns, rows] = &visible.pixels;
             let region = (columns.start, rows.start, columns.len() as u32, rows.len() as u32);
             let shades = pane.screen.shades(region);
             for (probe, shade) in pane.screen.probe(snapshot.converter, region).iter().zip(shades) {
-                sight.values(probe, frame, shade, side);
+                visible.values(probe, frame, shade, side);
             }
-            sight.chroma_marks(pane, frame, side);
+            visible.chroma_marks(pane, frame, side);
         }
     }
 }
 
-impl Sight {
+impl VisibleRegion {
     fn point(&self, position: [f64; 2]) -> egui::Pos2 {
         self.units.to_points(self.framing.to_target(position))
     }
 
-    /// Along the edges of blocks of `size` stored pixels. `width` is in pixels of the window.
+    /// Draws the edges of blocks of `size` stored pixels. `width` is in window pixels.
     fn lines(&self, size: u32, color: Color32, width: f64) {
         for (axis, edges) in self.pixels.iter().enumerate() {
             let along = &self.pixels[1 - axis];
             for edge in (edges.start.next_multiple_of(size)..=edges.end).step_by(size as usize) {
                 let [from, to] = [along.start, along.end].map(|end| {
                     let position = if axis == 0 { [edge, end] } else { [end, edge] };
-                    // It covers whole pixels, or it would blur.
+                    // The line is snapped to whole pixels, so that it does not blur.
                     self.units.to_points(
                         self.framing.to_target(position.map(f64::from)).map(|at| at.round() + width % 2.0 / 2.0),
                     )
@@ -105,7 +105,7 @@ impl Sight {
         }
     }
 
-    /// The stored samples on the left and the output on the right. The middle is left for a chroma mark.
+    /// Draws the stored samples on the left and the output on the right. The middle is left for a chroma mark.
     fn values(&self, probe: &Probe, frame: &Frame, [red, green, blue]: [u8; 3], side: f32) {
         let is_light = 2 * u32::from(red) + 7 * u32::from(green) + u32::from(blue) > 1200;
         let color = if is_light { Color32::BLACK } else { Color32::WHITE };

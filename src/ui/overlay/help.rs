@@ -1,4 +1,4 @@
-//! The help and the menu, both made from the table of actions.
+//! The help panel, made from the table of actions.
 
 use egui::{Align2, RichText};
 use strum::VariantArray;

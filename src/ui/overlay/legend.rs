@@ -1,4 +1,4 @@
-//! What a view's colours mean, in the picture's top right corner for as long as it is shown.
+//! The legend of a view's colours, in the picture's top right corner.
 
 use egui::text::LayoutJob;
 use egui::{Align2, Color32, FontId, Rect, TextFormat, vec2};
@@ -29,7 +29,9 @@ pub fn show(context: &egui::Context, area: Rect, snapshot: &Snapshot<'_>) {
     };
     let (mut job, format) = (LayoutJob::default(), |color| TextFormat::simple(FontId::proportional(13.0), color));
     job.append(&title, 0.0, format(ACCENT));
-    key.iter().for_each(|&(meaning, color)| job.append(meaning, 12.0, format(color)));
+    for &(meaning, color) in key {
+        job.append(meaning, 12.0, format(color));
+    }
     job.wrap.max_width = area.width() - 4.0 * MARGIN;
 
     let (painter, padding) = (context.layer_painter(egui::LayerId::background()), vec2(8.0, 4.0));

@@ -44,7 +44,7 @@ impl Menu<'_> {
         }
     }
 
-    /// Says whether it was clicked.
+    /// Returns whether the item was clicked.
     fn item(&self, ui: &mut Ui, action: Action) -> bool {
         let lamp = egui::Id::new("lamp");
         let button = Button::new((Atom::custom(lamp, vec2(8.0, 8.0)), action.help()));

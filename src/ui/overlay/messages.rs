@@ -8,7 +8,7 @@ use crate::player::Note;
 const SHORTEST_STAY: Duration = Duration::from_millis(800);
 const STAY_PER_CHARACTER: Duration = Duration::from_millis(50);
 const MOST_SHOWN: usize = 3;
-/// With less room than this on the picture, they reach over the panels.
+/// If the picture is narrower than this, messages extend over the panels.
 const NARROWEST: f32 = 300.0;
 
 #[derive(Default)]

@@ -11,7 +11,7 @@ use crate::ui::command::UiCommand;
 
 const LARGEST: Vec2 = vec2(760.0, 440.0);
 /// The dialog's title, its edges and a margin take this much.
-const TRIMMINGS: Vec2 = vec2(50.0, 70.0);
+const DECORATIONS: Vec2 = vec2(50.0, 70.0);
 
 pub struct OpenDialog(Box<FileDialog>);
 
@@ -30,16 +30,18 @@ impl OpenDialog {
         Self(Box::new(dialog))
     }
 
-    /// `command` is given the files that are picked, at least one. Returns false once the dialog is done with.
+    /// `command` is given the picked files, of which there is at least one. Returns false once the dialog is closed.
     pub fn show(
         &mut self,
         context: &egui::Context,
         command: fn(Vec<PathBuf>) -> Command,
         commands: &mut Vec<UiCommand>,
     ) -> bool {
-        let (dialog, size) = (&mut self.0, (context.content_rect().size() - TRIMMINGS).clamp(TRIMMINGS, LARGEST));
+        let (dialog, size) = (&mut self.0, (context.content_rect().size() - DECORATIONS).clamp(DECORATIONS, LARGEST));
         let config = dialog.config_mut();
-        (config.default_size, config.min_size, config.max_size) = (size, size, Some(size));
+        config.default_size = size;
+        config.min_size = size;
+        config.max_size = Some(size);
         dialog.update(context);
         // The dialog itself misses a double click when it may pick several files.
         let is_double_click = context.input(|input| input.pointer.button_double_clicked(PointerButton::Primary))

@@ -43,7 +43,7 @@ impl Panel {
     }
 }
 
-/// The latest is last.
+/// The open panels, in the order in which they were opened.
 #[derive(Default)]
 pub struct Panels(Vec<Panel>);
 

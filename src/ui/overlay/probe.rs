@@ -34,7 +34,7 @@ pub struct PixelReading {
     pub texture: [u8; 3],
 }
 
-/// The stored samples by name, in the order in which people say them.
+/// Returns the stored samples by name, in Y, U, V or R, G, B order.
 pub fn named_samples(probe: &Probe, model: Model) -> Vec<(char, u16)> {
     let [first, second, third] = probe.stored;
     match model {
@@ -55,7 +55,7 @@ impl PixelReading {
         format!("{} x {}, y {}", self.name, self.probe.x, self.probe.y).trim().to_owned()
     }
 
-    /// Lines of aligned text. Those that head columns start with a space.
+    /// Returns lines of aligned text. Column headings start with a space.
     fn table(&self) -> Vec<String> {
         let (probe, samples) = (&self.probe, named_samples(&self.probe, self.model));
         let [u, v] = probe.chroma.map(|code| format!("{code:.2}"));
@@ -92,7 +92,7 @@ impl ProbePanel {
         }
     }
 
-    /// Frames the pixel in each pane.
+    /// Outlines the probed pixel in each pane.
     pub fn mark(&self, picture: &Response, panes: &[Pane<'_>], snapshot: &Snapshot<'_>) {
         let units = Units::of(&picture.ctx);
         if picture.hovered() && !picture.dragged() {
@@ -139,7 +139,9 @@ impl ProbePanel {
         for reading in &readings {
             write!(text, "\n{}\n{}", reading.title(), reading.table().join("\n")).expect("a string takes any text");
         }
-        text.lines().for_each(|line| log::info!("{line}"));
+        for line in text.lines() {
+            log::info!("{line}");
+        }
         context.copy_text(text + "\n");
         "Copied the pixel's values"
     }
@@ -150,7 +152,9 @@ impl ProbePanel {
             ui.weak("Point at the picture.");
             return;
         }
-        readings.iter().for_each(|reading| show_reading(ui, reading, snapshot.settings.view));
+        for reading in &readings {
+            show_reading(ui, reading, snapshot.settings.view);
+        }
         if let [a, b] = &readings[..] {
             let change =
                 (0..3).map(|at| format!("{:+}", i32::from(b.probe.output[at]) - i32::from(a.probe.output[at])));

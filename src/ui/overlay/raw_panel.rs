@@ -75,21 +75,21 @@ impl LayoutFields {
 pub struct RawPanel {
     path: PathBuf,
     fields: LayoutFields,
-    /// The reading that the file opened with, and the runners-up.
+    /// These are the layout that the file opened with and the next best guesses.
     readings: Vec<RawOptions>,
-    /// Why the fields' values cannot be used.
+    /// This is the reason why the fields' values cannot be used.
     problem: Option<String>,
 }
 
 impl RawPanel {
-    /// `None` unless `source` is a raw file.
+    /// Returns `None` unless `source` is a raw file.
     pub fn of(source: &Source) -> Option<Self> {
         let raw = source.raw().filter(|raw| !raw.has_header && source.is_file())?;
         let readings = [&raw.options].into_iter().chain(&raw.runners_up).cloned().collect();
         Some(Self { path: source.path().into(), fields: LayoutFields::of(&raw.options)?, readings, problem: None })
     }
 
-    /// Starts afresh if another file is being played. False if that is not a raw one.
+    /// Resets the panel if another file is playing. Returns false if that file is not raw.
     pub fn follow(&mut self, source: &Source) -> bool {
         source.path() == self.path || Self::of(source).map(|panel| *self = panel).is_some()
     }

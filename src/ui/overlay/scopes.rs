@@ -27,7 +27,7 @@ pub struct ScopeStrip {
 }
 
 struct LoadedTraces {
-    /// Their pictures have been moved into the textures.
+    /// The images of these traces have been moved into the textures.
     traces: Traces,
     waveform: TextureHandle,
     vectorscope: Option<TextureHandle>,
@@ -53,8 +53,8 @@ fn label(painter: &Painter, at: egui::Pos2, anchor: Align2, text: impl ToString,
     painter.galley(place.min, text, color);
 }
 
-/// Draws a scope's caption and ground, and returns the ground.
-fn ground(painter: &Painter, rect: Rect, caption: &str) -> Rect {
+/// Draws a scope's caption and background, and returns the area to plot in.
+fn plot_area(painter: &Painter, rect: Rect, caption: &str) -> Rect {
     painter.text(rect.min, Align2::LEFT_TOP, caption, FontId::proportional(13.0), ACCENT);
     let ground = rect.with_min_y(rect.top() + CAPTION).round_to_pixels(painter.pixels_per_point());
     painter.rect_filled(ground, 0.0, Color32::BLACK);
@@ -93,16 +93,16 @@ impl LoadedTraces {
         if let Some(texture) = &self.vectorscope {
             let square = rect.with_min_x(rect.right() - (rect.height() - CAPTION).min(rect.width() / 3.0).max(0.0));
             let square = square.with_max_y(square.top() + CAPTION + square.width());
-            vectorscope(painter, ground(painter, square, "Vectorscope"), texture, color);
+            vectorscope(painter, plot_area(painter, square, "Vectorscope"), texture, color);
             rect.max.x = square.left() - GAP;
         }
         let (left, right) = rect.split_left_right_at_fraction(0.36);
-        self.histograms(painter, ground(painter, left, "Histogram"), color.range.value);
+        self.histograms(painter, plot_area(painter, left, "Histogram"), color.range.value);
         let right = right.with_min_x(right.left() + GAP + AXIS);
-        self.waveform(painter, ground(painter, right, "Waveform"), color.range.value);
+        self.waveform(painter, plot_area(painter, right, "Waveform"), color.range.value);
     }
 
-    /// One above the other, on a scale of square roots so that a flat area does not hide the rest.
+    /// Draws the histograms one above the other, on a square-root scale so that a flat area does not hide the rest.
     fn histograms(&self, painter: &Painter, ground: Rect, range: Range) {
         let Traces { names, histograms, outside, .. } = &self.traces;
         let size = vec2(ground.width(), ground.height() / names.len() as f32);

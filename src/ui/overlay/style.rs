@@ -6,7 +6,7 @@ pub const ACCENT: Color32 = Color32::from_rgb(255, 184, 48);
 pub const WARNING: Color32 = Color32::from_rgb(255, 140, 110);
 pub const BACKDROP: Color32 = Color32::from_rgba_premultiplied(15, 16, 19, 238);
 pub const DOCK: Color32 = Color32::from_rgb(22, 23, 27);
-/// From the window's edge, in points.
+/// Panels keep this many points from the window's edge.
 pub const MARGIN: f32 = 10.0;
 
 pub fn apply(context: &egui::Context) {
@@ -19,8 +19,10 @@ pub fn apply(context: &egui::Context) {
         style.text_styles.insert(TextStyle::Heading, FontId::proportional(15.0));
         style.text_styles.insert(TextStyle::Monospace, FontId::monospace(12.0));
         let visuals = &mut style.visuals;
-        (visuals.window_fill, visuals.panel_fill) = (DOCK, DOCK);
-        (visuals.window_shadow, visuals.popup_shadow) = (egui::Shadow::NONE, egui::Shadow::NONE);
+        visuals.window_fill = DOCK;
+        visuals.panel_fill = DOCK;
+        visuals.window_shadow = egui::Shadow::NONE;
+        visuals.popup_shadow = egui::Shadow::NONE;
         visuals.widgets.noninteractive.fg_stroke.color = Color32::from_gray(215);
         visuals.widgets.inactive.fg_stroke.color = Color32::from_gray(225);
         visuals.weak_text_color = Some(Color32::from_gray(155));
@@ -35,7 +37,7 @@ pub fn dock() -> egui::Frame {
     egui::Frame::NONE.fill(DOCK).inner_margin(egui::Margin::symmetric(MARGIN as i8, 8))
 }
 
-/// Says whether it was clicked.
+/// Returns whether the button was clicked.
 pub fn close_button(ui: &Ui, rect: Rect) -> bool {
     let response = ui.interact(rect, ui.id().with("close"), Sense::CLICK);
     let (cross, stroke) = (rect.shrink(4.0), Stroke::new(1.3, if response.hovered() { ACCENT } else { Color32::GRAY }));
@@ -44,7 +46,7 @@ pub fn close_button(ui: &Ui, rect: Rect) -> bool {
     response.clicked()
 }
 
-/// A titled part of the column beside the picture. False once it is closed.
+/// Shows a titled section of the side column. Returns false once it is closed.
 pub fn section(ui: &mut Ui, title: &str, contents: impl FnOnce(&mut Ui)) -> bool {
     let section = |ui: &mut Ui| {
         let row = ui.label(RichText::new(title).heading().color(ACCENT)).rect.with_max_x(ui.max_rect().right() - 8.0);
@@ -56,7 +58,7 @@ pub fn section(ui: &mut Ui, title: &str, contents: impl FnOnce(&mut Ui)) -> bool
     ui.push_id(title, section).inner
 }
 
-/// A panel that starts in a corner, can be moved, and scrolls if the window is small. False once it is closed.
+/// Shows a movable panel that starts in a corner and scrolls in a small window. Returns false once it is closed.
 pub fn panel(context: &egui::Context, title: &str, corner: Align2, contents: impl FnOnce(&mut egui::Ui)) -> bool {
     let (room, mut is_open) = (context.content_rect().shrink(MARGIN), true);
     let title_bar = vec2(2.0 * MARGIN, 46.0);

@@ -1,4 +1,4 @@
-//! Between the overlay's points and the window's pixels, in which pictures are placed. They differ on HiDPI.
+//! Converts between the overlay's points and the window's pixels, in which pictures are placed. They differ on HiDPI.
 
 use egui::{Pos2, pos2};
 
@@ -26,7 +26,7 @@ impl Units {
 
     /// The middle of the window's pixel that the pointer is on.
     pub fn pixel_centre(self, pointer: Pos2) -> [f64; 2] {
-        // The way through points can leave a whole number just short.
+        // A round trip through points can leave a value just below a whole number.
         self.to_pixels(pointer).map(|pixels| (pixels + 0.01).floor() + 0.5)
     }
 

@@ -27,7 +27,7 @@ impl ZoomGestures {
     pub fn answer(&mut self, picture: &Response, viewport: Viewport, commands: &mut Vec<UiCommand>) {
         let units = Units::of(&picture.ctx);
         self.pointer = picture.hover_pos().map(|pointer| units.pixel_centre(pointer));
-        // A drag is measured from the press, so that the picture catches up with the way that it took to count as one.
+        // A drag is measured from the press, so that the movement within the drag threshold is not lost.
         let origin = picture.ctx.input(|input| input.pointer.press_origin());
         let from = self.grabbed.take().or(origin).filter(|_| picture.dragged() && !viewport.is_fitted());
         if let Some((from, to)) = from.zip(picture.interact_pointer_pos()) {
@@ -80,7 +80,7 @@ impl ZoomGestures {
     }
 }
 
-/// Such as `67% (fit)`, `1:1` or `16×`.
+/// Formats the zoom, such as `67% (fit)`, `1:1` or `16×`.
 pub fn describe(viewport: Viewport, pane: &Pane<'_>) -> String {
     match pane.guide.shape().map_or(1.0, |shape| viewport.scale(shape, pane.area)) {
         scale if viewport.is_fitted() => format!("{:.0}% (fit)", scale * 100.0),

@@ -23,7 +23,7 @@ impl Player {
     ) {
         if self.goal.is_some() {
             // The target frame of a seek is shown before playback moves on.
-            return self.land(timeline, has);
+            return self.complete_seek(timeline, has);
         }
         let Some(Shown { frame, .. }) = self.shown.filter(|_| !self.is_paused && !self.is_scrubbing) else { return };
         if self.is_untimed {
@@ -54,7 +54,7 @@ impl Player {
         }
     }
 
-    fn land(&mut self, timeline: &Timeline, has: &dyn Fn(usize) -> bool) {
+    fn complete_seek(&mut self, timeline: &Timeline, has: &dyn Fn(usize) -> bool) {
         if let Some(frame) = self.playhead(timeline).filter(|&frame| has(frame)) {
             // A seek by time keeps its offset within the frame, so that repeated short seeks can cross a long frame.
             self.clock.stop_at(match self.goal.take() {
@@ -90,13 +90,13 @@ impl Player {
 
     fn advance_untimed(&mut self, now: Instant, frame: usize, timeline: &Timeline, has: &dyn Fn(usize) -> bool) {
         let next = frame.checked_add_signed(if self.is_backward() { -1 } else { 1 });
-        match next.filter(|next| self.course(frame, timeline).0.contains(next)) {
+        match next.filter(|next| self.play_range(frame, timeline).0.contains(next)) {
             Some(next) if has(next) => {
                 self.clock.stop_at(timeline.time_of(next));
                 self.show(next, false);
             }
             Some(_) => {}
-            None => self.finish_course(now, frame, timeline),
+            None => self.finish_range(now, frame, timeline),
         }
     }
 
@@ -108,8 +108,8 @@ impl Player {
         has: &dyn Fn(usize) -> bool,
         is_heard: bool,
     ) {
-        let (position, course) = (self.clock.position(now), self.course(frame, timeline).0);
-        let due = timeline.frame_at(position).min(*course.end()).max(*course.start());
+        let (position, range) = (self.clock.position(now), self.play_range(frame, timeline).0);
+        let due = timeline.frame_at(position).min(*range.end()).max(*range.start());
         let newest = match self.is_backward() {
             true => (due..frame).find(|&frame| has(frame)),
             false => (frame + 1..=due).rfind(|&frame| has(frame)),
@@ -123,13 +123,13 @@ impl Player {
 
         let is_over = position >= timeline.time_of(frame + 1);
         if self.is_backward() {
-            if frame <= *course.start() && position < timeline.time_of(frame) {
-                self.finish_course(now, frame, timeline);
+            if frame <= *range.start() && position < timeline.time_of(frame) {
+                self.finish_range(now, frame, timeline);
             }
-        } else if is_over && frame == *course.end() {
+        } else if is_over && frame == *range.end() {
             // Audio that outlasts the video plays to its end, unless a loop ends at this frame.
             if !is_heard || self.loop_marks[1] == Some(frame) {
-                self.finish_course(now, frame, timeline);
+                self.finish_range(now, frame, timeline);
             }
         } else if is_over && frame + 1 == timeline.len() {
             // The input is slower than the clock, as a pipe may be. The clock waits, so that late frames are not
@@ -139,12 +139,14 @@ impl Player {
         }
     }
 
-    fn finish_course(&mut self, now: Instant, frame: usize, timeline: &Timeline) {
-        match self.course(frame, timeline) {
+    fn finish_range(&mut self, now: Instant, frame: usize, timeline: &Timeline) {
+        match self.play_range(frame, timeline) {
             (_, Some(restart)) => self.seek(now, Goal::Frame(restart), timeline),
             (_, None) => {
                 self.clock.stop_at(timeline.time_of(frame));
-                (self.run, self.is_paused, self.has_ended) = (None, true, true);
+                self.run = None;
+                self.is_paused = true;
+                self.has_ended = true;
             }
         }
     }

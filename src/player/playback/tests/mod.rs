@@ -14,7 +14,7 @@ fn repeatable() -> ProptestConfig {
     ProptestConfig { cases: 100, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
 }
 
-/// From a still to groups larger than the cache, and from idle decoders to hopeless ones.
+/// Setups range from a still to GOPs larger than the cache, and from fast decoders to ones that cannot keep up.
 fn any_setup() -> impl Strategy<Value = Setup> {
     let stream = (1..300_usize, prop_oneof![Just(1_usize), 2..16_usize, 16..150_usize], any::<bool>());
     let machine = (prop_oneof![4..12_usize, 12..400_usize], 1..5_usize, prop_oneof![0.1..3.0, 3.0..150.0]);

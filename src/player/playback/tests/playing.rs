@@ -1,4 +1,4 @@
-//! What is on screen as time passes.
+//! Tests of which frames are shown as time passes.
 
 use proptest::prelude::*;
 
@@ -29,10 +29,10 @@ proptest! {
         rig.wait_until(|rig| rig.player.has_ended());
         prop_assert_eq!(rig.frames_seen(), in_direction(0..setup.frames, speed));
         prop_assert_eq!((rig.player.frames_shown(), rig.player.frames_dropped()), (setup.frames as u64, 0));
-        let ends = rig.sightings[1..].iter().map(|next| next.seconds).chain([rig.seconds()]);
-        for (sighting, end) in rig.sightings.iter().zip(ends) {
-            let own = (setup.time_of(sighting.frame + 1) - setup.time_of(sighting.frame)) / speed.abs();
-            prop_assert!((end - sighting.seconds - own).abs() < SLACK, "{sighting:?} lasted until {end}");
+        let ends = rig.presentations[1..].iter().map(|next| next.seconds).chain([rig.seconds()]);
+        for (presentation, end) in rig.presentations.iter().zip(ends) {
+            let own = (setup.time_of(presentation.frame + 1) - setup.time_of(presentation.frame)) / speed.abs();
+            prop_assert!((end - presentation.seconds - own).abs() < SLACK, "{presentation:?} lasted until {end}");
         }
     }
 
@@ -42,8 +42,9 @@ proptest! {
         let speed = if is_backward { -1.0 } else { 1.0 };
         let mut rig = Rig::playing(setup, speed);
         rig.settle();
-        let fields: Vec<_> = rig.sightings.iter().map(|seen| 2 * seen.frame + usize::from(seen.is_second_field)).collect();
-        // Backward too, it starts on a first field.
+        let fields: Vec<_> =
+            rig.presentations.iter().map(|seen| 2 * seen.frame + usize::from(seen.is_second_field)).collect();
+        // Reverse playback also starts on a first field.
         prop_assert_eq!(fields, in_direction(0..2 * setup.frames - usize::from(is_backward), speed));
     }
 
@@ -53,11 +54,11 @@ proptest! {
         rig.wait_until(|rig| rig.player.run().is_some());
         let began = rig.seconds();
         rig.wait_until(|rig| rig.player.has_ended());
-        prop_assert_eq!(rig.player.frames_shown(), rig.sightings.len() as u64);
+        prop_assert_eq!(rig.player.frames_shown(), rig.presentations.len() as u64);
         prop_assert_eq!(rig.player.frames_shown() + rig.player.frames_dropped(), setup.frames as u64);
         let longest_frame = (setup.time_of(7) - setup.time_of(6)) / speed.abs();
         let patience = 2.0 * setup.longest_fetch() + longest_frame + SLACK;
-        for pair in rig.sightings.windows(2) {
+        for pair in rig.presentations.windows(2) {
             prop_assert_eq!(pair[1].frame < pair[0].frame, speed < 0.0);
             prop_assert!(pair[1].seconds - pair[0].seconds.max(began) <= patience, "{pair:?}");
         }
@@ -71,7 +72,7 @@ proptest! {
         decoders in 1..5_usize,
         frames in 500..900_usize,
     ) {
-        // A keyframe each frame also pays for a fresh start each time.
+        // With very short GOPs, almost every frame also pays for a decoder restart.
         let frame_millis = if group < 4 { 10.0 } else { 20.0 };
         let mut rig = Rig::playing(Setup { frames, group, decoders, frame_millis, ..Setup::EASY }, -1.0);
         rig.settle();
@@ -103,7 +104,7 @@ prop_assert!(rig.decoded <= frames + group, "{} frames were decoded", rig.decode
         let setup = Setup { frames: setup.frames + 1, ..setup };
         let mut rig = Rig::playing(setup, speed);
         rig.send(Input::LoopFile(true));
-        rig.wait_until(|rig| rig.sightings.len() >= 3 * setup.frames);
+        rig.wait_until(|rig| rig.presentations.len() >= 3 * setup.frames);
         prop_assert_eq!(&rig.frames_seen()[..3 * setup.frames], in_direction(0..setup.frames, speed).repeat(3));
     }
 
@@ -119,10 +120,10 @@ prop_assert!(rig.decoded <= frames + group, "{} frames were decoded", rig.decode
         rig.send(Input::SetSpeed(speed));
         rig.send(Input::Seek(if speed < 0.0 { Goal::LAST } else { Goal::Frame(0) }));
         rig.settle();
-        rig.sightings.clear();
+        rig.presentations.clear();
         rig.send(Input::SetPaused(false));
         let exit = if speed < 0.0 { first } else { last };
-        rig.wait_until(|rig| rig.sightings.iter().filter(|seen| seen.frame == exit).count() == 3);
+        rig.wait_until(|rig| rig.presentations.iter().filter(|seen| seen.frame == exit).count() == 3);
         let mut within = rig.frames_seen().into_iter().skip_while(|frame| !(first..=last).contains(frame));
         prop_assert!(within.all(|frame| (first..=last).contains(&frame)), "{:?}", rig.frames_seen());
     }
@@ -143,7 +144,7 @@ prop_assert!(rig.decoded <= frames + group, "{} frames were decoded", rig.decode
         let began = rig.seconds();
         rig.wait_until(|rig| rig.frame() == setup.frames - 1);
         prop_assert_eq!(rig.player.frames_dropped(), 0);
-        for seen in &rig.sightings[1..] {
+        for seen in &rig.presentations[1..] {
             let heard = (seen.seconds - began - delay) * pace * speed;
             prop_assert!((heard - setup.time_of(seen.frame)).abs() < SLACK, "{seen:?} at {heard} s of the sound");
         }

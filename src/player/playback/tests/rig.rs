@@ -1,4 +1,4 @@
-//! A player with simulated decoders, scan and loudspeaker. Like the engine, it ticks only when something wakes it.
+//! A player with simulated decoders, scan and audio output. Like the engine, it ticks only when it is woken.
 
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
@@ -9,10 +9,10 @@ use crate::media::timeline::Timeline;
 use crate::player::playback::{AudioClock, Capacity, Goal, Input, Player};
 
 const SHORTEST_RUN: usize = 16;
-/// What starting from a keyframe costs, in frames.
+/// Restarting from a keyframe costs as much as decoding this many frames.
 pub const RESTART_COST: usize = 2;
-/// Longer than anything here takes, in seconds.
-const ETERNITY: f64 = 36_000.0;
+/// No test runs for this many seconds.
+const TIMEOUT_SECONDS: f64 = 36_000.0;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Setup {
@@ -20,7 +20,7 @@ pub struct Setup {
     /// Frames from one keyframe to the next.
     pub group: usize,
     pub has_variable_rate: bool,
-    /// In frames.
+    /// The cache holds this many frames.
     pub cache: usize,
     pub decoders: usize,
     /// How long a frame takes to decode.
@@ -35,7 +35,7 @@ pub struct Setup {
 pub struct SimulatedSound {
     /// Seconds from the start of a run until it is heard.
     pub delay: f64,
-    /// Seconds that it plays in each of ours.
+    /// The audio clock advances this many seconds per real second.
     pub pace: f64,
     pub seconds: f64,
 }
@@ -53,7 +53,7 @@ impl Setup {
         sound: None,
     };
 
-    /// In seconds: 25 frames in each, or with a variable rate a longer gap after every seventh.
+    /// Returns seconds at 25 fps. A variable rate adds a longer gap after every seventh frame.
     pub fn time_of(&self, frame: usize) -> f64 {
         frame as f64 / 25.0 + if self.has_variable_rate { (frame / 7) as f64 * 0.093 } else { 0.0 }
     }
@@ -78,7 +78,7 @@ struct SimulatedDecoder {
 
 /// A picture that came on screen.
 #[derive(Clone, Copy, Debug)]
-pub struct Sighting {
+pub struct Presentation {
     pub seconds: f64,
     pub frame: usize,
     pub is_second_field: bool,
@@ -89,7 +89,7 @@ pub struct Rig {
     pub player: Player,
     pub timeline: Timeline,
     pub cache: BTreeSet<usize>,
-    pub sightings: Vec<Sighting>,
+    pub presentations: Vec<Presentation>,
     /// Frames that went through a decoder, whether they were wanted or only on the way.
     pub decoded: usize,
     schedule: Schedule,
@@ -107,7 +107,7 @@ impl Rig {
             player,
             timeline: Timeline::listed(Ratio::DEFAULT_RATE, Some(Time::from_seconds(setup.time_of(setup.frames)))),
             cache: BTreeSet::new(),
-            sightings: Vec::new(),
+            presentations: Vec::new(),
             decoded: 0,
             schedule: Schedule::new(setup.decoders, SHORTEST_RUN),
             decoders: vec![SimulatedDecoder::default(); setup.decoders],
@@ -120,12 +120,12 @@ impl Rig {
         rig
     }
 
-    /// From the end that `speed` leads away from.
+    /// Starts playing from the first frame, or from the last if `speed` is negative.
     pub fn playing(setup: Setup, speed: f64) -> Self {
         Self::new(setup, Player::new(if speed < 0.0 { Goal::LAST } else { Goal::Frame(0) }, speed, false, false))
     }
 
-    /// With nothing left to decode.
+    /// Starts paused, and waits until nothing is left to decode.
     pub fn paused_at(setup: Setup, frame: usize) -> Self {
         let mut rig = Self::new(setup, Player::new(Goal::Frame(frame), 1.0, true, false));
         rig.settle();
@@ -137,11 +137,11 @@ impl Rig {
     }
 
     pub fn frame(&self) -> usize {
-        self.sightings.last().expect("something was shown").frame
+        self.presentations.last().expect("something was shown").frame
     }
 
     pub fn frames_seen(&self) -> Vec<usize> {
-        self.sightings.iter().map(|sighting| sighting.frame).collect()
+        self.presentations.iter().map(|presentation| presentation.frame).collect()
     }
 
     pub fn send(&mut self, input: Input) {
@@ -159,7 +159,7 @@ impl Rig {
     }
 
     pub fn wait_until(&mut self, is_done: impl Fn(&Self) -> bool) {
-        let limit = self.seconds() + ETERNITY;
+        let limit = self.seconds() + TIMEOUT_SECONDS;
         while !is_done(self) {
             assert!(self.seconds() < limit, "it never ends: {:?}", self.player);
             self.step();
@@ -210,7 +210,7 @@ impl Rig {
         self.elapsed + Duration::from_secs_f64(frames as f64 * self.setup.frame_millis / 1000.0)
     }
 
-    /// Says whether the seat's job ended.
+    /// Returns whether the decoder's job ended.
     fn decode(&mut self, index: usize) -> bool {
         let SimulatedDecoder { next: Some(done), job: Some((wanted, time)) } = self.decoders[index] else {
             return false;
@@ -224,7 +224,9 @@ impl Rig {
             SimulatedDecoder { next: Some(done + 1), job: (!has_ended).then(|| (wanted, self.after_decoding(1))) };
         if has_ended {
             self.schedule.end(index, done == wanted);
-            self.cache.extend((done == wanted).then_some(wanted));
+            if done == wanted {
+                self.cache.insert(wanted);
+            }
             self.dispatch();
         }
         has_ended
@@ -251,7 +253,7 @@ impl Rig {
         }
     }
 
-    /// Says whether it must tick again at once.
+    /// Returns whether the player must tick again at once.
     fn tick(&mut self) -> bool {
         let (now, Setup { cache: frames, decoders, is_interlaced, .. }) = (self.epoch + self.elapsed, self.setup);
         let capacity = Capacity {
@@ -270,10 +272,9 @@ impl Rig {
             assert!(self.request.len() <= frames, "{:?} does not fit", self.request);
             assert!(self.request.spans.iter().all(|span| span.end <= self.timeline.len()), "{:?}", self.request);
             self.dispatch();
-            self.request
-                .surplus(self.cache.iter().copied(), frames)
-                .iter()
-                .for_each(|frame| _ = self.cache.remove(frame));
+            for frame in self.request.surplus(self.cache.iter().copied(), frames) {
+                self.cache.remove(&frame);
+            }
             assert!(self.cache.len() <= frames, "the cache holds {} frames", self.cache.len());
         }
         self.deadline = self.player.deadline(now, &self.timeline, is_interlaced).map(|time| time - self.epoch);
@@ -287,8 +288,10 @@ impl Rig {
         let Some(shown) = self.player.shown().filter(|shown| self.cache.contains(&shown.frame)) else { return false };
         let (frame, is_second_field) = (shown.frame, shown.is_late_half && self.setup.is_interlaced);
         let is_new =
-            self.sightings.last().is_none_or(|last| (last.frame, last.is_second_field) != (frame, is_second_field));
-        self.sightings.extend(is_new.then_some(Sighting { seconds: self.seconds(), frame, is_second_field }));
+            self.presentations.last().is_none_or(|last| (last.frame, last.is_second_field) != (frame, is_second_field));
+        if is_new {
+            self.presentations.push(Presentation { seconds: self.seconds(), frame, is_second_field });
+        }
         is_new
     }
 }

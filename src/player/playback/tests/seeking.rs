@@ -1,4 +1,4 @@
-//! Keys, and what is fetched for them.
+//! Tests of seeking and stepping, and of the frames that they prefetch.
 
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -110,9 +110,9 @@ proptest! {
         let (asked, wanted) = (rig.seconds(), seeks[seeks.len() - 1].0.min(setup.frames - 1));
         rig.wait_until(|rig| rig.player.goal().is_none());
         prop_assert!(rig.seconds() - asked <= 2.0 * setup.longest_fetch(), "it took {} s", rig.seconds() - asked);
-        let seen = rig.sightings.len();
+        let seen = rig.presentations.len();
         rig.settle();
-        prop_assert_eq!((rig.frame(), rig.sightings.len()), (wanted, seen));
+        prop_assert_eq!((rig.frame(), rig.presentations.len()), (wanted, seen));
     }
 
     #[test]
@@ -128,7 +128,7 @@ proptest! {
         for _ in 0..150 {
             rig.send(key);
             rig.wait(KEY_REPEAT);
-            let stillness = rig.seconds() - rig.sightings.last().unwrap().seconds.max(pressed);
+            let stillness = rig.seconds() - rig.presentations.last().unwrap().seconds.max(pressed);
             prop_assert!(stillness <= 2.0 * (setup.longest_fetch() + KEY_REPEAT), "nothing new for {stillness} s");
         }
     }
@@ -162,9 +162,11 @@ proptest! {
 #[test]
 fn playing_goes_on_from_where_steps_have_led() {
     let mut rig = Rig::paused_at(Setup::EASY, 0);
-    (0..40).for_each(|_| rig.send(Input::Step(1)));
+    for _ in 0..40 {
+        rig.send(Input::Step(1));
+    }
     rig.wait(7.0);
-    rig.sightings.drain(..rig.sightings.len() - 1);
+    rig.presentations.drain(..rig.presentations.len() - 1);
     rig.send(Input::SetPaused(false));
     rig.wait(0.1);
     assert_eq!(rig.frames_seen(), [40, 41, 42]);
@@ -180,7 +182,7 @@ fn playing_waits_while_the_knob_is_held_and_goes_on_from_there() {
         rig.wait(3.0);
         assert_eq!((rig.frame(), rig.player.has_ended(), rig.player.run()), (frame, false, None));
     }
-    rig.sightings.drain(..rig.sightings.len() - 1);
+    rig.presentations.drain(..rig.presentations.len() - 1);
     rig.send(Input::SetScrubbing(false));
     rig.wait(0.1);
     assert_eq!(rig.frames_seen(), [40, 41, 42]);
