@@ -107,6 +107,32 @@ fn a_signal_that_the_parent_ignores_stays_ignored() {
 }
 
 #[test]
+fn a_pipe_that_stalls_holds_no_error_back() {
+    let folder = with_clip();
+    folder.make("testsrc2=s=64x64:d=1", "small.y4m");
+    folder.write("out/0.png", "precious");
+    for (command, cause) in [("compare - small.y4m", "64x64"), ("convert - -o out/%d.png", "--force")] {
+        let (reader, mut writer) = io::pipe().unwrap();
+        let mut process = Process::start(folder.command(command).stdin(reader));
+        writer.write_all(&folder.read("a.y4m")[..2 * 192 * 160]).ok();
+        process.wait().refused(cause);
+    }
+}
+
+#[test]
+fn a_pipe_that_breaks_off_gives_every_whole_frame_and_then_the_error() {
+    let folder = with_clip();
+    for mode in ["off", "auto", "on"] {
+        let (reader, mut writer) = io::pipe().unwrap();
+        let mut process =
+            Process::start(folder.command(&format!("convert - --deinterlace {mode} --to rgb24 -o -")).stdin(reader));
+        writer.write_all(&[folder.read("a.y4m"), b"JUNK\n".repeat(20_000)].concat()).ok();
+        drop(writer);
+        assert_eq!(process.wait().ended_with(2).stdout.len(), 5 * 192 * 160 * 3, "{mode}");
+    }
+}
+
+#[test]
 fn running_out_of_memory_or_threads_is_one_line_and_leaves_no_file() {
     let folder = with_clip();
     // One frame of this takes 1.5 GiB as RGB, and each thread asks for a stack as large as the limit.

@@ -63,6 +63,18 @@ fn seeks_and_steps_land_where_mpv_says() {
 }
 
 #[test]
+fn a_screenshot_waits_for_the_frames_that_deinterlacing_needs() {
+    let folder = Folder::new();
+    folder.make("testsrc2=s=192x160:r=50:d=4,tinterlace=4", "-c:v libx264 -qp 4 -flags +ildct -g 30 a.mp4");
+    let (_player, mut client) = start(&folder, "a.mp4 --paused");
+    for frame in [60, 29, 90] {
+        client.run(json!(["set_property", "estimated-frame-number", frame]));
+        client.run(json!(["screenshot-to-file", "shot.png", "video"]));
+        assert!(folder.read_image("shot.png") == folder.picture(&format!("a.mp4 --frames {frame} --deinterlace on")));
+    }
+}
+
+#[test]
 fn a_playlist_announces_its_files() {
     let folder = with_clips();
     let (mut player, mut client) = start(&folder, "a.mp4 --paused");
@@ -102,7 +114,10 @@ fn an_observed_property_is_reported_at_once_and_at_each_change() {
 fn a_bad_message_gets_mpvs_error_and_changes_nothing() {
     let folder = with_clips();
     let (_player, mut client) = start(&folder, "a.mp4 --paused");
+    Run::of(&mut folder.program("mkfifo", "pipe")).succeeded();
     for (command, error) in [
+        (json!(["loadfile", "pipe"]), "error running command"),
+        (json!(["loadfile", "pipe", "append"]), "error running command"),
         (json!([]), "invalid parameter"),
         (json!("seek"), "invalid parameter"),
         (json!(["run", "true"]), "invalid parameter"),

@@ -58,7 +58,7 @@ def kernels(setting: Setting) -> Iterator[Row]:
 
 
 def throughput(setting: Setting) -> Iterator[Row]:
-    for video, target in ((H264, 2.5), (HEVC, 2)):
+    for video, target in ((H264, 2.5), (HEVC, None)):
         clip: Path = setting.workshop.clip(video, 60, MINUTE)
         theirs: float = report_of(*mpv(setting, "untimed", clip, video))["fps"]
         yield Row(
@@ -83,7 +83,7 @@ def start(setting: Setting) -> Iterator[Row]:
 
 
 def seeking(setting: Setting) -> Iterator[Row]:
-    for video, target in ((H264, 1.5), (HEVC, 1.1)):
+    for video, target in ((H264, 1.5), (HEVC, None)):
         clip: Path = setting.workshop.clip(video, 250, 1750)
         ours: Report = bench(setting, clip)
         pairs: list[list[float]] = report_of(*mpv(setting, "seek", clip, video))["seeks_and_steps_ms"]

@@ -48,10 +48,12 @@ impl<'a> CompareJob<'a> {
     /// `on_pair` is called after each pair.
     pub fn run(&self, device: &mut Device, on_pair: impl Fn() + Sync) -> Result<CompareResult> {
         let mut result = CompareResult::default();
+        // A thread that waits for a pipe's next frame would hold an error back until the writer goes on.
+        let threads = if self.sources.into_iter().any(Source::is_pipe) { 1 } else { SCORING_THREADS };
         device.run(self.list, |device, remaining| {
             let (mut reader, mut unread) = (PairReader::new(self.sources, self.pairing, device, 2), *remaining);
             process_in_order(
-                SCORING_THREADS,
+                threads,
                 iter::from_fn(|| self.fetch_next(&mut reader, &mut unread).transpose()),
                 || Ok((device.stream()?, Comparer::default())),
                 |(stream, comparer), fetched| Ok((self.score(comparer, stream.as_ref(), &fetched)?, fetched)),

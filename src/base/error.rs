@@ -48,6 +48,18 @@ impl Error {
         Self::Input { path: path.to_owned(), cause: cause.to_string() }
     }
 
+    /// A copy, for an error that several callers must get. `io::Error` has no `Clone`.
+    pub(crate) fn duplicate(&self) -> Self {
+        match self {
+            Self::Invalid(message) => Self::Invalid(message.clone()),
+            Self::Input { path, cause } => Self::input(path, cause),
+            Self::Io { path, source } => Self::io(path)(io::Error::new(source.kind(), source.to_string())),
+            Self::Gpu(message) => Self::Gpu(message.clone()),
+            Self::Display(message) => Self::Display(message.clone()),
+            Self::Internal(message) => Self::Internal(message.clone()),
+        }
+    }
+
     pub(crate) fn is_gpu_memory_full(&self) -> bool {
         matches!(self, Self::Gpu(reason) if reason.contains(GPU_MEMORY_FULL))
     }

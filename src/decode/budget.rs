@@ -20,6 +20,8 @@ const SHORTEST_DECODED_RUN: usize = 16;
 const MOST_RAW_READERS: usize = 8;
 /// A picture, its two neighbours and the next to come are the least that playing needs, whatever the budget.
 const FEWEST_FRAMES: usize = 4;
+/// Planning a request takes time for each frame in it, which would outweigh decoding if frames are tiny.
+const MOST_FRAMES: usize = 4096;
 /// Each step of shedding halves the cache and the decoders. This one leaves the least that works.
 pub const LAST_SHEDDING_STEP: u32 = 3;
 
@@ -85,7 +87,7 @@ pub fn limits(choices: &Choices, demand: Demand, supply: Supply) -> Limits {
         |amount: usize| if supply.shedding_step < LAST_SHEDDING_STEP { amount >> supply.shedding_step } else { 0 };
     let decoders = shed(decoders).max(1);
     Limits {
-        frames: shed(cache_bytes / frame_bytes).max(FEWEST_FRAMES),
+        frames: shed((cache_bytes / frame_bytes).min(MOST_FRAMES)).max(FEWEST_FRAMES),
         parallel_decoders: parallel.min(decoders),
         decoders,
         shortest_run: if decoder == DecoderKind::Raw { 0 } else { SHORTEST_DECODED_RUN },

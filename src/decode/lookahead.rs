@@ -5,6 +5,7 @@ use crate::media::timeline::Timeline;
 
 /// A reader looks this many frames ahead at first. That is enough to ride out one slow keyframe.
 pub const LEAST_DEPTH: usize = 8;
+const KEPT_NEIGHBOURS: usize = 2;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Lookahead {
@@ -19,7 +20,9 @@ impl Lookahead {
         let available = timeline.available();
         let mut frames = frames.peekable();
         let first = *frames.peek().expect("a frame is being read");
-        let mut request = Request { position: first, ..Request::default() };
+        // A caller that slides a window over the frames goes back a little, which must not cost a GOP.
+        let keep = first.saturating_sub(KEPT_NEIGHBOURS)..first.saturating_add(KEPT_NEIGHBOURS + 1);
+        let mut request = Request { position: first, keep, ..Request::default() };
         if !available.contains(&first) {
             // It has left a pipe, and its decoder will say so.
             request.push(first);

@@ -88,8 +88,11 @@ impl FrameReader {
             return Ok(FrameWindow { current: self.read(number, upcoming)?, neighbours: None });
         }
         let previous = number.checked_sub(1);
-        let next = self.source().has_frame(number.saturating_add(1))?.then(|| number + 1);
-        let own = [previous, Some(number), next].into_iter().flatten();
+        let next = number.saturating_add(1);
+        let timeline = self.source().timeline();
+        let may_have_next = next < timeline.len() || !timeline.is_complete();
+        drop(timeline);
+        let own = [previous, Some(number), may_have_next.then_some(next)].into_iter().flatten();
         // Each neighbour is named once where frames are read in turn, so that they still count as being in order.
         let later = upcoming.scan(number, |last, frame| {
             Some(match std::mem::replace(last, frame) {
@@ -104,7 +107,9 @@ impl FrameReader {
         if !mode.applies_to(&current.frame) {
             return Ok(FrameWindow { current, neighbours: None });
         }
-        let next = next.map(|number| self.wait_for(number)).transpose()?;
+        // If the input breaks off here, this is its last frame, and the error belongs to the next.
+        let has_next = self.source().has_frame(next).unwrap_or(false);
+        let next = has_next.then(|| self.wait_for(next)).transpose()?;
         Ok(FrameWindow { current, neighbours: Some([previous, next].map(|decoded| Some(decoded?.frame))) })
     }
 
@@ -189,7 +194,7 @@ impl FrameReader {
     /// For the player, to which any frame that cannot be fetched is an error at once.
     pub fn take_failure(&self) -> Option<Error> {
         let failure = self.shared.state.lock().failure.take();
-        failure.map(|(_, error)| error).or_else(|| self.source().take_failure())
+        failure.map(|(_, error)| error).or_else(|| self.source().failure())
     }
 
     pub fn decoders_started(&self) -> usize {

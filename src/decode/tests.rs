@@ -92,6 +92,17 @@ fn neighbours_for_deinterlacing_are_not_decoded_again() {
 }
 
 #[test]
+fn a_sliding_window_decodes_each_frame_once() {
+    let (_folder, source) = counting_clip(200, 100);
+    let (device, card) = Card::default().plug_in(Choices::default());
+    let mut reader = FrameReader::new(&source, &device);
+    for number in (1..199).flat_map(|centre| centre - 1..=centre + 1) {
+        reader.frame(number).unwrap();
+    }
+    assert_eq!(card.frames_decoded.load(Relaxed), 200);
+}
+
+#[test]
 fn a_lack_of_memory_sheds_cache_and_decoders_then_nvdec_and_then_the_gpu() {
     let (_folder, source) = counting_clip(200, 20);
     for (room, decoder, converter) in

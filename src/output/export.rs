@@ -89,9 +89,9 @@ impl ExportJob<'_> {
 
     fn threads(&self, device: &Device) -> usize {
         match self.container {
-            Container::Png => device.threads(),
             // A thread that waits for a pipe's next frame would hold an error back until the writer goes on.
             _ if self.source.is_pipe() => 1,
+            Container::Png => device.threads(),
             _ if device.converts_on_gpu() => THREADS_FOR_GPU,
             _ => THREADS_FOR_CPU.min(device.threads()),
         }

@@ -78,7 +78,7 @@ impl Source {
         self.demand(frame);
         let exists =
             self.timeline.wait_until(|timeline| frame < timeline.len() || timeline.is_complete()).len() > frame;
-        if exists { Ok(true) } else { self.take_failure().map_or(Ok(false), Err) }
+        if exists { Ok(true) } else { self.failure().map_or(Ok(false), Err) }
     }
 
     /// Like [`Self::has_frame`], but a missing frame is an error that gives the valid range.
@@ -96,11 +96,11 @@ impl Source {
         Ok(self.timeline().len())
     }
 
-    /// Takes the error that ended the timeline before the end of the input.
-    pub fn take_failure(&self) -> Option<Error> {
+    /// The error that ended the timeline before the end of the input.
+    pub fn failure(&self) -> Option<Error> {
         match &self.kind {
-            SourceKind::Compressed(stream) => stream.take_scan_failure(),
-            SourceKind::Pipe(pipe, _) => pipe.take_failure(),
+            SourceKind::Compressed(stream) => stream.scan_failure(),
+            SourceKind::Pipe(pipe, _) => pipe.failure(),
             SourceKind::Raw(_) | SourceKind::Pattern(_) => None,
         }
     }

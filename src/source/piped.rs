@@ -68,8 +68,8 @@ impl Piped {
         })
     }
 
-    pub fn take_failure(&self) -> Option<Error> {
-        self.recent.lock().failure.take()
+    pub fn failure(&self) -> Option<Error> {
+        self.recent.lock().failure.as_ref().map(Error::duplicate)
     }
 }
 

@@ -89,10 +89,11 @@ impl Pairing {
                 let (a, b) = (a.timeline(), b.timeline());
                 (self.partner(frame, &a, &b), b.len())
             };
-            if partner != Partner::NotYetKnown {
-                return b.take_failure().map_or(Ok(partner), Err);
+            match partner {
+                Partner::Frame(_) | Partner::Before => return Ok(partner),
+                Partner::After => return b.failure().map_or(Ok(partner), Err),
+                Partner::NotYetKnown => drop(b.has_frame(known)),
             }
-            b.has_frame(known)?;
         }
     }
 

@@ -92,6 +92,11 @@ impl Engine {
         self.is_ahead
     }
 
+    /// Whether it is paused on a field that will be deinterlaced again once the frames beside it are decoded.
+    pub fn awaits_neighbours(&self) -> bool {
+        self.player().is_paused() && !self.is_ahead && self.showing.as_ref().is_some_and(Showing::lacks_a_neighbour)
+    }
+
     /// Plays the file's sound too, if it has any. `track` is the container's index.
     pub fn open_sound(&mut self, track: Option<usize>) {
         self.soundtrack = Soundtrack::open(self.source(), track);

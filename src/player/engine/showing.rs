@@ -69,6 +69,11 @@ impl Showing {
             })
     }
 
+    pub(super) fn lacks_a_neighbour(&self) -> bool {
+        let is_lacking = self.field.is_some() && self.neighbours.iter().any(Option::is_none);
+        is_lacking || self.partners.iter().flatten().any(Self::lacks_a_neighbour)
+    }
+
     /// The second input's picture.
     pub fn partner(&self) -> Option<&Self> {
         self.partners.first()?.as_ref()

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
+use super::files::refuse_pipe;
 use super::{EndReason, Session, color};
 use crate::base::{Error, Result};
 use crate::media::time::Time;
@@ -59,6 +60,7 @@ impl Session {
                     Deinterlace::Off => Deinterlace::On,
                     Deinterlace::On => Deinterlace::Auto,
                 };
+                self.needs_loading = true;
                 Some(format!("Deinterlace: {}", self.settings.deinterlace))
             }
             Command::ToggleNvdec => Some(match self.device.toggle_nvdec() {
@@ -102,6 +104,7 @@ impl Session {
             Command::Compare(command) => self.change_comparison(command),
             Command::Open(files) => self.open(files).map(|()| None)?,
             Command::Append(file) => {
+                refuse_pipe(&file)?;
                 self.playlist.append(file);
                 self.is_over = false;
                 None
@@ -215,7 +218,10 @@ impl Session {
     fn choose_b(&mut self, path: Option<PathBuf>) -> Result<()> {
         let first = self.engine.source();
         let (path, source) = match path {
-            Some(path) => (path, SourceOptions::default()),
+            Some(path) => {
+                refuse_pipe(&path)?;
+                (path, SourceOptions::default())
+            }
             None if first.is_pipe() => {
                 return Err(Error::input(first.path(), "a pipe cannot be read twice; save it to a file"));
             }

@@ -1,6 +1,6 @@
 //! Going from one input to another.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{EndReason, Note, PlayerEvent, Session};
 use crate::base::{Error, Result};
@@ -10,6 +10,7 @@ use crate::player::playback::{Goal, Input, Player};
 use crate::player::playlist::Playlist;
 use crate::player::render::Viewport;
 use crate::source::{Source, SourceOptions};
+use crate::sys::files::is_named_pipe;
 
 impl Session {
     pub(super) fn note_skipped(&mut self, errors: Vec<Error>) {
@@ -98,6 +99,7 @@ impl Session {
 
     /// Replaces the playlist. What the command line said about its own files no longer holds.
     pub(super) fn open(&mut self, files: Vec<PathBuf>) -> Result<()> {
+        files.iter().try_for_each(|file| refuse_pipe(file))?;
         let mut skipped = Vec::new();
         let opened = Playlist::open(files, self.options.loops, &SourceOptions::default(), |error| skipped.push(error));
         for error in skipped {
@@ -121,4 +123,12 @@ impl Session {
         self.restart_decoding();
         Ok(())
     }
+}
+
+/// Opening a pipe waits for its writer, and a running player would stand still for as long.
+pub(super) fn refuse_pipe(path: &Path) -> Result<()> {
+    if path == Path::new("-") || path.metadata().is_ok_and(|file| is_named_pipe(&file)) {
+        return Err(Error::input(path, "a pipe can only be named on the command line"));
+    }
+    Ok(())
 }

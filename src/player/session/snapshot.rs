@@ -33,6 +33,7 @@ pub struct Snapshot<'a> {
 impl Session {
     pub fn snapshot(&self) -> Snapshot<'_> {
         let player = self.engine.player();
+        let is_loaded = player.goal().is_none() && self.startup.is_none() && !self.needs_loading;
         Snapshot {
             options: &self.options,
             settings: &self.settings,
@@ -43,7 +44,7 @@ impl Session {
             statistics: &self.statistics,
             converter: &self.converter,
             has_finished: player.has_ended() && (self.is_over || self.playlist.len() == 1),
-            is_settled: player.goal().is_none() && self.startup.is_none() && !self.needs_loading,
+            is_settled: is_loaded && !self.engine.awaits_neighbours(),
             has_quit: self.has_quit,
         }
     }

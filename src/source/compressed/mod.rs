@@ -98,7 +98,7 @@ impl VideoStream {
         if stream.timeline.wait_until(|timeline| timeline.len() > 0 || timeline.is_complete()).len() == 0 {
             let cause =
                 format!("no picture of its {} video can be decoded; it is damaged or cut short", stream.track.codec);
-            return Err(stream.take_scan_failure().unwrap_or_else(|| Error::input(&stream.path, cause)));
+            return Err(stream.scan_failure().unwrap_or_else(|| Error::input(&stream.path, cause)));
         }
         Ok((stream, scan))
     }
@@ -134,9 +134,9 @@ impl VideoStream {
         }
     }
 
-    /// Takes the error that ended the timeline before the end of the file.
-    pub fn take_scan_failure(&self) -> Option<Error> {
-        self.scan_failure.lock().take()
+    /// The error that ended the timeline before the end of the file.
+    pub fn scan_failure(&self) -> Option<Error> {
+        self.scan_failure.lock().as_ref().map(Error::duplicate)
     }
 
     /// Returns the container's timestamp for `time` within `frame`, and the byte offset of the preceding keyframe.
