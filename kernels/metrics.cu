@@ -13,13 +13,29 @@ struct Side {
     INLINE u32 width() const { return swaps_axes ? plane.height : plane.width; }
     INLINE u32 height() const { return swaps_axes ? plane.width : plane.height; }
 
-    INLINE u32 at(u32 x, u32 y) const {
+    INLINE uint2 stored_place(u32 x, u32 y) const {
         x >>= repeat[0], y >>= repeat[1];
         if (flips[0]) x = width() - 1 - x;
         if (flips[1]) y = height() - 1 - y;
-        return plane.at(swaps_axes ? y : x, swaps_axes ? x : y) << raise;
+        return {swaps_axes ? y : x, swaps_axes ? x : y};
+    }
+
+    INLINE u32 at(u32 x, u32 y) const {
+        uint2 place = stored_place(x, y);
+        return plane.code(place.x, place.y) << raise;
+    }
+
+    INLINE float value(u32 x, u32 y) const {
+        uint2 place = stored_place(x, y);
+        return rare_value(plane, place.x, place.y);
     }
 };
+
+// `difference` in src/analysis/metrics/floats.rs.
+INLINE u32 float_difference(float a, float b) {
+    if (a == b || (isnan(a) && isnan(b))) return 0;
+    return max((u32)(fminf(fabsf(a - b), 1.0f) * 65535.0f + 0.5f), 1u);
+}
 
 struct Sums {
     u64 squared_error;
@@ -68,12 +84,22 @@ extern "C" __global__ void __launch_bounds__(ACROSS * DOWN) measure(MetricsParam
             largest = max(largest, max(first, second) - min(first, second));
         }
     }
+    u64 squared_error = cell.squares - 2 * cell.products;
+    if (a.plane.encoding == FLOAT && b.plane.encoding == FLOAT) {
+        squared_error = 0, largest = 0;
+#pragma unroll 1
+        for (u32 i = 0; i < 16; i++) {
+            u32 x = left + i % 4, y = top + i / 4;
+            u32 difference = x < width && y < height ? float_difference(a.value(x, y), b.value(x, y)) : 0;
+            squared_error += difference * difference, largest = max(largest, difference);
+        }
+    }
     cells[thread] = cell;
     __syncthreads();
 
     Sums own = {};
     if (threadIdx.x < ACROSS - 1 && threadIdx.y < DOWN - 1) {
-        own.squared_error = cell.squares - 2 * cell.products, own.largest = largest;
+        own.squared_error = squared_error, own.largest = largest;
         if (left + 8 <= width && top + 8 <= height) {
             i64 sum_a = 0, sum_b = 0, squares = 0, products = 0;
 #pragma unroll

@@ -43,8 +43,13 @@ extern "C" __global__ void __launch_bounds__(THREADS) waveform(ScopeParameters p
     for (u32 x = start_of(first_column) + threadIdx.x; x < end; x += ACROSS) {
         u32* column = levels + (x * p.columns / plane.width - first_column) * LEVELS;
         for (u32 y = top + threadIdx.y; y < bottom; y += DOWN) {
-            u32 sample = plane.at(x, y);
-            below += sample < lowest, above += sample > highest;
+            u32 sample = plane.code(x, y);
+            if (plane.encoding == FLOAT) {
+                float value = plane.value(x, y);
+                below += value < 0.0f, above += !(value <= 1.0f);
+            } else {
+                below += sample < lowest, above += sample > highest;
+            }
             atomicAdd(column + (sample >> p.level_shift), 1);
         }
     }
@@ -69,7 +74,7 @@ extern "C" __global__ void __launch_bounds__(THREADS) vectorscope(ScopeParameter
 
     for (u32 y = top + threadIdx.y; y < min(top + BAND, p.planes[1].height); y += DOWN) {
         for (u32 x = left + threadIdx.x; x < min(left + BAND, p.planes[1].width); x += ACROSS) {
-            u32 u = p.planes[1].at(x, y) >> p.level_shift, v = p.planes[2].at(x, y) >> p.level_shift;
+            u32 u = p.planes[1].code(x, y) >> p.level_shift, v = p.planes[2].code(x, y) >> p.level_shift;
             u32 cell = v * LEVELS + u, slot = v % SLOTS_DOWN * SLOTS_ACROSS + u % SLOTS_ACROSS;
             u32 owner = atomicCAS(owners + slot, FREE, cell);
             if (owner == FREE || owner == cell) atomicAdd(counts + slot, 1);

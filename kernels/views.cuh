@@ -7,7 +7,7 @@ enum Mix { BY_WEIGHTS, YCGCO, GBR, GRAY };
 
 // `Equations` in src/process/convert/reference/equations.rs.
 struct Equations {
-    double zero[3], unit[3];
+    double zero[3], unit[3], balance[3];
     double kr, kb;
     u32 mix;
 };
@@ -55,6 +55,7 @@ INLINE double3 reference_signal(const Equations& e, double3 samples) {
 INLINE float3 error_view(const Parameters& p, const Shading& s, float3 samples, float3 color) {
     double3 stored = {samples.x + p.zero[0], samples.y + p.zero[1], samples.z + p.zero[2]};
     double3 exact = reference_signal(s.reference, stored);
+    exact = {exact.x * s.reference.balance[0], exact.y * s.reference.balance[1], exact.z * s.reference.balance[2]};
     auto error = [&](float ours, double right) {
         return fabs((quantize(ours, (float)s.max_code) & 0xFFFF) - fmin(fmax(right, 0.0), 1.0) * s.max_code);
     };

@@ -39,7 +39,7 @@ fn swscales_pictures_are_explained() {
     assert!(result["max_error"].as_u64().unwrap() > 0);
     let run = folder.run("diagnose a.y4m wrong.png -o difference.png");
     run.ended_with(1)
-        .says("Wrong: upside down, BT.709 for BT.601, limited range read as full\n")
+        .says("Wrong: upside down, limited range read as full; if the guess holds, also BT.709 for BT.601\n")
         .says("1.5960 (V - 128)");
     assert_eq!(folder.run("info difference.png --json").json()["width"], 3 * 128 + 16);
     folder.run("diagnose a.y4m wrong.png -o wrong.png --force").ended_with(2).says("input");
@@ -50,7 +50,7 @@ fn the_frame_can_be_chosen() {
     let folder = clips(&["-pix_fmt rgb24 -f rawvideo all.bin", "-vf select=eq(n\\,2) -frames:v 1 two.png"]);
     folder.run("diagnose a.y4m all.bin --frame 2").succeeded();
     folder.run("diagnose a.y4m two.png --frame 2").succeeded();
-    assert_eq!(folder.run("diagnose a.y4m all.bin --b-frame 2 --json").ended_with(1).json()["verdict"], "unexplained");
+    folder.run("diagnose a.y4m all.bin --b-frame 2").ended_with(1).says("Wrong: the frame 2 later\n");
 }
 
 #[test]
@@ -113,5 +113,21 @@ fn the_order_in_the_name_is_never_called_a_fault() {
     let mut speckled = folder.read("theirs.bgra");
     speckled.iter_mut().skip(1).step_by(4000).for_each(|green| *green ^= 128);
     folder.write("theirs.bgra", speckled);
-    assert_eq!(folder.run("diagnose a.y4m theirs.bgra --json").ended_with(1).json()["verdict"], "unexplained");
+    folder.run("diagnose a.y4m theirs.bgra").ended_with(1).says("Wrong: 13 stray pixel(s)\n");
+}
+
+#[test]
+fn a_guessed_order_of_u_and_v_decides_nothing() {
+    let folder = clips(&["-pix_fmt nv21 -f rawvideo dump_128x96.yuv"]);
+    folder.run("convert dump_128x96.yuv --format nv21 --frames 0 -o right.png").succeeded();
+    folder.run("convert dump_128x96.yuv --format nv12 --frames 0 -o wrong.png").succeeded();
+    for (name, format, status) in [("right.png", "nv21", 0), ("wrong.png", "nv12", 1)] {
+        let result = folder.run(&format!("diagnose dump_128x96.yuv {name} --json")).ended_with(1).json();
+        let dependence = &result["depends_on"][0];
+        assert_eq!(
+            [&result["verdict"], &dependence["option"], &dependence["right_if"]],
+            ["depends", "--format", format]
+        );
+        folder.run(&format!("diagnose dump_128x96.yuv {name} --format nv21")).ended_with(status);
+    }
 }

@@ -28,9 +28,7 @@ fn start(folder: &Folder, arguments: &str) -> (Process, Client) {
 fn python_mpv_jsonipc_drives_the_player() {
     let folder = with_clips();
     let (mut player, _client) = start(&folder, "a.mp4 --paused");
-    folder.write("client.py", include_str!("remote_client.py"));
-    let python = std::env::var_os("LUMAPLAY_PYTHON").expect("run scripts/test, which sets LUMAPLAY_PYTHON");
-    Run::of(&mut folder.program(python, "client.py s")).succeeded();
+    folder.python(include_str!("remote_client.py"), "s");
     player.wait().succeeded();
     assert_eq!(number_of_rgb(folder.read_image("shot.png").centre()), 51);
 }

@@ -51,8 +51,11 @@ def gpu_commands(setting: Setting) -> Iterator[Row]:
         yield Row(f"convert to {PNGS} PNGs, {video.name}", "fps", ours, "FFmpeg", theirs, 1.5)
 
         example: Path = setting.lumaplay.parent / "examples" / "time_device_frames"
-        ours = report_of(example, a)["fps"]
-        yield Row(f"device_frames(), {video.name}", "fps", ours, "decode and convert", engines, 0.8)
+        passes: Report = report_of(example, a)
+        # The rate of decoding and converting leaves out starting the decoders, as only the second pass does.
+        for name, aim in (("first", None), ("second", 0.8)):
+            what: str = f"device_frames(), {name} pass, {video.name}"
+            yield Row(what, "fps", passes[f"{name}_fps"], "decode and convert", engines, aim)
 
 
 def cpu_commands(setting: Setting) -> Iterator[Row]:

@@ -8,4 +8,5 @@ pub mod metrics;
 pub mod pairing;
 mod planes;
 pub mod scopes;
+pub mod values;
 pub mod verify;

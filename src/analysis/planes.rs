@@ -1,13 +1,13 @@
-//! The stored samples of any format, a component at a time, on the host and as kernels take them.
+//! The stored samples of any format, a component at a time, and the buffer in which kernels count them.
 
 use std::sync::Arc;
 
 use bytemuck::Pod;
 
 use crate::base::{Error, Result};
-use crate::frame::{DeviceView, Frame, HostView};
+use crate::frame::{Frame, HostView};
 use crate::media::format::{Layout, Model, Orientation, Packing, PixelFormat, Word};
-use crate::process::convert::repack;
+use crate::process::convert::repack_codes;
 use crate::sys::cuda::{Context, DeviceBuffer, Module, Stream};
 
 /// The components that a frame's source has, in stored order. NVDEC gives grey video chroma planes too.
@@ -16,6 +16,7 @@ pub fn component_names(frame: &Frame) -> &'static [&'static str] {
         Model::Yuv => &["y", "u", "v"],
         Model::Gray => &["y"],
         Model::Rgb => &["g", "b", "r"],
+        Model::Bayer => &["raw"],
     }
 }
 
@@ -48,7 +49,8 @@ impl<'a> HostPlanes<'a> {
         let is_plain = |format: &PixelFormat| {
             (format.depth, format.chroma_shift, format.plane_count())
                 == (from.depth, from.chroma_shift, from.component_count())
-                && format.word != Word::U16Be
+                && format.packing == Packing::Regular
+                && matches!(format.word, Word::U8 | Word::U16Le)
                 && format.components[0].shift == 0
                 && format.alpha.is_none()
         };
@@ -57,7 +59,7 @@ impl<'a> HostPlanes<'a> {
         }
         let format = PixelFormat::all().find(is_plain).expect("every depth and subsampling has a planar format");
         let layout = Layout::tight(format, frame.size());
-        let mut bytes = repack(view, format)?;
+        let mut bytes = repack_codes(view, format);
         let mut planes = vec![(0, 0); format.plane_count()];
         for component in 0..format.component_count() {
             let (plane, size) = (format.plane_of(component), format.component_size(component, frame.size()));
@@ -91,45 +93,6 @@ impl<'a> HostPlanes<'a> {
     }
 }
 
-/// Mirrors `Plane` in `kernels/plane.cuh`.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct KernelPlane {
-    address: u64,
-    pitch: u32,
-    step: u32,
-    shift: u32,
-    v210_offset: u32,
-    word_bytes: u32,
-    word_order: u32,
-    is_v210: u32,
-    max_sample: u32,
-    width: u32,
-    height: u32,
-}
-
-impl KernelPlane {
-    pub fn new(view: DeviceView<'_>, index: usize) -> Self {
-        let (format, component) = (view.format(), view.format().components[index]);
-        let (rows, size) = (view.plane(component.plane.into()), format.component_size(index, view.size()));
-        let is_v210 = format.packing == Packing::V210;
-        let (byte_offset, v210_offset) = if is_v210 { (0, component.offset) } else { (component.offset, 0) };
-        Self {
-            address: rows.address + u64::from(byte_offset),
-            pitch: rows.pitch as u32,
-            step: component.step.into(),
-            shift: component.shift.into(),
-            v210_offset: v210_offset.into(),
-            word_bytes: format.word.bytes() as u32,
-            word_order: if format.word == Word::U16Be { 0x3201 } else { 0x3210 },
-            is_v210: is_v210.into(),
-            max_sample: format.max_sample().into(),
-            width: size.width(),
-            height: size.height(),
-        }
-    }
-}
-
 /// Kernels that add into one small buffer. They are loaded on first use, and again for another context.
 #[derive(Default)]
 pub struct Counter(Option<(Arc<Context>, Module, DeviceBuffer)>);
@@ -158,7 +121,7 @@ impl Counter {
     }
 }
 
-/// PlaneStorage with smooth parts, grain and both extremes, the same for every layout of one depth and subsampling.
+/// Samples with smooth parts, grain and both extremes, the same for every layout of one depth and subsampling.
 #[cfg(test)]
 pub fn test_frame(format: PixelFormat, size: &str, seed: u64) -> Frame {
     let (mut random, max) = (fastrand::Rng::with_seed(seed), i32::from(format.max_sample()));

@@ -43,6 +43,18 @@ impl VideoBuilder {
         self
     }
 
+    /// For a raw file: the byte at which each plane starts in a frame.
+    pub fn plane_offsets(mut self, offsets: &[usize]) -> Self {
+        self.source.raw.plane_offsets = offsets.to_vec();
+        self
+    }
+
+    /// For a raw file: the bytes from one frame to the next.
+    pub fn frame_stride(mut self, bytes: u64) -> Self {
+        self.source.raw.frame_stride = Some(bytes);
+        self
+    }
+
     /// For a raw file: the bytes before the first frame.
     pub fn offset(mut self, bytes: u64) -> Self {
         self.source.raw.offset = Some(bytes);
@@ -97,6 +109,30 @@ impl VideoBuilder {
         self
     }
 
+    /// The stored value that is black, as for a sensor or a tensor.
+    pub fn black_level(mut self, value: f32) -> Self {
+        self.source.color.levels.black = Some(value);
+        self
+    }
+
+    /// The stored value that is white.
+    pub fn white_level(mut self, value: f32) -> Self {
+        self.source.color.levels.white = Some(value);
+        self
+    }
+
+    /// The gains of red, green and blue, each from 0.01 to 100.
+    pub fn white_balance(mut self, gains: [f32; 3]) -> Self {
+        self.source.color.levels.balance = gains;
+        self
+    }
+
+    /// Raises the result to the power of 1 / `gamma`, which must be from 0.01 to 100.
+    pub fn gamma(mut self, gamma: f32) -> Self {
+        self.source.color.levels.gamma = gamma;
+        self
+    }
+
     /// Whether a frame that is marked as interlaced is made from its first field. By default it is not.
     pub fn deinterlace(mut self, is_on: bool) -> Self {
         self.deinterlace = if is_on { Deinterlace::Auto } else { Deinterlace::Off };
@@ -134,7 +170,7 @@ impl VideoBuilder {
         self
     }
 
-    /// Opens anything that the `lumaplay` command does: a compressed, Y4M or raw file, a named pipe,
+    /// Opens anything that the `lumaplay` command does: a compressed, Y4M, NumPy or raw file, numbered files, a named pipe,
     /// `-` for standard input, or `pattern:NAME`. It returns once the first frame is found, however long the file.
     ///
     /// # Errors

@@ -43,14 +43,6 @@ impl<T> Pool<T> {
         let buffer = reused.map_or_else(allocate, |(_, buffer)| Ok(buffer))?;
         Ok(Pooled { buffer: Some(buffer), bytes, home: Arc::downgrade(&self.0) })
     }
-
-    /// Adds `count` spare buffers, if `bytes` is the size last asked for.
-    pub fn reserve<E>(&self, bytes: usize, count: usize, allocate: impl Fn() -> Result<T, E>) -> Result<(), E> {
-        for _ in 0..count {
-            drop(Pooled { buffer: Some(allocate()?), bytes, home: Arc::downgrade(&self.0) });
-        }
-        Ok(())
-    }
 }
 
 /// A buffer that goes back to its pool when dropped.

@@ -251,7 +251,7 @@ fn frame_rows(frames: &[ScoredPair]) -> Vec<Vec<String>> {
         ("max", |plane| Some(plane.max_difference.to_string())),
     ];
     let find = |score: &FrameScore, name| score.planes.iter().copied().find(|plane| plane.name == name);
-    let mut names = vec!["y", "u", "v", "r", "g", "b"];
+    let mut names = vec!["y", "u", "v", "r", "g", "b", "raw"];
     names.retain(|name| frames.iter().any(|pair| find(&pair.score, *name).is_some()));
     let columns = || measures.iter().flat_map(|measure| names.iter().map(move |&name| (measure, name)));
     let headings = columns().map(|((measure, _), name)| format!("{measure}_{name}"));

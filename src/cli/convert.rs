@@ -17,9 +17,9 @@ use crate::process::deinterlace::Deinterlace;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A file, - for standard input, or pattern:NAME
+    /// A file, numbered files as in f%04d.png, - for standard input, or pattern:NAME
     file: PathBuf,
-    /// A .png, .y4m or raw file; f%04d.png numbers a file for each frame, and - is standard output
+    /// A .png, .y4m, .npy or raw file; f%04d.png numbers a file for each frame, and - is standard output
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
     /// Which frames, from 0 and in the order given, such as 7,3,10-20 [default: all]
@@ -69,14 +69,14 @@ impl Arguments {
     fn target(&self) -> Result<Target> {
         let extension = if self.y4m { Some("y4m") } else { self.output.extension().and_then(|name| name.to_str()) };
         if let Some(other) = extension.filter(|name| OTHER_FORMATS.contains(&&*name.to_ascii_lowercase())) {
-            let cure = "name a .png, a .y4m, or a raw file such as .rgb or .yuv";
+            let cure = "name a .png, a .y4m, a .npy, or a raw file such as .rgb or .yuv";
             return Err(Error::input(&self.output, format!("lumaplay does not write .{other} files; {cure}")));
         }
         let target = self.to.or_else(|| parse_target(extension?).ok()).unwrap_or(Target::Rgb(RgbFormat::Rgb24));
         match (self.container(), target) {
             (Container::Png, Target::Rgb(RgbFormat::Rgb24 | RgbFormat::Rgba | RgbFormat::Rgb48Le))
             | (Container::Y4m, Target::Samples(_))
-            | (Container::Raw, _) => Ok(target),
+            | (Container::Raw | Container::Npy, _) => Ok(target),
             (Container::Png, _) => Err(Error::Invalid("a PNG holds --to rgb24, rgba or rgb48le".into())),
             (Container::Y4m, _) => Err(Error::Invalid("Y4M holds YUV, not RGB; use --to source".into())),
         }

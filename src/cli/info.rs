@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::Outcome;
 use super::input::InputArguments;
 use super::report::{Report, table};
+use crate::analysis::values::ValueRange;
 use crate::base::Result;
 use crate::decode::{Choices, Device, FrameReader};
 use crate::frame::Frame;
@@ -27,7 +28,14 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
     let options = arguments.input.options();
     let source = Source::open(&arguments.file, &options)?;
     let first = FrameReader::new(&source, &Device::for_one_frame(Choices::default())).frame(0)?;
-    let facts = FileFacts { frames: source.frame_count()?, color: first.color(&options.color), source, first };
+    let facts = FileFacts {
+        frames: source.frame_count()?,
+        color: first.color(&options.color),
+        values: first.host().and_then(ValueRange::of),
+        sequence_rate_from: if options.raw.rate.is_some() { Origin::Option } else { Origin::Default },
+        source,
+        first,
+    };
     report.result(&facts.json(), facts.text())?;
     Ok(Outcome::Fine)
 }
@@ -38,11 +46,14 @@ struct FileFacts {
     first: Frame,
     color: Color,
     frames: usize,
+    values: Option<ValueRange>,
+    /// Numbered pictures have no rate of their own.
+    sequence_rate_from: Origin,
 }
 
 impl FileFacts {
     fn json(&self) -> Value {
-        let Self { source, first, color, frames } = self;
+        let Self { source, first, color, frames, values, .. } = self;
         let (rate, duration, raw) = {
             let timeline = source.timeline();
             (timeline.rate(), timeline.end(), source.raw())
@@ -50,7 +61,7 @@ impl FileFacts {
         let stream = |track: &Track| json!({ "index": track.index, "kind": track.kind, "codec": track.codec, "language": track.language, "title": track.title });
         json!({
             "container": source.container(),
-            "codec": source.track().map_or("rawvideo", |track| &track.codec),
+            "codec": source.model().track().map_or("rawvideo", |track| &track.codec),
             "stream": source.track().map(|track| track.index),
             "width": first.size().width(),
             "height": first.size().height(),
@@ -70,13 +81,16 @@ impl FileFacts {
             "tone_mapped": color.is_tone_mapped(),
             "mastering_peak": color.light.mastering_peak,
             "content_peak": color.light.content_peak,
+            "values": values,
             "ambiguous": raw.is_some_and(|raw| raw.is_ambiguous),
             "raw": raw.map(|raw| json!({
                 "size_from": raw.size_from,
                 "format_from": raw.format_from,
                 "fps_from": raw.rate.from,
                 "strides": raw.layout.pitches(),
+                "plane_offsets": raw.layout.offsets(),
                 "frame_bytes": raw.layout.frame_bytes(),
+                "frame_stride": raw.frame_stride(),
                 "options": raw.options.to_string(),
                 "runners_up": raw.runners_up.iter().map(ToString::to_string).collect::<Vec<_>>(),
             })),
@@ -86,15 +100,16 @@ impl FileFacts {
     }
 
     fn text(&self) -> String {
-        let Self { source, first, color, frames } = self;
+        let Self { source, first, color, frames, values, .. } = self;
         let (rate, duration, raw) = {
             let timeline = source.timeline();
             (timeline.rate(), timeline.end(), source.raw())
         };
-        let (size_from, format_from, rate_from) = raw.map_or((Origin::Stream, Origin::Stream, Origin::Stream), |raw| {
+        let stated_rate = if source.is_sequence() { self.sequence_rate_from } else { Origin::Stream };
+        let (size_from, format_from, rate_from) = raw.map_or((Origin::Stream, Origin::Stream, stated_rate), |raw| {
             (raw.size_from, raw.format_from, raw.rate.from)
         });
-        let codec = source.track().map_or(String::new(), |track| format!(", {}", track.codec));
+        let codec = source.model().track().map_or(String::new(), |track| format!(", {}", track.codec));
         let mut rows = vec![
             plain("File", source.name()),
             plain("Kind", format!("{}{codec}", source.container())),
@@ -114,11 +129,13 @@ impl FileFacts {
         ];
         let peaks = [("Mastering peak", color.light.mastering_peak), ("Content peak", color.light.content_peak)];
         rows.extend(peaks.into_iter().filter_map(|(name, peak)| Some(plain(name, format!("{} cd/m²", peak?)))));
+        rows.extend(values.map(|values| plain("Values", values)));
+        rows.extend(values.and_then(|values| values.advice(color.levels)).map(|advice| plain("Shown", advice)));
         if color.is_tone_mapped() {
             rows.push(plain("Shown", "mapped to BT.709 SDR; --tonemap off stops that"));
         }
         rows.extend(color.unsupported_warning().map(|warning| plain("Warning", warning)));
-        if let Some(raw) = raw.filter(|raw| !raw.has_header) {
+        if let Some(raw) = raw.filter(|raw| !raw.is_y4m()) {
             rows.push(plain(if raw.is_ambiguous { "Best reading" } else { "Read as" }, &raw.options));
             rows.extend(raw.runners_up.iter().map(|options| plain("Or else", options)));
         }

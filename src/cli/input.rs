@@ -7,7 +7,9 @@ use strum::VariantArray;
 
 use crate::base::Result;
 use crate::decode::FrameList;
-use crate::media::color::{ChromaFilter, ColorSettings, ColorTags, Matrix, Origin, Primaries, Range, Siting, Transfer};
+use crate::media::color::{
+    ChromaFilter, ColorSettings, ColorTags, Levels, Matrix, Origin, Primaries, Range, Siting, Transfer,
+};
 use crate::media::format::{PixelFormat, Size};
 use crate::media::time::Ratio;
 use crate::source::raw::RawOptions;
@@ -19,6 +21,21 @@ pub fn one_of<T: VariantArray + Copy + Into<&'static str> + Send + Sync>() -> im
     PossibleValuesParser::new(T::VARIANTS.iter().map(name)).map(move |given| {
         *T::VARIANTS.iter().find(|value| name(value).eq_ignore_ascii_case(&given)).expect("clap has checked it")
     })
+}
+
+fn level(text: &str) -> Result<f32, &'static str> {
+    text.parse().ok().filter(|value: &f32| value.abs() <= Levels::MAX_LEVEL).ok_or("write a number, such as 64 or -1.5")
+}
+
+fn factor(text: &str) -> Result<f32, String> {
+    let (least, most) = (Levels::MAX_FACTOR.recip(), Levels::MAX_FACTOR);
+    let number = text.trim().parse().ok().filter(|value| (least..=most).contains(value));
+    number.ok_or_else(|| format!("write a number from {least} to {most}"))
+}
+
+fn gains(text: &str) -> Result<[f32; 3], String> {
+    let gains: Vec<f32> = text.split(',').map(factor).collect::<Result<_, _>>()?;
+    gains.try_into().map_err(|_| "write three gains, such as 2,1,1.6".into())
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -51,6 +68,14 @@ macro_rules! input_arguments {
             #[arg(id = concat!($prefix, "padded-height"), long = concat!($prefix, "padded-height"))]
             #[arg(value_name = "N", help_heading = $raw, hide_short_help = $is_twin)]
             pub padded_height: Option<u32>,
+            /// Where each plane starts in a frame, in bytes
+            #[arg(id = concat!($prefix, "plane-offsets"), long = concat!($prefix, "plane-offsets"))]
+            #[arg(value_name = "N,N[,N]", value_delimiter = ',', help_heading = $raw, hide_short_help = true)]
+            pub plane_offsets: Vec<usize>,
+            /// Bytes from one frame to the next
+            #[arg(id = concat!($prefix, "frame-stride"), long = concat!($prefix, "frame-stride"))]
+            #[arg(value_name = "BYTES", help_heading = $raw, hide_short_help = true)]
+            pub frame_stride: Option<u64>,
             /// Bytes to skip at the start of the file
             #[arg(id = concat!($prefix, "offset"), long = concat!($prefix, "offset"))]
             #[arg(value_name = "BYTES", help_heading = $raw, hide_short_help = $is_twin)]
@@ -90,6 +115,22 @@ macro_rules! input_arguments {
             #[arg(id = concat!($prefix, "tonemap"), long = concat!($prefix, "tonemap"))]
             #[arg(value_name = "WHEN", help_heading = $colour, hide_short_help = $is_twin)]
             pub tonemap: Option<ToneMapChoice>,
+            /// The stored value that is black, as for a sensor or a tensor
+            #[arg(id = concat!($prefix, "black-level"), long = concat!($prefix, "black-level"), value_parser = level)]
+            #[arg(value_name = "VALUE", allow_negative_numbers = true, help_heading = $colour, hide_short_help = true)]
+            pub black_level: Option<f32>,
+            /// The stored value that is white
+            #[arg(id = concat!($prefix, "white-level"), long = concat!($prefix, "white-level"), value_parser = level)]
+            #[arg(value_name = "VALUE", allow_negative_numbers = true, help_heading = $colour, hide_short_help = true)]
+            pub white_level: Option<f32>,
+            /// The gains of red, green and blue
+            #[arg(id = concat!($prefix, "white-balance"), long = concat!($prefix, "white-balance"))]
+            #[arg(value_name = "R,G,B", value_parser = gains, help_heading = $colour, hide_short_help = true)]
+            pub white_balance: Option<[f32; 3]>,
+            /// Raise the result to the power of 1/GAMMA, as 2.2 does for linear light
+            #[arg(id = concat!($prefix, "gamma"), long = concat!($prefix, "gamma"))]
+            #[arg(value_name = "GAMMA", value_parser = factor, help_heading = $colour, hide_short_help = true)]
+            pub gamma: Option<f32>,
 
             /// The container's index of the video [default: the one that the file marks as default]
             #[arg(id = concat!($prefix, "stream"), long = concat!($prefix, "stream"))]
@@ -114,10 +155,18 @@ macro_rules! input_arguments {
                     rate: self.fps,
                     strides: self.stride.clone(),
                     padded_height: self.padded_height,
+                    plane_offsets: self.plane_offsets.clone(),
+                    frame_stride: self.frame_stride,
                     offset: self.offset,
                     size_hint: None,
                 };
-                SourceOptions { raw, color: ColorSettings { overrides, chroma, tone_map }, stream: self.stream }
+                let levels = Levels {
+                    black: self.black_level,
+                    white: self.white_level,
+                    balance: self.white_balance.unwrap_or([1.0; 3]),
+                    gamma: self.gamma.unwrap_or(1.0),
+                };
+                SourceOptions { raw, color: ColorSettings { overrides, chroma, tone_map, levels }, stream: self.stream }
             }
         }
     };

@@ -91,7 +91,7 @@ enum Subcommands {
 pub fn run() -> ! {
     let launched = sys::process_start();
     let arguments = parse_arguments();
-    if arguments.command.is_none() {
+    if matches!(arguments.command, None | Some(Subcommands::Compare(_))) {
         sys::cuda::prefer_quick_start();
     }
     start_logging(&arguments, launched);

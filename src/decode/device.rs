@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::budget::{self, Demand, LAST_SHEDDING_STEP, Supply};
 use super::gpu::Gpu;
 use super::{Backend, Choices, DecoderChoice, FrameList, Limits, Remaining};
-use crate::base::{Error, Result, Watched};
+use crate::base::{Error, Result};
 use crate::frame::DeviceFrames;
 use crate::process::convert::Converter;
 use crate::source::{DecoderKind, Decoding, Nvdec, Reader, Source, default_threads};
@@ -20,8 +20,6 @@ pub struct Device {
     shedding_step: u32,
     is_for_one_frame: bool,
     ends_with_process: bool,
-    /// NVDEC decoders hold this while they start.
-    pub(super) starting_decoder: Arc<Watched<()>>,
     fallback: Option<String>,
 }
 
@@ -51,7 +49,6 @@ impl Device {
             shedding_step: 0,
             is_for_one_frame: false,
             ends_with_process: false,
-            starting_decoder: Arc::default(),
             fallback: None,
         }
     }

@@ -9,7 +9,7 @@ use super::budget::Demand;
 use super::schedule::Schedule;
 use super::{Cache, Device, Limits, Request};
 use crate::base::{Error, OwnedThread, Result, Watched, catch_panic};
-use crate::source::{Decoded, Decoding, Nvdec, Reader, Source};
+use crate::source::{Decoded, DecoderKind, Decoding, Reader, Source};
 
 /// Tells a thread that waits for other events too that there is something new. It is called from other threads.
 pub type Wake = Arc<dyn Fn() + Send + Sync>;
@@ -162,7 +162,7 @@ impl Shared {
         should_abandon: &AtomicBool,
     ) -> Result<Option<Decoded>> {
         // After an error a decoder is in no known state, so it is put back only on success.
-        let mut decoder = slot.take().map_or_else(|| self.start_decoder(frame), Ok)?;
+        let mut decoder = slot.take().map_or_else(|| self.device.decoder(&self.source, &self.decoding), Ok)?;
         let fetched = decoder.read(frame, &|| should_abandon.load(Ordering::Relaxed));
         // A demuxer opens the path again to start or to seek, and would then read whatever has taken the name.
         let may_have_reopened = has_sought && self.source.track().is_some() && !self.decoding.is_for_playing;
@@ -173,35 +173,11 @@ impl Shared {
         fetched
     }
 
-    /// The driver takes about 50 ms to make an NVDEC decoder, and meanwhile lets no other thread allocate. If several
-    /// started together, none would decode until all were made. So they take turns, and in its turn each gets through
-    /// its first picture and allocates for the frames from `first` on.
-    fn start_decoder(&self, first: usize) -> Result<Box<dyn Reader>> {
-        let mut decoder = self.device.decoder(&self.source, &self.decoding)?;
-        let may_use_nvdec = self.decoding.nvdec != Nvdec::Off && self.source.track().is_some();
-        let Some((context, frames)) = self.decoding.gpu.as_ref().filter(|_| may_use_nvdec && self.wake.is_none())
-        else {
-            return Ok(decoder);
-        };
-        let _turn = self.device.starting_decoder.lock();
-        let gop = self.source.timeline().group_of(first);
-        let state = self.state.lock();
-        let requested = (first + 1..gop.end).take_while(|&frame| state.request.contains(frame)).count();
-        let is_needed = state.request.contains(first);
-        drop(state);
-        if is_needed
-            && let Some(keyframe) = decoder.read(gop.start, &|| false)?
-            && keyframe.frame.is_on_device()
-        {
-            frames.reserve(context, keyframe.frame.bytes(), requested)?;
-        }
-        Ok(decoder)
-    }
-
     /// Works the limits out again if the frame has another size or decoder than the last.
     fn fit_limits(&self, decoded: &Decoded) -> Result<()> {
         let demand = Demand {
-            decoder: decoded.decoder,
+            // Numbered pictures are as independent as raw frames, and are decoded side by side like them.
+            decoder: if self.source.is_sequence() { DecoderKind::Raw } else { decoded.decoder },
             frame_bytes: decoded.frame.bytes(),
             is_for_playing: self.decoding.is_for_playing,
             inputs: self.inputs,

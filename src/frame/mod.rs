@@ -1,11 +1,13 @@
 //! One picture as its source gave it, in host or GPU memory.
 #![allow(unsafe_code)]
 
+mod kernel_plane;
 mod transfer;
 mod view;
 
 use std::sync::Arc;
 
+pub use kernel_plane::KernelPlane;
 pub use transfer::DeviceFrames;
 pub use view::{DeviceView, HostView};
 
@@ -174,11 +176,17 @@ impl Frame {
             return self;
         };
         let (shown, size) = (self.shown_size(), orientation.shown_size(self.shown_size()));
-        let frame = Self::from_fn(self.format, size, |component, x, y| {
-            let [x, y] = own.stored_pixel(orientation.shown_pixel([x, y], size), shown);
-            view.sample(component, x, y)
-        });
-        Self { info: FrameInfo { orientation, ..self.info }, ..frame }
+        let layout = Layout::tight(self.format, size);
+        let mut bytes = Vec::with_capacity(layout.frame_bytes());
+        for (plane, pitch) in layout.pitches().iter().enumerate() {
+            let pixel_bytes = pitch / size.width() as usize;
+            for at in 0..size.pixels() {
+                let place = [at % size.width() as usize, at / size.width() as usize];
+                let [x, y] = own.stored_pixel(orientation.shown_pixel(place, size), shown);
+                bytes.extend(&view.row(plane, y)[x * pixel_bytes..][..pixel_bytes]);
+            }
+        }
+        Self::from_host(Contiguous { layout, bytes }, FrameInfo { orientation, ..self.info })
     }
 
     /// Lets `queue` put work that reads the samples on `stream`. That work waits until they are written, and

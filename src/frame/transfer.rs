@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{DeviceSamples, DeviceView, Frame, FrameInfo, Pixels};
 use crate::base::{Pool, Result};
 use crate::media::format::{Layout, PixelFormat, Size};
-use crate::sys::cuda::{Context, DeviceBuffer, PinnedBuffer, Stream};
+use crate::sys::cuda::{DeviceBuffer, PinnedBuffer, Stream};
 
 /// Rows start on this boundary, so that kernels can use their widest loads.
 const ROW_ALIGNMENT: usize = 128;
@@ -29,11 +29,6 @@ impl DeviceFrames {
     ) -> Result<Frame> {
         let layout = Layout::aligned(format, size, ROW_ALIGNMENT);
         self.make(stream, layout, info, |buffer| queue(DeviceView::contiguous(&layout, buffer)))
-    }
-
-    /// Allocates now what `count` more frames of this many bytes will need.
-    pub fn reserve(&self, context: &Arc<Context>, bytes: usize, count: usize) -> Result<()> {
-        self.buffers.reserve(bytes, count, || DeviceBuffer::new(context, bytes))
     }
 
     /// Copies a picture that is already on the GPU, such as a decoder's surface, into a new frame.

@@ -68,10 +68,16 @@ impl<'a> HostView<'a> {
         &bytes[y * pitch..][..self.row_bytes[plane]]
     }
 
-    /// Reads one sample of component `index`. For subsampled chroma, `x` and `y` count chroma samples.
+    /// Reads one sample of component `index` as a code. For subsampled chroma, `x` and `y` count chroma samples.
     #[inline]
     pub fn sample(&self, index: usize, x: usize, y: usize) -> u16 {
         self.format.read(self.row(self.format.plane_of(index), y), index, x)
+    }
+
+    /// Like [`Self::sample`], but gives the value as it is stored.
+    #[inline]
+    pub fn value(&self, index: usize, x: usize, y: usize) -> f32 {
+        self.format.value(self.row(self.format.plane_of(index), y), index, x)
     }
 
     /// Copies every row into `bytes`. `layout` describes `bytes`, and must have this view's format and size.

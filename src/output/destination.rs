@@ -1,7 +1,7 @@
 //! A file that takes its name only once it is complete.
 
 use std::fs::{self, File, Metadata};
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{self, BufWriter, IsTerminal, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use super::Inputs;
@@ -60,6 +60,11 @@ impl Destination {
         }
         let staged = Staged { staging, target, overwrite };
         Ok(Self { path: path.to_owned(), writer: BufWriter::new(file), staged: Some(staged) })
+    }
+
+    /// Writes `bytes` over the start of the file. It fails on a pipe.
+    pub fn replace_start(&mut self, bytes: &[u8]) -> Result<()> {
+        self.writer.rewind().and_then(|()| self.writer.write_all(bytes)).map_err(Error::io(&self.path))
     }
 
     /// Flushes the file and gives it its final name.

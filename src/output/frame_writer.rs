@@ -10,14 +10,15 @@ use crate::frame::FrameInfo;
 use crate::media::color::{Color, ColorSettings, ColorTags, Origin, Sourced};
 use crate::media::format::{PixelFormat, Size};
 use crate::media::time::Ratio;
-use crate::source::raw::y4m;
-use crate::sys::files::name_from_bytes;
+use crate::source::numbered::NumberedName;
+use crate::source::raw::{npy, y4m};
 
 /// The file format that wraps the samples.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Container {
     Png,
     Y4m,
+    Npy,
     /// A raw file holds only samples.
     Raw,
 }
@@ -28,6 +29,7 @@ impl Container {
         match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
             Some("png") => Self::Png,
             Some("y4m") => Self::Y4m,
+            Some("npy") => Self::Npy,
             _ => Self::Raw,
         }
     }
@@ -43,7 +45,7 @@ pub struct OutputFrame {
 
 /// The planar format in which Y4M holds the samples of `format`, if it can. Only 8-bit 4:4:4 keeps its alpha.
 pub fn y4m_format(format: PixelFormat) -> Option<PixelFormat> {
-    let samples = |format: PixelFormat| (format.model, format.chroma_shift, format.depth);
+    let samples = |format: PixelFormat| (format.model, format.chroma_shift, format.depth, format.is_float());
     let held = || PixelFormat::all().filter(|&held| y4m::colour_space(held, None).is_some());
     held().find(|&held| held == format).or_else(|| held().find(|&held| samples(held) == samples(format)))
 }
@@ -59,6 +61,7 @@ pub struct FrameWriter {
     single: Option<Destination>,
     /// Size and format of the last frame in `single`.
     previous: Option<(Size, PixelFormat)>,
+    frames_in_single: usize,
     /// This describes the colour of the first undamaged frame in `single`.
     color: Option<String>,
     /// These numbered files have been written. A frame that is listed twice must not count as an existing file.
@@ -68,9 +71,21 @@ pub struct FrameWriter {
 impl FrameWriter {
     /// `rate` goes into a Y4M header.
     pub fn create(container: Container, path: &Path, overwrite: bool, inputs: Inputs, rate: Ratio) -> Result<Self> {
-        let single = numbered(path, 0).is_none().then(|| Destination::create(path, overwrite, &inputs)).transpose()?;
+        let single =
+            NumberedName::parse(path).is_none().then(|| Destination::create(path, overwrite, &inputs)).transpose()?;
         let (path, written) = (path.to_owned(), HashSet::new());
-        Ok(Self { container, path, overwrite, inputs, rate, single, previous: None, color: None, written })
+        Ok(Self {
+            container,
+            path,
+            overwrite,
+            inputs,
+            rate,
+            single,
+            previous: None,
+            frames_in_single: 0,
+            color: None,
+            written,
+        })
     }
 
     /// `payload` is a whole file for PNG, and otherwise the samples with no padding.
@@ -98,9 +113,15 @@ impl FrameWriter {
                 let cure = "which Y4M cannot hold; choose one part with --frames, or number the files as in f%04d.y4m";
                 return Err(Error::input(&self.path, format!("{change}, {cure}")));
             }
+            (Container::Npy, Some(change)) => {
+                let cure =
+                    "which one array cannot hold; choose one part with --frames, or number the files as in f%04d.npy";
+                return Err(Error::input(&self.path, format!("{change}, {cure}")));
+            }
             (_, Some(change)) => log::warn!("{change}, and nothing in a raw file marks that"),
             (_, None) => {}
         }
+        self.frames_in_single += 1;
         encode(single, &self.path, self.container, previous.is_none().then_some(self.rate), picture, payload)
     }
 
@@ -108,7 +129,7 @@ impl FrameWriter {
         if !self.written.insert(number) {
             return Ok(());
         }
-        let path = numbered(&self.path, number).expect("there is no single file");
+        let path = NumberedName::parse(&self.path).expect("there is no single file").with_number(number);
         let mut file = Destination::create(&path, self.overwrite, &self.inputs)?;
         encode(&mut file, &path, self.container, Some(self.rate), picture, payload)?;
         file.commit()
@@ -116,10 +137,12 @@ impl FrameWriter {
 
     /// Commits the file. If no frame was written, it fails and leaves no file.
     pub fn finish(self) -> Result<()> {
-        if self.previous.is_none() {
-            return Err(Error::input(&self.path, "there was no frame to write"));
+        let (size, format) = self.previous.ok_or_else(|| Error::input(&self.path, "there was no frame to write"))?;
+        let Some(mut single) = self.single else { return Ok(()) };
+        if self.container == Container::Npy && self.frames_in_single > 1 {
+            single.replace_start(&npy::header_for(format, size, self.frames_in_single))?;
         }
-        self.single.map_or(Ok(()), Destination::commit)
+        single.commit()
     }
 }
 
@@ -134,6 +157,10 @@ fn encode(
 ) -> Result<()> {
     let written = match container {
         Container::Png | Container::Raw => to.write_all(payload),
+        Container::Npy => {
+            let header = first.map(|_| npy::header_for(picture.format, picture.size, 1)).unwrap_or_default();
+            to.write_all(&header).and_then(|()| to.write_all(payload))
+        }
         Container::Y4m => {
             let header = first.map(|rate| y4m_header(path, picture, rate)).transpose()?.unwrap_or_default();
             writeln!(to, "{header}FRAME").and_then(|()| to.write_all(payload))
@@ -173,18 +200,4 @@ fn color_name(picture: &OutputFrame) -> String {
         true => format!("{name} with {} transfer and {} primaries", color.transfer.value, color.primaries.value),
         false => name,
     }
-}
-
-/// `path` with `number` in place of the `%d` or `%04d` in its last part. Any other `%` is just a character.
-fn numbered(path: &Path, number: usize) -> Option<PathBuf> {
-    let name = path.file_name()?.as_encoded_bytes();
-    (0..name.len()).find_map(|start| {
-        let (width, after) = match &name[start..] {
-            [b'%', b'd', after @ ..] => (0, after),
-            [b'%', b'0', digit @ b'1'..=b'9', b'd', after @ ..] => (usize::from(digit - b'0'), after),
-            _ => return None,
-        };
-        let name = [&name[..start], format!("{number:0width$}").as_bytes(), after].concat();
-        Some(path.with_file_name(name_from_bytes(&name)))
-    })
 }

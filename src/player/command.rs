@@ -8,7 +8,7 @@ use super::compare::Mode;
 use super::playback::Goal;
 use super::render::Viewport;
 use crate::analysis::pairing::PairBy;
-use crate::media::color::{ChromaFilter, Matrix, Primaries, Range, Siting, Transfer};
+use crate::media::color::{ChromaFilter, Levels, Matrix, Primaries, Range, Siting, Transfer};
 use crate::media::time::Time;
 use crate::process::convert::View;
 use crate::source::raw::RawOptions;
@@ -101,6 +101,7 @@ pub enum ColorCommand {
     Primaries(Change<Primaries>),
     ChromaFilter(Change<ChromaFilter>),
     ToggleToneMapping,
+    Levels(Levels),
     Reset,
 }
 

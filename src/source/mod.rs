@@ -1,14 +1,16 @@
-//! One interface to every source of frames: compressed files, raw files, pipes and patterns.
+//! One interface to every source of frames: compressed files, raw files, numbered files, pipes and patterns.
 
 mod compressed;
 pub mod lookalike;
 pub mod members;
+pub mod numbered;
 mod open;
 mod original;
 pub mod pattern;
 mod piped;
 pub mod raw;
 mod reader;
+mod sequence;
 mod stamp;
 
 use std::path::{Path, PathBuf};
@@ -21,7 +23,8 @@ pub use stamp::Stamp;
 
 use self::original::Original;
 use self::piped::Piped;
-use self::raw::{RawDescription, RawFile};
+use self::raw::{RawContainer, RawDescription, RawFile};
+use self::sequence::{Sequence, SequenceReader};
 use crate::base::{Error, OwnedThread, Result, Watched, printable};
 use crate::frame::Frame;
 use crate::media::color::Origin;
@@ -36,6 +39,7 @@ enum SourceKind {
     Raw(Arc<RawFile>),
     Pipe(Arc<Piped>, Arc<RawDescription>),
     Pattern(Frame),
+    Sequence(Arc<Sequence>),
 }
 
 /// An open input with at least one frame. Clones share it.
@@ -101,13 +105,13 @@ impl Source {
         match &self.kind {
             SourceKind::Compressed(stream) => stream.scan_failure(),
             SourceKind::Pipe(pipe, _) => pipe.failure(),
-            SourceKind::Raw(_) | SourceKind::Pattern(_) => None,
+            SourceKind::Raw(_) | SourceKind::Pattern(_) | SourceKind::Sequence(_) => None,
         }
     }
 
     pub fn require_decodable(&self, needs_nvdec: bool) -> Result<()> {
         if needs_nvdec && self.track().is_none() {
-            let cause = "it is not compressed, so NVDEC has nothing to decode; drop --decoder nvdec";
+            let cause = "it is not a compressed video, so NVDEC has nothing to decode; drop --decoder nvdec";
             return Err(Error::input(&self.path, cause));
         }
         Ok(())
@@ -117,6 +121,9 @@ impl Source {
         self.require_decodable(decoding.nvdec == Nvdec::Required)?;
         match &self.kind {
             SourceKind::Compressed(stream) => stream.reader(decoding.clone()),
+            SourceKind::Sequence(sequence) => {
+                Ok(Box::new(SequenceReader { sequence: sequence.clone(), placement: Placement::new(decoding)? }))
+            }
             kind => Ok(Box::new(UncompressedReader { kind: kind.clone(), placement: Placement::new(decoding)? })),
         }
     }
@@ -125,11 +132,25 @@ impl Source {
         if let SourceKind::Compressed(stream) = &self.kind { Some(stream) } else { None }
     }
 
+    fn sequence(&self) -> Option<&Sequence> {
+        if let SourceKind::Sequence(sequence) = &self.kind { Some(sequence) } else { None }
+    }
+
+    /// The file that stands for numbered files, or else this input itself.
+    pub fn model(&self) -> &Self {
+        self.sequence().map_or(self, |sequence| &sequence.model)
+    }
+
+    pub fn is_sequence(&self) -> bool {
+        self.sequence().is_some()
+    }
+
     /// How an uncompressed file or pipe is being read.
     pub fn raw(&self) -> Option<&RawDescription> {
         match &self.kind {
             SourceKind::Raw(file) => Some(file.description()),
             SourceKind::Pipe(_, description) => Some(description),
+            SourceKind::Sequence(sequence) => sequence.model.raw(),
             SourceKind::Compressed(_) | SourceKind::Pattern(_) => None,
         }
     }
@@ -137,7 +158,7 @@ impl Source {
     /// Returns what was guessed about a raw file, written as the equivalent options.
     pub fn guess(&self) -> Option<String> {
         let is_guess = |from| matches!(from, Origin::Content | Origin::Default);
-        let raw = self.raw().filter(|raw| !raw.has_header && (is_guess(raw.size_from) || is_guess(raw.format_from)))?;
+        let raw = self.raw().filter(|raw| is_guess(raw.size_from) || is_guess(raw.format_from))?;
         Some(format!("guessed {}", raw.options))
     }
 
@@ -146,20 +167,25 @@ impl Source {
         if let Some(guess) = self.guess() {
             log::info!("{}: {guess}", self.name());
         }
-        for warning in self.raw().iter().flat_map(|raw| &raw.warnings) {
+        for warning in self.doubts() {
             log::warn!("{}: {warning}", self.name());
         }
     }
 
+    /// The warnings that are known as soon as it is open.
+    pub fn doubts(&self) -> impl Iterator<Item = &String> {
+        let of_raw = self.raw().into_iter().flat_map(|raw| &raw.warnings);
+        of_raw.chain(self.sequence().and_then(|sequence| sequence.warning.as_ref()))
+    }
+
     /// Returns the warnings about the file. For a compressed file they are complete once it has been scanned.
     pub fn warnings(&self) -> Vec<&String> {
-        let of_raw = self.raw().into_iter().flat_map(|raw| &raw.warnings);
-        of_raw.chain(self.stream().and_then(|stream| stream.warning.get())).collect()
+        self.doubts().chain(self.stream().and_then(|stream| stream.warning.get())).collect()
     }
 
     /// Whether it can be opened a second time.
     pub fn is_file(&self) -> bool {
-        matches!(self.kind, SourceKind::Compressed(_) | SourceKind::Raw(_))
+        matches!(self.kind, SourceKind::Compressed(_) | SourceKind::Raw(_) | SourceKind::Sequence(_))
     }
 
     pub fn stamp(&self) -> Option<Stamp> {
@@ -191,17 +217,16 @@ impl Source {
     }
 
     pub fn container(&self) -> &str {
-        match (self.stream(), self.raw()) {
+        match (self.model().stream(), self.raw()) {
             (Some(stream), _) => &stream.container,
-            (None, Some(raw)) if raw.has_header => "y4m",
-            (None, Some(_)) => "raw",
+            (None, Some(raw)) => raw.container.into(),
             (None, None) => "pattern",
         }
     }
 
     /// Whether it is bare samples, whose layout only the options, the name or a guess can tell.
     pub fn is_headerless(&self) -> bool {
-        self.raw().is_some_and(|raw| !raw.has_header)
+        self.raw().is_some_and(|raw| raw.container == RawContainer::Raw)
     }
 
     /// The stream being read, if the input is compressed.
@@ -220,7 +245,7 @@ impl Source {
             return Some((frame.size(), frame.info.aspect));
         }
         self.raw().map(|raw| (raw.layout.size(), raw.info.aspect)).or_else(|| {
-            let video = self.track()?.video;
+            let video = self.model().track()?.video;
             let size = Size::new(video.sides[0], video.sides[1]).ok()?;
             Some((size, video.aspect.or(video.coded_aspect).unwrap_or(Ratio::ONE)))
         })
@@ -228,7 +253,8 @@ impl Source {
 
     /// Returns the orientation of the first frame. Later frames may differ.
     pub fn orientation(&self) -> Orientation {
-        self.stream().map(compressed::VideoStream::orientation).unwrap_or_default()
+        let of_stream = self.model().stream().map(compressed::VideoStream::orientation);
+        of_stream.or(self.raw().map(|raw| raw.info.orientation)).unwrap_or_default()
     }
 
     /// Returns the reason, once NVDEC has refused the stream.
@@ -257,7 +283,7 @@ impl Reader for UncompressedReader {
             }
             SourceKind::Pipe(pipe, _) => self.placement.place(pipe.frame(number)?),
             SourceKind::Pattern(frame) => self.placement.place(frame.clone()),
-            SourceKind::Compressed(_) => unreachable!("it has a reader of its own"),
+            SourceKind::Compressed(_) | SourceKind::Sequence(_) => unreachable!("it has a reader of its own"),
         }?;
         Ok(Some(Decoded { frame, decoder: DecoderKind::Raw }))
     }

@@ -5,10 +5,12 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::numbered::NumberedName;
 use super::original::Original;
 use super::pattern::Pattern;
 use super::piped::Piped;
 use super::raw::{self, RawFile, RawOptions, RawPipe};
+use super::sequence::Sequence;
 use super::{Source, SourceKind, Stamp, compressed, lookalike};
 use crate::base::{Error, Result, Watched};
 use crate::media::color::ColorSettings;
@@ -27,7 +29,7 @@ pub struct SourceOptions {
 }
 
 impl Source {
-    /// Opens a file, `-` for standard input, or `pattern:NAME`. It returns once the first frame is known.
+    /// Opens a file, numbered files, `-` for standard input, or `pattern:NAME`. It returns once the first frame is known.
     pub fn open(path: &Path, options: &SourceOptions) -> Result<Self> {
         if path == Path::new("-") {
             let name = Path::new("standard input");
@@ -43,15 +45,26 @@ impl Source {
                 1,
             ));
         }
+        if let Some(name) = NumberedName::of_input(path) {
+            let sequence = Sequence::open(path, &name, options)?;
+            let rate =
+                sequence.model.raw().map(|raw| raw.rate.value).or(options.raw.rate).unwrap_or(Ratio::DEFAULT_RATE);
+            let frames = sequence.frames;
+            return Ok(Self::even(path, SourceKind::Sequence(Arc::new(sequence)), rate, frames));
+        }
+        if fs::metadata(path).is_ok_and(|file| files::is_named_pipe(&file)) {
+            return Self::from_pipe(path, File::open(path).map_err(Error::io(path))?, options);
+        }
+        Self::open_regular_file(path, options)
+    }
+
+    pub(super) fn open_regular_file(path: &Path, options: &SourceOptions) -> Result<Self> {
         let metadata = fs::metadata(path).map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => Error::input(path, "no such file; check the name and the folder"),
             _ => Error::io(path)(error),
         })?;
         if metadata.is_dir() {
             return Err(Error::input(path, "this is a folder; name the files in it"));
-        }
-        if files::is_named_pipe(&metadata) {
-            return Self::from_pipe(path, File::open(path).map_err(Error::io(path))?, options);
         }
         if !metadata.is_file() {
             return Err(Error::input(path, "this is a device or a socket; name a file, or pipe the video to '-'"));

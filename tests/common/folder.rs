@@ -100,6 +100,19 @@ impl Folder {
         self.json(&format!("{input} --headless --paused --start {time}"))["last_frame"].as_u64().unwrap()
     }
 
+    /// Runs a Python program that has NumPy, OpenCV and Pillow, and returns its standard output.
+    #[track_caller]
+    pub fn python(&self, code: &str, arguments: &str) -> String {
+        let python = env::var_os("LUMAPLAY_PYTHON").expect("run scripts/test, which sets LUMAPLAY_PYTHON");
+        self.write("program.py", code);
+        let mut command = self.program(python, &format!("program.py {arguments}"));
+        // Some of these take minutes, so they have no time limit.
+        let output = command.env("LUMAPLAY_BIN", self.command("").get_program()).output().unwrap();
+        let [text, log] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes).into_owned());
+        assert!(output.status.success(), "{text}{log}");
+        text
+    }
+
     /// Runs `ffmpeg`, and returns its standard output.
     #[track_caller]
     pub fn ffmpeg(&self, arguments: &str) -> Vec<u8> {

@@ -3,9 +3,12 @@
 use serde::Serialize;
 
 use super::arithmetic::Overflow;
+use super::causes::Cause;
 use super::chroma::FilterKernel;
-use super::problem::{PixelSubset, Tally};
-use super::recipe::{Cause, Recipe};
+use super::geometry::INDEXINGS;
+use super::problem::Tally;
+use super::recipe::Recipe;
+use super::subset::PixelSubset;
 use super::wording::matrix_name;
 use crate::media::color::{Matrix, Range, Siting};
 use crate::media::format::Model;
@@ -13,6 +16,8 @@ use crate::media::format::Model;
 /// Another recipe explains the picture equally well if it misses at most a quarter more pixels, which may be chance.
 /// The ratio is a numerator and a denominator, so that it is exact for counts of pixels.
 const EQUALLY_GOOD_RATIO: (usize, usize) = (5, 4);
+
+pub const U_FROM_V: &str = "U from V";
 
 /// Two causes that this picture cannot tell apart.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -71,7 +76,7 @@ fn alternatives(subset: &PixelSubset<'_>, best: Recipe) -> Vec<(Cause, Recipe, S
     let exchange = |it: &mut Recipe| it.writing.slots.swap(0, 2);
     add(Cause::Order, "RGB order from BGR order", &exchange);
     if format.model == Model::Yuv {
-        add(Cause::SwapUv, "U from V", &|it| it.arithmetic.swap_uv ^= true);
+        add(Cause::SwapUv, U_FROM_V, &|it| it.arithmetic.swap_uv ^= true);
         if arithmetic.swap_uv || best.writing.slots != problem.correct.writing.slots {
             add(Cause::SwapUv, "swapped U and V from swapped red and blue", &|it| {
                 it.arithmetic.swap_uv ^= true;
@@ -82,7 +87,10 @@ fn alternatives(subset: &PixelSubset<'_>, best: Recipe) -> Vec<(Cause, Recipe, S
     if problem.source.has_chroma_planes() {
         add(Cause::ChromaPlanes, "planar chroma from interleaved chroma", &|it| it.reading.is_repacked ^= true);
     }
-    add(Cause::Flip, "upright from upside down", &|it| it.flip ^= true);
+    add(Cause::Flip, "upright from upside down", &|it| it.geometry.flip ^= true);
+    add(Cause::Indexing, "each pixel's own luma from its neighbour's", &|it| {
+        it.geometry.indexing = it.geometry.indexing.or(Some(&INDEXINGS[0]))
+    });
     if arithmetic.overflow == Overflow::Clip {
         add(Cause::Overflow, "clipping from overflow that wraps", &|it| it.arithmetic.overflow = Overflow::Wrap);
     }

@@ -1,6 +1,7 @@
 //! Models the correct and incorrect arithmetic that a converter may apply to one pixel's Y, U and V.
 
 use super::curve::Srgb;
+use super::mistakes::Mistake;
 use crate::media::color::{Matrix, Range};
 
 /// How luma's range is expanded before the matrix.
@@ -63,6 +64,34 @@ pub enum Overflow {
     Wrap,
     WrapBelow,
     WrapAbove,
+    /// Only floats can hold such results.
+    Unclipped,
+}
+
+/// Which samples are clamped to limited range before the matrix.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, strum::VariantArray)]
+#[serde(rename_all = "snake_case")]
+pub enum Clamping {
+    None,
+    /// Luma is raised to black, as in OpenCV.
+    LumaFloor,
+    Luma,
+    All,
+    Chroma,
+}
+
+impl Clamping {
+    /// The lowest and highest luma, and then chroma, in 8-bit codes.
+    fn bounds(self) -> [[f32; 2]; 2] {
+        let (any, luma, chroma) = ([f32::MIN / 256.0, f32::MAX / 256.0], [16.0, 235.0], [16.0, 240.0]);
+        match self {
+            Self::None => [any, any],
+            Self::LumaFloor => [[luma[0], any[1]], any],
+            Self::Luma => [luma, any],
+            Self::All => [luma, chroma],
+            Self::Chroma => [any, chroma],
+        }
+    }
 }
 
 /// The bit depths of the source and of the output.
@@ -101,7 +130,7 @@ pub struct Formula {
 }
 
 impl Formula {
-    pub fn standard(matrix: Matrix, luma: LumaRange, chroma: Range, depths: Depths) -> Self {
+    pub fn standard(matrix: Matrix, luma: LumaRange, chroma: Range, mistake: Option<&Mistake>, depths: Depths) -> Self {
         let scale = depths.source_scale();
         let full = ((1u32 << depths.source) - 1) as f32;
         let black = if matches!(luma, LumaRange::Limited | LumaRange::OffsetOnly) { 16.0 * scale } else { 0.0 };
@@ -119,7 +148,11 @@ impl Formula {
             None if matrix == Matrix::Ycgco => [[1.0, -1.0, 1.0], [1.0, 1.0, 0.0], [1.0, -1.0, -1.0]],
             None => [[0.0, 0.0, 1.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]],
         };
-        let gains = rows.map(|row| std::array::from_fn(|i| row[i] as f32 * depths.output_max() / columns[i].1));
+        let mut rows = rows.map(|row| row.map(|gain| gain as f32));
+        if let Some(mistake) = mistake {
+            (mistake.apply)(&mut rows, columns.map(|column| 255.0 * scale / column.1));
+        }
+        let gains = rows.map(|row| std::array::from_fn(|i| row[i] * depths.output_max() / columns[i].1));
         Self { gains, origin: columns.map(|column| column.0), offsets: [0.0; 3] }
     }
 
@@ -142,9 +175,11 @@ pub struct Arithmetic {
     pub matrix: Matrix,
     pub luma: LumaRange,
     pub chroma_range: Range,
-    /// These coefficients match no standard. When they are set, the three fields above only name the nearest one.
+    pub mistake: Option<&'static Mistake>,
+    /// These coefficients match no standard. When they are set, the matrix and the ranges only name the nearest one.
     pub fitted: Option<Formula>,
     pub swap_uv: bool,
+    pub clamping: Clamping,
     pub precision: Precision,
     pub rounding: Rounding,
     /// R, G and B lose this many output codes on average to truncations at further stages.
@@ -173,11 +208,15 @@ pub struct Calculator {
     pub formula: Formula,
     depths: Depths,
     max: f32,
+    /// The bounds of [`Clamping`], in source codes.
+    bounds: [[f32; 2]; 2],
 }
 
 impl Calculator {
     pub fn new(arithmetic: Arithmetic, depths: Depths) -> Self {
-        let standard = || Formula::standard(arithmetic.matrix, arithmetic.luma, arithmetic.chroma_range, depths);
+        let standard = || {
+            Formula::standard(arithmetic.matrix, arithmetic.luma, arithmetic.chroma_range, arithmetic.mistake, depths)
+        };
         let mut formula = arithmetic.fitted.unwrap_or_else(standard);
         let max = depths.output_max();
         if arithmetic.fitted.is_none() {
@@ -185,13 +224,19 @@ impl Calculator {
             formula.gains = formula.gains.map(|row| row.map(|gain| gain * white));
             formula.offsets = arithmetic.loss.map(|loss| -loss);
         }
-        Self { arithmetic, formula, depths, max }
+        let bounds = arithmetic.clamping.bounds().map(|bounds| bounds.map(|code| code * depths.source_scale()));
+        Self { arithmetic, formula, depths, max, bounds }
     }
 
     /// Returns the samples as they reach the matrix.
     #[inline]
     pub fn inputs(&self, [y, u, v]: [f32; 3]) -> [f32; 3] {
-        let samples = if self.arithmetic.swap_uv { [y, v, u] } else { [y, u, v] };
+        let mut samples = if self.arithmetic.swap_uv { [y, v, u] } else { [y, u, v] };
+        if self.arithmetic.clamping != Clamping::None {
+            for (sample, [low, high]) in samples.iter_mut().zip([self.bounds[0], self.bounds[1], self.bounds[1]]) {
+                *sample = sample.clamp(low, high);
+            }
+        }
         let (bits, half) = match self.arithmetic.precision {
             Precision::Exact => return samples,
             Precision::Rounded { bits } => (bits, 0.5),
@@ -258,6 +303,7 @@ impl Calculator {
         let modulus = self.max + 1.0;
         match self.arithmetic.overflow {
             Overflow::Wrap => Some(residual - floor(residual / modulus + 0.5) * modulus),
+            Overflow::Unclipped => Some(residual),
             _ if (theirs <= 0.0 && value <= 0.0) || (theirs >= self.max && value >= self.max) => None,
             _ => Some(residual),
         }
@@ -278,6 +324,9 @@ impl Calculator {
     #[inline]
     fn error_past_wrap_and_curve(&self, value: f32, theirs: f32) -> f32 {
         let (wraps_below, wraps_above) = match self.arithmetic.overflow {
+            Overflow::Unclipped => return (self.quantise(value) - theirs).abs(),
+            // What has wrapped is within the range.
+            _ if !(0.0..=self.max).contains(&theirs) => (false, false),
             Overflow::Clip => (false, false),
             Overflow::Wrap => (true, true),
             Overflow::WrapBelow => (true, false),

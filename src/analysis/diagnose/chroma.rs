@@ -113,6 +113,17 @@ impl AxisFilter {
         &self.phases[pixel & ((1 << (self.shift + self.field_shift)) - 1)]
     }
 
+    /// The most weight that any filter gives to the previous, own and next sample. A pixel in the later half of its
+    /// block can be as near to the next sample as to its own.
+    fn greatest_weights(&self, pixel: usize) -> [(isize, f32); 3] {
+        let [previous, next] = match self.shift {
+            0 => [0.0, 0.0],
+            shift if pixel >> (self.field_shift + shift - 1) & 1 == 0 => [0.6, 0.3],
+            _ => [0.3, 1.0],
+        };
+        [(-1, previous), (0, 1.0), (1, next)]
+    }
+
     /// Returns the index of the sample `offset` from the pixel's own, within its field. Edge samples repeat.
     #[inline]
     fn sample(&self, pixel: usize, offset: isize) -> usize {
@@ -167,8 +178,18 @@ impl Upsampler {
     }
 
     /// Returns the interval that any filter's result lies in: a blend of the neighbouring samples, with some ringing.
-    pub fn span(&self, samples: &[f32], layout: ComponentLayout, point: [usize; 2]) -> (f32, f32) {
-        let [(low, high), (lowest, highest)] = [1, 2].map(|reach| self.extremes(samples, layout, point, reach));
+    pub fn span(&self, samples: &[f32], layout: ComponentLayout, [x, y]: [usize; 2]) -> (f32, f32) {
+        let read = |i, j| layout.read(samples, self.across.sample(x, i), self.down.sample(y, j));
+        let own = read(0, 0);
+        let (mut low, mut high) = (own, own);
+        for (j, down) in self.down.greatest_weights(y) {
+            for (i, across) in self.across.greatest_weights(x) {
+                let blend = own + (read(i, j) - own) * across.min(down);
+                low = low.min(blend);
+                high = high.max(blend);
+            }
+        }
+        let (lowest, highest) = self.extremes(samples, layout, [x, y], 2);
         let ringing = (highest - lowest) / RINGING_DIVISOR;
         (low - ringing, high + ringing)
     }

@@ -5,8 +5,10 @@ use std::ops;
 
 use super::arithmetic::{Calculator, Formula, LumaRange, Overflow, Rounding};
 use super::moves;
-use super::problem::{PixelSubset, Problem};
+use super::problem::Problem;
 use super::recipe::Recipe;
+use super::statistics::{OUTLIER_BANDS, least_squares};
+use super::subset::PixelSubset;
 use crate::media::color::{Matrix, Range};
 
 /// Each channel has four unknowns, which fit any four colours, so a meaningful fit needs more colours than that.
@@ -18,17 +20,11 @@ const MAX_LOSS: f32 = 3.0;
 const MIN_LOSS: f32 = -0.25;
 /// Residuals beyond this many 8-bit codes have another cause than truncation, and stay out of the mean loss.
 const MAX_LOSS_RESIDUAL: f32 = 2.0 * MAX_LOSS;
-/// Each round of the fit gives little weight to residuals beyond its band, in 8-bit codes. The bands narrow, which
-/// sheds the pixels that another fault has moved.
-const OUTLIER_BANDS: [f32; 5] = [64.0, 16.0, 4.0, 2.0, 2.0];
 /// A real converter's luma gain is near 1. A picture that ignores luma is fitted perfectly by zeros, and is no
 /// conversion.
 const PLAUSIBLE_LUMA_GAIN: ops::Range<f32> = 0.25..4.0;
 /// A fit ignores chroma if all its chroma gains are this many times smaller than 1. Real converters have some above 1.
 const NEGLIGIBLE_CHROMA_GAIN_DIVISOR: f32 = 20.0;
-/// The normal equations start with this on their diagonal, so that a gain which the picture does not exercise stays
-/// as it was.
-const RIDGE: f64 = 0.01;
 /// This is added to the distance from a standard, so that a penalty factor still acts on an exact match.
 const DISTANCE_FLOOR: f32 = 1e-3;
 /// Swapped chroma and another channel order each multiply the distance by this, so they are named only if they help.
@@ -50,7 +46,7 @@ pub fn fit(subset: &PixelSubset<'_>, recipe: Recipe) -> Option<Recipe> {
     }
     let max = problem.depths.output_max();
     let mut formula = evaluator.calculator.formula;
-    let wraps = recipe.arithmetic.overflow != Overflow::Clip;
+    let wraps = !matches!(recipe.arithmetic.overflow, Overflow::Clip | Overflow::Unclipped);
     for channel in 0..3 {
         let unclipped = pixels.iter().filter(|(_, theirs)| 0.0 < theirs[channel] && theirs[channel] < max);
         let known: Vec<_> =
@@ -97,28 +93,6 @@ pub fn fit_loss(subset: &PixelSubset<'_>, recipe: Recipe) -> Option<Recipe> {
     is_truncation.then(|| recipe.with(|it| it.arithmetic.loss = loss))
 }
 
-/// Solves for the change to three gains and an offset that best removes the residuals. Residuals beyond `band` get
-/// little weight.
-fn least_squares(residuals: impl Iterator<Item = ([f32; 3], f32)>, origin: [f32; 3], band: f32) -> [f32; 4] {
-    let mut system: [[f64; 5]; 4] = std::array::from_fn(|i| std::array::from_fn(|j| if i == j { RIDGE } else { 0.0 }));
-    for ([y, u, v], residual) in residuals {
-        let row = [y - origin[0], u - origin[1], v - origin[2], 1.0, residual].map(f64::from);
-        let weight = 1.0 / (1.0 + f64::from(residual / band).powi(2));
-        for (equation, factor) in system.iter_mut().zip(row) {
-            for (sum, value) in equation.iter_mut().zip(row) {
-                *sum += weight * factor * value;
-            }
-        }
-    }
-    // The system is positive definite, so elimination needs no pivoting.
-    for i in 0..4 {
-        let pivot = system[i].map(|value| value / system[i][i]);
-        system = system.map(|equation| std::array::from_fn(|j| equation[j] - equation[i] * pivot[j]));
-        system[i] = pivot;
-    }
-    system.map(|equation| equation[4] as f32)
-}
-
 /// Returns the Euclidean distance between two recipes' gains, scaled to those of an 8-bit conversion.
 pub fn distance(problem: &Problem, a: &Recipe, b: &Recipe) -> f32 {
     let [a, b] = [a, b].map(|recipe| Calculator::new(recipe.arithmetic, problem.depths).formula);
@@ -136,7 +110,7 @@ fn gains_apart(problem: &Problem, a: &Formula, b: &Formula) -> f32 {
 fn name_nearest(problem: &Problem, recipe: Recipe, fitted: Formula) -> Recipe {
     // Only the luma gain decides the range. The chroma gains may be anything, and would outweigh it.
     let luma_miss = |range| {
-        let standard = Formula::standard(Matrix::Bt709, LumaRange::of(range), range, problem.depths);
+        let standard = Formula::standard(Matrix::Bt709, LumaRange::of(range), range, None, problem.depths);
         fitted.gains.iter().map(|row| (row[0] - standard.gains[0][0]).abs()).sum::<f32>()
     };
     let range = if luma_miss(Range::Limited) < luma_miss(Range::Full) { Range::Limited } else { Range::Full };
@@ -152,13 +126,15 @@ fn name_nearest(problem: &Problem, recipe: Recipe, fitted: Formula) -> Recipe {
         Some((other, Formula { gains, offsets: rows.map(|row| fitted.offsets[row]), ..fitted }))
     });
     let named = rearranged.flat_map(|(other, formula)| {
-        let whole = moves::coefficients(problem, other).into_iter();
+        let whole =
+            moves::coefficients(problem, other).into_iter().filter(|it| problem.is_likely(it.arithmetic.matrix));
         whole.filter(|it| (it.arithmetic.luma, it.arithmetic.chroma_range) == (LumaRange::of(range), range)).map(
             move |it| {
                 let standard = Formula::standard(
                     it.arithmetic.matrix,
                     it.arithmetic.luma,
                     it.arithmetic.chroma_range,
+                    None,
                     problem.depths,
                 );
                 let reorders =
@@ -178,6 +154,7 @@ fn name_nearest(problem: &Problem, recipe: Recipe, fitted: Formula) -> Recipe {
     let is_truncated = offsets.iter().all(|offset| TRUNCATION_OFFSET.contains(offset));
     let offsets = offsets.map(|offset| if is_truncated { offset + 0.5 } else { offset });
     nearest.arithmetic.rounding = if is_truncated { Rounding::Truncate } else { Rounding::Nearest };
+    nearest.arithmetic.mistake = None;
     nearest.arithmetic.loss = [0.0; 3];
     nearest.arithmetic.has_shifted_white = false;
     nearest.arithmetic.fitted = Some(Formula { gains: formula.gains, origin, offsets });

@@ -1,5 +1,7 @@
 //! Holds both pictures as flat buffers of samples, and models the ways in which a converter may have indexed them.
 
+use rayon::prelude::*;
+
 use super::sample_fault::SampleFault;
 use crate::frame::HostView;
 use crate::media::format::{Model, Packing, PixelFormat, Word};
@@ -27,12 +29,17 @@ impl ComponentLayout {
     fn fill(self, samples: &mut [f32], view: HostView<'_>, component: usize) {
         let format = view.format();
         let size = format.component_size(component, view.size());
-        for y in 0..size.height() as usize {
+        let rows = samples[self.start..].par_chunks_mut(self.pitch).take(size.height() as usize);
+        rows.enumerate().for_each(|(y, samples)| {
             let row = view.row(format.plane_of(component), y);
-            for x in 0..size.width() as usize {
-                samples[self.index(x, y)] = format.read(row, component, x).into();
+            for (x, sample) in samples.iter_mut().step_by(self.step).take(size.width() as usize).enumerate() {
+                *sample = if format.is_float() {
+                    format.value(row, component, x)
+                } else {
+                    format.read(row, component, x).into()
+                };
             }
-        }
+        });
     }
 }
 
@@ -55,6 +62,12 @@ pub struct ReadMode {
     pub sample_fault: Option<SampleFault>,
 }
 
+impl ReadMode {
+    pub fn with_real_strides(self) -> Self {
+        Self { stride: None, chroma_stride: None, rows: None, ..self }
+    }
+}
+
 /// The source picture, with NaN in its padding.
 pub struct YuvBuffer {
     pub samples: Vec<f32>,
@@ -73,15 +86,15 @@ impl YuvBuffer {
         if has_whole_words(format) {
             let word = format.word.bytes();
             for plane in 0..format.plane_count() {
-                let (pitch, stored_rows) = extent(view, plane);
+                let (pitch, length) = extent(view, plane);
                 for (layout, component) in layouts.iter_mut().zip(format.components) {
                     if usize::from(component.plane) == plane {
                         let [offset, step] = [component.offset, component.step].map(|bytes| usize::from(bytes) / word);
                         *layout = ComponentLayout { start: end + offset, step, pitch: pitch / word };
                     }
                 }
-                end += pitch / word * stored_rows;
-                rows = rows.max(stored_rows);
+                end += length / word;
+                rows = rows.max(length / pitch);
             }
         } else {
             for (component, layout) in layouts.iter_mut().enumerate() {
@@ -149,17 +162,18 @@ impl YuvBuffer {
     }
 }
 
-/// Returns a plane's pitch in bytes and its number of rows. The rows include padding if the next plane follows in the
-/// same buffer.
+/// Returns a plane's pitch and its length, in bytes. The length runs to the next plane if that follows in the same
+/// buffer.
 fn extent(view: HostView<'_>, plane: usize) -> (usize, usize) {
     // A longer gap is more than alignment adds, so the next plane is taken to be in another buffer.
-    const MAX_PADDING_ROWS: usize = 256;
+    const MAX_PADDING_ROWS: usize = 512;
     let address = |plane, y| view.row(plane, y).as_ptr().addr();
     let rows = view.format().rows(plane, view.size());
     let pitch = if rows > 1 { address(plane, 1) - address(plane, 0) } else { view.row(plane, 0).len() };
     let span = (plane + 1 < view.format().plane_count()).then(|| address(plane + 1, 0).wrapping_sub(address(plane, 0)));
-    let stored = span.filter(|span| span % pitch == 0).map(|span| span / pitch);
-    (pitch, stored.filter(|stored| (rows..rows + MAX_PADDING_ROWS).contains(stored)).unwrap_or(rows))
+    let word = view.format().word.bytes();
+    let lengths = (rows - 1) * pitch + view.row(plane, 0).len()..(rows + MAX_PADDING_ROWS) * pitch;
+    (pitch, span.filter(|span| lengths.contains(span) && span % word == 0).unwrap_or(rows * pitch))
 }
 
 /// How a converter stored its R, G and B.
@@ -172,7 +186,8 @@ pub struct WriteMode {
     pub stride: Option<usize>,
 }
 
-/// Their RGB picture.
+/// Their RGB picture. Floats are as they are stored, until they are brought to 8-bit codes.
+#[derive(Clone)]
 pub struct RgbBuffer {
     pub samples: Vec<f32>,
     pub format: PixelFormat,
@@ -244,6 +259,27 @@ impl RgbBuffer {
         let layouts = self.layouts(self.declared);
         let first = self.pixel(&layouts, 0, 0);
         (0..self.height).all(|y| (0..self.width).all(|x| self.pixel(&layouts, x, y) == first)).then_some(first)
+    }
+
+    /// The bytes of one stored sample.
+    pub fn sample_bytes(&self) -> usize {
+        if self.format.is_float() { self.format.word.bytes() } else { self.format.depth().div_ceil(8).into() }
+    }
+
+    /// The highest value of the fourth slot, if there is one.
+    pub fn highest_alpha(&self, writing: WriteMode) -> Option<f32> {
+        let spare = (0..self.slot_count).find(|slot| !writing.slots.contains(slot))?;
+        let [alpha, ..] = self.layouts(WriteMode { slots: [spare; 3], ..writing });
+        let rows = (0..self.height).map(|y| (0..self.width).map(move |x| alpha.read(&self.samples, x, y)));
+        rows.flatten().reduce(f32::max)
+    }
+
+    /// Replaces each sample by `change(slot, sample)`.
+    pub fn map(&mut self, is_planar: bool, change: impl Fn(usize, f32) -> f32 + Sync) {
+        let (slots, plane) = (self.slot_count, self.width * self.height);
+        self.samples.par_iter_mut().enumerate().for_each(|(index, sample)| {
+            *sample = change(if is_planar { index / plane } else { index % slots }, *sample);
+        });
     }
 
     /// Lists every order of R, G and B, with any fourth slot before or after them. RGB and BGR come first.

@@ -3,9 +3,11 @@
 
 use strum::VariantArray;
 
-use super::arithmetic::{LumaRange, Overflow, Precision, Rounding};
+use super::arithmetic::{Clamping, LumaRange, Overflow, Precision, Rounding};
 use super::chroma::{Chroma, FilterKernel};
 use super::curve::Srgb;
+use super::geometry::{Geometry, INDEXINGS, Part};
+use super::mistakes::MISTAKES;
 use super::problem::Problem;
 use super::recipe::Recipe;
 use super::sample_fault::SampleFault;
@@ -34,7 +36,7 @@ fn swaps(problem: &Problem) -> &'static [bool] {
 pub fn matrices(problem: &Problem) -> Vec<Matrix> {
     match problem.source.format.model {
         Model::Yuv => Matrix::VARIANTS.to_vec(),
-        Model::Gray | Model::Rgb => vec![problem.correct.arithmetic.matrix],
+        _ => vec![problem.correct.arithmetic.matrix],
     }
 }
 
@@ -43,12 +45,48 @@ pub fn layouts(problem: &Problem, recipe: Recipe) -> Vec<Recipe> {
     let repackings: &[bool] =
         if problem.source.has_chroma_planes() || problem.source.is_packed_422() { &[false, true] } else { &[false] };
     let sources = cross(recipe, &[false, true], repackings, |recipe, flip, is_repacked| {
-        recipe.flip = flip;
+        recipe.geometry.flip = flip;
         recipe.reading.is_repacked = is_repacked;
     });
     cross(recipe, &sources, &[false, true], |recipe, source, is_planar| {
         *recipe = source.with(|recipe| recipe.writing.is_planar = is_planar);
     })
+}
+
+/// Varies the wrong index, and the shift by one pixel.
+pub fn indexings(problem: &Problem, recipe: Recipe) -> Vec<Recipe> {
+    let own = recipe.geometry;
+    let possible = INDEXINGS.iter().filter(|it| it.of != Part::Chroma || problem.source.format.model == Model::Yuv);
+    let indexed = [None].into_iter().chain(possible.map(Some)).map(|indexing| Geometry { indexing, ..own });
+    let shifted = [[1, 0], [-1, 0], [0, 1], [0, -1]]
+        .map(|[x, y]| Geometry { shift: [own.shift[0] + x, own.shift[1] + y], ..own });
+    indexed.chain(shifted).map(|geometry| Recipe { geometry, ..recipe }).collect()
+}
+
+/// Varies the wrong coefficients, together with the common matrices and ranges.
+pub fn mistakes(problem: &Problem, recipe: Recipe) -> Vec<Recipe> {
+    if problem.source.format.model != Model::Yuv || recipe.arithmetic.fitted.is_some() {
+        return Vec::new();
+    }
+    let ranged =
+        cross(recipe, &[Matrix::Bt601, Matrix::Bt709, Matrix::Bt2020], Range::VARIANTS, |recipe, matrix, range| {
+            recipe.arithmetic.matrix = matrix;
+            recipe.arithmetic.set_range(range);
+        });
+    let mistakes: Vec<_> = [None].into_iter().chain(MISTAKES.iter().map(Some)).collect();
+    cross(recipe, &[&[recipe], &ranged[..]].concat(), &mistakes, |recipe, ranged, mistake| {
+        *recipe = ranged.with(|it| it.arithmetic.mistake = mistake);
+    })
+}
+
+pub fn clampings(_: &Problem, recipe: Recipe) -> Vec<Recipe> {
+    Clamping::VARIANTS.iter().map(|&clamping| recipe.with(|it| it.arithmetic.clamping = clamping)).collect()
+}
+
+/// The ways in which this output can overflow. Floats do not wrap, unless they were bytes before.
+fn overflows(problem: &Problem) -> &'static [Overflow] {
+    let all = Overflow::VARIANTS;
+    if problem.output.format.is_float() { all } else { &all[..all.len() - 1] }
 }
 
 /// Lists the rarer mistakes in reading samples.
@@ -114,8 +152,8 @@ pub fn coefficients(problem: &Problem, recipe: Recipe) -> Vec<Recipe> {
     })
 }
 
-pub fn curves(_: &Problem, recipe: Recipe) -> Vec<Recipe> {
-    cross(recipe, Overflow::VARIANTS, Srgb::VARIANTS, |recipe, overflow, srgb| {
+pub fn curves(problem: &Problem, recipe: Recipe) -> Vec<Recipe> {
+    cross(recipe, overflows(problem), Srgb::VARIANTS, |recipe, overflow, srgb| {
         recipe.arithmetic.overflow = overflow;
         recipe.arithmetic.srgb = srgb;
     })

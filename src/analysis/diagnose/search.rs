@@ -3,19 +3,25 @@
 
 use rayon::prelude::*;
 
-use super::arithmetic::{LumaRange, Overflow, Rounding};
+use super::arithmetic::{Clamping, LumaRange, Overflow, Rounding};
+use super::causes::Cause;
 use super::chroma::FilterKernel;
 use super::curve::Srgb;
 use super::fit::{distance, fit, fit_loss};
+use super::geometry::Part;
+use super::mistakes::MISTAKES;
 use super::moves::{self, Move};
-use super::problem::{PixelSubset, Problem, Tally};
-use super::recipe::{Cause, Recipe};
+use super::problem::{Problem, Tally};
+use super::recipe::Recipe;
+use super::registration::Registration;
 use super::stride;
+use super::subset::PixelSubset;
 use super::thresholds::*;
 use crate::media::color::Matrix;
+use crate::media::format::Model;
 
 /// These moves change only what correct converters also differ in.
-const REMARKS: &[Move] = &[moves::filters, moves::roundings];
+const REMARKS: &[Move] = &[moves::filters, moves::roundings, moves::clampings];
 /// These moves vary the common choices, and fit nothing.
 const STANDARD: &[Move] = &[
     moves::tone_mapping,
@@ -25,17 +31,25 @@ const STANDARD: &[Move] = &[
     moves::curves,
     moves::filters,
     moves::roundings,
+    moves::clampings,
+    moves::mistakes,
     moves::layouts,
+    moves::indexings,
 ];
 /// These moves change what fitted coefficients cannot absorb.
-const FITTED: &[Move] = &[moves::filters, moves::curves];
+const FITTED: &[Move] = &[moves::filters, moves::curves, moves::clampings];
 
 /// Returns the best recipe, the subset that chose it, and its errors over the whole picture.
-pub fn search(problem: &Problem) -> (Recipe, PixelSubset<'_>, Tally) {
+pub fn search<'a>(problem: &'a Problem, registrations: &[Registration]) -> (Recipe, PixelSubset<'a>, Tally) {
     let mut subset = PixelSubset::random(problem, FINAL_PIXELS);
     let mut starts: Vec<_> = moves::tone_mapping(problem, problem.correct);
     starts.dedup();
-    let layouts = starts.into_iter().flat_map(|start| moves::layouts(problem, start)).collect();
+    let registered = |start: Recipe| registrations.iter().map(move |registration| registration.applied_to(start));
+    let layouts = starts
+        .into_iter()
+        .flat_map(|start| moves::layouts(problem, start).into_iter().chain(registered(start)))
+        .collect();
+    let placed = registrations[0].applied_to(problem.correct);
     let mut best = explore(&mut subset, layouts, &[]);
     let is_doubtful = |subset: &mut PixelSubset<'_>, best: &Recipe| {
         subset.score(best).missed > KEEP_SEARCHING_MISSED || best.arithmetic.fitted.is_some()
@@ -47,17 +61,23 @@ pub fn search(problem: &Problem) -> (Recipe, PixelSubset<'_>, Tally) {
         best = prefer_standard(&mut subset, best, plain);
     }
     if is_doubtful(&mut subset, &best) {
-        let nearest = problem.correct.with(|it| it.chroma.kernels = [FilterKernel::Nearest; 2]);
-        let starts =
-            [false, true].into_iter().flat_map(|flip| moves::sample_faults(problem, Recipe { flip, ..nearest }));
-        let misread = explore(&mut subset, starts.collect(), &[]);
+        // These faults change colours beyond recognition, so no descent leads to them.
+        let nearest = placed.with(|it| it.chroma.kernels = [FilterKernel::Nearest; 2]);
+        let flips = [nearest, nearest.with(|it| it.geometry.flip ^= true)];
+        let starts = flips.into_iter().flat_map(|start| moves::sample_faults(problem, start));
+        let mistaken = MISTAKES.iter().map(|mistake| nearest.with(|it| it.arithmetic.mistake = Some(mistake)));
+        let misread = explore(
+            &mut subset,
+            starts.chain(mistaken.filter(|_| problem.source.format.model == Model::Yuv)).collect(),
+            &[],
+        );
         best = prefer_standard(&mut subset, best, misread);
     }
     if subset.score(&best).missed > KEEP_SEARCHING_MISSED {
         let mut starts = stride::likely(problem);
         starts.extend(stride::chroma_offsets(
             problem,
-            Recipe { flip: best.flip, writing: best.writing, ..problem.correct },
+            Recipe { geometry: best.geometry, writing: best.writing, ..problem.correct },
         ));
         let strided = explore(&mut subset, starts, &[stride::chroma_offsets, stride::row_strides]);
         best = cheapest(&subset, [best, strided]);
@@ -84,7 +104,30 @@ pub fn search(problem: &Problem) -> (Recipe, PixelSubset<'_>, Tally) {
         tally = refined_tally;
     }
     let (best, tally) = allow_any_filter(&mut subset, best, &tally).unwrap_or((best, tally));
-    (best, subset, tally)
+    let named = allow_inexact_filter(&subset, best);
+    let named = prefer_common_matrix(&mut subset, named);
+    let tally = if named == best { tally } else { problem.tally(&named) };
+    (named, subset, tally)
+}
+
+/// Names BT.601 or BT.709 in place of its rare near twin, unless only that twin gives their picture exactly.
+fn prefer_common_matrix(subset: &mut PixelSubset<'_>, best: Recipe) -> Recipe {
+    let problem = subset.problem;
+    if problem.is_likely(best.arithmetic.matrix) {
+        return best;
+    }
+    let twin = if best.arithmetic.matrix == Matrix::Fcc { Matrix::Bt601 } else { Matrix::Bt709 };
+    let common = descend(subset, best.with(|it| it.arithmetic.matrix = twin), REMARKS);
+    let [rare_cost, common_cost] = [best, common].map(|recipe| subset.score(&recipe).cost);
+    if rare_cost < NEARLY_EXACT_COST && rare_cost * RARE_MATRIX_COST_FACTOR < common_cost { best } else { common }
+}
+
+/// Marks the chroma filter as unknown if that leaves only the small errors of imprecise arithmetic.
+fn allow_inexact_filter(subset: &PixelSubset<'_>, best: Recipe) -> Recipe {
+    let loose = best.with(|it| it.chroma.is_unknown = true);
+    let [far, still_far] = [best, loose].map(|recipe| subset.share_beyond(&recipe, NEAR_CODES));
+    let has_filter = subset.problem.source.format.chroma_shift != [0, 0] && !best.arithmetic.is_tone_mapped;
+    if has_filter && far > NEGLIGIBLE_MISSED && still_far == 0.0 { loose } else { best }
 }
 
 /// Picks the cheaper of two recipes. A fit can mimic many known mistakes and tells the user less, so a fitted `best`
@@ -155,6 +198,10 @@ fn penalized_cost(subset: &mut PixelSubset<'_>, recipe: &Recipe) -> f32 {
         recipe.reading.chroma_stride.is_some(),
         recipe.reading.rows.is_some(),
         arithmetic.fitted.is_some(),
+        arithmetic.mistake.is_some(),
+        recipe.geometry.indexing.is_some(),
+        recipe.geometry.indexing.is_some_and(|indexing| indexing.of == Part::Pixel),
+        !matches!(arithmetic.clamping, Clamping::None | Clamping::LumaFloor),
     ];
     let penalty = departures + uncommon.into_iter().map(f32::from).sum::<f32>() * UNCOMMON_PENALTY;
     subset.score(recipe).cost * (1.0 + RELATIVE_COST_PER_PENALTY * penalty) + ABSOLUTE_COST_PER_PENALTY * penalty
@@ -239,7 +286,10 @@ fn refine(subset: &mut PixelSubset<'_>, recipe: Recipe, more: &[Move]) -> Recipe
     let is_more_exact = has_fault(standard) && fit_score.cost < score.cost / FIT_COST_FACTOR && is_apart;
     // A fit always smooths over some of coarse arithmetic's errors.
     let is_only_coarse = standard.arithmetic.is_coarse() && score.missed <= MAX_MISSED;
-    if (explains_more || is_more_exact) && !is_only_coarse { fitted } else { standard }
+    // Gains that were rounded to a few bits are still the standard's, and so is arithmetic that no fit can follow.
+    let slack = if fit_score.missed > NEGLIGIBLE_MISSED { NEAR_CODES } else { ROUNDED_GAINS_CODES };
+    let is_only_imprecise = subset.share_beyond(&standard, slack) == 0.0;
+    if (explains_more || is_more_exact) && !is_only_coarse && !is_only_imprecise { fitted } else { standard }
 }
 
 /// Adds a mean loss to each channel, if that explains more pixels. Fixed-point code truncates at more stages than can

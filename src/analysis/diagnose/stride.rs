@@ -2,9 +2,12 @@
 
 use std::ops::RangeInclusive;
 
+use super::geometry::Point;
 use super::memory::ReadMode;
-use super::problem::{Evaluator, PixelSubset, Point, Problem, rough_log2};
+use super::problem::{Evaluator, Problem};
 use super::recipe::Recipe;
+use super::statistics::Correlation;
+use super::subset::{PixelSubset, rough_log2};
 
 /// Every stride within this many samples of a row's length is tried. Beyond that, only aligned and scaled ones are.
 const NEAR_SAMPLES: usize = 128;
@@ -20,8 +23,6 @@ const CORRELATION_PIXELS: usize = 160;
 const STRIDES_KEPT: usize = 2;
 /// An edge is the difference between pixels this far apart, so that soft edges show too.
 const EDGE_DISTANCE: usize = 3;
-/// A correlation needs more than one pixel in this many to be within the files, or it may be high by chance.
-const MIN_KNOWN_ONE_IN: f64 = 3.0;
 
 /// Lists the wrong strides that a programmer might use for rows that are `length` samples long and `actual` apart.
 fn candidates(length: usize, actual: usize, near: usize) -> Vec<usize> {
@@ -104,7 +105,7 @@ pub fn chroma_offsets(problem: &Problem, recipe: Recipe) -> Vec<Recipe> {
 pub fn likely(problem: &Problem) -> Vec<Recipe> {
     let points = PixelSubset::random(problem, CORRELATION_PIXELS).points;
     let upright = [false, true].map(|is_planar| problem.correct.with(|recipe| recipe.writing.is_planar = is_planar));
-    let layouts = upright.into_iter().flat_map(|recipe| [recipe, Recipe { flip: true, ..recipe }]);
+    let layouts = upright.into_iter().flat_map(|recipe| [recipe, recipe.with(|it| it.geometry.flip = true)]);
     let mut scored: Vec<_> = (layouts.flat_map(|layout| row_strides(problem, layout)))
         .map(|recipe| (luma_correlation(problem, &problem.evaluator(&recipe), &points), recipe))
         .collect();
@@ -142,37 +143,4 @@ fn luma_correlation(problem: &Problem, evaluator: &Evaluator<'_>, points: &[Poin
         }
     }
     [levels.value(points.len()), edges.value(points.len())]
-}
-
-/// The sums for Pearson's correlation coefficient. Pairs that hold a NaN are skipped.
-#[derive(Default)]
-struct Correlation {
-    count: f64,
-    a: f64,
-    b: f64,
-    aa: f64,
-    bb: f64,
-    ab: f64,
-}
-
-impl Correlation {
-    #[inline]
-    fn add(&mut self, a: f32, b: f32) {
-        if !(a + b).is_nan() {
-            let (a, b) = (f64::from(a), f64::from(b));
-            self.count += 1.0;
-            self.a += a;
-            self.b += b;
-            self.aa += a * a;
-            self.bb += b * b;
-            self.ab += a * b;
-        }
-    }
-
-    /// Returns zero if too many of the `offered` pairs were skipped.
-    fn value(&self, offered: usize) -> f32 {
-        let spread = (self.count * self.aa - self.a * self.a) * (self.count * self.bb - self.b * self.b);
-        let is_known = spread > 0.0 && self.count * MIN_KNOWN_ONE_IN > offered as f64;
-        if is_known { ((self.count * self.ab - self.a * self.b) / spread.sqrt()) as f32 } else { 0.0 }
-    }
 }

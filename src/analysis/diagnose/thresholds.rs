@@ -2,7 +2,7 @@
 //! `LUMAPLAY_SEEDS`.
 //!
 //! A pixel is "missed" when a recipe's result is more than one code from their picture. "Cost" is
-//! [`Score::cost`](super::problem::Score::cost), in bits per pixel.
+//! [`Score::cost`](super::subset::Score::cost), in bits per pixel.
 
 // How many pixels the recipes are tried on.
 
@@ -64,6 +64,10 @@ pub const FIT_MISSED_FACTOR: f32 = 4.0;
 pub const FIT_COST_FACTOR: f32 = 2.0;
 /// A fit whose gains are within this distance of a standard's is that standard with rounded coefficients.
 pub const FIT_MIN_DISTANCE: f32 = 0.03;
+/// Gains that were rounded to six bits, as libyuv's are, move a result by no more than this many codes.
+pub const ROUNDED_GAINS_CODES: f32 = 2.0;
+/// FCC or SMPTE 240M is named only if it divides the cost of its common twin by more than this.
+pub const RARE_MATRIX_COST_FACTOR: f32 = 4.0;
 /// A truncation loss has three free values, so it must bring the missed pixels below this share of what they were.
 pub const LOSS_MAX_MISSED_RATIO: f32 = 0.75;
 
@@ -84,3 +88,10 @@ pub const UNKNOWN_FILTER_MISSED_FACTOR: usize = 4;
 pub const REMARKS_MAY_EXPLAIN_MISSED: f32 = 0.25;
 /// A fault is dropped if the misses grow by no more than this factor, which may be chance.
 pub const DROPPED_FAULT_MISSED_RATIO: f32 = 1.125;
+
+// What a recipe may leave, and still be named.
+
+/// Sums of shifts, and gains of a few bits, are off by up to this many codes. A larger error has another cause.
+pub const NEAR_CODES: f32 = 10.0;
+/// A fit whose gains are within this distance of a standard's has that standard's matrix and range.
+pub const NEAR_STANDARD_DISTANCE: f32 = 0.12;

@@ -7,7 +7,7 @@ use std::ops::Range;
 use pulp::{Arch, Simd, WithSimd};
 use rayon::prelude::*;
 
-use super::{Geometry, SIMILARITY_UNIT, Scaling, Sums};
+use super::{Geometry, SIMILARITY_UNIT, Scaling, Sums, floats};
 use crate::analysis::planes::HostPlanes;
 use crate::base::Result;
 use crate::frame::Frame;
@@ -43,6 +43,9 @@ pub fn measure(geometry: &Geometry, a: &Frame, b: &Frame) -> Result<[Sums; 3]> {
             largest: a.largest.max(b.largest),
             unused: 0,
         });
+        if a.format().is_float() && b.format().is_float() {
+            (sums.squared_error, sums.largest) = floats::errors(a, b, component);
+        }
     }
     Ok(sums)
 }

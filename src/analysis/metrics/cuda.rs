@@ -2,9 +2,9 @@
 #![allow(unsafe_code)]
 
 use super::{Geometry, Scaling, Sums};
-use crate::analysis::planes::{Counter, KernelPlane};
+use crate::analysis::planes::Counter;
 use crate::base::Result;
-use crate::frame::Frame;
+use crate::frame::{Frame, KernelPlane};
 use crate::sys::cuda::Stream;
 
 const PTX: &str = include_str!("../../../kernels/metrics.ptx");

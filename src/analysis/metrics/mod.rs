@@ -4,6 +4,7 @@
 mod avx2;
 mod cpu;
 mod cuda;
+mod floats;
 mod score;
 #[cfg(test)]
 mod tests;

@@ -3,7 +3,7 @@
 /// How one component differs between two frames.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct PlaneScore {
-    /// The name is `y`, `u`, `v`, `r`, `g` or `b`.
+    /// The name is `y`, `u`, `v`, `r`, `g`, `b` or, for a mosaic, `raw`.
     pub name: &'static str,
     /// Errors are counted in code values of this bit depth.
     pub depth: u8,

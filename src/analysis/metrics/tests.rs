@@ -3,7 +3,8 @@ use std::time::Instant;
 
 use super::*;
 use crate::analysis::planes::test_frame;
-use crate::media::format::PixelFormat;
+use crate::frame::FrameInfo;
+use crate::media::format::{Layout, PixelFormat};
 use crate::process::convert::repack;
 use crate::sys::cuda::test_stream;
 
@@ -52,7 +53,7 @@ fn totals_agree_with_ffmpegs_filters() {
 
 #[test]
 fn the_layout_makes_no_difference() {
-    for format in PixelFormat::all() {
+    for format in PixelFormat::all().filter(|format| format.is_plain()) {
         let kind = |format: PixelFormat| (format.model, format.depth, format.chroma_shift);
         let plain = PixelFormat::all().find(|&other| kind(other) == kind(format)).unwrap();
         let score = measure(&test_frame(format, "51x35", 1), &test_frame(plain, "51x35", 1));
@@ -80,6 +81,41 @@ fn frames_with_nothing_to_pair_are_refused() {
     let refusal = |b| Meter::default().measure(None, &frame("nv12", "8x8", 1), &b).unwrap_err().to_string();
     assert!(refusal(frame("nv12", "8x6", 1)).contains("8x8 and 8x6"));
     assert!(refusal(frame("rgb24", "8x8", 1)).contains("nv12 and rgb24"));
+}
+
+/// One row of grey floats.
+fn floats(values: &[f32]) -> Frame {
+    let layout = Layout::tight("grayf32".parse().unwrap(), Size::new(values.len() as u32, 1).unwrap());
+    Frame::from_bytes(layout, bytemuck::cast_slice(values).to_vec(), FrameInfo::plain(layout.format())).unwrap()
+}
+
+const FLOAT_PAIRS: [([f32; 2], u32); 6] = [
+    ([f32::NAN, f32::NAN], 0),
+    ([f32::INFINITY, f32::INFINITY], 0),
+    ([0.5, 0.500_000_1], 1),
+    ([-2.0, -1.75], 16384),
+    ([3.0, 300.0], 65535),
+    ([0.0, f32::NAN], 65535),
+];
+
+#[test]
+fn floats_differ_beyond_white_and_below_a_code() {
+    for ([a, b], difference) in FLOAT_PAIRS {
+        let plane = measure(&floats(&[0.0, a]), &floats(&[0.0, b])).planes[0];
+        assert_eq!(
+            (plane.max_difference, plane.squared_error),
+            (difference, u64::from(difference).pow(2)),
+            "{a} and {b}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn gpu_metrics_of_odd_floats_equal_the_cpus() {
+    let ([a, b], stream) = ([0, 1].map(|side| floats(&FLOAT_PAIRS.map(|pair| pair.0[side]))), test_stream());
+    let on_device = DeviceFrames::default().upload(&stream, &a).unwrap();
+    assert_eq!(Meter::default().measure(Some(&stream), &on_device, &b).unwrap(), measure(&a, &b));
 }
 
 #[test]

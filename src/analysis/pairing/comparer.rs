@@ -4,7 +4,7 @@
 use crate::analysis::metrics::{FrameScore, Meter, check_sizes, is_rgb};
 use crate::base::Result;
 use crate::frame::{DeviceFrames, Frame, FrameInfo};
-use crate::media::color::ColorSettings;
+use crate::media::color::{ColorSettings, Levels};
 use crate::media::format::{Layout, Model, PixelFormat};
 use crate::process::convert::{Conversion, Converter, Kernels, RgbFormat};
 use crate::sys::cuda::Stream;
@@ -12,7 +12,7 @@ use crate::sys::cuda::Stream;
 /// A frame, and the colour settings that apply if it must be converted.
 pub type Side<'a> = (&'a Frame, &'a ColorSettings);
 
-/// Scores YUV with YUV on stored samples, and anything else as RGB. It serves the streams of one context.
+/// Scores frames of one kind on stored samples, and others as RGB. It serves the streams of one context.
 #[derive(Default)]
 pub struct Comparer {
     /// Converts to RGB even if both frames are YUV, which shows the effect of different colour settings.
@@ -29,7 +29,7 @@ impl Comparer {
     /// sizes differ.
     pub fn score(&mut self, stream: Option<&Stream>, a: Side<'_>, b: Side<'_>) -> Result<FrameScore> {
         check_sizes(a.0, b.0)?;
-        let Some(output) = rgb_format(a.0, b.0, self.always_as_rgb) else {
+        let Some(output) = rgb_format(a, b, self.always_as_rgb) else {
             return self.meter.measure(stream, a.0, b.0);
         };
         let stream = stream.filter(|_| a.0.is_on_device() || b.0.is_on_device());
@@ -63,14 +63,21 @@ impl Comparer {
 }
 
 /// Returns the format that both frames are converted to, if any. An RGB input sets the depth, so that it is unchanged.
-fn rgb_format(a: &Frame, b: &Frame, is_forced: bool) -> Option<RgbFormat> {
-    let depths = [a, b].map(|frame| frame.format().depth());
-    let depth = match (is_rgb(a), is_rgb(b)) {
-        (false, false) if !is_forced => return None,
-        (true, true) if !is_forced && depths[0] == depths[1] => return None,
-        (true, false) => depths[0],
-        (false, true) => depths[1],
-        _ => depths[0].max(depths[1]),
+fn rgb_format(a: Side<'_>, b: Side<'_>, is_forced: bool) -> Option<RgbFormat> {
+    let [first, second] = [a, b].map(|side| side.0.info.source_format);
+    let have_like_samples = match (first.model, second.model) {
+        (Model::Rgb, Model::Rgb) => first.depth == second.depth,
+        (Model::Rgb, _) | (_, Model::Rgb) | (Model::Yuv, Model::Bayer) | (Model::Bayer, Model::Yuv) => false,
+        _ => true,
+    };
+    let has_levels = [a, b].iter().any(|side| side.1.levels != Levels::default());
+    if have_like_samples && first.is_float() == second.is_float() && !has_levels && !is_forced {
+        return None;
+    }
+    let depth = match (is_rgb(a.0), is_rgb(b.0)) {
+        (true, false) => first.depth,
+        (false, true) => second.depth,
+        _ => first.depth.max(second.depth),
     };
     Some(if depth > 8 { RgbFormat::Rgb48Le } else { RgbFormat::Rgb24 })
 }
@@ -79,18 +86,29 @@ fn rgb_format(a: &Frame, b: &Frame, is_forced: bool) -> Option<RgbFormat> {
 pub fn caveats(a: Side<'_>, b: Side<'_>, always_as_rgb: bool) -> Vec<String> {
     let (formats, colors) = ([a, b].map(|side| side.0.info.source_format), [a, b].map(|side| side.0.color(side.1)));
     let readings = colors.map(|color| format!("{} {}", color.matrix.value, color.range.value));
-    if let Some(output) = rgb_format(a.0, b.0, always_as_rgb) {
+    if let Some(output) = rgb_format(a, b, always_as_rgb) {
         let converted = (0..2).filter(|&side| formats[side].model != Model::Rgb).map(|side| {
             let mapping = if colors[side].is_tone_mapped() { " and tone mapped" } else { "" };
-            format!(", with {} read as {}{mapping}", ["A", "B"][side], readings[side])
+            match formats[side].model {
+                Model::Bayer => format!(", with {} demosaiced", ["A", "B"][side]),
+                _ => format!(", with {} read as {}{mapping}", ["A", "B"][side], readings[side]),
+            }
         });
-        return vec![format!("compared as {output}{}", converted.collect::<String>())];
+        let clipped = if formats.iter().any(|format| format.is_float()) { "; floats are clipped" } else { "" };
+        return vec![format!("compared as {output}{}{clipped}", converted.collect::<String>())];
     }
     let ([first, second], mut caveats) = (formats, Vec::new());
+    if first.is_float() {
+        caveats.push("floats are scored with 1 as the peak, and their differences given in 65535ths".into());
+    }
     if first.depth != second.depth {
         caveats.push(format!("the depths differ, {} and {} bits: the lesser is shifted up", first.depth, second.depth));
     }
-    if first.model != second.model {
+    if [first.model, second.model].contains(&Model::Bayer) {
+        if (first.model, first.red_site) != (second.model, second.red_site) {
+            caveats.push(format!("A is {first} and B is {second}, which stored samples do not show"));
+        }
+    } else if first.model != second.model {
         caveats.push("one is grey: only luma is compared".into());
     } else if first.chroma_shift != second.chroma_shift {
         caveats.push(format!("the subsampling differs, {first} and {second}: the coarser chroma is repeated"));

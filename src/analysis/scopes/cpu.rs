@@ -26,8 +26,15 @@ pub fn count(frame: &Frame, scopes: &mut Scopes) -> Result<()> {
             let mut row = vec![0; width];
             for y in 0..height {
                 planes.read(component, y, &mut row);
-                *below += row.iter().map(|&sample| u32::from(sample < lowest)).sum::<u32>();
-                *above += row.iter().map(|&sample| u32::from(sample > highest)).sum::<u32>();
+                if let Some(view) = frame.host().filter(|view| view.format().is_float()) {
+                    for value in (0..width).map(|x| view.value(component, x, y)) {
+                        *below += u32::from(value < 0.0);
+                        *above += u32::from(value > 1.0 || value.is_nan());
+                    }
+                } else {
+                    *below += row.iter().map(|&sample| u32::from(sample < lowest)).sum::<u32>();
+                    *above += row.iter().map(|&sample| u32::from(sample > highest)).sum::<u32>();
+                }
                 for (&column, &sample) in column_of.iter().zip(&row) {
                     waveform[usize::from(column)][usize::from((sample >> level_shift) as u8)] += 1;
                 }

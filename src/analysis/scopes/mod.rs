@@ -99,7 +99,8 @@ impl Scopes {
         self.has_chroma.then(|| &self.counts[0].vectorscope)
     }
 
-    /// Returns how many samples are below and above limited range, judged at their full depth.
+    /// Returns how many samples are below and above limited range, judged at their full depth. Of floats, it counts
+    /// those below 0, and those above 1 or NaN.
     pub fn outside(&self, component: usize) -> [u32; 2] {
         self.counts[0].outside[component]
     }
@@ -131,6 +132,16 @@ pub fn bar_targets(matrix: Matrix, range: Range, level: f64) -> Option<[(&'stati
             ("B", target(0.0, 0.0, 1.0)),
             ("Mg", target(1.0, 0.0, 1.0)),
         ]
+    })
+}
+
+/// Returns a warning if the floats that were measured do not all lie from 0 to 1.
+pub fn float_excess(scopes: &Scopes) -> Option<String> {
+    let count: u32 = (0..scopes.names.len()).flat_map(|component| scopes.outside(component)).sum();
+    (count > 0).then(|| {
+        format!(
+            "{count} value(s) are outside 0..1 or NaN: see the out-of-range view, or set the black and white levels"
+        )
     })
 }
 

@@ -8,22 +8,23 @@ use super::guarded::Case;
 use crate::base::Result;
 use crate::frame::{Frame, FrameInfo, Scan};
 use crate::media::color::{
-    ChromaFilter, ColorSettings, Light, Matrix, Origin, Primaries, Range, Siting, Sourced, Transfer,
+    ChromaFilter, ColorSettings, Levels, Light, Matrix, Origin, Primaries, Range, Siting, Sourced, Transfer,
 };
 use crate::media::format::{Layout, PixelFormat, Size};
 use crate::process::convert::{Conversion, RgbFormat, View};
 
 type Part = fn(&mut Examiner<'_>, &str) -> Result<()>;
 
-pub const RANDOM_PARTS: [(&str, Part); 4] = [
+pub const RANDOM_PARTS: [(&str, Part); 5] = [
     ("every layout", layouts),
     ("every siting, filter and scan", sitings),
     ("tone mapping", tone_mapping),
+    ("levels and gamma", levels),
     ("the inspector's views", views),
 ];
 
 /// These formats cover every kernel and every subsampling.
-const REPRESENTATIVES: [&str; 15] = [
+const REPRESENTATIVES: [&str; 19] = [
     "nv12",
     "nv21",
     "yuv420p",
@@ -39,6 +40,10 @@ const REPRESENTATIVES: [&str; 15] = [
     "yuv444p12",
     "y410",
     "gray",
+    "rgb565",
+    "rgbpf32",
+    "grayf16",
+    "bayer_grbg10p",
 ];
 
 fn tag<T>(value: T) -> Option<Sourced<T>> {
@@ -99,6 +104,21 @@ fn noise(random: &mut Rng, format: PixelFormat, size: Size, is_aligned: bool) ->
     };
     let mut bytes = vec![0; layout.frame_bytes()];
     random.fill(&mut bytes);
+    if format.is_float() {
+        // Random bits are nearly always far outside 0 to 1, so only a few words keep theirs.
+        let rows = (0..format.plane_count()).flat_map(|plane| (0..size.height() as usize).map(move |y| (plane, y)));
+        for (plane, y) in rows {
+            for word in bytes[layout.row(plane, y)].chunks_mut(format.word.bytes()) {
+                match random.u8(..32) {
+                    0 => {}
+                    1 => format
+                        .word
+                        .store(word, [f32::NAN, f32::INFINITY, f32::NEG_INFINITY][random.usize(..3)].to_bits()),
+                    _ => format.word.store(word, (random.f32() * 1.5 - 0.25).to_bits()),
+                }
+            }
+        }
+    }
     let mut info = FrameInfo::plain(format);
     (info.tags.matrix, info.tags.range) = (tag(pick(random)), tag(pick(random)));
     info.tags.siting = tag(pick(random));
@@ -181,6 +201,24 @@ fn tone_mapping(examiner: &mut Examiner<'_>, name: &str) -> Result<()> {
                     examiner.examine(name, &with_guards(random, frame, layout, plan, is_aligned))?;
                 }
             }
+        }
+    }
+    Ok(())
+}
+
+fn levels(examiner: &mut Examiner<'_>, name: &str) -> Result<()> {
+    let random = &mut Rng::with_seed(5);
+    for format in REPRESENTATIVES {
+        for gamma in [1.0, 2.2] {
+            let is_aligned = random.bool();
+            let size = any_size(random, is_aligned)?;
+            let (frame, layout) = noise(random, format.parse()?, size, is_aligned)?;
+            let full = if frame.format().is_float() { 1.0 } else { f32::from(frame.format().max_sample()) };
+            let levels = Levels { black: Some(full * 0.06), white: Some(full * 0.9), balance: [1.9, 1.0, 1.4], gamma };
+            let plan =
+                Conversion::for_frame(&frame, &ColorSettings { levels, ..ColorSettings::default() }, pick(random));
+            let name = if gamma == 1.0 { name.trim_end_matches(" and gamma") } else { name };
+            examiner.examine(name, &with_guards(random, frame, layout, plan, is_aligned))?;
         }
     }
     Ok(())

@@ -1,5 +1,7 @@
 //! The colour properties that ITU-T H.273 defines, and their constants.
 
+use crate::media::format::PixelFormat;
+
 /// Gives an enum the lowercase names that options, JSON and panels share.
 macro_rules! named {
     ($(#[$attribute:meta])* pub enum $name:ident $variants:tt) => {
@@ -54,6 +56,18 @@ named! {
         Limited,
         /// 0 to 255 at 8 bits.
         Full,
+    }
+}
+
+impl Range {
+    /// The codes of black and white, or their values if `format` has floats.
+    pub(crate) fn black_and_white(self, format: PixelFormat) -> [f64; 2] {
+        match (self, format.is_float()) {
+            (Self::Limited, true) => [16.0 / 255.0, 235.0 / 255.0],
+            (Self::Limited, false) => [16, 235].map(|code| f64::from(code << (format.depth - 8))),
+            (Self::Full, true) => [0.0, 1.0],
+            (Self::Full, false) => [0.0, format.max_sample().into()],
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{ChromaFilter, Matrix, Primaries, Range, Siting, Transfer};
+use super::{ChromaFilter, Levels, Matrix, Primaries, Range, Siting, Transfer};
 use crate::base::{Error, Result};
 use crate::media::format::{Model, PixelFormat, Size};
 
@@ -108,11 +108,17 @@ pub struct ColorSettings {
     pub chroma: ChromaFilter,
     /// Whether HDR and wide gamuts are mapped to BT.709.
     pub tone_map: bool,
+    pub levels: Levels,
 }
 
 impl Default for ColorSettings {
     fn default() -> Self {
-        Self { overrides: ColorTags::default(), chroma: ChromaFilter::default(), tone_map: true }
+        Self {
+            overrides: ColorTags::default(),
+            chroma: ChromaFilter::default(),
+            tone_map: true,
+            levels: Levels::default(),
+        }
     }
 }
 
@@ -128,21 +134,27 @@ impl ColorSettings {
         let is_high_definition = size.width() >= 1280 || size.height() > 576;
         let matrix = match (format.model, tags.matrix) {
             // RGB samples take no matrix, whatever the tags say.
-            (Model::Rgb, said) => said.filter(|said| said.value == Matrix::Rgb).unwrap_or(guess.says(Matrix::Rgb)),
+            (Model::Rgb | Model::Bayer, said) => {
+                said.filter(|said| said.value == Matrix::Rgb).unwrap_or(guess.says(Matrix::Rgb))
+            }
             (_, Some(said)) => said,
             (_, None) => guess.says(if is_high_definition && !is_jpeg { Matrix::Bt709 } else { Matrix::Bt601 }),
         };
         let is_full = is_jpeg || matrix.value == Matrix::Rgb || format.model == Model::Gray;
+        let range = tags.range.unwrap_or(guess.says(if is_full { Range::Full } else { Range::Limited }));
+        let has_usable_levels = self.levels.suit(format, range.value.black_and_white(format));
         Color {
             matrix,
             unsupported_matrix: tags.unsupported_matrix.filter(|_| format.model == Model::Yuv),
-            range: tags.range.unwrap_or(guess.says(if is_full { Range::Full } else { Range::Limited })),
+            range,
             siting: tags.siting.unwrap_or(guess.says(if is_jpeg { Siting::Center } else { Siting::Left })),
             transfer: tags.transfer.unwrap_or(guess.says(Transfer::Bt709)),
             primaries: tags.primaries.unwrap_or(guess.says(Primaries::Bt709)),
             light: tags.light,
             chroma: self.chroma,
             tone_map: self.tone_map,
+            levels: if has_usable_levels { self.levels } else { Levels::default() },
+            has_usable_levels,
         }
     }
 }
@@ -160,16 +172,26 @@ pub struct Color {
     pub light: Light,
     pub chroma: ChromaFilter,
     pub tone_map: bool,
+    pub levels: Levels,
+    /// If the user's levels make no sense for this picture, `levels` is a substitute. The user must be warned of it.
+    pub has_usable_levels: bool,
 }
 
 impl Color {
-    /// Returns a warning if the stream's matrix is unsupported and a substitute is in use.
+    /// Returns a warning if a substitute is in use for the stream's matrix or the user's levels.
     pub fn unsupported_warning(&self) -> Option<String> {
+        if !self.has_usable_levels {
+            let limit = Levels::MAX_FACTOR;
+            return Some(format!(
+                "the black level must be one of its values and below white, and gains and gamma from {} to {limit}",
+                limit.recip()
+            ));
+        }
         self.unsupported_matrix
             .map(|name| format!("its matrix is {name}, which is not supported; choose one with --matrix"))
     }
 
-    /// Fails on an unsupported matrix. Call it before writing output that the user would assume is correct.
+    /// Fails if a substitute is in use. Call it before writing output that the user would assume is correct.
     pub fn require_supported(&self) -> Result<()> {
         self.unsupported_warning().map_or(Ok(()), |warning| Err(Error::Invalid(warning)))
     }

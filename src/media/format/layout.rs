@@ -1,4 +1,4 @@
-//! The layout of a frame whose planes are contiguous in one buffer.
+//! The layout of a frame whose planes are in one buffer.
 
 use std::ops::Range;
 
@@ -10,6 +10,8 @@ pub const MAX_PLANES: usize = 4;
 
 /// This limit is eight times the widest possible row, and keeps frame sizes far from overflow.
 const MAX_PITCH: usize = 1 << 20;
+/// A frame is read with the gaps between its planes. They may be as long as the planes, and this many bytes more.
+const MAX_GAPS: usize = 64 << 20;
 
 /// The offset and pitch of each plane. The constructors guarantee that every plane fits in the frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,7 +19,8 @@ pub struct Layout {
     format: PixelFormat,
     size: Size,
     pitches: [usize; MAX_PLANES],
-    starts: [usize; MAX_PLANES + 1],
+    starts: [usize; MAX_PLANES],
+    ends: [usize; MAX_PLANES],
 }
 
 impl Layout {
@@ -66,11 +69,52 @@ impl Layout {
     }
 
     fn stack(format: PixelFormat, size: Size, pitches: [usize; MAX_PLANES], stored: Size) -> Self {
-        let mut starts = [0; MAX_PLANES + 1];
-        for plane in 0..MAX_PLANES {
-            starts[plane + 1] = starts[plane] + pitches[plane] * format.rows(plane, stored);
+        let (mut starts, mut ends) = ([0; MAX_PLANES], [0; MAX_PLANES]);
+        for plane in 0..format.plane_count() {
+            starts[plane] = if plane == 0 { 0 } else { ends[plane - 1] };
+            ends[plane] = starts[plane] + pitches[plane] * format.rows(plane, stored);
         }
-        Self { format, size, pitches, starts }
+        Self { format, size, pitches, starts, ends }
+    }
+
+    /// Moves the planes to these offsets, in any order. A plane without one follows the plane before it. If one plane
+    /// starts within the padding of another's last row, no plane's last row is padded.
+    pub fn with_offsets(mut self, offsets: &[usize]) -> Result<Self> {
+        let (format, planes, limit) = (self.format, self.format.plane_count(), 2 * self.frame_bytes() + MAX_GAPS);
+        if offsets.len() > planes {
+            let given = offsets.len();
+            return Err(Error::Invalid(format!(
+                "{given} plane offsets were given, but {format} has {planes} plane(s)"
+            )));
+        } else if let Some(offset) = offsets.iter().find(|&&offset| offset > limit) {
+            return Err(Error::Invalid(format!(
+                "a plane of {} {format} must start within {limit} bytes, not at {offset}",
+                self.size
+            )));
+        }
+        for plane in 0..planes {
+            let start = offsets.get(plane).copied().unwrap_or(if plane == 0 { 0 } else { self.ends[plane - 1] });
+            self.ends[plane] = start + self.plane(plane).len();
+            self.starts[plane] = start;
+        }
+        let mut order: Vec<_> = (0..planes).collect();
+        order.sort_by_key(|&plane| self.starts[plane]);
+        let mut are_last_rows_padded = true;
+        for (&earlier, &later) in order.iter().zip(&order[1..]) {
+            let (start, end) = (self.starts[later], self.visible_end(earlier));
+            if start < end {
+                return Err(Error::Invalid(format!(
+                    "the planes overlap: plane {later} starts at byte {start}, but plane {earlier} runs to byte {end}"
+                )));
+            }
+            are_last_rows_padded &=
+                start >= self.starts[earlier] + self.pitches[earlier] * format.rows(earlier, self.size);
+            self.ends[earlier] = self.ends[earlier].min(start);
+        }
+        if !are_last_rows_padded {
+            self.ends[order[planes - 1]] = self.visible_end(order[planes - 1]);
+        }
+        Ok(self)
     }
 
     pub fn format(&self) -> PixelFormat {
@@ -88,7 +132,7 @@ impl Layout {
 
     /// The bytes of one plane, padding included.
     pub fn plane(&self, plane: usize) -> Range<usize> {
-        self.starts[plane]..self.starts[plane + 1]
+        self.starts[plane]..self.ends[plane]
     }
 
     /// The bytes of one row of one plane, without padding.
@@ -99,7 +143,22 @@ impl Layout {
 
     /// Bytes in a whole frame, padding included.
     pub fn frame_bytes(&self) -> usize {
-        self.starts[MAX_PLANES]
+        self.ends.into_iter().max().unwrap_or(0)
+    }
+
+    /// Where each plane that the format has starts.
+    pub fn offsets(&self) -> &[usize] {
+        &self.starts[..self.format.plane_count()]
+    }
+
+    /// The end of a plane's last sample.
+    pub fn visible_end(&self, plane: usize) -> usize {
+        self.row(plane, self.format.rows(plane, self.size) - 1).end
+    }
+
+    /// Bytes in a frame up to its last sample.
+    pub fn needed_bytes(&self) -> usize {
+        (0..self.format.plane_count()).map(|plane| self.visible_end(plane)).max().unwrap_or(0)
     }
 }
 
@@ -142,6 +201,19 @@ mod tests {
         assert!(layout("nv12", "100x10", &[usize::MAX], None).is_err());
         assert!(layout("nv12", "100x10", &[], Some(9)).is_err());
         assert!(layout("nv12", "100x10", &[100, 100, 100], None).is_err());
+    }
+
+    #[test]
+    fn planes_may_lie_anywhere_but_not_on_each_other() {
+        let padded = layout("nv12", "720x540", &[768], None).unwrap();
+        let frame_bytes = |offsets: &[usize]| padded.with_offsets(offsets).map(|layout| layout.frame_bytes()).ok();
+        assert_eq!(frame_bytes(&[0, 524_288]), Some(524_288 + 768 * 270));
+        assert_eq!(frame_bytes(&[0, 768 * 539 + 720]), Some(768 * 808 + 2 * 720));
+        assert_eq!(frame_bytes(&[768 * 270, 0]), Some(768 * 810));
+        assert_eq!(frame_bytes(&[32]), Some(32 + 768 * 810));
+        for offsets in [&[0, 768 * 539 + 719][..], &[0, 0], &[0, usize::MAX], &[0, 1 << 30], &[0, 1 << 19, 1 << 20]] {
+            assert_eq!(frame_bytes(offsets), None, "{offsets:?}");
+        }
     }
 
     proptest! {

@@ -1,6 +1,6 @@
 //! The table of pixel formats. Supporting another format takes one more row.
 
-use super::Word::{U8, U16Be, U16Le, U32Le};
+use super::Word::{F16Be, F16Le, F32Be, F32Le, F64Le, U8, U16Be, U16Le, U32Le};
 use super::{Component, Model, Packing, PixelFormat, Word};
 
 const S444: [u8; 2] = [0, 0];
@@ -19,7 +19,7 @@ const fn at(word: Word, plane: u8, offset: u8, step: u8) -> Component {
 const fn planar(name: &'static str, word: Word, depth: u8, chroma_shift: [u8; 2]) -> PixelFormat {
     let components = [at(word, 0, 0, 1), at(word, 1, 0, 1), at(word, 2, 0, 1)];
     let (model, packing) = (Model::Yuv, Packing::Regular);
-    PixelFormat { name, model, word, packing, depth, chroma_shift, components, alpha: None }
+    PixelFormat { name, model, word, packing, depth, chroma_shift, components, alpha: None, red_site: [0, 0] }
 }
 
 const fn planar_alpha(name: &'static str, word: Word, depth: u8, chroma_shift: [u8; 2]) -> PixelFormat {
@@ -59,7 +59,35 @@ const fn packed_444(name: &'static str, word: Word, depth: u8, step: u8, offsets
 }
 
 const fn packed_rgb(name: &'static str, word: Word, step: u8, [r, g, b]: [u8; 3]) -> PixelFormat {
-    PixelFormat { model: Model::Rgb, ..packed_444(name, word, word.bytes() as u8 * 8, step, [g, b, r]) }
+    PixelFormat { model: Model::Rgb, ..packed_444(name, word, whole_depth(word), step, [g, b, r]) }
+}
+
+/// The depth of a sample that fills its word.
+const fn whole_depth(word: Word) -> u8 {
+    if word.bytes() == 1 { 8 } else { 16 }
+}
+
+/// Planar RGB whose R, G and B are in these planes. Alpha comes last.
+const fn rgb_planes(name: &'static str, word: Word, count: u8, [r, g, b]: [u8; 3]) -> PixelFormat {
+    let components = [at(word, g, 0, 1), at(word, b, 0, 1), at(word, r, 0, 1)];
+    let alpha = if count == 4 { Some(at(word, 3, 0, 1)) } else { None };
+    PixelFormat { components, alpha, ..planar_rgb(name, word, whole_depth(word), S444) }
+}
+
+/// Packs a pixel into one word. Each of R, G and B has its number of bits, and the bit offset of the lowest.
+const fn short_rgb(name: &'static str, word: Word, [r, g, b]: [(u8, u8); 3]) -> PixelFormat {
+    let whole = at(word, 0, 0, 1);
+    let components =
+        [Component { shift: g.1, ..whole }, Component { shift: b.1, ..whole }, Component { shift: r.1, ..whole }];
+    PixelFormat { packing: Packing::Bits([g.0, b.0, r.0]), components, ..planar_rgb(name, word, 8, S444) }
+}
+
+const fn mipi(name: &'static str, depth: u8) -> PixelFormat {
+    PixelFormat { packing: Packing::Mipi, ..gray(name, U8, depth, S444) }
+}
+
+const fn mosaic(samples: PixelFormat, red_site: [u8; 2]) -> PixelFormat {
+    PixelFormat { model: Model::Bayer, red_site, ..samples }
 }
 
 /// Packs three 10-bit samples into one 32-bit word, at the bit offsets `shifts`.
@@ -74,7 +102,7 @@ const fn packed_word(name: &'static str, model: Model, shifts: [u8; 3]) -> Pixel
 }
 
 const fn high_bits(format: PixelFormat) -> PixelFormat {
-    let shift = format.word.bytes() as u8 * 8 - format.depth;
+    let shift = whole_depth(format.word) - format.depth;
     let [y, u, v] = format.components;
     let components = [Component { shift, ..y }, Component { shift, ..u }, Component { shift, ..v }];
     PixelFormat { components, ..format }
@@ -105,6 +133,57 @@ macro_rules! deep_semi_planar {
             semi_planar(concat!($stem, $depth, "le"), U16Le, $depth, $shift),
             semi_planar(concat!($stem, $depth, "be"), U16Be, $depth, $shift),
         )*]
+    };
+}
+
+/// Expands to the mosaics of one order.
+macro_rules! every_mosaic {
+    ($stem:literal, $red_site:expr) => {
+        &[
+            mosaic(gray(concat!($stem, "8"), U8, 8, S444), $red_site),
+            mosaic(gray(concat!($stem, "10le"), U16Le, 10, S444), $red_site),
+            mosaic(gray(concat!($stem, "12le"), U16Le, 12, S444), $red_site),
+            mosaic(gray(concat!($stem, "14le"), U16Le, 14, S444), $red_site),
+            mosaic(gray(concat!($stem, "16le"), U16Le, 16, S444), $red_site),
+            mosaic(gray(concat!($stem, "16be"), U16Be, 16, S444), $red_site),
+            mosaic(mipi(concat!($stem, "10p"), 10), $red_site),
+            mosaic(mipi(concat!($stem, "12p"), 12), $red_site),
+            mosaic(mipi(concat!($stem, "14p"), 14), $red_site),
+        ]
+    };
+}
+
+/// Expands to the formats of one kind of float.
+macro_rules! every_float {
+    ($ending:literal, $word:expr) => {
+        &[
+            gray(concat!("gray", $ending), $word, 16, S444),
+            packed_rgb(concat!("rgb", $ending), $word, 3, [0, 1, 2]),
+            packed_rgb(concat!("bgr", $ending), $word, 3, [2, 1, 0]),
+            packed_rgb(concat!("rgba", $ending), $word, 4, [0, 1, 2]),
+            packed_rgb(concat!("bgra", $ending), $word, 4, [2, 1, 0]),
+            rgb_planes(concat!("rgbp", $ending), $word, 3, [0, 1, 2]),
+            rgb_planes(concat!("bgrp", $ending), $word, 3, [2, 1, 0]),
+            rgb_planes(concat!("gbrp", $ending), $word, 3, [2, 0, 1]),
+            rgb_planes(concat!("rgbap", $ending), $word, 4, [0, 1, 2]),
+            rgb_planes(concat!("gbrap", $ending), $word, 4, [2, 0, 1]),
+        ]
+    };
+}
+
+/// Expands to the RGB formats with a pixel in a 16-bit word. Their names list the fields from the highest bits down.
+macro_rules! every_short_rgb {
+    ($ending:literal, $word:expr) => {
+        &[
+            short_rgb(concat!("rgb565", $ending), $word, [(5, 11), (6, 5), (5, 0)]),
+            short_rgb(concat!("bgr565", $ending), $word, [(5, 0), (6, 5), (5, 11)]),
+            short_rgb(concat!("rgb555", $ending), $word, [(5, 10), (5, 5), (5, 0)]),
+            short_rgb(concat!("bgr555", $ending), $word, [(5, 0), (5, 5), (5, 10)]),
+            short_rgb(concat!("rgb444", $ending), $word, [(4, 8), (4, 4), (4, 0)]),
+            short_rgb(concat!("bgr444", $ending), $word, [(4, 0), (4, 4), (4, 8)]),
+            short_rgb(concat!("rgba5551", $ending), $word, [(5, 11), (5, 6), (5, 1)]),
+            short_rgb(concat!("rgba4444", $ending), $word, [(4, 12), (4, 8), (4, 4)]),
+        ]
     };
 }
 
@@ -196,62 +275,30 @@ const FAMILIES: &[&[PixelFormat]] = &[
         packed_rgb("bgra64be", U16Be, 4, [2, 1, 0]),
         packed_word("x2rgb10le", Model::Rgb, [10, 0, 20]),
         packed_word("x2bgr10le", Model::Rgb, [10, 20, 0]),
+        rgb_planes("rgbp", U8, 3, [0, 1, 2]),
+        rgb_planes("bgrp", U8, 3, [2, 1, 0]),
+        rgb_planes("rgbap", U8, 4, [0, 1, 2]),
+        rgb_planes("rgbp16le", U16Le, 3, [0, 1, 2]),
+        rgb_planes("bgrp16le", U16Le, 3, [2, 1, 0]),
+        rgb_planes("rgbap16le", U16Le, 4, [0, 1, 2]),
+        rgb_planes("rgbp16be", U16Be, 3, [0, 1, 2]),
+        short_rgb("rgb332", U8, [(3, 5), (3, 2), (2, 0)]),
+        mipi("gray10p", 10),
+        mipi("gray12p", 12),
     ],
-];
-
-/// Each entry lists a format's fourccs and other common names.
-const ALIASES: &[(&str, &[&str])] = &[
-    ("yuv420p", &["i420", "iyuv", "yu12", "yuv420"]),
-    ("yuv422p", &["i422", "y42b", "422p", "yuv422"]),
-    ("yuv444p", &["i444", "y444", "yuv444"]),
-    ("yuv440p", &["i440"]),
-    ("yuv411p", &["i411", "y41b"]),
-    ("yuv410p", &["i410", "yuv9"]),
-    ("yuv420p10le", &["i010"]),
-    ("yuv422p10le", &["i210"]),
-    ("gray", &["grey", "gray8", "y8", "y800", "i400", "yuv400p", "mono"]),
-    ("gray10le", &["y10"]),
-    ("gray12le", &["y12"]),
-    ("gray16le", &["y16"]),
-    ("yuyv422", &["yuyv", "yuy2", "yunv"]),
-    ("yvyu422", &["yvyu"]),
-    ("uyvy422", &["uyvy", "2vuy", "hdyc", "y422"]),
-    ("vyuy422", &["vyuy"]),
-    ("vuya", &["ayuv"]),
-    ("xv30le", &["y410"]),
-    ("xv36le", &["y412"]),
-    ("xv48le", &["y416"]),
-    ("uyva", &["v408"]),
-    ("rgb24", &["rgb", "rgb888"]),
-    ("bgr24", &["bgr", "bgr888"]),
-    ("rgb0", &["rgbx"]),
-    ("bgr0", &["bgrx"]),
-    ("0rgb", &["xrgb"]),
-    ("0bgr", &["xbgr"]),
+    every_short_rgb!("le", U16Le),
+    every_short_rgb!("be", U16Be),
+    every_float!("f16le", F16Le),
+    every_float!("f16be", F16Be),
+    every_float!("f32le", F32Le),
+    every_float!("f32be", F32Be),
+    every_float!("f64le", F64Le),
+    every_mosaic!("bayer_rggb", [0, 0]),
+    every_mosaic!("bayer_bggr", [1, 1]),
+    every_mosaic!("bayer_grbg", [1, 0]),
+    every_mosaic!("bayer_gbrg", [0, 1]),
 ];
 
 pub(super) fn rows() -> impl Iterator<Item = PixelFormat> {
     FAMILIES.iter().flat_map(|family| family.iter().copied())
-}
-
-pub(super) fn find(name: &str) -> Option<PixelFormat> {
-    let name = name.to_ascii_lowercase();
-    let name = ALIASES.iter().find(|(_, others)| others.contains(&&*name)).map_or(&*name, |(row, _)| row);
-    rows().find(|format| format.name == name || format.name.strip_suffix("le") == Some(name))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_name_finds_its_own_row() {
-        for format in rows() {
-            assert_eq!(find(&format.name.to_uppercase()), Some(format));
-        }
-        for (row, others) in ALIASES {
-            assert!(others.iter().all(|other| find(other).unwrap().name == *row), "{row}");
-        }
-        assert_eq!(find("P010"), Some(PixelFormat::P010));
-    }
 }

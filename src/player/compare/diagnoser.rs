@@ -3,12 +3,12 @@
 use std::sync::mpsc::{self, Receiver, TryRecvError};
 
 use super::background;
-use crate::analysis::diagnose::{Diagnosis, Theirs, diagnose};
+use crate::analysis::diagnose::{Diagnosis, Subject, Theirs};
 use crate::analysis::pairing::Turning;
 use crate::base::Result;
 use crate::decode::{Device, Wake};
 use crate::frame::Frame;
-use crate::media::color::ColorSettings;
+use crate::media::color::{ColorSettings, Levels};
 use crate::media::format::Model;
 use crate::player::engine::Showing;
 use crate::source::Source;
@@ -27,7 +27,7 @@ impl Diagnoser {
     /// `settings` are A's.
     pub fn new(settings: ColorSettings, device: &Device, wake: &Wake) -> Self {
         // As in `lumaplay diagnose`, the converter under test is not expected to tone map.
-        let settings = ColorSettings { tone_map: false, ..settings };
+        let settings = ColorSettings { tone_map: false, levels: Levels::default(), ..settings };
         Self { settings, device: device.clone(), wake: wake.clone(), examined: None, pending: None, finding: None }
     }
 
@@ -35,8 +35,8 @@ impl Diagnoser {
         self.finding.as_ref()
     }
 
-    /// Says whether the finding has changed. `second` is where the partner of `showing` comes from.
-    pub fn follow(&mut self, showing: &Showing, second: &Source, turning: Turning, is_paused: bool) -> bool {
+    /// Says whether the finding has changed. `sources` are where `showing` and its partner come from.
+    pub fn follow(&mut self, showing: &Showing, sources: [&Source; 2], turning: Turning, is_paused: bool) -> bool {
         let answer = match self.pending.as_ref().map(Receiver::try_recv) {
             Some(Err(TryRecvError::Empty)) => return false,
             answer => answer.and_then(|answer| answer.ok()),
@@ -57,12 +57,13 @@ impl Diagnoser {
             && frames[0].shown_size() == frames[1].shown_size()
         {
             self.examined = Some(showing.number);
-            self.start(frames, second.is_headerless());
+            self.start(frames, sources);
         }
         has_news
     }
 
-    fn start(&mut self, frames: [Frame; 2], is_raw: bool) {
+    fn start(&mut self, frames: [Frame; 2], [first, second]: [&Source; 2]) {
+        let (swapped_twin, is_raw) = (first.raw().and_then(|raw| raw.swapped_twin), second.raw().is_some());
         let (sender, receiver) = mpsc::channel();
         let (settings, device, wake) = (self.settings, self.device.clone(), self.wake.clone());
         let examine = move || {
@@ -72,7 +73,11 @@ impl Diagnoser {
             let rgb = rgb?.stored_like(yuv.info.orientation);
             let color = yuv.color(&settings);
             color.require_supported()?;
-            diagnose(&yuv, &color, if is_raw { Theirs::Raw(&rgb) } else { Theirs::Decoded(&rgb) })
+            Subject { swapped_twin, ..Subject::new(&yuv, &color) }.diagnose(if is_raw {
+                Theirs::Raw(&rgb)
+            } else {
+                Theirs::Decoded(&rgb)
+            })
         };
         background::spawn(move || {
             sender.send(examine()).ok();

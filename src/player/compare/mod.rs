@@ -194,7 +194,7 @@ impl Comparison {
         let settled = engine.showing().filter(|_| player.goal().is_none());
         if let Some(showing) = settled {
             analysis.scorer.offer(showing, scores_every_frame);
-            *has_news |= analysis.diagnoser.follow(showing, source, *turning, player.is_paused());
+            *has_news |= analysis.diagnoser.follow(showing, [engine.source(), source], *turning, player.is_paused());
         }
         let (revision, current, latest) = analysis.scorer.with_scores(|scores| {
             let current = settled.and_then(|showing| scores.get(showing.number));

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 pub use traces::{Traces, component_color};
 
-use crate::analysis::scopes::{Scope, Scopes, contradiction};
+use crate::analysis::scopes::{Scope, Scopes, contradiction, float_excess};
 use crate::base::Result;
 use crate::decode::Wake;
 use crate::frame::Frame;
@@ -42,8 +42,13 @@ pub struct Measurement {
 impl Measurement {
     /// Returns a warning if the samples contradict the colour range that they are read with.
     pub fn contradiction(&self, settings: &ColorSettings) -> Option<String> {
-        let is_rgb = self.frame.info.source_format.model == Model::Rgb;
-        contradiction(&self.scopes, self.frame.color(settings).range.value).filter(|_| !is_rgb)
+        let format = self.frame.info.source_format;
+        match format.model {
+            _ if settings.levels.black.or(settings.levels.white).is_some() => None,
+            _ if format.is_float() => float_excess(&self.scopes),
+            Model::Yuv | Model::Gray => contradiction(&self.scopes, self.frame.color(settings).range.value),
+            Model::Rgb | Model::Bayer => None,
+        }
     }
 }
 

@@ -29,6 +29,10 @@ pub fn apply(command: ColorCommand, settings: &mut ColorSettings, frame: &Frame)
             settings.tone_map = !settings.tone_map;
             format!("Tone mapping: {}", tone_mapping_effect(&frame.color(settings)))
         }
+        ColorCommand::Levels(levels) => {
+            settings.levels = levels;
+            return None;
+        }
         ColorCommand::Reset => {
             *settings = ColorSettings::default();
             "Colour as the file says".into()

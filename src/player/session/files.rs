@@ -32,10 +32,8 @@ impl Session {
     /// Tells what was guessed about a raw file, and what is odd about it.
     pub(super) fn mention_doubts(&mut self, source: &Source) {
         source.log_doubts();
-        if let Some(raw) = source.raw() {
-            self.notes.extend(source.guess().map(|text| Note { text, is_warning: false }));
-            self.notes.extend(raw.warnings.iter().map(|text| Note { text: text.clone(), is_warning: true }));
-        }
+        self.notes.extend(source.guess().map(|text| Note { text, is_warning: false }));
+        self.notes.extend(source.doubts().map(|text| Note { text: text.clone(), is_warning: true }));
     }
 
     /// Plays `source` in place of the present one, at the same speed.

@@ -35,7 +35,7 @@ impl Watch {
         }
         // Output that has gone wrong must be shown wrong, not guessed into another layout.
         let is_as_long = old.stamp().is_some_and(|opened| opened.length == length);
-        let raw = old.raw().filter(|raw| is_as_long && !raw.has_header).map_or(&options.raw, |raw| &raw.options);
+        let raw = old.raw().filter(|_| is_as_long && old.is_headerless()).map_or(&options.raw, |raw| &raw.options);
         Some(Source::open(&self.path, &SourceOptions { raw: raw.clone(), ..options.clone() }))
     }
 }

@@ -22,5 +22,5 @@ pub use output::RgbFormat;
 pub use plan::Conversion;
 pub use probe::Probe;
 pub use reference::{Reference, chroma_position, error_bound};
-pub use repack::repack;
+pub use repack::{repack, repack_codes};
 pub use view::View;

@@ -8,8 +8,12 @@ use super::vector::Matrix3;
 use super::{Reference, RgbFormat, View};
 use crate::base::{Error, Result};
 use crate::frame::{Frame, Scan};
-use crate::media::color::{ChromaFilter, Color, ColorSettings, Matrix, Range};
-use crate::media::format::{Model, PixelFormat, Size};
+use crate::media::color::{ChromaFilter, Color, ColorSettings, Levels, Matrix, Range};
+use crate::media::format::{Model, Packing, PixelFormat, Size};
+
+/// Floats are held within this, so that no product is infinite. A pixel that has a NaN gets it in blue and red, and its
+/// negative in green. That is magenta in the picture, and both too high and too low in the views.
+pub const FAR_OUT: f32 = 1e20;
 
 /// How pictures of one format, size and colour become RGB. It is cheap enough to make for every frame.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,7 +28,9 @@ pub struct Conversion {
     pub(super) down: Axis,
     /// These codes stand for zero in each component. Subtracting them first keeps greys exactly grey.
     pub(super) zero: [f32; 3],
-    /// The matrix takes codes minus `zero` to R'G'B' in 0..1, with range and depth folded in.
+    /// The nominal range of each component spans this many codes.
+    pub(super) span: [f32; 3],
+    /// The matrix takes codes minus `zero` to R'G'B' in 0..1, with range, depth and white balance folded in.
     pub(super) matrix: Matrix3,
     pub(super) tone: Option<ToneMapper>,
 }
@@ -33,8 +39,12 @@ impl Conversion {
     pub fn new(format: PixelFormat, size: Size, scan: Scan, color: &Color, output: RgbFormat) -> Self {
         let [across, down] = axes(format, size, scan, color, color.chroma);
         let (zero, span) = levels(format, color);
-        let to_rgb =
-            if format.model == Model::Gray { [[1.0, 0.0, 0.0]; 3] } else { normalized_matrix(color.matrix.value) };
+        let to_rgb = match format.model {
+            _ if format.is_float() => normalized_matrix(Matrix::Rgb),
+            Model::Gray => [[1.0, 0.0, 0.0]; 3],
+            _ => normalized_matrix(color.matrix.value),
+        };
+        let gain = |row: usize, index: usize| to_rgb[row][index] * f64::from(color.levels.balance[row]) / span[index];
         Self {
             format,
             size,
@@ -45,8 +55,9 @@ impl Conversion {
             across,
             down,
             zero: zero.map(|code| code as f32),
-            matrix: to_rgb.map(|row| std::array::from_fn(|index| (row[index] / f64::from(span[index])) as f32)),
-            tone: color.is_tone_mapped().then(|| ToneMapper::new(color)),
+            span: span.map(|codes| codes as f32),
+            matrix: std::array::from_fn(|row| std::array::from_fn(|index| gain(row, index) as f32)),
+            tone: ToneMapper::new(color),
         }
     }
 
@@ -67,6 +78,7 @@ impl Conversion {
         Reference::new(self.format, self.size, self.scan, &self.color)
     }
 
+    /// Whether the matrix is followed by tone mapping or a gamma, which go through the same tables.
     pub fn is_tone_mapped(&self) -> bool {
         self.tone.is_some()
     }
@@ -120,20 +132,22 @@ fn axes(format: PixelFormat, size: Size, scan: Scan, color: &Color, filter: Chro
 }
 
 /// Returns each component's code for zero, and the number of codes that its nominal range spans.
-fn levels(format: PixelFormat, color: &Color) -> ([u32; 3], [u32; 3]) {
-    let scale = 1 << (format.depth - 8);
-    let full = u32::from(format.max_sample());
-    let (black, luma, chroma) = match color.range.value {
-        Range::Limited => (16 * scale, 219 * scale, 224 * scale),
-        Range::Full => (0, full, full),
-    };
-    let middle = 128 * scale;
-    match color.matrix.value {
-        Matrix::Rgb => ([black; 3], [luma; 3]),
+fn levels(format: PixelFormat, color: &Color) -> ([f64; 3], [f64; 3]) {
+    let nominal = color.range.value.black_and_white(format);
+    let [black, white] = color.levels.black_and_white(format, nominal);
+    let scale = f64::from(1 << (format.depth - 8));
+    let chroma = match (color.matrix.value, color.range.value) {
+        _ if format.model != Model::Yuv || color.matrix.value == Matrix::Rgb => {
+            // Short RGB has its levels in 8-bit codes.
+            let is_short = matches!(format.packing, Packing::Bits(_));
+            let units = [0, 1, 2].map(|index| if is_short { f64::from(format.white(index)) / 255.0 } else { 1.0 });
+            return (units.map(|unit| black * unit), units.map(|unit| (white - black) * unit));
+        }
         // H.273 makes YCgCo from R, G and B that are already in the range of luma.
-        Matrix::Ycgco => ([black, middle, middle], [luma; 3]),
-        _ => ([black, middle, middle], [luma, chroma, chroma]),
-    }
+        (Matrix::Ycgco, _) | (_, Range::Full) => nominal[1] - nominal[0],
+        (_, Range::Limited) => 224.0 * scale,
+    };
+    ([black, 128.0 * scale, 128.0 * scale], [white - black, chroma, chroma])
 }
 
 /// Returns the matrix from the three normalised components to R', G' and B'.
@@ -154,8 +168,11 @@ impl fmt::Display for Conversion {
         let Self { size, format, scan, output, color, view, .. } = self;
         let (matrix, range, siting) = (color.matrix.value, color.range.value, color.siting.value);
         write!(f, "{size} {format} to {output}, {scan}, {matrix} {range}, {} chroma sited {siting}", color.chroma)?;
-        if self.is_tone_mapped() {
+        if color.is_tone_mapped() {
             write!(f, ", mapped from {} {}", color.transfer.value, color.primaries.value)?;
+        }
+        if color.levels != Levels::default() {
+            write!(f, ", {:?}", color.levels)?;
         }
         if *view != View::Normal {
             write!(f, ", {view} view")?;

@@ -16,15 +16,15 @@ use crate::sys::cuda::{Rows, Stream};
 /// uses, and is a multiple of every chroma block and pair of fields.
 const MARGIN: u32 = 8;
 
-/// The values of one pixel at each step. Components are Y, U, V, or G, B, R; grey repeats Y.
+/// The values of one pixel at each step. Components are Y, U, V, or G, B, R; grey and mosaics repeat their one sample.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 pub struct Probe {
     pub x: u32,
     pub y: u32,
     /// The pixel's own sample, and those of the chroma block it is in.
-    pub stored: [u16; 3],
-    /// The second and third component at the pixel, in codes.
-    pub chroma: [f32; 2],
+    pub stored: [f32; 3],
+    /// The components at the pixel, once chroma is interpolated or the mosaic filled in.
+    pub interpolated: [f32; 3],
     /// R'G'B' after the matrix, where 0..1 is black to white, before clipping and tone mapping.
     pub unclipped: [f32; 3],
     /// The R, G and B codes that the plan gives in the normal view.
@@ -64,14 +64,14 @@ pub fn probe(
     let [own_column, own_row] = plan.axes(ChromaFilter::Nearest);
     let explain = |(x, y): (u32, u32)| {
         let (column, row) = ((x - across.start) as usize, (y - down.start) as usize);
-        let own = |index| view.sample(index, own_column.taps(column).first, own_row.taps(row).first);
+        let own = |index| view.value(index, own_column.taps(column).first, own_row.taps(row).first);
         // Interpolation is exact, so these are the plan's values too.
         let samples = reference.samples(view, column, row);
         Probe {
             x,
             y,
-            stored: [view.sample(0, column, row), own(1), own(2)],
-            chroma: [samples[1] as f32, samples[2] as f32],
+            stored: [view.value(0, column, row), own(1), own(2)],
+            interpolated: samples.map(|sample| sample as f32),
             unclipped: multiply(&plan.matrix, std::array::from_fn(|index| samples[index] as f32 - plan.zero[index])),
             output: plan.output.read(&converted[row * pitch..], column),
             reference: reference.color(samples).map(|value| value * f64::from(plan.output.max_code())),

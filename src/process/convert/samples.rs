@@ -19,6 +19,7 @@ pub fn unpack(format: PixelFormat, row: &[u8], index: usize, samples: &mut [u16]
             }
             return;
         }
+        (Packing::Mipi | Packing::Bits(_), ..) => 0,
         (_, Word::U32Le, _) => {
             gather::<4, 4>(row, samples, |word| (u32::from_le_bytes(word) >> component.shift) as u16 & mask)
         }
@@ -57,12 +58,19 @@ fn gather<const WORD: usize, const STEP: usize>(
 pub fn pack(format: PixelFormat, row: &mut [u8], index: usize, samples: &[u16]) {
     let component = format.components[index];
     match (format.word, component.step) {
+        _ if format.packing != Packing::Regular => write_each(format, row, index, samples),
         (Word::U8, 1) => row.iter_mut().zip(samples).for_each(|(byte, &sample)| *byte = sample as u8),
         (Word::U16Le, 2) => {
             for (word, sample) in row.as_chunks_mut().0.iter_mut().zip(samples) {
                 *word = (sample << (component.shift & 15)).to_le_bytes();
             }
         }
-        _ => samples.iter().enumerate().for_each(|(x, &sample)| format.write(row, index, x, sample)),
+        _ => write_each(format, row, index, samples),
+    }
+}
+
+fn write_each(format: PixelFormat, row: &mut [u8], index: usize, samples: &[u16]) {
+    for (x, &sample) in samples.iter().enumerate() {
+        format.write(row, index, x, sample);
     }
 }

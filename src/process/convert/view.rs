@@ -56,19 +56,19 @@ impl Shading {
         let max_sample = f32::from(plan.format.max_sample());
         let is_gray = plan.format.model == Model::Gray;
         let legal = |index: usize| {
-            let is_luma = index == 0 || is_gray || plan.color.matrix.value == Matrix::Rgb;
             let codes = match plan.color.range.value {
-                Range::Limited => {
-                    [16, if is_luma { 235 } else { 240 }].map(|code| (code << (plan.format.depth - 8)) as f32)
-                }
+                _ if index == 0 || is_gray || plan.color.matrix.value == Matrix::Rgb => return [0.0, plan.span[index]],
+                Range::Limited => [16, 240].map(|code| (code << (plan.format.depth - 8)) as f32),
                 Range::Full => [0.0, max_sample],
             };
             codes.map(|code| code - plan.zero[index])
         };
+        let as_gray = |index: usize| (plan.format.white(index).recip(), plan.zero[index] / plan.format.white(index));
         let (scale, offset) = match plan.view {
             View::U | View::V if is_gray => (0.0, 0.5),
-            View::U | View::V => (max_sample.recip(), plan.zero[1] / max_sample),
-            _ => (max_sample.recip(), plan.zero[0] / max_sample),
+            View::U => as_gray(1),
+            View::V => as_gray(2),
+            _ => as_gray(0),
         };
         Self {
             reference: Equations::new(plan.format, &plan.color),

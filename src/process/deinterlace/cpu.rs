@@ -54,7 +54,7 @@ impl pulp::WithSimd for MissingRow<'_> {
             Word::U8 => self.fill::<1, false>(0, 8),
             Word::U16Le => self.fill::<2, false>(shift, depth),
             Word::U16Be => self.fill::<2, true>(shift, depth),
-            Word::U32Le => {
+            _ => {
                 for lane in 0..3 {
                     self.fill::<4, false>(shift + lane * depth, depth);
                 }

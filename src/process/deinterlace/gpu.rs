@@ -61,7 +61,7 @@ impl DeinterlaceKernels {
             Word::U8 => "deinterlace_u8",
             Word::U16Le => "deinterlace_u16le",
             Word::U16Be => "deinterlace_u16be",
-            Word::U32Le => "deinterlace_u32le",
+            _ => "deinterlace_u32le",
         })?;
         for plane in 0..format.plane_count() {
             let locate = |view: DeviceView<'_>| [view.plane(plane).address, view.plane(plane).pitch as u64];

@@ -56,8 +56,10 @@ pub enum Deinterlace {
 }
 
 impl Deinterlace {
+    /// Mosaics, floats and short RGB are never deinterlaced.
     pub fn applies_to(self, frame: &Frame) -> bool {
-        self == Self::On || (self == Self::Auto && frame.info.scan != Scan::Progressive)
+        let is_wanted = self == Self::On || (self == Self::Auto && frame.info.scan != Scan::Progressive);
+        is_wanted && frame.format().is_plain()
     }
 }
 

@@ -41,7 +41,7 @@ fn on_cpu([previous, current, next]: &[Frame; 3], field: Field) -> Frame {
 fn a_still_picture_comes_back_unchanged() {
     let mut deinterlacer = Deinterlacer::default();
     let mut random = fastrand::Rng::with_seed(1);
-    for (format, (width, height)) in PixelFormat::all().flat_map(|format| SIZES.map(|size| (format, size))) {
+    for (format, (width, height)) in plain_formats().flat_map(|format| SIZES.map(|size| (format, size))) {
         let (layout, [samples, ..]) = noise(format, size(width, height), &mut random);
         let mut still = frame(layout, samples);
         still.info.scan = Scan::BottomFieldFirst;
@@ -57,7 +57,7 @@ fn a_still_picture_comes_back_unchanged() {
 #[test]
 fn a_moving_bar_loses_its_combing_in_every_format() {
     for (format, scan) in
-        PixelFormat::all().zip([Scan::TopFieldFirst, Scan::BottomFieldFirst, Scan::Progressive].iter().cycle())
+        plain_formats().zip([Scan::TopFieldFirst, Scan::BottomFieldFirst, Scan::Progressive].iter().cycle())
     {
         let size = size(61, 17);
         let bar = |moment: usize, index: usize, x: usize| {
@@ -84,12 +84,11 @@ fn a_moving_bar_loses_its_combing_in_every_format() {
 fn every_layout_gives_the_samples_of_its_planes_taken_alone() {
     let size = size(13, 11);
     let mut random = fastrand::Rng::with_seed(2);
-    for format in PixelFormat::all() {
+    for format in plain_formats() {
         let (layout, samples) = noise(format, size, &mut random);
         let frames = samples.map(|samples| frame(layout, samples));
         let result = on_cpu(&frames, Field::First);
-        let gray =
-            PixelFormat::all().find(|gray| gray.component_count() == 1 && gray.depth() == format.depth()).unwrap();
+        let gray = plain_formats().find(|gray| gray.component_count() == 1 && gray.depth() == format.depth()).unwrap();
         for index in 0..format.component_count() {
             let extract = |frame: &Frame| {
                 let view = frame.host().unwrap();
@@ -168,7 +167,7 @@ fn gpu_fields_equal_the_cpus_in_every_format() {
     let device = DeviceFrames::default();
     let mut deinterlacer = Deinterlacer::default();
     let mut random = fastrand::Rng::with_seed(4);
-    let small = PixelFormat::all().flat_map(|format| SIZES.map(|size| (format, size)));
+    let small = plain_formats().flat_map(|format| SIZES.map(|size| (format, size)));
     for (format, (width, height)) in small.chain([(PixelFormat::NV12, (1920, 1080))]) {
         let (layout, samples) = noise(format, size(width, height), &mut random);
         let on_device = samples.each_ref().map(|samples| {
@@ -193,4 +192,8 @@ fn gpu_fields_equal_the_cpus_in_every_format() {
             );
         }
     }
+}
+
+fn plain_formats() -> impl Iterator<Item = PixelFormat> {
+    PixelFormat::all().filter(|format| format.is_plain())
 }

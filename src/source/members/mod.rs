@@ -1,5 +1,5 @@
-//! Finds the files that an input refers to: the members of an ffconcat list, an HLS playlist, a DASH manifest or an IMF
-//! package.
+//! Finds the files that an input refers to: numbered files, and the members of an ffconcat list, an HLS playlist, a DASH
+//! manifest or an IMF package.
 //!
 //! FFmpeg opens a member only when it reaches it, and does not report which file it opened, so the lists are parsed
 //! here. Where a name could mean several files, all of them count.
@@ -12,6 +12,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use super::numbered::NumberedName;
 use crate::sys::files::{FileId, name_from_bytes};
 
 /// This many bytes are enough to tell whether a file is a list.
@@ -21,6 +22,9 @@ const LONGEST_LIST: u64 = 64 << 20;
 
 /// Returns every existing file that `input` names, directly or through other lists. Most inputs name none.
 pub fn of(input: &Path) -> Vec<PathBuf> {
+    if let Some(name) = NumberedName::of_input(input) {
+        return name.files().unwrap_or_default().into_iter().map(|(_, path)| path).collect();
+    }
     let mut members = Vec::new();
     let mut seen = HashSet::new();
     let mut pending = vec![input.to_owned()];

@@ -59,22 +59,26 @@ pub fn siting([x, y]: [f64; 2], size: Size) -> Signal {
     Signal::Yuv(if is_vertical { [luma, tint, 0.0] } else { [luma, 0.0, tint] })
 }
 
-/// The picture has four bands. From the top, they are large patches, many of them out of gamut; small patches in gamut,
-/// whose edges reveal the chroma filter and siting; saturated colours; and greys, which reveal range, rounding and
-/// gamma. The patches are pseudo-random, so the picture has no symmetry.
+/// From the top, the bands are large patches, many of them out of gamut; small patches in gamut, whose edges reveal the
+/// chroma filter and siting; saturated colours; greys, which reveal range, rounding and gamma; and small patches again.
+/// The patches are pseudo-random, so the picture has no symmetry. Every pixel's luma differs from its neighbours', so a
+/// wrong index shows wherever it is.
 pub fn diagnostic([x, y]: [f64; 2], size: Size) -> Signal {
     let patch = |side: u32| hash_to_fractions([side, x as u32 / side, y as u32 / side]);
-    match part(y, size.height(), 8) {
-        0..=2 => {
+    let grain = patch(1)[0] - 0.5;
+    match part(y, size.height(), 16) {
+        0..=5 => {
             let [luma, cb, cr] = patch(if size.width() < 320 { 8 } else { 32 });
-            Signal::Yuv([luma, cb - 0.5, cr - 0.5])
+            Signal::Yuv([luma + 0.2 * grain, cb - 0.5, cr - 0.5])
         }
-        3..=5 => {
-            let [luma, cb, cr] = patch([2, 4, 8][part(x, size.width(), 3)]);
-            Signal::Yuv([0.3 + 0.4 * luma, 0.3 * (cb - 0.5), 0.3 * (cr - 0.5)])
+        11 | 12 => {
+            Signal::Rgb(BARS[part(x, size.width(), 8)].map(|is_on| 0.9 * f64::from(is_on) + 0.2 * (grain + 0.25)))
         }
-        6 => Signal::Rgb(BARS[part(x, size.width(), 8)].map(f64::from)),
-        _ => every_luma_code(horizontal_fraction(x, size)),
+        13 | 14 => every_luma_code(horizontal_fraction(x, size) + 0.2 * grain),
+        _ => {
+            let [luma, cb, cr] = patch([1, 2, 4, 8][part(x, size.width(), 4)]);
+            Signal::Yuv([0.35 + 0.3 * luma + 0.2 * grain, 0.3 * (cb - 0.5), 0.3 * (cr - 0.5)])
+        }
     }
 }
 

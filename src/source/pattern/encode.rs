@@ -2,7 +2,7 @@
 
 use crate::frame::Frame;
 use crate::media::color::{Color, Matrix, Range};
-use crate::media::format::{PixelFormat, Size};
+use crate::media::format::{Model, PixelFormat, Size};
 
 /// A design gives its colours in either form. Values outside the nominal ranges are kept as far as there are codes for
 /// them.
@@ -23,6 +23,7 @@ pub fn frame(format: PixelFormat, size: Size, color: &Color, design: impl Fn([f6
             let block = if component == 0 { 1.0 } else { f64::from(1 << format.chroma_shift[axis]) };
             [x, y][axis] as f64 * block + (block - 1.0) * f64::from(halves[axis]) / 2.0
         });
+        let component = if format.model == Model::Bayer { format.color_at(x, y) } else { component };
         let is_chroma = component > 0 && matrix != Matrix::Rgb;
         quantise(components(design(position), matrix)[component], is_chroma, format, color.range.value)
     })

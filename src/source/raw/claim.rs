@@ -5,11 +5,14 @@ use std::io::Read;
 use std::path::Path;
 
 use super::name::Hints;
-use super::{RawOptions, y4m};
+use super::{RawOptions, npy, y4m};
 use crate::media::format::PixelFormat;
 
 /// These extensions mean headerless video, as do the names of pixel formats.
-const RAW: &[&str] = &["yuv", "raw", "y", "yvu", "qcif", "cif", "4cif", "sif", "420", "422", "444", "420p", "444p"];
+const RAW: &[&str] = &[
+    "yuv", "raw", "npy", "y", "yvu", "qcif", "cif", "4cif", "sif", "420", "422", "444", "420p", "444p", "raw8",
+    "raw10", "raw12", "raw14", "raw16", "mipi", "mipiraw", "bayer", "f16", "f32", "fp16", "fp32",
+];
 
 /// These extensions say nothing about the content.
 const NEUTRAL: &[&str] = &["bin", "dat", "data", "dump", "dmp", "out", "buf", "img", "frame", "fb", "rec", "tmp"];
@@ -18,15 +21,22 @@ fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
 }
 
-fn has_y4m_magic(path: &Path) -> bool {
+fn has_magic(path: &Path) -> bool {
     let mut start = [0; y4m::MAGIC.len()];
     // Reading from a pipe would take the bytes away from its real reader.
-    path.is_file() && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *y4m::MAGIC
+    path.is_file()
+        && File::open(path).and_then(|mut file| file.read(&mut start)).is_ok()
+        && (start == *y4m::MAGIC || start.starts_with(npy::MAGIC))
 }
 
-/// Whether the file is Y4M, or the user has described it as raw.
+/// Whether the file is Y4M or NumPy, or the user has described it as raw.
 pub fn is_certainly_raw(path: &Path, options: &RawOptions) -> bool {
-    options.size.is_some() || options.format.is_some() || has_y4m_magic(path)
+    options.size.is_some() || options.format.is_some() || has_magic(path)
+}
+
+/// Whether the file is Y4M or NumPy, or is named as the latter.
+pub fn has_header(path: &Path) -> bool {
+    has_magic(path) || extension(path) == "npy"
 }
 
 /// Whether the file is certainly raw, or has an extension that says it is.

@@ -2,23 +2,37 @@
 
 use super::RawOptions;
 use super::name::Hints;
+use super::spacing::Spacing;
 use super::y4m::Header;
 use crate::base::Result;
 use crate::frame::FrameInfo;
 use crate::media::color::{Origin, Sourced};
-use crate::media::format::{Layout, PixelFormat, Size};
+use crate::media::format::{Layout, Model, PixelFormat, Size};
 use crate::media::time::Ratio;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum RawContainer {
+    /// Bare samples, whose layout only the options, the name or a guess can tell.
+    Raw,
+    Y4m,
+    Npy,
+}
 
 /// A description holds everything that is known about an uncompressed input except its length.
 #[derive(Clone, Debug)]
 pub struct RawDescription {
-    /// The input is Y4M. Otherwise it is headerless.
-    pub has_header: bool,
+    pub container: RawContainer,
     pub layout: Layout,
+    pub(super) spacing: Spacing,
+    /// The number of frames that the header promises.
+    pub(super) stated_frames: Option<u64>,
     pub info: FrameInfo,
     pub rate: Sourced<Ratio>,
     pub size_from: Origin,
     pub format_from: Origin,
+    /// If nothing tells the order of U and V, this is the format that has them the other way round.
+    pub swapped_twin: Option<PixelFormat>,
     /// Another layout explains the bytes about as well as this one.
     pub is_ambiguous: bool,
     /// Opening the input with these options gives this layout again.
@@ -36,9 +50,15 @@ impl RawDescription {
         options: &RawOptions,
         hints: &Hints,
     ) -> Result<Self> {
+        let layout = options.layout(format.value, size.value)?;
+        let is_order_stated =
+            format.from == Origin::Option || (format.from == Origin::Name && hints.samples.states_order());
         Ok(Self {
-            has_header: false,
-            layout: options.layout(format.value, size.value)?,
+            container: RawContainer::Raw,
+            layout,
+            spacing: Spacing::new(&layout, options.frame_stride)?,
+            stated_frames: None,
+            swapped_twin: format.value.swapped_twin().filter(|twin| twin.model == Model::Yuv && !is_order_stated),
             info: FrameInfo { tags: hints.tags, scan: hints.scan, ..FrameInfo::plain(format.value) },
             rate: rate(options, None, hints),
             size_from: size.from,
@@ -59,7 +79,8 @@ impl RawDescription {
     pub(super) fn y4m(header: &Header, options: &RawOptions, hints: &Hints) -> Self {
         let stated = Layout::tight(header.format, header.size);
         let asked = options.layout(options.format.unwrap_or(header.format), options.size.unwrap_or(header.size));
-        let asked = asked.ok().filter(|asked| asked.frame_bytes() == stated.frame_bytes());
+        let asked =
+            asked.ok().filter(|asked| asked.frame_bytes() == stated.frame_bytes() && options.frame_stride.is_none());
         let layout = asked.unwrap_or(stated);
         let origin = |is_as_stated| if is_as_stated { Origin::Stream } else { Origin::Option };
         let mut warnings = header.warnings.clone();
@@ -71,8 +92,11 @@ impl RawDescription {
             used = RawOptions { rate: options.rate, ..RawOptions::default() };
         }
         Self {
-            has_header: true,
+            container: RawContainer::Y4m,
             layout,
+            spacing: Spacing { stride: layout.frame_bytes() as u64, stored: layout.frame_bytes() },
+            stated_frames: None,
+            swapped_twin: None,
             info: FrameInfo {
                 tags: header.tags.or(hints.tags),
                 aspect: header.aspect.unwrap_or(Ratio::ONE),
@@ -89,17 +113,26 @@ impl RawDescription {
         }
     }
 
+    pub fn frame_stride(&self) -> u64 {
+        self.spacing.stride
+    }
+
+    pub fn is_y4m(&self) -> bool {
+        self.container == RawContainer::Y4m
+    }
+
     /// The error message for an input whose `available` bytes are less than one frame.
     pub(super) fn too_short(&self, available: u64) -> String {
         let (size, format) = (self.layout.size(), self.layout.format());
-        let needed = self.layout.frame_bytes();
-        let advice = if self.has_header { "the file was cut short" } else { "check --size and --format" };
+        let needed = self.spacing.stored;
+        let advice =
+            if self.container == RawContainer::Raw { "check --size and --format" } else { "the file was cut short" };
         format!("one frame of {size} {format} takes {needed} bytes, but there are only {available}; {advice}")
     }
 
     /// The warning for `left` bytes after the last whole frame.
     pub(super) fn partial_frame(&self, left: u64) -> String {
-        let needed = self.layout.frame_bytes();
+        let needed = self.spacing.stored;
         format!("the last {left} bytes are left out: a partial frame, where a whole one takes {needed}")
     }
 }

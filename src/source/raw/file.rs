@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use super::name::Hints;
+use super::npy::{self, NpyHeader};
 use super::y4m::{self, Header, Marker};
 use super::{RawDescription, RawOptions, guess};
 use crate::base::{Error, Result};
@@ -14,7 +15,7 @@ use crate::sys::files::read_exact_at;
 /// If this many `FRAME` lines are as long as the first, all are assumed to be.
 const SPOT_CHECKS: u64 = 32;
 
-/// A Y4M or raw file. Threads may read frames from it at the same time.
+/// A Y4M, NumPy or raw file. Threads may read frames from it at the same time.
 pub struct RawFile {
     file: File,
     path: PathBuf,
@@ -40,8 +41,15 @@ impl RawFile {
         }
         let file = File::open(path).map_err(Error::io(path))?;
         let hints = Hints::of_file(path, length);
-        let is_y4m = lines_at(&file, 0).fill_buf().map_err(Error::io(path))?.starts_with(y4m::MAGIC);
-        let (description, start) = if is_y4m {
+        let first_bytes = lines_at(&file, 0).fill_buf().map_err(Error::io(path))?.to_vec();
+        let is_named_npy = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy"));
+        let (description, start) = if first_bytes.starts_with(npy::MAGIC) {
+            let header = NpyHeader::read(lines_at(&file, 0)).map_err(|error| error.about(path))?;
+            let description = header.describe(Some(length.saturating_sub(header.length)), options, &hints);
+            (description.map_err(|error| error.about(path))?, header.length)
+        } else if is_named_npy && (options.size.is_none() || options.format.is_none()) {
+            return Err(Error::input(path, "it has no .npy header; if tofile() wrote it, pass --size and --format"));
+        } else if first_bytes.starts_with(y4m::MAGIC) {
             let (header, start) = Header::read(lines_at(&file, 0)).map_err(|cause| Error::input(path, cause))?;
             (RawDescription::y4m(&header, options, &hints), start)
         } else {
@@ -77,24 +85,25 @@ impl RawFile {
             let last = self.frame_count - 1;
             return Err(Error::input(&self.path, format!("there is no frame {number}; the last is {last}")));
         }
-        let into = &mut into[..self.description.layout.frame_bytes()];
-        self.locate(number).and_then(|start| read_exact_at(&self.file, into, start)).map_err(|error| {
-            match error.kind() {
-                io::ErrorKind::UnexpectedEof => {
-                    Error::input(&self.path, format!("frame {number} is gone: the file has shrunk since it was opened"))
-                }
-                _ => Error::io(&self.path)(error),
+        let RawDescription { layout, spacing, .. } = &self.description;
+        let into = &mut into[..layout.frame_bytes()];
+        let read = self.locate(number).and_then(|start| read_exact_at(&self.file, &mut into[..spacing.stored], start));
+        spacing.complete(layout, into);
+        read.map_err(|error| match error.kind() {
+            io::ErrorKind::UnexpectedEof => {
+                Error::input(&self.path, format!("frame {number} is gone: the file has shrunk since it was opened"))
             }
+            _ => Error::io(&self.path)(error),
         })
     }
 
     fn frame_bytes(&self) -> u64 {
-        self.description.layout.frame_bytes() as u64
+        self.description.spacing.stride
     }
 
     /// The byte offset of frame `number` if all markers are equally long.
     fn regular_start(&self, number: u64) -> u64 {
-        self.start + number * (self.marker_bytes + self.frame_bytes())
+        self.start.saturating_add(number.saturating_mul(self.marker_bytes + self.frame_bytes()))
     }
 
     fn marker_at(&self, position: u64) -> io::Result<Marker> {
@@ -102,11 +111,15 @@ impl RawFile {
     }
 
     fn count_frames(&mut self, length: u64) -> Result<()> {
-        let is_y4m = self.description.has_header;
+        let is_y4m = self.description.is_y4m();
         if is_y4m && let Marker::Frame(bytes) = self.marker_at(self.start).map_err(Error::io(&self.path))? {
             self.marker_bytes = bytes;
         }
-        let mut count = length.saturating_sub(self.start) / (self.marker_bytes + self.frame_bytes());
+        let available = length.saturating_sub(self.start);
+        let mut count = match is_y4m {
+            true => available / (self.marker_bytes + self.frame_bytes()),
+            false => self.description.spacing.frames(available),
+        };
         let mut end = self.regular_start(count);
         if is_y4m && !self.has_regular_markers(count, end == length).map_err(Error::io(&self.path))? {
             let starts = self.list_frames(length).map_err(Error::io(&self.path))?;

@@ -4,13 +4,14 @@ use std::io::{self, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
 
 use super::name::Hints;
+use super::npy::{self, NpyHeader};
 use super::y4m::{self, Header, Marker};
 use super::{RawDescription, RawOptions};
 use crate::base::{Error, Result};
 use crate::media::color::Origin;
 use crate::media::format::PixelFormat;
 
-/// A pipe carries Y4M, or raw frames that the options describe.
+/// A pipe carries Y4M, a NumPy array, or raw frames that the options describe.
 pub struct RawPipe {
     reader: BufReader<Box<dyn Read + Send>>,
     name: PathBuf,
@@ -28,11 +29,15 @@ impl RawPipe {
             return Err(Error::input(name, "the input is empty"));
         }
         let is_y4m = start == y4m::MAGIC;
+        let is_npy = start.starts_with(npy::MAGIC);
         let mut reader = BufReader::new(Box::new(Cursor::new(start).chain(reader)) as Box<dyn Read + Send>);
         let hints = Hints::of_file_name(name);
         let description = if is_y4m {
             let (header, _) = Header::read(&mut reader).map_err(|cause| Error::input(name, cause))?;
             RawDescription::y4m(&header, options, &hints)
+        } else if is_npy {
+            let header = NpyHeader::read(&mut reader);
+            header.and_then(|header| header.describe(None, options, &hints)).map_err(|error| error.about(name))?
         } else {
             let size = (options.size.map(|size| Origin::Option.says(size)))
                 .or(hints.sizes.first().map(|named| Origin::Name.says(named.size)))
@@ -55,24 +60,33 @@ impl RawPipe {
     /// Reads the next frame into `into`, which must hold the layout's `frame_bytes`. Returns false at the end of the
     /// stream. A stream without one whole frame is an error.
     pub fn read_next(&mut self, into: &mut [u8]) -> Result<bool> {
-        if self.has_ended {
+        if self.has_ended || self.description.stated_frames == Some(self.frames_read as u64) {
             return Ok(false);
         }
         self.has_ended = true;
-        if self.description.has_header
+        if self.description.is_y4m()
             && Marker::read(&mut self.reader).map_err(Error::io(&self.name))? == Marker::Damaged
         {
             let number = self.frames_read;
             let cause = format!("frame {number} has no FRAME line: the stream is damaged, or its header is wrong");
             return Err(Error::input(&self.name, cause));
         }
-        let into = &mut into[..self.description.layout.frame_bytes()];
-        let filled = fill(&mut self.reader, into).map_err(Error::io(&self.name))?;
-        if filled == into.len() {
+        let RawDescription { layout, spacing, stated_frames, .. } = &self.description;
+        // The padding after a frame is skipped only now, because the last frame may have none.
+        let padding = if self.frames_read > 0 { spacing.stride - spacing.stored as u64 } else { 0 };
+        io::copy(&mut self.reader.by_ref().take(padding), &mut io::sink()).map_err(Error::io(&self.name))?;
+        let filled = fill(&mut self.reader, &mut into[..spacing.stored]).map_err(Error::io(&self.name))?;
+        if filled == spacing.stored {
+            spacing.complete(layout, &mut into[..layout.frame_bytes()]);
             self.frames_read += 1;
             self.has_ended = false;
         } else if self.frames_read == 0 {
             return Err(Error::input(&self.name, self.description.too_short(filled as u64)));
+        } else if let Some(stated) = stated_frames {
+            return Err(Error::input(
+                &self.name,
+                format!("it was cut short, after {} of its {stated} frames", self.frames_read),
+            ));
         } else if filled > 0 {
             log::warn!("{}", Error::input(&self.name, self.description.partial_frame(filled as u64)));
         }

@@ -152,8 +152,11 @@ fn padding_and_a_header_are_skipped() {
     let options = RawOptions { strides: vec![32], padded_height: Some(20), offset: Some(7), ..given("16x16", "i420") };
     let bytes = [vec![9; 7], numbered(2, 960).concat()].concat();
     let file = open("a_cif_nv12.yuv", &bytes, &options).unwrap();
-    assert_eq!(frames_of_file(&file).unwrap(), numbered(2, 960));
-    assert_eq!(frames_of_pipe(&bytes, &options).unwrap(), numbered(2, 960));
+    // What follows the last sample is not read, so the last frame need not have it.
+    let frames: Vec<_> = numbered(2, 920).into_iter().map(|frame| [frame, vec![0; 40]].concat()).collect();
+    assert_eq!(frames_of_file(&file).unwrap(), frames);
+    assert_eq!(frames_of_pipe(&bytes, &options).unwrap(), frames);
+    assert_eq!(frames_of_pipe(&bytes[..bytes.len() - 40], &options).unwrap(), frames);
     let flags = "--size 16x16 --format yuv420p --stride 32 --padded-height 20 --offset 7";
     assert_eq!(file.description().options.to_string(), flags);
     assert!(failure(open("a.yuv", &bytes, &RawOptions { offset: Some(u64::MAX), ..options })).contains("only 0"));

@@ -39,7 +39,7 @@ pub fn driver_version() -> Result<i32> {
 }
 
 /// Asks the driver for one hardware queue, not eight. A context then starts sooner and takes less host memory, and
-/// playing is no slower. Call it before any thread is started.
+/// playing and comparing are no slower. Call it before any thread is started.
 pub fn prefer_quick_start() {
     const QUEUES: &str = "CUDA_DEVICE_MAX_CONNECTIONS";
     if std::env::var_os(QUEUES).is_none() {

@@ -9,7 +9,7 @@ use ffmpeg_next::frame::Video;
 use super::{Crop, repack, tags, text};
 use crate::base::{Error, Result};
 use crate::media::color::ColorTags;
-use crate::media::format::{Component, PixelFormat, Size};
+use crate::media::format::{Component, Packing, PixelFormat, Size};
 use crate::media::time::Ratio;
 use crate::sys::cuda::Rows;
 
@@ -46,9 +46,10 @@ pub(super) fn format_name(format: c_int) -> String {
     .unwrap_or_else(|| "of unknown format".into())
 }
 
+/// A decoder's short RGB is widened, so that it can be deinterlaced.
 fn our_format(format: c_int) -> Option<PixelFormat> {
     let name = format_name(format);
-    PixelFormat::all().find(|format| format.name() == name)
+    PixelFormat::all().find(|format| format.name() == name && !matches!(format.packing, Packing::Bits(_)))
 }
 
 impl Picture {

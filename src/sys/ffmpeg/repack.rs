@@ -91,6 +91,7 @@ fn nearest_known_format(from: AVPixelFormat) -> AVPixelFormat {
     // SAFETY: look-ups in static tables, with terminated names and a list that ends with NONE.
     unsafe {
         let known = PixelFormat::all()
+            .filter(|format| format.is_plain())
             .filter_map(|format| Some(ffi::av_get_pix_fmt(CString::new(format.name()).ok()?.as_ptr())))
             .filter(|&format| format != none && ffi::sws_isSupportedOutput(format) != 0);
         let list: Vec<_> = known.chain([none]).collect();

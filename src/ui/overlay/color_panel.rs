@@ -5,8 +5,10 @@ use std::fmt::Display;
 use egui::{RichText, Ui};
 use strum::VariantArray;
 
+use super::levels;
 use super::style::{ACCENT, WARNING};
-use crate::media::color::{ColorSettings, Origin, Sourced};
+use crate::media::color::{ColorSettings, Levels, Origin, Sourced};
+use crate::media::format::Model;
 use crate::player::{Change, ColorCommand, Command, Snapshot, tone_mapping_effect};
 use crate::ui::actions::Action;
 use crate::ui::command::UiCommand;
@@ -33,6 +35,11 @@ pub fn show(ui: &mut Ui, snapshot: &Snapshot<'_>, commands: &mut Vec<UiCommand>)
         remark(ui, effect, !color.tone_map);
     });
     let settings = &snapshot.settings.source.color;
+    // Video has its levels in its tags.
+    let format = snapshot.engine.showing().map(|showing| showing.frame.info.source_format);
+    if let Some(format) = format.filter(|format| format.model != Model::Yuv || settings.levels != Levels::default()) {
+        picked.extend(levels::edit(ui, settings.levels, format, color.range.value).map(ColorCommand::Levels));
+    }
     let contradiction = snapshot.measurement.and_then(|latest| latest.contradiction(settings));
     for warning in color.unsupported_warning().into_iter().chain(contradiction) {
         ui.colored_label(WARNING, warning);

@@ -126,8 +126,8 @@ fn diagnosis(ui: &mut Ui, frame: usize, found: &Diagnosis) {
     heading(ui, &format!("Diagnosis of frame {frame}"));
     ui.label(RichText::new(found.headline()).color(verdict_color(found.verdict)));
     for finding in &found.findings {
-        ui.label(format!("B {}.", finding.what));
-        ui.weak(&finding.fix);
+        ui.label(format!("B {}.", finding.words.what));
+        ui.weak(&finding.words.fix);
     }
     for line in found.formulas().lines().filter(|_| found.verdict == Verdict::Wrong) {
         ui.label(if line.starts_with(' ') {

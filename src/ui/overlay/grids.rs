@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use egui::{Align2, Color32, FontId, Painter, Stroke, vec2};
 
-use super::probe::named_samples;
+use super::probe::{fitted, named_samples};
 use super::style::ACCENT;
 use super::units::Units;
 use crate::frame::Frame;
@@ -109,19 +109,21 @@ impl VisibleRegion {
     fn values(&self, probe: &Probe, frame: &Frame, [red, green, blue]: [u8; 3], side: f32) {
         let is_light = 2 * u32::from(red) + 7 * u32::from(green) + u32::from(blue) > 1200;
         let color = if is_light { Color32::BLACK } else { Color32::WHITE };
-        let digits = frame.format().max_sample().ilog10() as usize + 1;
+        let digits = if frame.format().is_float() { 6 } else { frame.format().max_stored(0).ilog10() as usize + 1 };
         let size_for = |characters: usize| (side * 0.36 / (characters as f32 * ADVANCE)).min(18.0).floor();
         let is_named = size_for(digits + 2) >= 10.0;
         let font = FontId::monospace(size_for(if is_named { digits + 2 } else { digits }).min(side / 5.5));
-        let column = |values: Vec<(char, u16)>, digits: usize| {
-            let line =
-                |(name, value)| if is_named { format!("{name} {value:digits$}") } else { format!("{value:digits$}") };
+        let column = |values: Vec<(char, f32)>, digits: usize| {
+            let line = |(name, value)| {
+                let value = format!("{:>digits$}", fitted(value, digits));
+                if is_named { format!("{name} {value}") } else { value }
+            };
             values.into_iter().map(line).collect::<Vec<_>>().join("\n")
         };
         let (centre, gap) = (self.point([probe.x, probe.y].map(|at| f64::from(at) + 0.5)), vec2(side * 0.06, 0.0));
-        let stored = column(named_samples(probe, frame.info.source_format.model), digits);
+        let stored = column(named_samples(probe, frame.info.source_format), digits);
         self.painter.text(centre - gap, Align2::RIGHT_CENTER, stored, font.clone(), color);
-        let output = column("RGB".chars().zip(probe.output).collect(), 3);
+        let output = column("RGB".chars().zip(probe.output.map(f32::from)).collect(), 3);
         self.painter.text(centre + gap, Align2::LEFT_CENTER, output, font, color.gamma_multiply(0.85));
     }
 

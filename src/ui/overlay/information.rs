@@ -45,7 +45,11 @@ fn picture(ui: &mut Ui, snapshot: &Snapshot<'_>, showing: &Showing) {
     let (source, frame) = (snapshot.engine.source(), &showing.frame);
     heading(ui, "Picture");
     row(ui, "File", source.name());
-    row(ui, "Kind", format!("{}, {}", source.container(), source.track().map_or("uncompressed", |track| &track.codec)));
+    row(
+        ui,
+        "Kind",
+        format!("{}, {}", source.container(), source.model().track().map_or("uncompressed", |track| &track.codec)),
+    );
     row(
         ui,
         "Format",

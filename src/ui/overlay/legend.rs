@@ -4,7 +4,7 @@ use egui::text::LayoutJob;
 use egui::{Align2, Color32, FontId, Rect, TextFormat, vec2};
 
 use super::style::{ACCENT, BACKDROP, MARGIN};
-use crate::media::format::Model;
+use crate::media::format::{Model, PixelFormat};
 use crate::player::Snapshot;
 use crate::process::convert::View;
 
@@ -12,16 +12,20 @@ const RED: Color32 = Color32::from_rgb(255, 90, 90);
 const BLUE: Color32 = Color32::from_rgb(110, 150, 255);
 const MAGENTA: Color32 = Color32::from_rgb(255, 110, 255);
 const HIGHLIGHTS: [(&str, Color32); 3] = [("above", RED), ("below", BLUE), ("both", MAGENTA)];
+const FLOAT_HIGHLIGHTS: [(&str, Color32); 3] = [("above", RED), ("below", BLUE), ("NaN, or both", MAGENTA)];
 const ERRORS: [(&str, Color32); 3] =
     [("black: exact", Color32::GRAY), ("grey: half a code", Color32::LIGHT_GRAY), ("red: wrong", RED)];
 
 pub fn show(context: &egui::Context, area: Rect, snapshot: &Snapshot<'_>) {
-    let is_rgb = snapshot.engine.showing().is_some_and(|showing| showing.frame.info.source_format.model == Model::Rgb);
+    let format = snapshot.engine.showing().map(|showing| showing.frame.info.source_format);
+    let is_rgb = format.is_some_and(|format| matches!(format.model, Model::Rgb | Model::Bayer));
+    let is_float = format.is_some_and(PixelFormat::is_float);
     let (title, key): (String, &[_]) = match snapshot.settings.view {
         View::Normal => return,
         View::Y if is_rgb => ("Stored G alone".into(), &[]),
         View::U if is_rgb => ("Stored B alone".into(), &[]),
         View::V if is_rgb => ("Stored R alone".into(), &[]),
+        View::OutOfRange if is_float => ("Outside black to white".into(), &FLOAT_HIGHLIGHTS),
         View::OutOfRange => ("Outside the legal range".into(), &HIGHLIGHTS),
         View::OutOfGamut => ("Outside the gamut".into(), &HIGHLIGHTS),
         View::Error => ("Error against the reference".into(), &ERRORS),

@@ -10,6 +10,7 @@ mod grids;
 mod help;
 mod information;
 mod legend;
+mod levels;
 mod menu;
 mod messages;
 mod open;

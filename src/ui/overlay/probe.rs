@@ -6,7 +6,7 @@ use egui::{Align, Color32, CursorIcon, Layout, Response, RichText, Sense, Stroke
 
 use super::style::{ACCENT, WARNING};
 use super::units::Units;
-use crate::media::format::Model;
+use crate::media::format::{Model, PixelFormat};
 use crate::player::Pane;
 use crate::player::Snapshot;
 use crate::process::convert::{Probe, View};
@@ -29,19 +29,29 @@ pub struct ProbePanel {
 pub struct PixelReading {
     pub name: &'static str,
     pub probe: Probe,
-    pub model: Model,
+    pub format: PixelFormat,
     /// These bytes are read back from OpenGL.
     pub texture: [u8; 3],
 }
 
 /// Returns the stored samples by name, in Y, U, V or R, G, B order.
-pub fn named_samples(probe: &Probe, model: Model) -> Vec<(char, u16)> {
+pub fn named_samples(probe: &Probe, format: PixelFormat) -> Vec<(char, f32)> {
     let [first, second, third] = probe.stored;
-    match model {
+    match format.model {
         Model::Yuv => vec![('Y', first), ('U', second), ('V', third)],
         Model::Gray => vec![('Y', first)],
         Model::Rgb => vec![('R', third), ('G', first), ('B', second)],
+        Model::Bayer => vec![(['G', 'B', 'R'][format.color_at(probe.x as usize, probe.y as usize)], first)],
     }
+}
+
+/// Writes a value with all the decimals that it has, or as many as fit in `width` characters.
+pub fn fitted(value: f32, width: usize) -> String {
+    let with_decimals = (0..width).rev().map(|decimals| format!("{value:.decimals$}"));
+    let with_exponent = (0..width).rev().map(|decimals| format!("{value:.decimals$e}"));
+    let is_tiny = value.abs() < 1e-3;
+    let mut forms = [value.to_string()].into_iter().chain(with_decimals.filter(|_| !is_tiny)).chain(with_exponent);
+    forms.find(|text| text.len() <= width).unwrap_or_else(|| format!("{value:.0e}"))
 }
 
 fn line<T: ToString>(name: &str, values: impl IntoIterator<Item = T>) -> String {
@@ -57,14 +67,17 @@ impl PixelReading {
 
     /// Returns lines of aligned text. Column headings start with a space.
     fn table(&self) -> Vec<String> {
-        let (probe, samples) = (&self.probe, named_samples(&self.probe, self.model));
-        let [u, v] = probe.chroma.map(|code| format!("{code:.2}"));
+        let (probe, samples) = (&self.probe, named_samples(&self.probe, self.format));
+        let [first, second, third] = probe.interpolated.map(|code| format!("{code:.2}"));
+        let unclipped =
+            |value: f32| if value.abs() < 10.0 { format!("{value:.5}") } else { fitted(value, VALUE_WIDTH - 1) };
         let lines = [
             Some(line("", samples.iter().map(|sample| sample.0))),
-            Some(line("Stored", samples.iter().map(|sample| sample.1))),
-            (self.model == Model::Yuv).then(|| line("Interpolated", ["", &u, &v])),
+            Some(line("Stored", samples.iter().map(|sample| fitted(sample.1, VALUE_WIDTH - 1)))),
+            (self.format.model == Model::Yuv).then(|| line("Interpolated", ["", &second, &third])),
             Some(line("", ['R', 'G', 'B'])),
-            Some(line("Unclipped", probe.unclipped.map(|value| format!("{value:.5}")))),
+            (self.format.model == Model::Bayer).then(|| line("Demosaiced", [&third, &first, &second])),
+            Some(line("Unclipped", probe.unclipped.map(unclipped))),
             Some(line("Reference", probe.reference.map(|code| format!("{code:.3}")))),
             Some(line("Texture", self.texture)),
         ];
@@ -120,8 +133,8 @@ impl ProbePanel {
         let read = |pane: &Pane<'_>| {
             let ([x, y], screen) = (self.pixel_in(pane)?, pane.screen);
             let probe = *screen.probe(snapshot.converter, (x, y, 1, 1)).first()?;
-            let model = screen.picture()?.0.info.source_format.model;
-            Some(PixelReading { name: pane.name, probe, model, texture: *screen.texels((x, y, 1, 1)).first()? })
+            let format = screen.picture()?.0.info.source_format;
+            Some(PixelReading { name: pane.name, probe, format, texture: *screen.texels((x, y, 1, 1)).first()? })
         };
         panes.iter().filter_map(read).collect()
     }

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
+use egui::emath::Numeric;
 use egui::{DragValue, RichText, Ui};
 
 use super::style::WARNING;
 use crate::base::{Error, Result};
-use crate::media::format::{PixelFormat, Size};
+use crate::media::format::{MAX_PLANES, PixelFormat, Size};
 use crate::player::Snapshot;
 use crate::source::Source;
 use crate::source::raw::RawOptions;
@@ -17,8 +18,10 @@ use crate::ui::command::UiCommand;
 struct LayoutFields {
     sides: [u32; 2],
     format: PixelFormat,
-    stride: usize,
+    strides: [usize; MAX_PLANES],
     padded_height: u32,
+    plane_offsets: [usize; MAX_PLANES],
+    frame_stride: u64,
     offset: u64,
 }
 
@@ -27,17 +30,25 @@ impl LayoutFields {
         Some(Self {
             sides: options.size.map(|size| [size.width(), size.height()])?,
             format: options.format?,
-            stride: options.strides.first().copied().unwrap_or(0),
+            strides: std::array::from_fn(|plane| options.strides.get(plane).copied().unwrap_or(0)),
+            plane_offsets: std::array::from_fn(|plane| options.plane_offsets.get(plane).copied().unwrap_or(0)),
+            frame_stride: options.frame_stride.unwrap_or(0),
             padded_height: options.padded_height.unwrap_or(0),
             offset: options.offset.unwrap_or(0),
         })
     }
 
     fn apply_to(self, options: &RawOptions) -> Result<RawOptions> {
+        let (size, planes) = (Size::new(self.sides[0], self.sides[1])?, self.format.plane_count());
+        let up_to_last_set = |values: &[usize]| {
+            values[..values.iter().rposition(|&value| value > 0).map_or(0, |last| last + 1)].to_vec()
+        };
         Ok(RawOptions {
-            size: Some(Size::new(self.sides[0], self.sides[1])?),
+            size: Some(size),
             format: Some(self.format),
-            strides: Vec::from_iter((self.stride > 0).then_some(self.stride)),
+            strides: self.strides.into_iter().take(planes).take_while(|&stride| stride > 0).collect(),
+            plane_offsets: up_to_last_set(&self.plane_offsets[..planes]),
+            frame_stride: (self.frame_stride > 0).then_some(self.frame_stride),
             padded_height: (self.padded_height > 0).then_some(self.padded_height),
             offset: (self.offset > 0).then_some(self.offset),
             ..options.clone()
@@ -45,25 +56,38 @@ impl LayoutFields {
     }
 
     fn edit(&mut self, ui: &mut Ui) {
-        let or_none = |value: f64, _| if value == 0.0 { "none".to_owned() } else { value.to_string() };
+        fn side(value: &mut u32) -> DragValue<'_> {
+            DragValue::new(value).range(1..=Size::MAX_SIDE)
+        }
+        fn optional<T: Numeric>(value: &mut T) -> DragValue<'_> {
+            DragValue::new(value)
+                .custom_formatter(|value, _| if value == 0.0 { "none".into() } else { value.to_string() })
+        }
+        let planes = self.format.plane_count();
         let [width, height] = &mut self.sides;
         let rows = [
-            ("Width", DragValue::new(width).range(1..=Size::MAX_SIDE)),
-            ("Height", DragValue::new(height).range(1..=Size::MAX_SIDE)),
-            ("Stride in bytes", DragValue::new(&mut self.stride).custom_formatter(or_none)),
-            ("Padded height", DragValue::new(&mut self.padded_height).custom_formatter(or_none)),
-            ("Header bytes", DragValue::new(&mut self.offset).custom_formatter(or_none)),
+            ("Width", vec![side(width)]),
+            ("Height", vec![side(height)]),
+            ("Strides in bytes", self.strides.iter_mut().take(planes).map(optional).collect()),
+            ("Padded height", vec![optional(&mut self.padded_height)]),
+            ("Plane offsets", self.plane_offsets.iter_mut().take(planes).map(optional).collect()),
+            ("Frame stride", vec![optional(&mut self.frame_stride)]),
+            ("Header bytes", vec![optional(&mut self.offset)]),
         ];
         egui::Grid::new("raw").show(ui, |ui| {
-            for (name, field) in rows {
+            for (name, fields) in rows {
                 ui.weak(name);
-                ui.add(field.speed(0.25).update_while_editing(false));
+                ui.horizontal(|ui| {
+                    for field in fields {
+                        ui.add(field.speed(0.25).update_while_editing(false));
+                    }
+                });
                 ui.end_row();
             }
             ui.weak("Format");
             egui::ComboBox::from_id_salt("format").selected_text(self.format.name()).show_ui(ui, |ui| {
                 let mut formats: Vec<_> = PixelFormat::all().collect();
-                formats.sort_by_key(|format| (format.depth(), format.name().ends_with("be")));
+                formats.sort_by_key(|format| (!format.is_plain(), format.depth(), format.name().ends_with("be")));
                 for format in formats {
                     ui.selectable_value(&mut self.format, format, format.name());
                 }
@@ -84,7 +108,7 @@ pub struct RawPanel {
 impl RawPanel {
     /// Returns `None` unless `source` is a raw file.
     pub fn of(source: &Source) -> Option<Self> {
-        let raw = source.raw().filter(|raw| !raw.has_header && source.is_file())?;
+        let raw = source.raw().filter(|raw| !raw.is_y4m() && source.is_file())?;
         let readings = [&raw.options].into_iter().chain(&raw.runners_up).cloned().collect();
         Some(Self { path: source.path().into(), fields: LayoutFields::of(&raw.options)?, readings, problem: None })
     }

@@ -1,8 +1,11 @@
 mod faulty;
+mod geometry;
+mod mutants;
 mod sample_faults;
 mod swscale;
+mod verdicts;
 
-use faulty::{BT601, BT2020, Faulty};
+use faulty::{BT601, BT709, BT2020, Faulty};
 use strum::VariantArray;
 
 use super::*;
@@ -42,6 +45,10 @@ fn bytes_of(frame: &Frame) -> Vec<u8> {
     bytes
 }
 
+fn diagnose(source: &Frame, color: &Color, theirs: Theirs<'_>) -> Result<Diagnosis> {
+    Subject::new(source, color).diagnose(theirs)
+}
+
 fn explain(source: &Frame, theirs: &Frame) -> Diagnosis {
     diagnose(source, &color(source, Matrix::Bt709, Range::Limited), Theirs::Raw(theirs)).unwrap()
 }
@@ -50,8 +57,27 @@ fn run(source: &Frame, faulty: &Faulty) -> Diagnosis {
     explain(source, &faulty.convert(&bytes_of(source), source.size()))
 }
 
+/// In the order of the table, whatever their sizes.
 fn causes(diagnosis: &Diagnosis) -> Vec<Cause> {
-    diagnosis.findings.iter().map(|finding| finding.cause).collect()
+    let mut causes: Vec<_> = diagnosis.findings.iter().map(|finding| finding.cause).collect();
+    causes.sort();
+    causes
+}
+
+/// The labels of the faults, in the order of the report.
+fn faults(diagnosis: &Diagnosis) -> Vec<&str> {
+    diagnosis.findings.iter().filter(|finding| finding.fault).map(|finding| &*finding.words.label).collect()
+}
+
+/// RGB24 with `pixel(x, y)` everywhere.
+fn drawn(size: Size, mut pixel: impl FnMut(usize, usize) -> [u16; 3]) -> Frame {
+    let width = size.width() as usize;
+    let pixels: Vec<_> = (0..size.pixels()).map(|at| pixel(at % width, at / width)).collect();
+    Frame::from_fn(PixelFormat::RGB24, size, |component, x, y| pixels[y * width + x][(component + 1) % 3])
+}
+
+fn rgb_at(frame: &Frame, x: usize, y: usize) -> [u16; 3] {
+    [2, 0, 1].map(|component| frame.host().unwrap().sample(component, x, y))
 }
 
 /// Plants a random combination of mistakes, and checks that exactly those are named.
@@ -154,9 +180,9 @@ fn the_report_says_what_happened_and_gives_the_formula() {
 
 #[test]
 fn coefficients_of_no_standard_are_fitted() {
-    // The first gains are analogue YUV's, a common mistake. The second are BT.709's with one wrong digit.
+    // Each has BT.709's gains with one wrong digit.
     for (gains, order, truncates) in
-        [([1.140, 0.395, 0.581, 2.032], "rgb", false), ([1.793, 0.213, 0.533, 2.312], "bgr", true)]
+        [([1.193, 0.213, 0.533, 2.112], "rgb", false), ([1.793, 0.213, 0.533, 2.312], "bgr", true)]
     {
         let faulty = Faulty { own_gains: Some(gains), order, truncates, site: None, ..Faulty::default() };
         let found = run(&scene(PixelFormat::YUV420P, size("96x64"), 2), &faulty);
@@ -190,7 +216,7 @@ fn a_few_bad_pixels_are_never_correct() {
         _ => right.host().unwrap().sample(component, x, y),
     });
     let found = explain(&source, &holed);
-    assert_eq!(found.verdict, Verdict::Unexplained);
+    assert_eq!(found.headline(), "Wrong: 6 stray pixel(s)");
     assert!(found.to_string().contains("columns 100 to 102 of rows 40 to 41"), "{found}");
 }
 
@@ -216,7 +242,11 @@ fn the_textbook_integer_formula_is_not_blamed_for_its_coefficients() {
         });
         let found = diagnose(&source, &color(&source, Matrix::Bt601, Range::Limited), Theirs::Raw(&theirs)).unwrap();
         let expected = [wraps.then_some(Cause::Overflow), Some(Cause::Chroma), (half == 0).then_some(Cause::Rounding)];
-        assert_eq!((causes(&found), found.leftover), (expected.into_iter().flatten().collect(), None), "{found}");
+        assert_eq!(
+            (causes(&found), found.leftover.clone()),
+            (expected.into_iter().flatten().collect(), None),
+            "{found}"
+        );
     }
 }
 
@@ -251,7 +281,8 @@ fn padding_that_their_code_ignores_is_a_wrong_stride() {
 fn the_picture_shows_expected_theirs_and_the_difference() {
     let source = Frame::from_fn(PixelFormat::YUV420P, size("4x2"), |component, _, _| [120, 90, 170][component]);
     let theirs = Faulty { weights: BT601, ..Faulty::default() }.convert(&bytes_of(&source), source.size());
-    let picture = picture(&source, &color(&source, Matrix::Bt709, Range::Limited), Theirs::Raw(&theirs)).unwrap();
+    let picture =
+        Subject::new(&source, &color(&source, Matrix::Bt709, Range::Limited)).picture(Theirs::Raw(&theirs)).unwrap();
     let pixel = |x: usize| picture.host().unwrap().row(0, 1)[3 * x..][..3].to_vec();
     assert_eq!([pixel(0), pixel(12), pixel(24)], [[196, 107, 41], [188, 102, 44], [128, 80, 48]]);
 }

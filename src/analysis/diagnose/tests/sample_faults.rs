@@ -51,7 +51,10 @@ fn wrong_types_shifts_and_offsets_are_named() {
     ];
     for (format, label, change) in sample_faults {
         let source = scene(format.parse().unwrap(), size("96x64"), 12);
-        let found = explain(&source, &convert(&source, |at, x, y| change(REPEAT(at, x, y)), BLUE, |value| value));
+        let theirs = convert(&source, |at, x, y| change(REPEAT(at, x, y)), BLUE, |value| value);
+        // Some of these move no pixel by more than the usual tolerance.
+        let color = color(&source, Matrix::Bt709, Range::Limited);
+        let found = Subject { tolerance: 1, ..Subject::new(&source, &color) }.diagnose(Theirs::Raw(&theirs)).unwrap();
         assert_eq!(found.headline(), format!("Wrong: {label}"), "{found}");
     }
 }

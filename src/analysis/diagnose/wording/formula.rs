@@ -1,10 +1,7 @@
-//! Describes the matrix and the range, and writes out a formula.
+//! Names a matrix, and writes out a formula.
 
-use super::{FindingText, words};
-use crate::analysis::diagnose::arithmetic::{Formula, LumaRange};
-use crate::analysis::diagnose::problem::Problem;
-use crate::analysis::diagnose::recipe::Recipe;
-use crate::media::color::{Matrix, Range};
+use crate::analysis::diagnose::arithmetic::Formula;
+use crate::media::color::Matrix;
 
 /// A gain this many times smaller than the largest is a fit's noise, and is not printed. It moves no result by a
 /// third of a code.
@@ -43,46 +40,4 @@ pub fn formula_lines(formula: &Formula) -> [String; 3] {
         }
         line.replacen("= + ", "= ", 1)
     })
-}
-
-pub fn range(problem: &Problem, best: &Recipe) -> FindingText {
-    let arithmetic = &best.arithmetic;
-    let source = problem.correct.arithmetic.chroma_range;
-    let (label, what) = match (source, arithmetic.luma, arithmetic.chroma_range) {
-        (Range::Limited, LumaRange::Full, Range::Full) => {
-            ("limited range read as full", "reads limited-range video as full range, so blacks are grey")
-        }
-        (Range::Full, LumaRange::Limited, Range::Limited) => (
-            "full range read as limited",
-            "reads full-range video as limited range, so shadows and highlights are crushed",
-        ),
-        (Range::Limited, LumaRange::Limited, _) => {
-            ("chroma range not expanded", "expands the range of luma but not of chroma, so colours are pale")
-        }
-        (Range::Limited, LumaRange::Full, _) => {
-            ("luma range not expanded", "expands the range of chroma but not of luma, so blacks are grey")
-        }
-        (Range::Full, LumaRange::Full, _) => {
-            ("chroma range expanded", "expands chroma that is already full range, so colours are too strong")
-        }
-        (Range::Full, LumaRange::Limited, _) => {
-            ("luma range expanded", "expands luma that is already full range, so shadows and highlights are crushed")
-        }
-        (_, LumaRange::OffsetOnly, _) => (
-            "luma offset without scale",
-            "subtracts limited range's black level without stretching luma, so whites are dim",
-        ),
-        (_, LumaRange::ScaleOnly, _) => (
-            "luma scale without offset",
-            "stretches luma as for limited range without subtracting black, so all is too bright",
-        ),
-    };
-    let is_also_chroma =
-        matches!(arithmetic.luma, LumaRange::OffsetOnly | LumaRange::ScaleOnly) && arithmetic.chroma_range != source;
-    let also = if is_also_chroma {
-        format!(", and scales chroma as {} range", arithmetic.chroma_range)
-    } else {
-        String::new()
-    };
-    words(label, format!("{what}{also}"), format!("Use the offsets and scales of {source} range below."))
 }

@@ -1,16 +1,15 @@
 //! Describes how their code reads samples: strides, sample faults and chroma filters.
 
-use super::{FindingText, words};
+use super::{Words, words};
 use crate::analysis::diagnose::chroma::FilterKernel;
 use crate::analysis::diagnose::problem::Problem;
-use crate::analysis::diagnose::recipe::{Cause, Recipe};
+use crate::analysis::diagnose::recipe::Recipe;
 use crate::analysis::diagnose::sample_fault::SampleFault;
 
-pub fn stride(problem: &Problem, best: &Recipe) -> FindingText {
+pub fn stride(problem: &Problem, best: &Recipe) -> Words {
     let source = &problem.source;
     let word = source.format.word.bytes();
-    let (used, real) =
-        (source.layouts(best.reading), source.layouts(best.without(Cause::Stride, &problem.correct).reading));
+    let (used, real) = (source.layouts(best.reading), source.layouts(best.reading.with_real_strides()));
     let mut parts = Vec::new();
     for (index, name) in
         ["the source", "chroma"].into_iter().enumerate().take(1 + usize::from(source.has_chroma_planes()))
@@ -34,13 +33,61 @@ pub fn stride(problem: &Problem, best: &Recipe) -> FindingText {
     )
 }
 
-pub fn sample_fault(problem: &Problem, sample_fault: SampleFault) -> FindingText {
+pub fn chroma_planes(problem: &Problem, _: &Recipe) -> Words {
+    let format = problem.source.format;
+    if problem.source.is_packed_422() {
+        words(
+            "luma and chroma exchanged",
+            "takes luma for chroma and chroma for luma (as UYVY for YUYV), so it is green and purple",
+            format!("Check which sample comes first: the source is {format}."),
+        )
+    } else if problem.source.has_chroma_pairs() {
+        words(
+            "interleaved chroma read as planar",
+            "reads interleaved chroma as planar (as I420 for NV12), so colours are striped and misplaced",
+            format!("Read U and V as pairs from one plane: the source is {format}."),
+        )
+    } else {
+        words(
+            "planar chroma read as interleaved",
+            "reads planar chroma as interleaved (as NV12 for I420), so colours are misplaced",
+            format!("Read U and V from two separate planes: the source is {format}."),
+        )
+    }
+}
+
+pub fn chroma_pairs(_: &Problem, _: &Recipe) -> Words {
+    words(
+        "chroma pairs split",
+        "takes U and V from two different pairs in odd columns, so colours are finely striped",
+        "Start each pair at an even sample: uv[x & ~1], not uv[x].",
+    )
+}
+
+pub fn swap_uv(problem: &Problem, _: &Recipe) -> Words {
+    words(
+        "U and V swapped",
+        "swaps U and V, so reds turn blue and blues orange",
+        format!("Exchange them, and check which comes first in {}.", problem.source.format),
+    )
+}
+
+pub fn siting(problem: &Problem, best: &Recipe) -> Words {
+    let [used, stated] = [best, &problem.correct].map(|recipe| recipe.chroma.siting);
+    words(
+        format!("{used} chroma siting"),
+        format!("takes the chroma siting to be {used} where the source's is {stated}"),
+        "Colour edges move by a fraction of a pixel.",
+    )
+}
+
+pub fn sample_fault(problem: &Problem, best: &Recipe) -> Words {
     let (format, depth) = (problem.source.format, problem.depths.source);
     let zero = 1u32 << (depth - 1);
     let spare = 16 - depth;
     let subtract = format!("Read U and V as unsigned, and subtract {zero} in a wider, signed type.");
     let scale = format!("The samples have {depth} bits: use the formula below.");
-    match sample_fault {
+    match best.reading.sample_fault.expect("it is the cause") {
         SampleFault::ChromaIgnored => {
             words("chroma ignored", "ignores chroma, so it is grey", "Add the terms of U and V.")
         }
@@ -92,7 +139,7 @@ pub fn sample_fault(problem: &Problem, sample_fault: SampleFault) -> FindingText
     }
 }
 
-pub fn chroma(problem: &Problem, best: &Recipe) -> FindingText {
+pub fn chroma(problem: &Problem, best: &Recipe) -> Words {
     let (used, correct) = (best.chroma, problem.correct.chroma);
     let (label, what) = match used.kernels {
         _ if used.is_unknown => {
@@ -106,7 +153,10 @@ pub fn chroma(problem: &Problem, best: &Recipe) -> FindingText {
         [across, FilterKernel::Nearest] => {
             ("mixed chroma", format!("repeats chroma samples down and is {} across", across.name()))
         }
-        [kernel, _] => ("another chroma filter", format!("interpolates chroma with a {} filter", kernel.name())),
+        [kernel, _] => (
+            if kernel == FilterKernel::Linear { "bilinear chroma" } else { "sharper chroma" },
+            format!("interpolates chroma with a {} filter", kernel.name()),
+        ),
     };
     let (fields, fix) = match (used.is_by_field, correct.is_by_field) {
         (false, true) => (" without keeping the two fields apart", "The source is interlaced: take chroma per field."),

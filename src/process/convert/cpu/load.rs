@@ -1,8 +1,10 @@
 //! Loads stored samples as three full-width rows of floats, with each component's zero subtracted. No step rounds.
 
+use super::demosaic::Demosaicer;
 use crate::frame::HostView;
-use crate::media::format::Model;
+use crate::media::format::{Model, Packing};
 use crate::process::convert::Conversion;
+use crate::process::convert::plan::FAR_OUT;
 use crate::process::convert::samples::unpack;
 use crate::process::convert::vector::{LANES, dot};
 
@@ -15,6 +17,7 @@ pub struct Loader<'a> {
     columns: Vec<f32>,
     /// The rows are padded to a multiple of `LANES`.
     rows: [Vec<f32>; 3],
+    demosaicer: Demosaicer,
 }
 
 impl<'a> Loader<'a> {
@@ -27,12 +30,50 @@ impl<'a> Loader<'a> {
             stored: [(); 2].map(|()| vec![0; padded]),
             columns: vec![0.0; plan.across.count() + 2],
             rows: [(); 3].map(|()| vec![0.0; padded]),
+            demosaicer: Demosaicer::default(),
         }
     }
 
     /// Loads row `y` of each component. The rows extend past the width, and the caller may overwrite them.
     #[inline(always)]
     pub fn row(&mut self, y: usize) -> [&mut [f32]; 3] {
+        let format = self.plan.format;
+        if format.model == Model::Bayer {
+            self.demosaicer.row(self.source, y, &mut self.rows);
+            self.subtract_zero();
+        } else if format.is_float() || matches!(format.packing, Packing::Bits(_)) {
+            self.load_values(y);
+            self.subtract_zero();
+        } else {
+            self.load_codes(y);
+        }
+        let [first, second, third] = &mut self.rows;
+        [first, second, third]
+    }
+
+    #[inline(always)]
+    fn subtract_zero(&mut self) {
+        for (row, zero) in self.rows.iter_mut().zip(self.plan.zero) {
+            for value in &mut row[..self.plan.size.width() as usize] {
+                *value -= zero;
+            }
+        }
+    }
+
+    fn load_values(&mut self, y: usize) {
+        let format = self.plan.format;
+        let stored_rows = [0, 1, 2].map(|index| self.source.row(format.plane_of(index), y));
+        for x in 0..self.plan.size.width() as usize {
+            let stored = [0, 1, 2].map(|index| format.value(stored_rows[index], index, x));
+            let shown = if stored.iter().any(|value| value.is_nan()) { [-FAR_OUT, FAR_OUT, FAR_OUT] } else { stored };
+            for (row, value) in self.rows.iter_mut().zip(shown) {
+                row[x] = value.clamp(-FAR_OUT, FAR_OUT);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn load_codes(&mut self, y: usize) {
         let format = self.plan.format;
         let width = self.plan.size.width() as usize;
         for index in 0..3 {
@@ -49,8 +90,6 @@ impl<'a> Loader<'a> {
                 *value = f32::from(sample) - zero;
             }
         }
-        let [first, second, third] = &mut self.rows;
-        [first, second, third]
     }
 
     #[inline(always)]

@@ -47,9 +47,9 @@ pub struct KernelChoice {
 /// Lists the kernels that can run `plan`, fastest first. The last takes any address.
 pub fn candidates(plan: &Conversion) -> impl Iterator<Item = KernelChoice> {
     let pixels = KernelChoice { ptx: Ptx::Pixels, name: "pixels", tile: [1, 1], alignments: [1; 4] };
-    let is_normal = plan.view == View::Normal;
-    let faster = [yuv420(plan), Some(any_layout(plan))].into_iter().flatten().filter(move |_| is_normal);
-    faster.chain((!is_normal || plan.format.word != Word::U8).then_some(pixels))
+    let is_usual = plan.view == View::Normal && plan.format.is_plain();
+    let faster = is_usual.then(|| [yuv420(plan), Some(any_layout(plan))]).into_iter().flatten().flatten();
+    faster.chain((!is_usual || plan.format.word != Word::U8).then_some(pixels))
 }
 
 pub fn choose(plan: &Conversion, source: DeviceView<'_>, to: Rows) -> KernelChoice {
@@ -90,8 +90,8 @@ fn any_layout(plan: &Conversion) -> KernelChoice {
     let (ptx, name) = match (plan.format.word, plan.format.packing) {
         (Word::U8, _) => (Ptx::Bytes, ["bytes_1", "bytes_2", "bytes_4"][shift]),
         (Word::U16Le | Word::U16Be, _) => (Ptx::Words, ["words_1", "words_2", "words_4"][shift]),
-        (Word::U32Le, Packing::Regular) => (Ptx::Words, "packed_words"),
-        (Word::U32Le, Packing::V210) => (Ptx::Words, "v210"),
+        (_, Packing::V210) => (Ptx::Words, "v210"),
+        _ => (Ptx::Words, "packed_words"),
     };
     KernelChoice { ptx, name, tile: [4, 4], alignments: [word, word, word, 1] }
 }

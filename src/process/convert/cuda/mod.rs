@@ -89,7 +89,7 @@ impl Kernels {
         // SAFETY: the structs match the kernels', the view proves the source's bounds, and the caller the output's.
         unsafe {
             match choice.ptx {
-                Ptx::Pixels => kernel.launch(stream, grid, BLOCK, &PixelParameters::new(plan, parameters)),
+                Ptx::Pixels => kernel.launch(stream, grid, BLOCK, &PixelParameters::new(plan, parameters, source)),
                 _ => kernel.launch(stream, grid, BLOCK, &parameters),
             }
         }

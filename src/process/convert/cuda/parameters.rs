@@ -1,7 +1,7 @@
 //! The kernels' arguments. The structs mirror `Component` and `Parameters` in `kernels/conversion.cuh`.
 
-use crate::frame::DeviceView;
-use crate::media::format::{Packing, Word};
+use crate::frame::{DeviceView, KernelPlane};
+use crate::media::format::{Model, Packing, Word};
 use crate::process::convert::axis::Axis;
 use crate::process::convert::vector::Matrix3;
 use crate::process::convert::view::Shading;
@@ -92,14 +92,24 @@ fn pixel_order(output: RgbFormat) -> u32 {
 pub struct PixelParameters {
     conversion: ConversionParameters,
     shading: Shading,
-    word_bytes: u32,
-    is_v210: u32,
+    planes: [KernelPlane; 3],
+    is_mosaic: u32,
+    red_site: [u32; 2],
 }
 
 impl PixelParameters {
-    pub fn new(plan: &Conversion, conversion: ConversionParameters) -> Self {
-        let word_bytes = plan.format.word.bytes() as u32;
-        let is_v210 = (plan.format.packing == Packing::V210).into();
-        Self { conversion, shading: Shading::new(plan), word_bytes, is_v210 }
+    pub fn new(plan: &Conversion, conversion: ConversionParameters, source: DeviceView<'_>) -> Self {
+        Self {
+            conversion,
+            shading: Shading::new(plan),
+            planes: [0, 1, 2].map(|index| KernelPlane::new(source, index)),
+            is_mosaic: (plan.format.model == Model::Bayer).into(),
+            red_site: plan.format.red_site.map(u32::from),
+        }
     }
+}
+
+#[test]
+fn the_parameters_are_as_long_as_the_kernel_takes_them() {
+    assert!(super::Ptx::Pixels.text().contains(&format!("pixels_param_0[{}]", size_of::<PixelParameters>())));
 }

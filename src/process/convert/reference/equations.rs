@@ -1,7 +1,7 @@
 //! ITU-T H.273's equations from codes to R'G'B'.
 
 use crate::media::color::{Color, Matrix, Range};
-use crate::media::format::{Model, PixelFormat};
+use crate::media::format::{Model, Packing, PixelFormat};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(u32)]
@@ -18,6 +18,7 @@ enum Mix {
 pub struct Equations {
     zero: [f64; 3],
     unit: [f64; 3],
+    balance: [f64; 3],
     kr: f64,
     kb: f64,
     mix: Mix,
@@ -26,6 +27,7 @@ pub struct Equations {
 impl Equations {
     pub fn new(format: PixelFormat, color: &Color) -> Self {
         let (mix, kr, kb) = match color.matrix.value {
+            _ if format.is_float() => (Mix::Gbr, 0.0, 0.0),
             _ if format.model == Model::Gray => (Mix::Gray, 0.0, 0.0),
             Matrix::Rgb => (Mix::Gbr, 0.0, 0.0),
             Matrix::Ycgco => (Mix::Ycgco, 0.0, 0.0),
@@ -40,17 +42,34 @@ impl Equations {
             Range::Limited => ((16.0 * power(8), 219.0 * power(8)), (power(1), 224.0 * power(8))),
             Range::Full => ((0.0, power(0) - 1.0), (power(1), power(0) - 1.0)),
         };
-        let (zero, unit) = match mix {
-            Mix::ByWeights => chroma,
-            Mix::Ycgco => (chroma.0, luma.1),
-            Mix::Gbr | Mix::Gray => luma,
+        let nominal = match color.range.value {
+            Range::Limited if format.is_float() => [16.0 / 255.0, 235.0 / 255.0],
+            Range::Full if format.is_float() => [0.0, 1.0],
+            _ => [luma.0, luma.0 + luma.1],
         };
-        Self { zero: [luma.0, zero, zero], unit: [luma.1, unit, unit], kr, kb, mix }
+        let [black, white] = color.levels.black_and_white(format, nominal);
+        let levels = [0, 1, 2].map(|index| match (mix, index, format.packing) {
+            (Mix::ByWeights, 1.., _) => chroma,
+            (Mix::Ycgco, 1.., _) => (chroma.0, luma.1),
+            (_, _, Packing::Bits(bits)) => {
+                let unit = (2f64.powi(bits[index].into()) - 1.0) / 255.0;
+                (black * unit, (white - black) * unit)
+            }
+            _ => (black, white - black),
+        });
+        let balance = color.levels.balance.map(f64::from);
+        Self { zero: levels.map(|level| level.0), unit: levels.map(|level| level.1), balance, kr, kb, mix }
     }
 
     /// Converts codes to unclipped R'G'B'.
     #[inline(always)]
     pub fn signal(&self, samples: [f64; 3]) -> [f64; 3] {
+        let [red, green, blue] = self.mixed(samples);
+        [red * self.balance[0], green * self.balance[1], blue * self.balance[2]]
+    }
+
+    #[inline(always)]
+    fn mixed(&self, samples: [f64; 3]) -> [f64; 3] {
         let scaled = |index: usize| (samples[index] - self.zero[index]) / self.unit[index];
         let (y, u, v) = (scaled(0), scaled(1), scaled(2));
         let (kr, kb) = (self.kr, self.kb);

@@ -19,7 +19,7 @@ pub struct LightMapping {
 impl LightMapping {
     pub fn new(color: &Color) -> Self {
         // The choice among the metadata is policy and not arithmetic, so the reference shares it with the plan.
-        let Curve { transfer, black, peak } = Curve::new(color.transfer.value, color.light);
+        let Curve { transfer, black, peak, .. } = Curve::new(color.transfer.value, color.light);
         let (source, source_white) = in_xyz(color.primaries.value);
         let (target, target_white) = in_xyz(Primaries::Bt709);
         let primaries = source.map(|primary| solve(target, adapt(primary, source_white, target_white)));

@@ -62,7 +62,10 @@ fn a_probe_explains_a_pixel() {
     let probes =
         Converter::cpu().probe(&plan(&frame, RgbFormat::Bgra).with_view(View::Y), &frame, (0, 1, 2, 9)).unwrap();
     assert_eq!((probes.len(), probes[1].x, probes[1].y), (2, 1, 1));
-    assert_eq!((probes[0].output, probes[1].stored, probes[1].chroma), ([188, 102, 44], [120, 90, 170], [92.5, 170.0]));
+    assert_eq!(
+        (probes[0].output, probes[1].stored, probes[1].interpolated),
+        ([188, 102, 44], [120.0, 90.0, 170.0], [120.0, 92.5, 170.0])
+    );
     let blue = 104.0 / 219.0 - 1.772 * 35.5 / 224.0;
     assert!(
         (f64::from(probes[1].unclipped[2]) - blue).abs() < 1e-6 && (probes[1].reference[2] - blue * 255.0).abs() < 1e-9

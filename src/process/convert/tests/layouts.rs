@@ -6,6 +6,7 @@ use std::ffi::CString;
 use ffmpeg_next::ffi;
 
 use super::*;
+use crate::media::format::Packing;
 
 /// Reads every sample of each component with libavutil, if it knows the format.
 fn read_by_libavutil(name: &str, layout: &Layout, bytes: &[u8]) -> Option<Vec<Vec<u16>>> {
@@ -33,7 +34,12 @@ fn read_by_libavutil(name: &str, layout: &Layout, bytes: &[u8]) -> Option<Vec<Ve
             _ => &[0, 1, 2],
         };
         let read = |&component: &i32| {
-            assert_eq!(described.comp[component as usize].depth, i32::from(layout.format().depth()), "{name:?}");
+            let index = order.iter().position(|&other| other == component).unwrap();
+            assert_eq!(
+                described.comp[component as usize].depth as u32,
+                layout.format().max_stored(index).count_ones(),
+                "{name:?}"
+            );
             let shift = if component == 0 { [0; 2] } else { [described.log2_chroma_w, described.log2_chroma_h] };
             let count = size.subsampled(shift);
             let mut samples = vec![0u16; count.pixels()];
@@ -51,7 +57,9 @@ fn read_by_libavutil(name: &str, layout: &Layout, bytes: &[u8]) -> Option<Vec<Ve
 fn every_row_that_ffmpeg_knows_reads_as_it_does_there() {
     let mut random = fastrand::Rng::with_seed(1);
     let mut known = 0;
-    for format in PixelFormat::all() {
+    for format in PixelFormat::all()
+        .filter(|format| format.packing != Packing::Mipi && format.model != Model::Bayer && !format.is_float())
+    {
         let layout = Layout::tight(format, "37x7".parse().unwrap());
         // libavutil may load a whole word for the last byte.
         let mut spare = vec![0; layout.frame_bytes() + 4];
@@ -62,7 +70,11 @@ fn every_row_that_ffmpeg_knows_reads_as_it_does_there() {
         for (index, theirs) in theirs.iter().enumerate() {
             let mut ours = vec![0; theirs.len()];
             for (y, row) in ours.chunks_mut(format.component_size(index, layout.size()).width() as usize).enumerate() {
-                samples::unpack(format, &bytes[layout.row(format.plane_of(index), y)], index, row);
+                let stored = &bytes[layout.row(format.plane_of(index), y)];
+                match format.is_plain() {
+                    true => samples::unpack(format, stored, index, row),
+                    false => (0..).zip(row).for_each(|(x, sample)| *sample = format.value(stored, index, x) as u16),
+                }
             }
             assert_eq!(&ours, theirs, "component {index} of {format}");
         }
@@ -118,6 +130,21 @@ fn fourccs_follow_their_definitions() {
         let layout = Layout::tight(name.parse().unwrap(), Size::new(1, 1).unwrap());
         let view = crate::frame::HostView::contiguous(&layout, bytes).unwrap();
         assert_eq!([0, 1, 2].map(|index| view.sample(index, 0, 0)), right, "{name}");
+    }
+}
+
+/// The bytes are laid out as the V4L2 manual draws SRGGB10P, SRGGB12P and SRGGB14P.
+#[test]
+fn mipi_packing_follows_its_definition() {
+    for (name, bytes, right) in [
+        ("SRGGB10P", &[0x12, 0x34, 0x56, 0x78, 0b00_11_10_01][..], [0x049, 0x0d2, 0x15b, 0x1e0]),
+        ("SRGGB12P", &[0x12, 0x34, 0xba, 0x56, 0x78, 0xdc], [0x12a, 0x34b, 0x56c, 0x78d]),
+        ("SRGGB14P", &[1, 2, 3, 4, 0b10_000001, 0b0011_1000, 0b100100_01], [0x041, 0x0a2, 0x0d3, 0x124]),
+    ] {
+        let layout = Layout::tight(name.parse().unwrap(), Size::new(4, 1).unwrap());
+        let view = crate::frame::HostView::contiguous(&layout, bytes).unwrap();
+        assert_eq!([0, 1, 2, 3].map(|x| view.sample(0, x, 0)), right, "{name}");
+        assert_eq!(repack(picture(name, "4x1", |_, x, _| right[x]).host().unwrap(), layout.format()).unwrap(), bytes);
     }
 }
 

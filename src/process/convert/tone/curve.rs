@@ -21,6 +21,8 @@ pub struct Curve {
     /// The source's darkest and brightest light, in cd/m².
     pub black: f64,
     pub peak: f64,
+    /// The output signal is raised to the power of 1 / `gamma`.
+    pub gamma: f64,
 }
 
 impl Curve {
@@ -38,7 +40,7 @@ impl Curve {
             Transfer::Hlg => (0.0, HLG_PEAK),
             _ => (0.0, SDR_WHITE),
         };
-        Self { transfer, black, peak }
+        Self { transfer, black, peak, gamma: 1.0 }
     }
 
     /// Converts a signal to display light or, for HLG, to scene light in 0..1.
@@ -56,11 +58,12 @@ impl Curve {
     /// Converts light to the output signal. HDR is encoded for a BT.1886 display. SDR goes back through its own curve,
     /// so that only its gamut changes.
     pub fn signal(&self, light: f64) -> f64 {
-        match self.transfer {
+        let signal = match self.transfer {
             Transfer::Srgb if light <= 0.04045 / 12.92 => light * 12.92,
             Transfer::Srgb => light.powf(1.0 / 2.4) * 1.055 - 0.055,
             _ => light.powf(1.0 / self.power()),
-        }
+        };
+        signal.powf(self.gamma.recip())
     }
 
     fn power(&self) -> f64 {

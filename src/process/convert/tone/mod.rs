@@ -22,8 +22,15 @@ pub struct ToneMapper {
 }
 
 impl ToneMapper {
-    pub fn new(color: &Color) -> Self {
-        Self { curve: Curve::new(color.transfer.value, color.light), gamut: gamut::to_bt709(color.primaries.value) }
+    /// Returns `None` if the matrix alone gives the result.
+    pub fn new(color: &Color) -> Option<Self> {
+        let gamma = color.levels.gamma.into();
+        if color.is_tone_mapped() {
+            let curve = Curve { gamma, ..Curve::new(color.transfer.value, color.light) };
+            return Some(Self { curve, gamut: gamut::to_bt709(color.primaries.value) });
+        }
+        let curve = Curve { gamma, ..Curve::new(Transfer::Linear, color.light) };
+        (gamma != 1.0).then_some(Self { curve, gamut: [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]] })
     }
 
     #[inline(always)]

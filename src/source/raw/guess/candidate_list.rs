@@ -1,17 +1,18 @@
 //! Lists the candidates that are worth scoring.
 
 use std::ops::RangeInclusive;
+use std::slice;
 
 use super::candidate::{Candidate, width_of};
 use super::usual;
-use crate::media::format::{Layout, PixelFormat, Size};
+use crate::media::format::{Layout, Packing, PixelFormat, Size};
 use crate::source::raw::RawOptions;
 use crate::source::raw::name::Hints;
 
 /// Real buffers have at most this many rows of padding.
-const MAX_PADDED_ROWS: u32 = 128;
+pub const MAX_PADDED_ROWS: u32 = 128;
 /// More spare bytes than this are a partial frame, not a header.
-const MAX_HEADER: u64 = 1 << 14;
+pub const MAX_HEADER: u64 = 1 << 14;
 
 /// Collects the candidates that agree with the options and have a whole frame within `length` bytes.
 pub struct CandidateList<'a> {
@@ -25,19 +26,23 @@ impl<'a> CandidateList<'a> {
         Self { options, length, candidates: Vec::new() }
     }
 
-    /// The options' strides and padded height replace those given here.
+    /// The options' strides, padded height and plane offsets replace those given here.
     fn layout(&self, format: PixelFormat, size: Size, strides: &[usize], padded_height: Option<u32>) -> Option<Layout> {
         let strides = if self.options.strides.is_empty() { strides } else { &self.options.strides };
-        Layout::padded(format, size, strides, self.options.padded_height.or(padded_height)).ok()
+        Layout::padded(format, size, strides, self.options.padded_height.or(padded_height))
+            .ok()?
+            .with_offsets(&self.options.plane_offsets)
+            .ok()
     }
 
     /// Adds `layout` even if bytes are left over. A second candidate then takes those bytes as a header.
     fn add(&mut self, layout: Option<Layout>) {
-        let Some(layout) = layout.filter(|layout| layout.frame_bytes() as u64 <= self.length) else { return };
-        self.candidates.push(Candidate { layout, offset: 0 });
-        let spare = self.length % layout.frame_bytes() as u64;
+        let candidate = layout.and_then(|layout| Candidate::new(layout, self.options.frame_stride));
+        let Some(candidate) = candidate.filter(|it| it.spacing.frames(self.length) > 0) else { return };
+        self.candidates.push(candidate);
+        let spare = candidate.spacing.left_over(self.length);
         if self.options.offset.is_none() && (1..=MAX_HEADER).contains(&spare) {
-            self.candidates.push(Candidate { layout, offset: spare });
+            self.candidates.push(Candidate { offset: spare, ..candidate });
         }
     }
 
@@ -80,8 +85,11 @@ impl<'a> CandidateList<'a> {
 
     /// The widest picture in rows of `pitch` bytes, if it fills them.
     fn with_pitch(&self, format: PixelFormat, pitch: usize, height: u32) -> Option<Layout> {
-        let size = Size::new(width_of(format, pitch), height).ok()?;
-        self.layout(format, size, &[], None).filter(|layout| layout.pitches()[0] == pitch)
+        // No whole number of MIPI groups fills an aligned row.
+        let is_mipi = format.packing == Packing::Mipi;
+        let size = Size::new(width_of(format, pitch) & if is_mipi { !3 } else { !0 }, height).ok()?;
+        self.layout(format, size, if is_mipi { slice::from_ref(&pitch) } else { &[] }, None)
+            .filter(|layout| layout.pitches()[0] == pitch)
     }
 
     /// Adds frames with rows of `pitch` bytes, at every height that fills the file exactly.

@@ -6,12 +6,12 @@ use std::path::Path;
 use super::candidate::{Candidate, CandidateView};
 use super::input::GuessInput;
 use super::ranking::{self, Ranking, ScoredCandidate};
-use super::{padding, structure, usual};
+use super::{padding, plausibility, structure, usual};
 use crate::base::{Error, Result};
 use crate::media::color::Origin;
-use crate::media::format::Layout;
-use crate::source::raw::RawDescription;
+use crate::media::format::{Model, PixelFormat};
 use crate::source::raw::claim::claims;
+use crate::source::raw::{RawDescription, RawOptions};
 
 /// The guess is ambiguous if the best candidate leads by fewer bits per sample than this.
 const CLEAR_LEAD: f32 = 0.04;
@@ -44,14 +44,22 @@ pub fn decide(input: &GuessInput<'_>, path: &Path) -> Result<RawDescription> {
         alternatives.first().filter(|next| next.total - first.total < CLEAR_LEAD).map(|next| next.candidate);
 
     let mut found = input.describe(&best)?;
-    found.is_ambiguous = close_alternative.is_some() || (is_size_guessed && ranking.row_gain < WEAK_ROW_GAIN);
+    let is_format_guessed = found.format_from == Origin::Content;
+    let is_picture = !(is_size_guessed || is_format_guessed)
+        || plausibility::is_picture(decision.view(best)).map_err(Error::io(path))?;
+    let has_no_rows = is_size_guessed && ranking.row_gain < WEAK_ROW_GAIN;
+    // A mosaic's red looks like its blue, so its order is always in doubt, but that it is a picture need not be.
+    let is_same_mosaic =
+        |other: &Candidate| other.format().model == Model::Bayer && other.layout.pitches() == best.layout.pitches();
+    let is_doubtful = close_alternative.is_some_and(|other| !is_same_mosaic(&other)) || has_no_rows || !is_picture;
+    found.is_ambiguous = is_doubtful || close_alternative.is_some();
     // Any bytes can be shown as some picture. A file that nothing marks as raw must therefore look like video.
-    let looks_like_video = ranking.row_gain > STRONG_ROW_GAIN && (ranking.is_photographic || !found.is_ambiguous);
+    let looks_like_video = ranking.row_gain > STRONG_ROW_GAIN && (ranking.is_photographic || !is_doubtful);
     if is_size_guessed && !looks_like_video && !claims(path, input.options) {
         return Err(unknown());
     }
     // The content cannot rule out swapped channels, so only a close alternative is listed before that variant.
-    let others = [close_alternative, decision.channel_swapped(best), Some(first.candidate)].into_iter().flatten();
+    let others = close_alternative.into_iter().chain(decision.reordered(best)).chain([first.candidate]);
     for other in others.chain(alternatives.iter().map(|next| next.candidate)).filter(|&other| other != best) {
         let options = other.options(input.options);
         if found.runners_up.len() < RUNNERS_UP && !found.runners_up.contains(&options) {
@@ -61,7 +69,12 @@ pub fn decide(input: &GuessInput<'_>, path: &Path) -> Result<RawDescription> {
     if let Some(warning) = decision.mismatch_warning(&found) {
         found.warnings.push(warning);
     }
-    if found.is_ambiguous {
+    if !is_picture {
+        let advice = "it may be tiled, compressed or in an unknown layout, or need --size and --format";
+        found
+            .warnings
+            .push(format!("no reading gives a good picture, and the least bad is {}; {advice}", found.options));
+    } else if found.is_ambiguous {
         let advice =
             close_alternative.map_or("--size and --format".into(), |next| next.options(input.options).to_string());
         found
@@ -107,7 +120,15 @@ impl Decision<'_> {
         let look = |candidate: Candidate| -> io::Result<_> {
             let samples = (0..3).map(|component| self.view(candidate).thumbnail(component));
             let samples = samples.collect::<io::Result<Vec<_>>>()?;
-            Ok((candidate.size(), candidate.layout.frame_bytes(), candidate.offset, candidate.format().model, samples))
+            let format = candidate.format();
+            Ok((
+                candidate.size(),
+                candidate.frames(self.input.content),
+                candidate.offset,
+                format.model,
+                format.red_site,
+                samples,
+            ))
         };
         let first = look(self.ranking.candidates[0].candidate)?;
         let mut alternatives = Vec::new();
@@ -119,12 +140,18 @@ impl Decision<'_> {
         Ok(alternatives)
     }
 
-    /// The same candidate with U and V, or R and B, exchanged.
-    fn channel_swapped(&self, candidate: Candidate) -> Option<Candidate> {
-        let format = usual::channel_swapped(candidate.format()).filter(|_| self.input.options.format.is_none())?;
-        let layout =
-            Layout::padded(format, candidate.size(), candidate.layout.pitches(), Some(candidate.stored_height()));
-        Some(Candidate { layout: layout.ok()?, ..candidate })
+    /// The same candidate with U and V, or R and B, exchanged. A mosaic gets all its other orders.
+    fn reordered(&self, candidate: Candidate) -> Vec<Candidate> {
+        let own = candidate.format();
+        let is_other_order =
+            |format: &PixelFormat| PixelFormat { name: own.name, red_site: own.red_site, ..*format } == own;
+        let mosaics = PixelFormat::all().filter(is_other_order).filter(|_| own.model == Model::Bayer);
+        let formats = own.swapped_twin().into_iter().chain(mosaics).filter(|_| self.input.options.format.is_none());
+        let with_format = |format| {
+            let options = RawOptions { format: Some(format), ..candidate.options(self.input.options) };
+            Some(Candidate { layout: options.layout(format, candidate.size()).ok()?, ..candidate })
+        };
+        formats.filter_map(with_format).collect()
     }
 
     /// The warning for a name that the content overruled, or that did not mention padding or a header.
@@ -143,7 +170,8 @@ impl Decision<'_> {
         let wrong = wrong.into_iter().flatten().collect::<Vec<_>>().join(" ");
         let has_more = (!used.strides.is_empty() && given.strides.is_empty() && hints.stride.is_none())
             || (used.padded_height.is_some() && given.padded_height.or(hints.padded_height).is_none())
-            || used.offset != given.offset;
+            || (&used.plane_offsets, used.frame_stride, used.offset)
+                != (&given.plane_offsets, given.frame_stride, given.offset);
         if wrong.is_empty() {
             let is_unexpected = has_more && found.size_from != Origin::Content;
             return is_unexpected.then(|| format!("the file seems to have padding or a header; reading it as {used}"));

@@ -37,7 +37,8 @@ impl<'a> GuessInput<'a> {
     /// The candidate at `size` that follows the options and the name exactly.
     pub fn as_stated(&self, size: Size) -> Result<Candidate> {
         let format = self.options.format.or(self.hints.format()).unwrap_or(PixelFormat::YUV420P);
-        Ok(Candidate { layout: self.options.layout(format, size)?, offset: 0 })
+        Ok(Candidate::new(self.options.layout(format, size)?, self.options.frame_stride)
+            .expect("the layout was checked"))
     }
 
     pub fn size_origin(&self, size: Size) -> Origin {

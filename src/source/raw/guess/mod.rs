@@ -3,14 +3,19 @@
 //! A picture is smooth, and under most wrong layouts it is not. An [`excerpt`] of the file gives the [`storage`] of
 //! single samples and the row [`pitch`]. Those and the file's length give the [`candidate_list`]. [`ranking`] orders
 //! the candidates by [`roughness`], [`prior`] and [`structure`], and [`decision`] says how certain the winner is.
+//! Where the size is stated, [`placement`] looks for the gaps that devices leave between planes and frames.
 
+mod borders;
 mod candidate;
 mod candidate_list;
 mod decision;
+mod encoding;
 mod excerpt;
 mod input;
 mod padding;
 mod pitch;
+mod placement;
+mod plausibility;
 mod prior;
 mod ranking;
 mod roughness;
@@ -23,19 +28,40 @@ mod usual;
 use std::fs::File;
 use std::path::Path;
 
-use self::excerpt::Content;
+use self::excerpt::{Content, Excerpt};
 use self::input::GuessInput;
 use super::name::Hints;
+use super::spacing::Spacing;
 use super::{RawDescription, RawOptions};
-use crate::base::Result;
+use crate::base::{Error, Result};
 use crate::media::color::Origin;
+use crate::media::format::Word;
 
 /// Describes the `length` bytes of `file`. They may be less than one frame of the result, which the caller reports.
 pub fn describe(file: &File, length: u64, path: &Path, options: &RawOptions, hints: &Hints) -> Result<RawDescription> {
-    if let (Some(size), Some(format)) = (options.size, options.format) {
-        return RawDescription::headerless(Origin::Option.says(size), Origin::Option.says(format), options, hints);
-    }
     let start = options.offset.unwrap_or(0);
     let content = Content { file, start, length: length.saturating_sub(start) };
-    decision::decide(&GuessInput::new(content, options, hints), path)
+    let (Some(size), Some(format)) = (options.size, options.format) else {
+        return decision::decide(&GuessInput::new(content, options, hints), path);
+    };
+    let describe =
+        |options| RawDescription::headerless(Origin::Option.says(size), Origin::Option.says(format), options, hints);
+    let stated = describe(options)?;
+    let is_unexplained = options.frame_stride.is_none() && stated.spacing.left_over(content.length) > 0;
+    match Spacing::one_byte_short(&stated.layout) {
+        Some(short) if is_unexplained && content.length.is_multiple_of(short.stride) => {
+            let mut found = describe(&RawOptions { frame_stride: Some(short.stride), ..options.clone() })?;
+            found.warnings.push("each frame lacks its last byte, as Android's do; its neighbour is repeated".into());
+            Ok(found)
+        }
+        _ => Ok(stated),
+    }
+}
+
+/// The word of the floats that a file holds, if it holds floats.
+pub fn float_word(path: &Path) -> Result<Option<Word>> {
+    let file = File::open(path).map_err(Error::io(path))?;
+    let length = file.metadata().map_err(Error::io(path))?.len();
+    let excerpt = Excerpt::read(Content { file: &file, start: 0, length }).map_err(Error::io(path))?;
+    Ok(encoding::floats(&excerpt.probes().collect::<Vec<_>>(), Hints::of_file_name(path).samples.float_word()))
 }

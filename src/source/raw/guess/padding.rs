@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::candidate::{Candidate, CandidateView, spread};
+use super::candidate::{Candidate, CandidateView, period, spread};
 use super::roughness::mean;
 use crate::media::format::{Layout, Model, Size};
 
@@ -30,7 +30,7 @@ fn is_constant(line: &[u8]) -> bool {
 }
 
 /// Filler is a constant line, a copy of the line `before` it, or noise.
-fn is_filler(line: &[u8], before: &[u8]) -> bool {
+pub fn is_filler(line: &[u8], before: &[u8]) -> bool {
     is_constant(line) || line == before || mean(line.iter().zip(before).map(|(a, b)| f32::from(a.abs_diff(*b)))) > 50.0
 }
 
@@ -42,7 +42,7 @@ pub fn hides_picture(view: CandidateView<'_>) -> io::Result<bool> {
     for (axis, (visible, stored)) in sides.into_iter().enumerate() {
         if candidate.is_padded() && stored >= visible + BLOCK {
             let middle = visible.midpoint(stored);
-            let lines = lines(view, 0, axis, &[middle, middle + 1])?;
+            let lines = lines(view, 0, axis, &[middle, middle + period(candidate.format()) as u32])?;
             if !is_filler(&lines[1], &lines[0]) {
                 return Ok(true);
             }
@@ -62,7 +62,10 @@ pub fn trim(mut view: CandidateView<'_>, if_aligned: bool) -> io::Result<Candida
         let trimmed = Size::new(sides[0], sides[1]).and_then(|size| {
             Layout::padded(candidate.format(), size, candidate.layout.pitches(), Some(candidate.stored_height()))
         });
-        view.candidate.layout = trimmed.unwrap_or(candidate.layout);
+        let trimmed = trimmed.and_then(|layout| layout.with_offsets(candidate.layout.offsets())).ok();
+        if let Some(trimmed) = trimmed.and_then(|layout| Candidate::new(layout, Some(candidate.spacing.stride))) {
+            view.candidate = Candidate { offset: candidate.offset, ..trimmed };
+        }
     }
     Ok(view.candidate)
 }
@@ -79,7 +82,7 @@ fn padding(view: CandidateView<'_>, axis: usize, stored: u32, if_aligned: bool) 
         // One byte value in every plane makes a green or a pink that no picture has, unless it makes grey.
         Model::Yuv => fill != 128 && is_filled(&lines(view, 1, axis, &places[..1])?[0]),
         // Black on both sides is a letterbox.
-        Model::Gray | Model::Rgb => {
+        Model::Gray | Model::Rgb | Model::Bayer => {
             fill == 0 && filled >= 4 && !is_filled(&opposite[0]) && stored.is_multiple_of(BLOCK)
         }
     };

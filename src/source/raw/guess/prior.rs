@@ -7,7 +7,7 @@ use super::candidate::{Candidate, CandidateView};
 use super::input::GuessInput;
 use super::storage::{SampleStorage, StorageEstimate};
 use super::{structure, usual};
-use crate::media::format::PixelFormat;
+use crate::media::format::{Model, PixelFormat};
 
 // These are the bonuses for agreeing with the name. For scale, a wrong size adds about one bit to the roughness of a
 // photograph, and a wrong format about half a bit.
@@ -53,10 +53,18 @@ impl FormatList {
             estimate.depth = first.depth();
         }
         named.retain(|&format| SampleStorage::of(format) == estimate.storage);
-        let mut all: Vec<_> = named.iter().enumerate().map(|(place, &format)| (format, 0.01 * place as f32)).collect();
+        // A name that says only `raw10` gives no order for the content to overcome.
+        let handicap =
+            |place: usize, format: PixelFormat| if format.model == Model::Bayer { 0.1 } else { 0.01 * place as f32 };
+        let mut all: Vec<_> =
+            named.iter().enumerate().map(|(place, &format)| (format, handicap(place, format))).collect();
         all.extend(usual::formats(&estimate).into_iter().filter(|usual| !named.contains(&usual.0)));
         all.sort_by_key(|&(format, _)| !samples.allows(format));
         Self { all, named, is_noise }
+    }
+
+    pub fn rarity(&self, format: PixelFormat) -> f32 {
+        self.all.iter().find(|known| known.0 == format).map_or(0.0, |known| known.1)
     }
 
     pub fn default_format(&self) -> PixelFormat {
@@ -79,7 +87,7 @@ impl<'a> Prior<'a> {
         let content = input.content;
         let sizes = input.stated_sizes();
         let layouts = sizes.into_iter().filter_map(|size| input.options.layout(formats.default_format(), size).ok());
-        let fitting = (layouts.map(|layout| Candidate { layout, offset: 0 }))
+        let fitting = (layouts.filter_map(|layout| Candidate::new(layout, input.options.frame_stride)))
             .filter(|candidate| candidate.fills_file(content))
             .map(|candidate| Ok((candidate, structure::continuity(CandidateView { content, candidate })? > 0.9)))
             .collect::<io::Result<_>>()?;
@@ -100,7 +108,7 @@ impl<'a> Prior<'a> {
             is_named_padding || options.layout(format, size).is_ok_and(|stated| stated == candidate.layout);
         let is_default_format = format == self.formats.default_format();
         let fills_file = candidate.fills_file(content);
-        let rarity = self.formats.all.iter().find(|known| known.0 == format).map_or(0.0, |known| known.1);
+        let rarity = self.formats.rarity(format);
         // Some rare format fits almost any wrong size.
         let is_believed = is_default_format || (fills_file && rarity < usual::RARE);
         let terms = [

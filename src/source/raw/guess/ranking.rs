@@ -4,16 +4,18 @@
 use std::collections::HashSet;
 use std::io;
 
-use super::candidate::{Candidate, CandidateView};
+use super::candidate::{Candidate, CandidateView, period};
 use super::candidate_list::CandidateList;
 use super::excerpt::Excerpt;
 use super::input::GuessInput;
 use super::prior::{FormatList, Prior};
 use super::roughness::Roughness;
 use super::storage::{SampleStorage, StorageEstimate};
-use super::{pitch, structure};
+use super::{pitch, placement, structure};
 
 const DOUBLED_ROWS: f32 = 0.2;
+/// A placement that was found has already beaten the other candidates, by a measure of its own.
+const PLACED_LEAD: f32 = 1.0;
 /// If the best candidate has a higher structure penalty, the search widens to layouts that do not fill the file.
 const MAX_TRUSTED_PENALTY: f32 = 0.07;
 
@@ -40,7 +42,7 @@ pub struct Ranking {
 pub fn rank(input: &GuessInput<'_>) -> io::Result<Ranking> {
     let GuessInput { content, options, hints, fixed_size } = *input;
     let excerpt = Excerpt::read(content)?;
-    let formats = FormatList::new(input, StorageEstimate::of(&excerpt));
+    let formats = FormatList::new(input, StorageEstimate::of(&excerpt, hints.samples.float_word()));
     let each_format = || formats.all.iter().map(|&(format, _)| format);
     let mut roughness = Roughness::new(&excerpt, SampleStorage::of(formats.default_format()));
     let is_photographic = roughness.is_photographic();
@@ -51,12 +53,18 @@ pub fn rank(input: &GuessInput<'_>) -> io::Result<Ranking> {
     pitches.sort_by(|&a, &b| roughness.vertical_cost(a).total_cmp(&roughness.vertical_cost(b)).then(a.cmp(&b)));
 
     let mut list = CandidateList::new(options, content.length);
+    // A mosaic's rows are alike in pairs, so the pitches that were found may be twice its own.
+    let halves =
+        pitches.iter().filter(|pitch| pitch.is_multiple_of(2) && options.strides.is_empty()).map(|pitch| pitch / 2);
+    let of_mosaic: Vec<_> = halves.chain(pitches.iter().copied()).collect();
+    let pitches_of = |format| if period(format) == 2 { &of_mosaic } else { &pitches };
     for format in each_format() {
+        let pitches = pitches_of(format);
         for size in input.stated_sizes() {
-            list.add_stated(format, size, hints, &pitches);
+            list.add_stated(format, size, hints, pitches);
         }
         if fixed_size.is_none() {
-            for &pitch in &pitches {
+            for &pitch in pitches {
                 list.add_fitting(format, pitch);
             }
             list.add_usual(format);
@@ -77,7 +85,16 @@ pub fn rank(input: &GuessInput<'_>) -> io::Result<Ranking> {
         }
         candidates = score(input, &list.candidates, &prior, &mut roughness)?;
     }
-    let row_gain = candidates.first().map_or(0.0, |best| roughness.gain(best.candidate.layout.pitches()[0]));
+    let incumbent = candidates.first().map(|best| best.candidate);
+    let placed = placement::find(input, &formats, &mut roughness, &of_mosaic, incumbent)?;
+    if let Some(&(_, least)) = placed.first() {
+        let head_start = candidates.first().map_or(0.0, |best| best.total) - least - PLACED_LEAD;
+        let scored =
+            |(candidate, total)| ScoredCandidate { candidate, total: total + head_start, structure_penalty: 0.0 };
+        candidates.splice(..0, placed.into_iter().map(scored));
+    }
+    let row_gain = candidates.first().map(|best| best.candidate);
+    let row_gain = row_gain.map_or(0.0, |best| roughness.gain(best.layout.pitches()[0] * period(best.format())));
     Ok(Ranking { candidates, is_photographic, row_gain })
 }
 
@@ -90,7 +107,7 @@ fn score(
     let mut seen = HashSet::new();
     let mut waiting: Vec<_> = (candidates.iter())
         .filter(|candidate| seen.insert((candidate.options(input.options).to_string(), candidate.offset)))
-        .map(|candidate| (*candidate, roughness.cost(&candidate.layout, candidate.offset) + prior.of(candidate)))
+        .map(|candidate| (*candidate, roughness.cost(candidate) + prior.of(candidate)))
         .collect();
     waiting.sort_by(|a, b| a.1.total_cmp(&b.1));
     let mut ranked = Vec::new();
@@ -100,7 +117,7 @@ fn score(
             break;
         }
         let structure_penalty = structure::penalty(CandidateView { content: input.content, candidate })?
-            + DOUBLED_ROWS * roughness.doubling(&candidate.layout, candidate.offset);
+            + DOUBLED_ROWS * roughness.doubling(&candidate);
         ranked.push(ScoredCandidate { candidate, total: base_cost + structure_penalty, structure_penalty });
         lead = lead.min(base_cost + structure_penalty);
     }

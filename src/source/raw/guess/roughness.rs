@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
+use super::candidate::{Candidate, period};
 use super::excerpt::{Excerpt, PROBE_BYTES};
 use super::storage::SampleStorage;
-use crate::media::format::{Layout, Model, Packing, PixelFormat, Word};
+use crate::media::format::{Model, Packing, PixelFormat, Word};
 
 /// Consecutive samples of one component are at most this many samples apart.
 const MAX_STEP: usize = 4;
@@ -122,19 +123,21 @@ impl Roughness {
         self.vertical.entry(pitch).or_insert_with(|| self.probes.iter().map(cost).collect());
     }
 
-    /// The mean cost of a sample if frames of `layout` follow each other from byte `offset`.
-    pub fn cost(&mut self, layout: &Layout, offset: u64) -> f32 {
-        for &pitch in layout.pitches() {
-            self.measure_vertical(pitch);
-        }
+    /// The mean cost of a sample. Bytes between the planes count as the next plane's, or else as the last one's.
+    pub fn cost(&mut self, &Candidate { ref layout, offset, spacing }: &Candidate) -> f32 {
         let format = layout.format();
+        for &pitch in layout.pitches() {
+            self.measure_vertical(pitch * period(format));
+        }
         let planes: Vec<_> = (layout.pitches().iter().enumerate())
-            .map(|(plane, pitch)| (layout.plane(plane).end as u64, steps(format, plane), &self.vertical[pitch]))
+            .map(|(plane, pitch)| {
+                (layout.plane(plane).end as u64, steps(format, plane), &self.vertical[&(pitch * period(format))])
+            })
             .collect();
-        let frame_bytes = layout.frame_bytes() as u64;
         mean(self.probes.iter().enumerate().map(|(index, probe)| {
-            let within = probe.position.saturating_sub(offset) % frame_bytes;
-            let (_, steps, vertical) = planes.iter().find(|plane| within < plane.0).expect("the planes fill the frame");
+            let within = probe.position.saturating_sub(offset) % spacing.stride;
+            let (_, steps, vertical) =
+                planes.iter().find(|plane| within < plane.0).unwrap_or(&planes[planes.len() - 1]);
             let along = |[even, odd]: [usize; 2]| (probe.horizontal[even - 1][0] + probe.horizontal[odd - 1][1]) / 2.0;
             let may_be_grey = format.model == Model::Rgb && probe.is_repetitive;
             let horizontal = if may_be_grey { along(*steps).min(along([1, 1])) } else { along(*steps) };
@@ -144,14 +147,14 @@ impl Roughness {
 
     /// Scores from 0 to 1 how clearly a plane has two rows side by side, in which case half its pitch is smoother.
     /// Smooth chroma costs so little either way that only the ratio of the costs is useful.
-    pub fn doubling(&mut self, layout: &Layout, offset: u64) -> f32 {
+    pub fn doubling(&mut self, &Candidate { ref layout, offset, spacing }: &Candidate) -> f32 {
         let mut worst = 0.0_f32;
         for (plane, &pitch) in layout.pitches().iter().enumerate() {
+            let pitch = pitch * period(layout.format());
             // Any shorter distance is smoother where the picture changes only downward.
             let [whole, half, shorter] = [pitch, pitch / 2, pitch / 32 * 12].map(|pitch| {
                 self.measure_vertical(pitch);
-                let within =
-                    |probe: &ProbeCosts| (probe.position.saturating_sub(offset) % layout.frame_bytes() as u64) as usize;
+                let within = |probe: &ProbeCosts| (probe.position.saturating_sub(offset) % spacing.stride) as usize;
                 let costs = self.probes.iter().zip(&self.vertical[&pitch]);
                 mean(costs.filter(|(probe, _)| layout.plane(plane).contains(&within(probe))).map(|(_, &cost)| cost))
             });
@@ -179,6 +182,7 @@ impl Roughness {
 /// The distance in samples to the next sample of the same component in `plane`, from an even and from an odd sample.
 fn steps(format: PixelFormat, plane: usize) -> [usize; 2] {
     let unit = match (format.packing, format.word) {
+        _ if format.model == Model::Bayer => return [2, 2],
         (Packing::V210, _) => 1,
         (_, Word::U32Le) => return [3, 3],
         (_, word) => word.bytes(),

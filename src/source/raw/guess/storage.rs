@@ -1,7 +1,8 @@
 //! Detects how single samples are stored: word size, byte order, depth and alignment. This needs no geometry.
 
+use super::encoding;
 use super::excerpt::{Excerpt, PROBE_BYTES};
-use crate::media::format::{Model, PixelFormat, Word};
+use crate::media::format::{Model, Packing, PixelFormat, Word};
 
 /// The storage locates the eight most significant bits of a sample.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -9,16 +10,20 @@ pub struct SampleStorage {
     pub word: Word,
     /// One past the highest bit in use.
     pub top: u8,
+    /// V210 counts as regular. Of short RGB only green is looked at, and `top` is its own.
+    pub packing: Packing,
 }
 
 impl SampleStorage {
-    const BYTES: Self = Self { word: Word::U8, top: 8 };
-    const THREE_IN_A_WORD: Self = Self { word: Word::U32Le, top: 30 };
+    const BYTES: Self = Self { word: Word::U8, top: 8, packing: Packing::Regular };
+    const THREE_IN_A_WORD: Self = Self { word: Word::U32Le, top: 30, packing: Packing::Regular };
 
     pub fn of(format: PixelFormat) -> Self {
-        match format.word {
-            Word::U32Le => Self::THREE_IN_A_WORD,
-            word => Self { word, top: format.components[0].shift + format.depth },
+        let (word, packing, shift) = (format.word, format.packing, format.components[0].shift);
+        match packing {
+            _ if word == Word::U32Le => Self::THREE_IN_A_WORD,
+            Packing::Bits([green, ..]) => Self { word, top: shift + green, packing },
+            _ => Self { word, top: shift + format.depth, packing },
         }
     }
 
@@ -29,8 +34,16 @@ impl SampleStorage {
 
     /// Reduces every sample to 8 bits, which is enough to measure roughness.
     pub fn to_8_bit(self, bytes: &[u8]) -> Vec<u8> {
+        let words = bytes.chunks_exact(self.word.bytes()).map(|word| self.word.load(word));
+        if let Packing::Bits([green, ..]) = self.packing {
+            return words.map(|word| (word >> (self.top - green) << (8 - green)) as u8).collect();
+        }
         let shift = self.top - 8;
         match self.word {
+            Word::F16Le | Word::F16Be | Word::F32Le | Word::F32Be | Word::F64Le => {
+                words.map(|bits| companded(f32::from_bits(bits))).collect()
+            }
+            // The byte of low bits in MIPI packing is as rough in every candidate.
             Word::U8 => bytes.to_vec(),
             Word::U16Le => bytes.as_chunks().0.iter().map(|&word| (u16::from_le_bytes(word) >> shift) as u8).collect(),
             Word::U16Be => bytes.as_chunks().0.iter().map(|&word| (u16::from_be_bytes(word) >> shift) as u8).collect(),
@@ -41,12 +54,20 @@ impl SampleStorage {
     }
 }
 
+/// The range of floats is unknown. On this scale a step of 1/255 of white is about one code, whether white is 1 or 255.
+/// The result wraps round, which adds a few edges and does no other harm.
+pub fn companded(value: f32) -> u8 {
+    (120.0 * value.abs().mul_add(4.0, 1.0).log2().copysign(value)) as i32 as u8
+}
+
 /// The storage that the statistics of the bytes suggest.
 #[derive(Clone, Copy, Debug)]
 pub struct StorageEstimate {
     pub storage: SampleStorage,
     /// The number of significant bits. It is less than `storage.top` for MSB-aligned samples.
     pub depth: u8,
+    /// The highest 16-bit word that was seen, in the byte order of `storage`.
+    pub highest_word: u16,
     /// The content is varied enough to prove the storage.
     is_certain: bool,
     /// The bytes take many values, and neighbours are uncorrelated.
@@ -55,7 +76,8 @@ pub struct StorageEstimate {
 }
 
 impl StorageEstimate {
-    pub fn of(excerpt: &Excerpt) -> Self {
+    /// `named_float` is the word of the floats that the file's name mentions.
+    pub fn of(excerpt: &Excerpt, named_float: Option<Word>) -> Self {
         let probes: Vec<_> = excerpt.probes().collect();
         let lane =
             |lane: usize, period| probes.iter().flat_map(move |probe| probe[lane..].iter().step_by(period).copied());
@@ -74,14 +96,29 @@ impl StorageEstimate {
         let is_varied = seen.iter().filter(|&&is_seen| is_seen).count() > 16;
         let (adjacent, alternate) = (change(1), change(2));
         let is_noise = is_varied && (2..=4).all(|lag| change(lag) > 50 * probes.len() * PROBE_BYTES);
-        let found = |storage, depth, is_proved: bool| Self {
+        let found = |storage: SampleStorage, depth, is_proved: bool| Self {
             storage,
             depth,
+            highest_word: u16::from(highest(usize::from(storage.word != Word::U16Be), 2)) << 8,
             is_certain: is_varied && is_proved,
             is_noise,
             is_varied,
         };
 
+        if let Some(word) = encoding::floats(&probes, named_float) {
+            return Self {
+                is_certain: true,
+                is_noise: false,
+                ..found(SampleStorage { word, ..words(1, 16) }, 16, true)
+            };
+        } else if let Some(depth) = encoding::mipi_depth(&probes) {
+            return Self {
+                is_noise: false,
+                ..found(SampleStorage { word: Word::U8, top: depth, packing: Packing::Mipi }, depth, true)
+            };
+        } else if let Some(format) = encoding::short_rgb(&probes) {
+            return Self { is_noise: false, ..found(SampleStorage::of(format), 8, true) };
+        }
         let is_opaque = lane(3, 4).all(|byte| byte >= 192) && lane(3, 4).any(|byte| byte < 240) && is_varied;
         if lane(0, 2).eq(lane(1, 2)) {
             let is_widened = is_widened(&probes);
@@ -116,6 +153,12 @@ impl StorageEstimate {
     /// Whether the content proves that it is not stored as `format` would be.
     pub fn rules_out(&self, format: PixelFormat) -> bool {
         let named = SampleStorage::of(format);
+        // Content that was not recognised as packed may still be, but floats are always recognised.
+        if named.packing != Packing::Regular || self.storage.packing != Packing::Regular || format.is_float() {
+            let is_unseen =
+                self.storage.packing == Packing::Regular && !self.storage.word.is_float() && !format.is_float();
+            return named != self.storage && !is_unseen && (self.is_certain || self.is_varied);
+        }
         // A dark picture leaves high bits unused, but its chroma does not.
         let is_too_deep = format.model == Model::Yuv && named.top >= self.storage.top + 2;
         let overflows =
@@ -127,7 +170,7 @@ impl StorageEstimate {
 
 /// The storage of 16-bit words whose high byte is at index `high`.
 fn words(high: usize, top: u8) -> SampleStorage {
-    SampleStorage { word: if high == 1 { Word::U16Le } else { Word::U16Be }, top }
+    SampleStorage { word: if high == 1 { Word::U16Le } else { Word::U16Be }, top, packing: Packing::Regular }
 }
 
 /// Whether all words fit in `depth` bits, and many are near the middle of that range. A rare depth needs this proof,

@@ -3,7 +3,7 @@
 
 use std::io;
 
-use super::candidate::{Candidate, CandidateView, spread};
+use super::candidate::{Candidate, CandidateView, period, spread};
 use super::excerpt::Content;
 use super::padding;
 use super::roughness::{bits, mean};
@@ -21,6 +21,9 @@ const OVERSATURATED_CHROMA: f32 = 0.05;
 const CHROMA_LIKE_LUMA: f32 = 0.3;
 const U_LIKE_V: f32 = 0.2;
 const NOISY_ALPHA: f32 = 0.1;
+const NO_MOSAIC: f32 = 0.3;
+const GREEN_ELSEWHERE: f32 = 0.06;
+const RGB_PLANES: f32 = 0.3;
 
 /// The sum of the structural penalties of a candidate, which must have at least one frame.
 pub fn penalty(view: CandidateView<'_>) -> io::Result<f32> {
@@ -65,7 +68,8 @@ pub fn continuity(view: CandidateView<'_>) -> io::Result<f32> {
 
 /// Scores from 0 to 1 how sharp the discontinuity is between row `y` and the row before it.
 pub fn seam(view: CandidateView<'_>, frame: u64, y: usize) -> io::Result<f32> {
-    let change = |y: usize| io::Result::Ok(bits(&view.row(frame, y.saturating_sub(1))?, &view.row(frame, y)?));
+    let apart = period(view.candidate.format());
+    let change = |y: usize| io::Result::Ok(bits(&view.row(frame, y.saturating_sub(apart))?, &view.row(frame, y)?));
     // The baseline skips the last row, which in many pictures is a black border.
     let before = change(y.saturating_sub(2))?;
     // After detailed luma, the seam stands out only against the smoother chroma that follows it.
@@ -74,12 +78,13 @@ pub fn seam(view: CandidateView<'_>, frame: u64, y: usize) -> io::Result<f32> {
     Ok(((change(y)? - usual - 0.3) / 0.7).clamp(0.0, 1.0))
 }
 
-/// Scores from 0 to 1 how clearly the picture repeats after `period` rows, as it does from frame to frame.
-fn repetition(view: CandidateView<'_>, period: usize) -> io::Result<f32> {
+/// Scores from 0 to 1 how clearly the picture repeats after this many `rows`, as it does from frame to frame.
+fn repetition(view: CandidateView<'_>, rows: usize) -> io::Result<f32> {
     let mut gains = Vec::new();
     let frame = view.candidate.frames(view.content).saturating_sub(1) / 2;
-    for y in spread(period as u32, 6).map(|y| y as usize) {
-        let [row, nearer, again] = [y, y + period * 5 / 8, y + period].map(|y| view.row(frame, y));
+    for y in spread(rows as u32, 6).map(|y| y as usize) {
+        let [row, nearer, again] = [y, y + (rows * 5 / 8).next_multiple_of(period(view.candidate.format())), y + rows]
+            .map(|y| view.row(frame, y));
         let (row, again) = (row?, again?);
         if again.len() == row.len() {
             gains.push(bits(&row, &nearer?) - bits(&row, &again));
@@ -101,7 +106,8 @@ fn left_edge(view: CandidateView<'_>) -> io::Result<f32> {
     Ok(mean(jumps).clamp(0.0, 1.0))
 }
 
-fn components(view: CandidateView<'_>) -> io::Result<f32> {
+/// The penalty for components that do not relate to each other as those of the format do.
+pub fn components(view: CandidateView<'_>) -> io::Result<f32> {
     let format = view.candidate.format();
     let mut penalty = 0.0;
     if format.alpha.is_some() {
@@ -118,11 +124,58 @@ fn components(view: CandidateView<'_>) -> io::Result<f32> {
         let likeness = correlation(&luma, &u).min(correlation(&luma, &v));
         penalty += CHROMA_LIKE_LUMA * ((likeness - 0.55) / 0.25).clamp(0.0, 1.0);
     }
+    if format.model == Model::Bayer {
+        penalty += mosaic(view)?;
+    } else if format.model == Model::Rgb && format.plane_count() > 1 {
+        penalty += rgb_planes(view)?;
+    }
     Ok(penalty)
 }
 
+/// The two greens of a block lie on a diagonal, and are more alike than any other two of its samples.
+fn mosaic(view: CandidateView<'_>) -> io::Result<f32> {
+    let (size, frames) = (view.candidate.size(), view.candidate.frames(view.content));
+    let mut sites: [Vec<u8>; 4] = Default::default();
+    for (y, index) in spread(size.height() / 2, 24).zip(0..) {
+        for (site, samples) in (0..).zip(&mut sites) {
+            let columns = spread(size.width() / 2, 48).map(|x| 2 * x + site % 2).filter(|&x| x < size.width());
+            samples.extend(view.samples(frames * index / 24, 0, 2 * y + site / 2, columns)?);
+        }
+    }
+    let [column, row] = view.candidate.format().red_site.map(usize::from);
+    let red = 2 * row + column;
+    let [greens, others] =
+        [[red ^ 1, red ^ 2], [red, red ^ 3]].map(|[first, second]| bits(&sites[first], &sites[second]));
+    let sides = mean([[0, 1], [0, 2], [1, 3], [2, 3]].map(|[first, second]| bits(&sites[first], &sites[second])));
+    let evidence = ((sides - greens.min(others)) / 0.3).clamp(0.0, 1.0);
+    Ok(NO_MOSAIC * (1.0 - evidence) + GREEN_ELSEWHERE * ((greens - others) / 0.3).clamp(0.0, 1.0))
+}
+
+/// The planes of RGB have the same edges at other levels, as frames of grey video have not. Green is the likest to the
+/// other two. The result is negative, a bonus, if the planes are clearly of one picture.
+fn rgb_planes(view: CandidateView<'_>) -> io::Result<f32> {
+    let size = view.candidate.size();
+    let (mut levels, mut edges): ([Vec<u8>; 3], [Vec<u8>; 3]) = Default::default();
+    for y in spread(size.height(), 24) {
+        for component in 0..3 {
+            let row = view.samples(0, component, y, 0..size.width().min(1024))?;
+            edges[component].extend(row.windows(4).map(|four| four[3].wrapping_sub(four[0]).wrapping_add(128)));
+            levels[component].extend(row);
+        }
+    }
+    let distance = |a: &[u8], b: &[u8]| mean(a.iter().zip(b).map(|(a, b)| f32::from(a.abs_diff(*b))));
+    let pairs = [[0, 1], [0, 2], [1, 2]];
+    let apart = pairs.map(|[a, b]| distance(&levels[a], &levels[b]));
+    let edges_apart = mean(pairs.map(|[a, b]| distance(&edges[a], &edges[b])));
+    let likeness = mean(pairs.map(|[a, b]| correlation(&edges[a], &edges[b])));
+    let has_other_levels = (mean(apart) / (edges_apart + 0.3) - 1.2).clamp(0.0, 1.0);
+    let evidence = has_other_levels * ((likeness - 0.4) / 0.3).clamp(0.0, 1.0);
+    let misplaced = ((apart[0].max(apart[1]) - apart[2]) / (apart[2] + 1.0) * 4.0).clamp(0.0, 1.0);
+    Ok(GREEN_ELSEWHERE * misplaced - RGB_PLANES * evidence)
+}
+
 /// Pearson's correlation, damped so that it is near 0 if either input hardly varies.
-fn correlation(a: &[u8], b: &[u8]) -> f32 {
+pub fn correlation(a: &[u8], b: &[u8]) -> f32 {
     let centred = |samples: &[u8]| {
         let middle = mean(samples.iter().copied().map(f32::from));
         samples.iter().map(|&sample| f32::from(sample) - middle).collect::<Vec<_>>()

@@ -1,15 +1,15 @@
 //! Common formats and sizes, which decide when the content does not.
 
 use super::storage::{SampleStorage, StorageEstimate};
-use crate::media::format::{PixelFormat, Size};
+use crate::media::format::{Model, Packing, PixelFormat, Size, Word};
 
 /// A format with at least this penalty counts as rare.
 pub const RARE: f32 = 0.08;
 
 /// These component arrangements are always tried. Each is listed by its 8-bit or only format, with a penalty for being
 /// rare. Formats that differ only in the order of U and V, or of R and B, are equally smooth and are left to
-/// [`channel_swapped`].
-const ARRANGEMENTS: [(&str, f32); 19] = [
+/// [`PixelFormat::swapped_twin`].
+const ARRANGEMENTS: [(&str, f32); 25] = [
     ("yuv420p", 0.0),
     ("nv12", 0.01),
     ("yuv422p", 0.03),
@@ -25,25 +25,16 @@ const ARRANGEMENTS: [(&str, f32); 19] = [
     ("rgb24", 0.08),
     ("rgba", 0.09),
     ("argb", 0.1),
+    ("rgbp", 0.19),
     ("gbrp", 0.2),
+    ("bayer_rggb8", 0.1),
+    ("bayer_bggr8", 0.105),
+    ("bayer_grbg8", 0.1),
+    ("bayer_gbrg8", 0.105),
+    ("rgb565le", 0.0),
     ("v210", 0.0),
     ("xv30le", 0.03),
     ("x2rgb10le", 0.08),
-];
-
-const SWAPPED_PAIRS: [[&str; 2]; 12] = [
-    ["yuv420p", "yv12"],
-    ["yuv422p", "yv16"],
-    ["yuv444p", "yv24"],
-    ["nv12", "nv21"],
-    ["nv16", "nv61"],
-    ["nv24", "nv42"],
-    ["yuyv422", "yvyu422"],
-    ["uyvy422", "vyuy422"],
-    ["rgb24", "bgr24"],
-    ["rgba", "bgra"],
-    ["argb", "abgr"],
-    ["rgb48le", "bgr48le"],
 ];
 
 #[rustfmt::skip]
@@ -66,13 +57,29 @@ fn is_arranged_like(a: PixelFormat, b: PixelFormat) -> bool {
         let unit = format.word.bytes() as u8;
         format.stored().map(move |(_, component)| (component.plane, component.offset / unit, component.step / unit))
     };
-    (a.model, a.chroma_shift, a.packing) == (b.model, b.chroma_shift, b.packing) && places(a).eq(places(b))
+    let kind =
+        |format: PixelFormat| (format.model, format.chroma_shift, format.red_site, format.packing == Packing::V210);
+    kind(a) == kind(b) && places(a).eq(places(b))
 }
 
 /// Returns a format and its penalty for each arrangement that exists with the estimated storage.
 pub fn formats(estimate: &StorageEstimate) -> Vec<(PixelFormat, f32)> {
     let stored: Vec<_> = PixelFormat::all().filter(|&format| SampleStorage::of(format) == estimate.storage).collect();
     let choose = |(like, rarity): (PixelFormat, f32)| {
+        if like.model == Model::Bayer
+            && estimate.storage.word == Word::U16Le
+            && estimate.storage.packing == Packing::Regular
+        {
+            // A mosaic has no chroma that would tell its depth, so it gets the least that holds its samples.
+            let holds =
+                |format: &PixelFormat| format.word == Word::U16Le && format.max_sample() >= estimate.highest_word;
+            return PixelFormat::all()
+                .filter(holds)
+                .find(|&format| is_arranged_like(format, like))
+                .map(|format| (format, rarity));
+        }
+        // Floats are nearly always a network's planes, or an image's pixels.
+        let rarity = if estimate.storage.word.is_float() && like.name() == "rgbp" { 0.07 } else { rarity };
         let is_variant = |format: &&PixelFormat| format.word == like.word || like.depth == 8;
         let variants = stored.iter().filter(is_variant).filter(|&&format| is_arranged_like(format, like));
         // MSB-aligned planar samples get the 16-bit format's name, which every other program knows.
@@ -82,12 +89,6 @@ pub fn formats(estimate: &StorageEstimate) -> Vec<(PixelFormat, f32)> {
             .map(|&format| (format, rarity))
     };
     arrangements().filter_map(choose).collect()
-}
-
-/// The same format with U and V, or R and B, exchanged.
-pub fn channel_swapped(format: PixelFormat) -> Option<PixelFormat> {
-    let [first, second] = SWAPPED_PAIRS.into_iter().find(|pair| pair.contains(&format.name()))?;
-    if first == format.name() { second } else { first }.parse().ok()
 }
 
 /// The largest size comes first, so that one CIF frame wins a tie with four QCIF frames.

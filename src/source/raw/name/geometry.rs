@@ -19,6 +19,8 @@ const AFTER_SIZE: &str =
 /// Matches `1920x1080`.
 static WIDTH_X_HEIGHT: LazyLock<Regex> =
     LazyLock::new(|| regex(&format!(r"(?<width>\d+) ?[x×*] ?(?<height>\d+)(?<scan>[pi])?{AFTER_SIZE}")));
+/// Matches the shape of a tensor, such as `1x3x224x224` or `480x640x3`.
+static SHAPE: LazyLock<Regex> = LazyLock::new(|| regex(r"\d+(?:[x×]\d+){2,3}"));
 /// Matches `w1920_h1080`, `width=1920,height=1080` or `w[1920]_h[1080]`.
 static LABELLED: LazyLock<Regex> = LazyLock::new(|| {
     regex(r"(?:^|[^a-z])w(?:idth)?[_=\[-]?(?<width>\d+)[^a-z0-9]{0,2}h(?:eight)?[_=\[-]?(?<height>\d+)")
@@ -65,6 +67,9 @@ pub struct NamedGeometry {
     pub rate: Option<Ratio>,
     pub depth: Option<u8>,
     pub scan: Scan,
+    /// A tensor's shape gives the number of channels, and whether they come before the rows.
+    pub channels: Option<u32>,
+    pub is_planar: Option<bool>,
     /// The name with its sizes blanked out, because their digits could be mistaken for a subsampling or a matrix.
     pub rest: String,
 }
@@ -73,7 +78,14 @@ pub struct NamedGeometry {
 pub fn read(name: &str) -> NamedGeometry {
     let name = &with_decimal_points(name);
     let mut found = NamedGeometry { rest: name.into(), ..NamedGeometry::default() };
-    for captures in [&WIDTH_X_HEIGHT, &LABELLED, &SUFFIXED].into_iter().flat_map(|pattern| pattern.captures_iter(name))
+    if let Some(shape) = SHAPE.find(name)
+        && found.add_shape(shape.as_str()).is_some()
+    {
+        found.rest.replace_range(shape.range(), &"_".repeat(shape.len()));
+    }
+    let without_shape = found.rest.clone();
+    for captures in
+        [&WIDTH_X_HEIGHT, &LABELLED, &SUFFIXED].into_iter().flat_map(|pattern| pattern.captures_iter(&without_shape))
     {
         if let Some(size) = size_of(&captures) {
             found.add(size, true, Some(&captures));
@@ -127,6 +139,30 @@ fn with_decimal_points(name: &str) -> String {
 }
 
 impl NamedGeometry {
+    /// A tensor's height comes before its width, but `1920x1080x3` is written the other way round.
+    fn add_shape(&mut self, shape: &str) -> Option<()> {
+        let sides: Vec<u32> = shape.split(['x', '×']).map(str::parse).collect::<Result<_, _>>().ok()?;
+        let (channels, is_planar, [width, height]) = match sides[..] {
+            [_, height, width, channels @ (1 | 3 | 4)] | [width, height, channels @ (1 | 3 | 4)] => {
+                (channels, false, [width, height])
+            }
+            [.., channels @ (1 | 3 | 4), height, width] => (channels, true, [width, height]),
+            _ => return None,
+        };
+        // Smaller sides are those of a kernel's weights.
+        if width.min(height) < 16 {
+            return None;
+        }
+        for size in [Size::new(width, height).ok()?, Size::new(height, width).ok()?] {
+            self.add(size, true, None);
+        }
+        // After a size, a lone number may as well count frames.
+        if is_planar || sides.len() == 4 {
+            (self.channels, self.is_planar) = (Some(channels), Some(is_planar));
+        }
+        Some(())
+    }
+
     fn add(&mut self, size: Size, is_exact: bool, captures: Option<&Captures<'_>>) {
         let part = |name| Some(captures?.name(name)?.as_str());
         if let Some(rate) = part("rate").and_then(usual_rate).filter(|_| self.rate.is_none()) {

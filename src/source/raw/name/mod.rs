@@ -71,7 +71,7 @@ impl Hints {
         let name = name.to_lowercase();
         let geometry = geometry::read(&name);
         let rest = COUNTER.replace_all(&geometry.rest, "${before}_${after}");
-        let samples = NamedSamples::read(&rest, geometry.depth);
+        let samples = NamedSamples::read(&rest, &geometry);
         Self {
             tags: color::read(&rest, samples.depth.is_some()),
             samples,

@@ -4,8 +4,9 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
+use super::geometry::NamedGeometry;
 use super::{regex, words};
-use crate::media::format::{Model, PixelFormat};
+use crate::media::format::{Model, PixelFormat, Word};
 
 /// Matches `10bit`, `8-bit` or `10bpc`.
 static DEPTH: LazyLock<Regex> =
@@ -25,6 +26,14 @@ static SPLIT_NAME: LazyLock<Regex> =
 static SAMPLE_TYPE: LazyLock<Regex> =
     LazyLock::new(|| regex(r"(?:^|[^a-z0-9])(?:(8|16)u|u(?:int)?(8|16))(?:_?c([134])r?)?(?:$|[^a-z0-9])"));
 
+/// Matches a type of float, such as `float32`, `fp16`, `half` or `32fc3`.
+static FLOAT_TYPE: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r"(?:^|[^a-z0-9])(?:(?:float|fp|f)(16|32|64)|(16|32|64)f(?:_?c([134])r?)?|(half|float))(?:$|[^a-z0-9])")
+});
+/// Matches a sensor's dump whose order is not given, such as `bayer`, `raw10` or `mipiraw12`.
+static SENSOR: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"^(?:(?:bayer|mipi(?:raw)?)(8|10|12|14|16)?|raw(10|12|14))p?$"));
+
 /// The hints about the pixel format that a name gives.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct NamedSamples {
@@ -34,18 +43,25 @@ pub struct NamedSamples {
     /// model and subsampling.
     family: Option<PixelFormat>,
     pub depth: Option<u8>,
+    /// The name says whether RGB is planar, as `chw` and `hwc` do.
+    is_planar: Option<bool>,
+    /// The name says that the samples are floats of this many bits.
+    float_bits: Option<u8>,
+    /// The name has the order of a mosaic.
+    has_mosaic_order: bool,
     /// The hints come from the file's own name, not from a folder's.
     pub is_from_file_name: bool,
 }
 
 impl NamedSamples {
-    /// `name` must be in lower case. `depth` is the bit depth that was found beside the size, if any.
-    pub fn read(name: &str, depth: Option<u8>) -> Self {
+    /// `name` must be in lower case. `geometry` is what was found beside the size.
+    pub fn read(name: &str, geometry: &NamedGeometry) -> Self {
         let name = &*SPLIT_NAME.replace_all(name, "$1$2$3$4$5$6");
         // The extension `.rgb` is used for any channel order, so `bgr` in the stem overrides it.
         let name = name.strip_suffix(".rgb").filter(|stem| words(stem).contains(&"bgr")).unwrap_or(name);
         let stated_depth = [&DEPTH, &SHORT_DEPTH].into_iter().find_map(|depth| depth.captures(name)?[1].parse().ok());
-        let mut found = Self { depth: stated_depth.or(depth), is_from_file_name: true, ..Self::default() };
+        let mut found = Self { depth: stated_depth.or(geometry.depth), is_from_file_name: true, ..Self::default() };
+        let mut sensor = None;
         for word in words(name).into_iter().rev() {
             if let Some(captures) = SUBSAMPLING.captures(word).filter(|_| !is_ffmpeg_name(word)) {
                 let family = match (&captures[1], captures.get(2).map(|kind| kind.as_str())) {
@@ -59,19 +75,37 @@ impl NamedSamples {
                 found.depth = found.depth.or(captures.get(3).and_then(|depth| depth.as_str().parse().ok()));
             } else if matches!(word, "rgb" | "bgr" | "gray" | "grey" | "mono") {
                 found.family = found.family.or(word.parse().ok());
+            } else if matches!(word, "rggb" | "bggr" | "grbg" | "gbrg") {
+                found.family = word.parse().ok();
+                found.has_mosaic_order = true;
+            } else if let Some(captures) = SENSOR.captures(word) {
+                sensor = "bayer_rggb8".parse().ok();
+                found.depth =
+                    found.depth.or(captures.get(1).or(captures.get(2)).and_then(|it| it.as_str().parse().ok()));
+            } else if matches!(word, "chw" | "nchw" | "hwc" | "nhwc") {
+                found.is_planar = Some(word.ends_with('w'));
             } else if let Some(format) = word.parse().ok().or_else(|| embedded_format(word)) {
                 found.whole.push(format);
             }
         }
+        let mut channels = geometry.channels;
         if let Some(captures) = SAMPLE_TYPE.captures(name) {
             found.depth = found.depth.or(captures.get(1).or(captures.get(2)).and_then(|it| it.as_str().parse().ok()));
-            let family = captures.get(3).map(|channels| match channels.as_str() {
-                "1" => "gray",
-                "3" => "rgb24",
-                _ => "rgba",
-            });
-            found.family = found.family.or(family.filter(|_| found.whole.is_empty()).and_then(|it| it.parse().ok()));
+            channels = channels.or(captures.get(3).and_then(|count| count.as_str().parse().ok()));
         }
+        // `f16` and `f32` are frame numbers as often as types, so the content must agree before any of these counts.
+        if let Some(captures) = FLOAT_TYPE.captures(name) {
+            let bits = captures.get(1).or(captures.get(2)).and_then(|bits| bits.as_str().parse().ok());
+            found.float_bits = bits.or(Some(if captures[0].contains("half") { 16 } else { 32 }));
+            channels = channels.or(captures.get(3).and_then(|count| count.as_str().parse().ok()));
+        }
+        found.is_planar = found.is_planar.or(geometry.is_planar);
+        let by_channels = channels.or(found.is_planar.map(|_| 3)).and_then(|count| match count {
+            1 => "gray".parse().ok(),
+            3 => Some(PixelFormat::RGB24),
+            _ => "rgba".parse().ok(),
+        });
+        found.family = found.family.or(sensor.or(by_channels).filter(|_| found.whole.is_empty()));
         found
     }
 
@@ -91,7 +125,32 @@ impl NamedSamples {
             Some(depth) if format.depth() == 8 => at_depth(format, depth).unwrap_or(format),
             _ => format,
         };
-        self.whole.iter().copied().chain(implied).map(deepen).collect()
+        let arranged = |format: PixelFormat| match (format.name(), self.is_planar) {
+            ("rgb24" | "bgr24" | "rgba", Some(true)) => {
+                format!("{}p", format.name().replace("24", "")).parse().unwrap_or(format)
+            }
+            _ => format,
+        };
+        let implied = implied.map(arranged);
+        let as_floats = implied
+            .zip(self.float_bits)
+            .and_then(|(format, bits)| format!("{}f{bits}", format.name().replace("24", "")).parse().ok());
+        let implied = implied.map(deepen);
+        let packed = implied
+            .filter(|format| format.model == Model::Bayer)
+            .and_then(|it| it.name().replace("le", "p").parse().ok());
+        self.whole.iter().copied().map(deepen).chain(as_floats).chain(implied).chain(packed).collect()
+    }
+
+    /// The word of the floats that the name mentions.
+    pub fn float_word(&self) -> Option<Word> {
+        let whole = self.whole.first().filter(|format| format.is_float()).copied();
+        Some(whole.or_else(|| format!("grayf{}", self.float_bits?).parse().ok())?.word)
+    }
+
+    /// Whether the name tells U from V. `420sp` is said of both NV12 and NV21.
+    pub fn states_order(&self) -> bool {
+        !self.whole.is_empty() || self.family.is_some_and(|family| family.plane_count() != 2)
     }
 
     /// Whether the name states the bit depth. `420` alone does not.
@@ -105,6 +164,10 @@ impl NamedSamples {
             let is_semi_planar = |format: PixelFormat| format.plane_count() == 2;
             (family.model, family.chroma_shift) == (format.model, format.chroma_shift)
                 && (is_semi_planar(format) || !is_semi_planar(family))
+                && (!self.has_mosaic_order || family.red_site == format.red_site)
+                && self
+                    .is_planar
+                    .is_none_or(|is_planar| format.model != Model::Rgb || is_planar == (format.plane_count() > 1))
         };
         // MSB-aligned samples are read as 16-bit ones.
         let has_depth = self.depth.is_none_or(|depth| depth == format.depth() || (depth > 8 && format.depth() == 16));
@@ -140,6 +203,8 @@ fn at_depth(format: PixelFormat, depth: u8) -> Option<PixelFormat> {
         "yuyv422" => format!("y2{depth}"),
         "rgb24" | "bgr24" if depth == 16 => format.name().replace("24", "48"),
         "rgba" | "bgra" if depth == 16 => format!("{format}64"),
+        "rgbp" | "bgrp" if depth == 16 => format!("{format}16"),
+        name if format.model == Model::Bayer => name.replace('8', &depth.to_string()),
         // Deep RGB test sequences are planar.
         _ if format.model == Model::Rgb => format!("gbrp{depth}"),
         _ => format!("{format}{depth}"),

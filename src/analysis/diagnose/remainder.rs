@@ -1,0 +1,342 @@
+//! Explains what the best recipe leaves: pixels that were never written, stray pixels and imprecise arithmetic.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::causes::Cause;
+use super::geometry::Point;
+use super::problem::{Evaluator, Problem};
+use super::recipe::Recipe;
+use super::subset::PixelSubset;
+use super::thresholds::{MAX_MISSED, NEAR_CODES};
+use super::wording::{Words, words};
+
+/// A line at the picture's side is no part of the conversion if this share of it is far off.
+const WRONG_LINE_SHARE: f32 = 0.6;
+const EDGE_LINES: usize = 2;
+/// Up to one pixel in this many, anywhere, can be stray. So can all in a box of a quarter of the picture.
+const STRAY_ONE_IN: usize = 1000;
+/// Fewer pixels of one colour than this are stray, and not a part that was never written.
+const FEWEST_UNWRITTEN: usize = 32;
+/// Pixels with equal samples must have equal errors this often, or the errors are noise and not arithmetic.
+const REPEATABLE_SHARE: f32 = 0.7;
+/// The statistics look at about this many pixels.
+const SAMPLED: usize = 200_000;
+
+/// Each pixel's error beyond its allowance, in codes of the shallower picture, up to 255.
+pub struct ErrorMap {
+    width: usize,
+    /// A pixel that is not judged, or has been explained otherwise, is `None`.
+    errors: Vec<Option<u8>>,
+}
+
+/// The pixels that the best recipe does not give to within one code.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Leftover {
+    pub pixels: usize,
+    pub max_error: u32,
+    /// `x` and `y` are the first and last column and row that hold such a pixel.
+    pub x: [usize; 2],
+    pub y: [usize; 2],
+    /// What nearly all of them have in common, such as "at colour edges".
+    pub place: Option<&'static str>,
+}
+
+impl Leftover {
+    pub fn location(&self) -> String {
+        let Self { x: [left, right], y: [top, bottom], place, .. } = self;
+        format!(
+            "in columns {left} to {right} of rows {top} to {bottom}{}",
+            place.map_or(String::new(), |it| format!(", {it}"))
+        )
+    }
+}
+
+/// What the remainder comes to.
+#[derive(Default)]
+pub struct Remainder {
+    pub faults: Vec<(Cause, Words, f32)>,
+    /// The largest error of the other pixels, in codes of the shallower picture.
+    pub imprecision: u8,
+    /// More than a few pixels are over one code off.
+    pub is_inexact: bool,
+    pub stray: usize,
+}
+
+impl ErrorMap {
+    pub fn new(problem: &Problem, recipe: &Recipe) -> Self {
+        let (evaluator, code, width) = (problem.evaluator(recipe), problem.depths.tolerance(), problem.width());
+        let mut errors = vec![None; problem.size.pixels()];
+        errors.par_chunks_mut(width).enumerate().for_each(|(y, row)| {
+            for (x, error) in row.iter_mut().enumerate() {
+                *error = evaluator.error_and_excess([x, y]).map(|(_, excess)| (excess / code + 0.999) as u8);
+            }
+        });
+        Self { width, errors }
+    }
+
+    fn at(&self, [x, y]: Point) -> Option<u8> {
+        self.errors[y * self.width + x]
+    }
+
+    fn beyond(&self, codes: u8) -> Vec<Point> {
+        let places = self.errors.iter().enumerate().filter(|(_, error)| **error > Some(codes));
+        places.map(|(index, _)| [index % self.width, index / self.width]).collect()
+    }
+
+    fn judged(&self) -> usize {
+        self.errors.iter().flatten().count()
+    }
+
+    /// Takes the points out of the map, and returns their part of the picture's mean error.
+    fn remove(&mut self, points: impl IntoIterator<Item = Point>) -> f32 {
+        let sum: f64 =
+            points.into_iter().filter_map(|[x, y]| self.errors[y * self.width + x].take()).map(f64::from).sum();
+        (sum / self.errors.len() as f64) as f32
+    }
+
+    pub fn leftover(&self, problem: &Problem, recipe: &Recipe) -> Option<Leftover> {
+        self.leftover_of(problem, recipe, &self.beyond(1))
+    }
+
+    fn leftover_of(&self, problem: &Problem, recipe: &Recipe, points: &[Point]) -> Option<Leftover> {
+        let ends =
+            |axis: usize| Some([points.iter().map(|it| it[axis]).min()?, points.iter().map(|it| it[axis]).max()?]);
+        let worst = *points.iter().max_by_key(|&&point| self.at(point))?;
+        let max_error = problem.evaluator(recipe).error_and_excess(worst)?.0 as u32;
+        Some(Leftover {
+            pixels: points.len(),
+            max_error,
+            x: ends(0)?,
+            y: ends(1)?,
+            place: common_place(problem, recipe, points),
+        })
+    }
+
+    /// Returns `None` if the remainder is too large or too irregular for `recipe` to be what their code does.
+    /// `tolerance` is in the map's unit.
+    pub fn explain(mut self, problem: &Problem, recipe: &Recipe, tolerance: u8) -> Option<Remainder> {
+        let (evaluator, mut remainder) = (problem.evaluator(recipe), Remainder::default());
+        let near = (NEAR_CODES as u8).max(tolerance);
+        // Every other column may be missing, and then the last is only one of them.
+        let alternate = self.take_holes(problem, recipe, near, |leftover| leftover.place.is_some_and(is_alternate));
+        remainder.faults.extend(alternate.or_else(|| self.take_margins(problem, &evaluator, near)));
+        remainder.faults.extend(self.take_holes(problem, recipe, near, |_| true));
+        let (far, judged) = (self.beyond(near), self.judged());
+        let confined = self.leftover_of(problem, recipe, &far).filter(|_| far.len() > judged / STRAY_ONE_IN);
+        let mut stray = match confined {
+            Some(Leftover { x, y, .. }) if (x[1] - x[0] + 1) * (y[1] - y[0] + 1) > judged / 4 => return None,
+            Some(Leftover { x, y, .. }) => {
+                let is_inside = |point: &Point| (x[0]..=x[1]).contains(&point[0]) && (y[0]..=y[1]).contains(&point[1]);
+                self.beyond(1).into_iter().filter(is_inside).collect()
+            }
+            None => Vec::new(),
+        };
+        if stray.is_empty() {
+            stray = self.beyond(self.usual_limit().clamp(tolerance, near));
+        }
+        if let Some(leftover) = self.leftover_of(problem, recipe, &stray) {
+            let (pixels, codes) = (leftover.pixels, leftover.max_error);
+            let what = format!("has {pixels} stray pixel(s), off by up to {codes}, {}", leftover.location());
+            let fix = "Look for a race, a write out of bounds, or something drawn on the picture.";
+            remainder.stray = pixels;
+            remainder.faults.push((
+                Cause::Stray,
+                words(format!("{pixels} stray pixel(s)"), what, fix),
+                self.remove(stray),
+            ));
+        }
+        let judged = self.judged();
+        remainder.imprecision = self.errors.iter().flatten().copied().max()?;
+        remainder.is_inexact = self.beyond(1).len() as f32 > judged as f32 * MAX_MISSED;
+        (remainder.imprecision <= tolerance || self.is_repeatable(&evaluator, tolerance)).then_some(remainder)
+    }
+
+    /// Errors up to this are like those of all the other pixels.
+    fn usual_limit(&self) -> u8 {
+        let mut counts = [0; 256];
+        for &error in self.errors.iter().flatten() {
+            counts[usize::from(error)] += 1;
+        }
+        let rare = self.judged() / STRAY_ONE_IN;
+        let usual = (0..=u8::MAX).find(|&error| counts[usize::from(error) + 1..].iter().sum::<usize>() <= rare);
+        usual.unwrap_or(0).saturating_mul(2).saturating_add(1)
+    }
+
+    /// Finds the rows and columns at the sides that have the fill colour or are far off.
+    fn take_margins(&mut self, problem: &Problem, evaluator: &Evaluator<'_>, near: u8) -> Option<(Cause, Words, f32)> {
+        let mut inner: [Range<usize>; 2] = [0..problem.width(), 0..problem.height()];
+        let (mut sides, mut points) = (Vec::new(), Vec::new());
+        for (axis, is_end) in [(1, true), (0, true), (1, false), (0, false)] {
+            let line =
+                |at: usize| inner[1 - axis].clone().map(move |along| if axis == 0 { [at, along] } else { [along, at] });
+            let far_share = |at| {
+                line(at).filter(|&point| self.at(point) > Some(near)).count() as f32 / inner[1 - axis].len() as f32
+            };
+            let is_wrong =
+                |&at: &usize| line(at).all(|point| evaluator.is_fill(point)) || far_share(at) > WRONG_LINE_SHARE;
+            let inward =
+                inner[axis].clone().map(|at| if is_end { inner[axis].start + inner[axis].end - 1 - at } else { at });
+            let mut lines: Vec<_> = inward.collect();
+            // The outermost lines have a wide allowance, which can hide that they are wrong too.
+            let skipped =
+                if lines.get(EDGE_LINES).is_some_and(|&at| far_share(at) > WRONG_LINE_SHARE) { EDGE_LINES } else { 0 };
+            lines.truncate(skipped + lines[skipped..].iter().take_while(|at| is_wrong(at)).count());
+            // A black border of the source is rightly black.
+            lines.truncate(
+                lines
+                    .iter()
+                    .rposition(|&at| line(at).any(|point| self.at(point) > Some(near / 3)))
+                    .map_or(0, |last| last + 1),
+            );
+            if lines.is_empty() || lines.len() * 8 > inner[axis].len() * 7 {
+                continue;
+            }
+            points.extend(lines.iter().flat_map(|&at| line(at)));
+            let count = lines.len();
+            sides.push(format!("the {} {count} {}(s)", if is_end { "last" } else { "first" }, ["column", "row"][axis]));
+            inner[axis] = if is_end {
+                inner[axis].start..inner[axis].end - count
+            } else {
+                inner[axis].start + count..inner[axis].end
+            };
+        }
+        let (sides, first) = (sides.join(" and "), *points.first()?);
+        let (label, what) = match points.iter().all(|&point| evaluator.is_fill(point)) {
+            true => {
+                ("never written", format!("never writes {sides}, which hold {}", color_text(problem, evaluator, first)))
+            }
+            false => {
+                ("wrong or never written", format!("has nothing of the picture in {sides}, as if it never wrote them"))
+            }
+        };
+        let fix = "Round the grid up, to (size + block - 1) / block, and check the bounds of your loops.";
+        Some((
+            Cause::Unwritten,
+            words(format!("{} {label}", sides.replace("the ", "")), what, fix),
+            self.remove(points),
+        ))
+    }
+
+    /// Finds pixels of one colour within the picture, such as a tile or every other row.
+    fn take_holes(
+        &mut self,
+        problem: &Problem,
+        recipe: &Recipe,
+        near: u8,
+        accepts: fn(&Leftover) -> bool,
+    ) -> Option<(Cause, Words, f32)> {
+        let evaluator = problem.evaluator(recipe);
+        let far = self.beyond(near);
+        let color = evaluator.sorted_color(*far.get(far.len() / 2)?);
+        let has_color = |point: &Point| evaluator.sorted_color(*point) == color;
+        let count = far.iter().filter(|point| has_color(point)).count();
+        if count * 10 < far.len() * 9
+            || count * 8 > self.judged() * 7
+            || (count < FEWEST_UNWRITTEN && color[0] != NOT_FINITE)
+        {
+            return None;
+        }
+        let points: Vec<_> = self.beyond(1).into_iter().filter(has_color).collect();
+        let leftover = self.leftover_of(problem, recipe, &points).filter(accepts)?;
+        let (pixels, held) = (leftover.pixels, color_text(problem, &evaluator, points[0]));
+        let what = format!("has {pixels} pixel(s) that all hold {held}, as if never written, {}", leftover.location());
+        let which = leftover
+            .place
+            .filter(|place| is_alternate(place))
+            .map_or(format!("{pixels} pixel(s)"), |it| it.replace("in ", ""));
+        let label = format!("{which} {}", if color[0] == NOT_FINITE { "not a number" } else { "never written" });
+        Some((
+            Cause::Unwritten,
+            words(label, what, "Check that every pixel has a thread, and that each stores it."),
+            self.remove(points),
+        ))
+    }
+
+    /// Arithmetic makes the same error whenever it has the same samples. Compression, scaling and motion do not.
+    fn is_repeatable(&self, evaluator: &Evaluator<'_>, tolerance: u8) -> bool {
+        let mut earlier = HashMap::new();
+        let (mut pairs, mut alike) = (0, 0);
+        for (index, error) in self.errors.iter().enumerate().step_by(self.errors.len().div_ceil(SAMPLED) | 1) {
+            let Some(error) = *error else { continue };
+            let samples =
+                evaluator.samples([index % self.width, index / self.width]).map(|sample| (sample + 0.5) as i32);
+            if let Some(before) = earlier.insert(samples, error).filter(|_| error > tolerance) {
+                pairs += 1;
+                alike += usize::from(before.abs_diff(error) <= 2);
+            }
+        }
+        alike as f32 >= REPEATABLE_SHARE * pairs as f32
+    }
+}
+
+/// A float that is NaN or infinite gets this code, which no conversion comes near.
+pub const NOT_FINITE: f32 = -1024.0;
+
+fn is_alternate(place: &str) -> bool {
+    place.starts_with("in odd") || place.starts_with("in even")
+}
+
+fn color_text(problem: &Problem, evaluator: &Evaluator<'_>, point: Point) -> String {
+    match evaluator.theirs(point) {
+        color if color.contains(&NOT_FINITE) => "NaN or infinity".into(),
+        _ if problem.output.format.is_float() => "one value".into(),
+        [red, green, blue] => format!("{red}, {green}, {blue}"),
+    }
+}
+
+/// The colour that a buffer may have been cleared to: that of a whole side of their picture, or of much of it.
+pub fn fill_color(problem: &Problem) -> Option<[f32; 3]> {
+    let (evaluator, width, height) = (problem.evaluator(&problem.correct), problem.width(), problem.height());
+    let rows = [height - 1, 0].map(|y| (0..width).map(|x| [x, y]).collect::<Vec<_>>());
+    let columns = [width - 1, 0].map(|x| (0..height).map(|y| [x, y]).collect::<Vec<_>>());
+    let mut alike: HashMap<_, Vec<_>> = HashMap::new();
+    for point in PixelSubset::random(problem, 500).points {
+        alike.entry(evaluator.sorted_color(point).map(f32::to_bits)).or_default().push(point);
+    }
+    let commonest = alike.into_iter().max_by_key(|(color, points)| (points.len(), *color)).map(|(_, points)| points);
+    rows.into_iter().chain(columns).chain(commonest.filter(|points| points.len() > 25)).find_map(|points| {
+        let color = evaluator.sorted_color(points[0]);
+        let is_flat = points.iter().all(|&point| evaluator.sorted_color(point) == color);
+        let follows_source = points.iter().all(|&point| evaluator.samples(point) == evaluator.samples(points[0]));
+        (is_flat && !follows_source).then_some(color)
+    })
+}
+
+/// Names a kind of pixel that nearly all of `points` are, and that most others are not.
+fn common_place(problem: &Problem, recipe: &Recipe, points: &[Point]) -> Option<&'static str> {
+    const ENOUGH: usize = 500;
+    let (evaluator, scale) = (problem.evaluator(recipe), problem.depths.source_scale());
+    let contrast = |[x, y]: Point, index: usize| {
+        let around = [[x.saturating_sub(2), y], [x + 2, y], [x, y.saturating_sub(2)], [x, y + 2]];
+        let steps = around.map(|other| (evaluator.samples(other)[index] - evaluator.samples([x, y])[index]).abs());
+        steps.into_iter().fold(0.0, f32::max) / scale
+    };
+    let kinds: [(&str, &dyn Fn(Point) -> bool); 8] = [
+        ("in odd columns", &|[x, _]| x % 2 == 1),
+        ("in even columns", &|[x, _]| x % 2 == 0),
+        ("in odd rows", &|[_, y]| y % 2 == 1),
+        ("in even rows", &|[_, y]| y % 2 == 0),
+        ("in the highlights", &|point| evaluator.luma(point) > 220.0 * scale),
+        ("in the shadows", &|point| evaluator.luma(point) < 32.0 * scale),
+        ("at colour edges", &|point| contrast(point, 1).max(contrast(point, 2)) > 2.0),
+        ("at edges of luma", &|point| contrast(point, 0) > 6.0),
+    ];
+    let all = PixelSubset::random(problem, ENOUGH).points;
+    let sampled: Vec<_> = points.iter().copied().step_by(points.len().div_ceil(ENOUGH) | 1).collect();
+    let share = |points: &[Point], is_such: &dyn Fn(Point) -> bool| {
+        points.iter().filter(|&&it| is_such(it)).count() as f32 / points.len() as f32
+    };
+    let is_telling =
+        |(_, is_such): &(_, &dyn Fn(Point) -> bool)| share(&sampled, is_such) > 0.9 && share(&all, is_such) < 0.6;
+    // One line is odd or even by chance.
+    let is_spread = |axis: usize| points.iter().any(|point| point[axis].abs_diff(points[0][axis]) > 4);
+    kinds
+        .into_iter()
+        .filter(|_| points.len() >= FEWEST_UNWRITTEN && is_spread(0) && is_spread(1))
+        .find(is_telling)
+        .map(|(name, _)| name)
+}
