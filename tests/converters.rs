@@ -104,14 +104,14 @@ fn tensors_are_read_as_models_take_them() {
             .json()
     };
     let rounded = |values: &Value| {
-        Value::from_iter((0..3).map(|at| (values[at].as_f64().unwrap_or(0.0) * 100.0).round() / 100.0))
+        Value::from_iter((0..3).map(|at| (values[at].as_f64().unwrap_or(0.0) * 1000.0).round() / 1000.0))
     };
     for (name, format, is_planar, std, labels) in [
         ("planes.bin", "rgb24", true, [0.0; 3], &[][..]),
         ("unit.rgb", "rgbf32le", false, [1.0; 3], &[]),
-        ("codes.raw", "rgbf16le", true, [0.0; 3], &[]),
-        ("imagenet.bin", "rgbf32le", true, [0.23, 0.22, 0.22], &[]),
-        ("batch.npy", "rgbpf16le", true, [0.23, 0.22, 0.22], &[]),
+        ("codes.raw", "rgbf16le", true, [0.004; 3], &[]),
+        ("imagenet.bin", "rgbf32le", true, [0.229, 0.224, 0.225], &[]),
+        ("batch.npy", "rgbpf16le", true, [0.229, 0.224, 0.225], &[]),
         ("own.npy", "rgbf64le", false, [0.2, 0.3, 0.25], &["BGR order"]),
         ("holes.npy", "rgbf32le", false, [1.0; 3], &["3 pixel(s) not a number"]),
     ] {

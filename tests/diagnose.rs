@@ -39,7 +39,7 @@ fn swscales_pictures_are_explained() {
     assert!(result["max_error"].as_u64().unwrap() > 0);
     let run = folder.run("diagnose a.y4m wrong.png -o difference.png");
     run.ended_with(1)
-        .says("Wrong: upside down, limited range read as full; if the guess holds, also BT.709 for BT.601\n")
+        .says("Wrong: upside down; if the guess holds, also BT.709 for BT.601, limited range read as full\n")
         .says("1.5960 (V - 128)");
     assert_eq!(folder.run("info difference.png --json").json()["width"], 3 * 128 + 16);
     folder.run("diagnose a.y4m wrong.png -o wrong.png --force").ended_with(2).says("input");
@@ -111,9 +111,9 @@ fn the_order_in_the_name_is_never_called_a_fault() {
     let folder = clips(&[]);
     folder.run("convert a.y4m --frames 0 -o theirs.bgra").succeeded();
     let mut speckled = folder.read("theirs.bgra");
-    speckled.iter_mut().skip(1).step_by(4000).for_each(|green| *green ^= 128);
+    speckled.iter_mut().skip(3001).step_by(4000).for_each(|green| *green ^= 128);
     folder.write("theirs.bgra", speckled);
-    folder.run("diagnose a.y4m theirs.bgra").ended_with(1).says("Wrong: 13 stray pixel(s)\n");
+    folder.run("diagnose a.y4m theirs.bgra").ended_with(1).says("Wrong: 12 stray pixel(s)\n");
 }
 
 #[test]

@@ -147,10 +147,13 @@ fn a_mosaic_is_developed_only_as_told() {
 #[test]
 fn short_and_planar_rgb_and_floats_read_as_ffmpeg_wrote_them() {
     let folder = Folder::new();
-    let right = folder.make("testsrc=s=64x48", "-frames:v 1 -pix_fmt rgb24 -f rawvideo -");
-    for (format, tolerance) in [("rgb565le", 8), ("bgr555be", 8), ("rgb444le", 17), ("gbrpf32le", 1), ("gbrapf32be", 1)]
+    // FFmpeg widens short samples by shifting or by repeating their bits, which is only near the exact scale.
+    for (format, tolerance) in [("rgb565le", 1), ("bgr555be", 1), ("rgb444le", 15), ("gbrpf32le", 1), ("gbrapf32be", 1)]
     {
-        folder.make("testsrc=s=64x48", &format!("-frames:v 1 -sws_flags accurate_rnd+full_chroma_int+full_chroma_inp -pix_fmt {format} -f rawvideo a.raw"));
+        folder.make("testsrc=s=64x48", &format!("-frames:v 1 -pix_fmt {format} -f rawvideo a.raw"));
+        let exact = "-sws_flags accurate_rnd+full_chroma_int+full_chroma_inp";
+        let right = folder
+            .ffmpeg(&format!("-f rawvideo -s 64x48 -pix_fmt {format} -i a.raw {exact} -pix_fmt rgb24 -f rawvideo -"));
         let ours = folder.convert(&format!("a.raw --size 64x48 --format {format}"));
         assert!(worst_difference(&ours, &right) <= tolerance, "{format}: {}", worst_difference(&ours, &right));
     }
@@ -183,7 +186,8 @@ clip = np.fromfile("clip.rgb", np.uint8).reshape(3, 48, 64, 3)
 planes = np.ascontiguousarray(clip.transpose(0, 3, 1, 2))
 arrays = dict(hwc=clip[0], chw=planes[0] / np.float32(255), nhwc=clip / 255, nchw=(planes / 255).astype("f2"))
 arrays |= dict(deep=clip[:1].astype(">u2") * 257, fortran=np.asfortranarray(clip[0]), image_bgr=clip[0, ..., ::-1])
-arrays |= dict(gray=clip[0, ..., 1], nv12=np.fromfile("clip.nv12", np.uint8).reshape(3, 72, 64))
+nv12 = np.fromfile("clip.nv12", np.uint8).reshape(3, 72, 64)
+arrays |= dict(gray=clip[0, ..., 1], nv12=nv12[0], three=nv12)
 arrays |= dict(ints=clip.astype(int), line=clip.ravel(), empty=clip[:0], objects=np.array([{}, 1]))
 for name, array in arrays.items():
     np.save(f"{name}.npy", array)
@@ -209,8 +213,9 @@ fn numpys_arrays_open_in_every_order_of_axes() {
     assert!(
         folder.convert("gray.npy --to source").into_iter().eq(clip.iter().copied().skip(1).step_by(3).take(64 * 48))
     );
-    assert!(folder.convert("nv12.npy --to source") == folder.read("clip.nv12"));
+    assert!(folder.convert("nv12.npy --to source") == folder.read("clip.nv12")[..64 * 72]);
     assert_eq!(folder.json("info nv12.npy")["height"], 48);
+    assert!(folder.convert("three.npy --format nv12") == folder.convert("clip.nv12 --size 64x48"));
     folder.run("compare hwc.npy fortran.npy").succeeded();
 }
 

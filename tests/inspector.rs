@@ -191,6 +191,27 @@ fn the_probe_interpolates_chroma_and_can_be_pinned() {
 }
 
 #[test]
+fn the_probe_shows_what_a_dump_stores() {
+    let folder = Folder::new();
+    // The bytes of so many pixels are repeated to fill the picture.
+    let floats: &[u8] = bytemuck::cast_slice(&[-2.25f32, 0.5, 7.0]);
+    for (format, bytes, pixels, stored) in [
+        ("rgbf32", floats, 1, &[-2.25, 0.5, 7.0][..]),
+        ("rgb565", &[0x41, 0xf8], 1, &[31.0, 2.0, 1.0]),
+        ("SRGGB10P", &[1, 200, 3, 4, 0b1100], 4, &[803.0]),
+    ] {
+        folder.write("a.raw", bytes.repeat(640 * 360 / pixels));
+        let window = Window::open(&folder, &format!("a.raw --size 640x360 --format {format}"));
+        window.resize(960, 402);
+        window.keys("x");
+        window.wait_for(|screen| require(screen.pixel(5, 5) != screen.pixel(700, 395), "the panel is not open"));
+        window.click(201, 151);
+        assert_eq!(copy_probe(&window, (201, 151))("Stored"), stored, "{format}");
+        window.quit();
+    }
+}
+
+#[test]
 fn the_pointer_finds_its_pixel_when_turned_stretched_and_on_hidpi() {
     let folder = Folder::new();
     let noise = Noise::write(&folder, (180, 640));

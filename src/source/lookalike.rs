@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use super::raw::{self, RawOptions, y4m};
+use super::raw::{self, RawOptions, npy, y4m};
 use crate::base::{Error, Result};
 use crate::sys::ffmpeg::{Demuxer, Probing};
 
@@ -60,7 +60,7 @@ pub fn objection(path: &Path, options: &RawOptions) -> Result<Option<String>> {
     }
     // Playlists, some stills and a dark grey Y4M are text too, and are read as what they are.
     let is_named_raw = raw::claims(path, options);
-    if start.starts_with(y4m::MAGIC) || !(is_named_raw || raw::might_be_raw(path)) {
+    if start.starts_with(y4m::MAGIC) || start.starts_with(npy::MAGIC) || !(is_named_raw || raw::might_be_raw(path)) {
         return Ok(None);
     }
     let is_dump =

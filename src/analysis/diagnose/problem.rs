@@ -154,6 +154,8 @@ impl Evaluator<'_> {
         let Some([[luma_x, luma_y], [x, y]]) = self.places(point) else { return [f32::NAN; 3] };
         let source = &self.problem.source;
         let [u, v] = match source.format.model {
+            // The second sample of a split pair lies beyond the row there.
+            _ if self.recipe.reading.splits_pairs && x + 1 == self.problem.width() => [f32::NAN; 2],
             Model::Gray => [128.0 * self.problem.depths.source_scale(); 2],
             _ => self.upsampler.at(&source.samples, self.inputs[1], self.inputs[2], x, y),
         };

@@ -22,7 +22,9 @@ const STRAY_ONE_IN: usize = 1000;
 /// Fewer pixels of one colour than this are stray, and not a part that was never written.
 const FEWEST_UNWRITTEN: usize = 32;
 /// Pixels with equal samples must have equal errors this often, or the errors are noise and not arithmetic.
-const REPEATABLE_SHARE: f32 = 0.7;
+const REPEATABLE_SHARE: f32 = 0.5;
+/// Errors count as equal within this many codes, which leaves room for dither and for chroma that was rounded.
+const REPEATED_CODES: f32 = 2.5;
 /// The statistics look at about this many pixels.
 const SAMPLED: usize = 200_000;
 
@@ -152,7 +154,8 @@ impl ErrorMap {
         let judged = self.judged();
         remainder.imprecision = self.errors.iter().flatten().copied().max()?;
         remainder.is_inexact = self.beyond(1).len() as f32 > judged as f32 * MAX_MISSED;
-        (remainder.imprecision <= tolerance || self.is_repeatable(&evaluator, tolerance)).then_some(remainder)
+        let code = problem.depths.tolerance();
+        (remainder.imprecision <= tolerance || self.is_repeatable(&evaluator, tolerance, code)).then_some(remainder)
     }
 
     /// Errors up to this are like those of all the other pixels.
@@ -257,16 +260,19 @@ impl ErrorMap {
     }
 
     /// Arithmetic makes the same error whenever it has the same samples. Compression, scaling and motion do not.
-    fn is_repeatable(&self, evaluator: &Evaluator<'_>, tolerance: u8) -> bool {
+    fn is_repeatable(&self, evaluator: &Evaluator<'_>, tolerance: u8, code: f32) -> bool {
         let mut earlier = HashMap::new();
         let (mut pairs, mut alike) = (0, 0);
         for (index, error) in self.errors.iter().enumerate().step_by(self.errors.len().div_ceil(SAMPLED) | 1) {
             let Some(error) = *error else { continue };
-            let samples =
-                evaluator.samples([index % self.width, index / self.width]).map(|sample| (sample + 0.5) as i32);
-            if let Some(before) = earlier.insert(samples, error).filter(|_| error > tolerance) {
+            let point = [index % self.width, index / self.width];
+            let (samples, theirs) = (evaluator.samples(point), evaluator.theirs(point));
+            let values = evaluator.values(samples);
+            let residuals = [0, 1, 2].map(|at| evaluator.calculator.residual(values[at], theirs[at]).unwrap_or(0.0));
+            let before = earlier.insert(samples.map(|sample| (sample + 0.5) as i32), residuals);
+            if let Some(before) = before.filter(|_| error > tolerance) {
                 pairs += 1;
-                alike += usize::from(before.abs_diff(error) <= 2);
+                alike += usize::from((0..3).all(|at| (before[at] - residuals[at]).abs() <= REPEATED_CODES * code));
             }
         }
         alike as f32 >= REPEATABLE_SHARE * pairs as f32

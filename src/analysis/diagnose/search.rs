@@ -14,9 +14,9 @@ use super::moves::{self, Move};
 use super::problem::{Problem, Tally};
 use super::recipe::Recipe;
 use super::registration::Registration;
-use super::stride;
 use super::subset::PixelSubset;
 use super::thresholds::*;
+use super::{DEFAULT_TOLERANCE, stride};
 use crate::media::color::Matrix;
 use crate::media::format::Model;
 
@@ -63,8 +63,11 @@ pub fn search<'a>(problem: &'a Problem, registrations: &[Registration]) -> (Reci
     if is_doubtful(&mut subset, &best) {
         // These faults change colours beyond recognition, so no descent leads to them.
         let nearest = placed.with(|it| it.chroma.kernels = [FilterKernel::Nearest; 2]);
-        let flips = [nearest, nearest.with(|it| it.geometry.flip ^= true)];
-        let starts = flips.into_iter().flat_map(|start| moves::sample_faults(problem, start));
+        // Those that garble the luma also mislead the registration.
+        let upright = Recipe { chroma: nearest.chroma, ..problem.correct };
+        let places = [nearest, upright, upright.with(|it| it.geometry.flip = true)];
+        let places = places.into_iter().skip(usize::from(places[1..].contains(&nearest)));
+        let starts = places.flat_map(|start| moves::sample_faults(problem, start));
         let mistaken = MISTAKES.iter().map(|mistake| nearest.with(|it| it.arithmetic.mistake = Some(mistake)));
         let misread = explore(
             &mut subset,
@@ -73,7 +76,7 @@ pub fn search<'a>(problem: &'a Problem, registrations: &[Registration]) -> (Reci
         );
         best = prefer_standard(&mut subset, best, misread);
     }
-    if subset.score(&best).missed > KEEP_SEARCHING_MISSED {
+    if subset.score(&best).missed > KEEP_SEARCHING_MISSED && !is_near(&subset, &best) {
         let mut starts = stride::likely(problem);
         starts.extend(stride::chroma_offsets(
             problem,
@@ -130,9 +133,18 @@ fn allow_inexact_filter(subset: &PixelSubset<'_>, best: Recipe) -> Recipe {
     if has_filter && far > NEGLIGIBLE_MISSED && still_far == 0.0 { loose } else { best }
 }
 
+/// Whether all that a recipe leaves could come from imprecise arithmetic. The cost cannot tell: it favours a recipe that
+/// is exact in most places and far off in some over one that is a little off everywhere.
+fn is_near(subset: &PixelSubset<'_>, recipe: &Recipe) -> bool {
+    subset.share_beyond(recipe, NEAR_CODES) == 0.0
+}
+
 /// Picks the cheaper of two recipes. A fit can mimic many known mistakes and tells the user less, so a fitted `best`
 /// stays only if it also explains more pixels.
 fn prefer_standard(subset: &mut PixelSubset<'_>, best: Recipe, other: Recipe) -> Recipe {
+    if is_near(subset, &best) && !is_near(subset, &other) {
+        return best;
+    }
     let replaces_fit = best.arithmetic.fitted.is_some() && other.arithmetic.fitted.is_none();
     if replaces_fit && subset.score(&other).missed <= subset.score(&best).missed + NEGLIGIBLE_MISSED {
         return other;
@@ -170,13 +182,14 @@ fn allow_any_filter(subset: &mut PixelSubset<'_>, best: Recipe, tally: &Tally) -
             return None;
         }
         (Some(found), _) => found,
-        (None, fitted) => {
-            fitted.map(loosen).filter(|it| !is_settled && subset.missed_by(it) <= UNKNOWN_FILTER_MAX_MISSED)?
-        }
+        (None, _) if is_settled || is_near(subset, &best) => return None,
+        (None, fitted) => fitted.map(loosen).filter(|it| subset.missed_by(it) <= UNKNOWN_FILTER_MAX_MISSED)?,
     };
     let better = problem.tally(&loose);
-    let is_much_better = better.far * UNKNOWN_FILTER_FAR_FACTOR <= tally.far
-        && better.missed * UNKNOWN_FILTER_MISSED_FACTOR <= tally.missed;
+    let is_tolerated = |tally: &Tally| tally.max_excess <= f32::from(DEFAULT_TOLERANCE) * problem.depths.tolerance();
+    let removes_far =
+        better.far * UNKNOWN_FILTER_FAR_FACTOR <= tally.far || (is_tolerated(&better) && !is_tolerated(tally));
+    let is_much_better = removes_far && better.missed * UNKNOWN_FILTER_MISSED_FACTOR <= tally.missed;
     is_much_better.then_some((loose, better))
 }
 
@@ -277,7 +290,12 @@ fn refine(subset: &mut PixelSubset<'_>, recipe: Recipe, more: &[Move]) -> Recipe
     let Some(fitted) = best_fit(subset, standard) else { return standard };
     // A fit can also lead out of a local minimum, to a standard that the descent missed.
     let second = nearest_standard(subset, fitted);
-    let standard = cheapest(subset, [standard, second]);
+    let mut standard = cheapest(subset, [standard, second]);
+    // Under imprecise arithmetic, only the fit shows which chroma filter is theirs.
+    let unfitted = fitted.with(|it| it.arithmetic.fitted = None);
+    if !is_near(subset, &standard) && is_near(subset, &unfitted) {
+        standard = unfitted;
+    }
     let score = subset.score(&standard);
     let is_apart = distance(problem, &standard, &fitted) > FIT_MIN_DISTANCE;
     let fit_score = subset.score(&fitted);

@@ -71,8 +71,10 @@ pub fn find(
         let contradiction = if is_stated(&incumbent) { 0.0 } else { UNNAMED_FORMAT + MARGIN };
         to_beat = search.total(incumbent)? + contradiction + if fills_file { -MARGIN } else { PARTIAL_FRAME - MARGIN };
     }
+    // Drawn content is smooth in many formats, so it cannot argue for both another format and gaps.
+    let settled = incumbent.filter(|it| is_stated(it) && it.fills_file(content) && !search.roughness.is_photographic());
     let mut scored = Vec::new();
-    for &(format, _) in &formats.all {
+    for &(format, _) in formats.all.iter().filter(|known| settled.is_none_or(|it| it.format() == known.0)) {
         for candidate in search.candidates(format, size, pitches)? {
             let options = candidate.options(input.options);
             // The ranking has already had its say on plain ones.

@@ -26,6 +26,8 @@ const HEADER: f32 = 0.1;
 /// by chance.
 const FREE_HEIGHT: f32 = 0.12;
 const PADDING: f32 = 0.12;
+/// Three grey frames of floats are nearly always the three planes of a tensor.
+const THREE_GREY_FRAMES: f32 = 0.15;
 
 /// These are the formats to try. All store their samples alike, which makes their roughness comparable.
 pub struct FormatList {
@@ -124,6 +126,7 @@ impl<'a> Prior<'a> {
             (candidate.offset > 0, HEADER),
             (!fills_file && !is_stated, FREE_HEIGHT),
             (!has_stated_padding, PADDING),
+            (format.is_float() && format.model == Model::Gray && candidate.frames(content) == 3, THREE_GREY_FRAMES),
             (self.is_graphics && is_stated && is_default_format, -DEFAULT_FORMAT),
             (self.is_graphics && self.contradicts_name(candidate, is_stated, has_stated_padding), DECISIVE),
         ];
