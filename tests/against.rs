@@ -254,7 +254,7 @@ fn an_rgb_second_input_is_diagnosed() {
     let folder = Folder::new();
     folder.make(&moving("320x180", 2), "a.y4m");
     folder.ffmpeg("-i a.y4m -vf scale=in_range=full -pix_fmt rgb24 -f rawvideo b.rgb");
-    let window = Window::open(&folder, "a.y4m --against b.rgb --paused");
+    let window = Window::open(&folder, "a.y4m --range limited --against b.rgb --paused");
     window.wait_for_log("frame 0: Wrong: limited range read as full");
     window.keys("period");
     window.wait_for_log("frame 1: Wrong: limited range read as full");

@@ -19,13 +19,16 @@ def convert(setting: Setting) -> Iterator[Row]:
         # Both are told the size and the format.
         options: str = f"--size 1920x1080 --format {pixel_format} -q --backend cpu --to rgb24 -o -"
         command: list[object] = [setting.lumaplay, "convert", clip, *options.split()]
-        alone: float = FRAMES / wall_seconds([*command, "--threads", 1])
+        # A second thread reads ahead, and must not have a core of its own.
+        pinned: list[object] = ["taskset", "--cpu-list", min(os.sched_getaffinity(0))]
+        alone: float = FRAMES / wall_seconds([*pinned, *command, "--threads", 1])
         # zimg has no packed formats, so FFmpeg packs for it. Being let off that is its best case.
         for peer, filters in (("zscale", f"{zscale},format=rgb24"), ("zscale, left planar", zscale)):
-            seconds: float = wall_seconds([*FFMPEG, "-filter_threads", 1, *read, "-vf", filters, "-f", "null", "-"])
-            yield Row(f"{pixel_format} to RGB24, 1080p, one thread", "fps", alone, peer, FRAMES / seconds, 1.5)
+            write: list[object] = ["-vf", filters, "-f", "null", "-"]
+            seconds: float = wall_seconds([*pinned, *FFMPEG, "-filter_threads", 1, *read, *write])
+            yield Row(f"{pixel_format} to RGB24, 1080p, one core", "fps", alone, peer, FRAMES / seconds, 1.5)
         yield Row(
-            f"The same on {os.cpu_count()} threads", "fps", FRAMES / wall_seconds(command), "one thread", alone, 1
+            f"The same on {os.cpu_count()} cores", "fps", FRAMES / wall_seconds(command), "one core", alone, 1
         )
 
 

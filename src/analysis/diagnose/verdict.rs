@@ -16,6 +16,8 @@ use super::wording::{Words, words};
 /// Faults are reported only if they explain more than this many pixels for each one that stays far off. Most of a dark
 /// or flat picture is explained by any recipe, so the share of explained pixels alone proves little.
 const GAINED_PER_STRAY_PIXEL: usize = 3;
+/// swscale's arithmetic is up to this many codes off. One more comes from how it rounds the chroma that it filters.
+const SWSCALE_CODES: f32 = 3.0;
 /// The size of each finding is measured on this many pixels.
 const MEASURED_PIXELS: usize = 8192;
 
@@ -77,7 +79,11 @@ impl Judge<'_> {
         let code = problem.depths.tolerance();
         let max_excess =
             |recipe: &Recipe| if *recipe == best { tally.max_excess } else { problem.tally(recipe).max_excess };
-        let is_tolerated = |excess: f32| excess <= f32::from(self.tolerance) * code;
+        let without_filter = |excess: f32| match best.arithmetic.rounding.is_coarse() {
+            true if excess <= (SWSCALE_CODES + 1.0) * code => excess.min(SWSCALE_CODES * code),
+            _ => excess,
+        };
+        let is_tolerated = |excess: f32| without_filter(excess) <= f32::from(self.tolerance) * code;
         let named = self.with_nearby_standard(best);
         let mut dependences =
             if named.arithmetic.fitted.is_none() { self.guesses.dependences(&named) } else { Vec::new() };
@@ -112,17 +118,20 @@ impl Judge<'_> {
                 }
                 _ => map.map_or(Some(Remainder::default()), |map| map.explain(problem, &best, self.tolerance)),
             };
+            let remainder = remainder.or_else(|| is_tolerated(tally.max_excess).then(Remainder::default));
             let gained = tally.explained().saturating_sub(own_tally.explained());
             let has_faults = findings.iter().any(|finding| finding.fault);
             match remainder.filter(|it| !has_faults || it.is_inexact || gained >= GAINED_PER_STRAY_PIXEL * it.stray) {
-                Some(remainder) => {
+                Some(mut remainder) => {
+                    remainder.imprecision = (without_filter(f32::from(remainder.imprecision) * code) / code) as u8;
                     findings.extend(self.findings_in(remainder, best, own_tally.max_excess, has_faults));
                     Verdict::Wrong
                 }
                 None => Verdict::Unexplained,
             }
         };
-        Judgement { verdict, findings, dependences, leftover, error_with_own_filter: own_tally.max_excess }
+        let error_with_own_filter = without_filter(own_tally.max_excess);
+        Judgement { verdict, findings, dependences, leftover, error_with_own_filter }
     }
 
     /// Leaves out a fit that is near a standard, so that the standard's matrix and range can be named.

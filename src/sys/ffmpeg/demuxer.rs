@@ -84,6 +84,11 @@ impl Demuxer {
             false => Error::input(path, "not a video that FFmpeg can read; if it is raw, give --size and --format"),
         };
 
+        let refusal = |error| match error {
+            ffmpeg_next::Error::Other { errno: libc::ENOMEM } => Error::io(path)(io::ErrorKind::OutOfMemory.into()),
+            _ => not_video(),
+        };
+
         // The prefix stops a name such as "http:x" or "a:b" from being read as a protocol.
         let url = CString::new([b"file:", path.as_os_str().as_bytes()].concat()).map_err(|_| not_video())?;
         let mut options = Dictionary::new();
@@ -103,7 +108,7 @@ impl Demuxer {
             ffi::av_dict_free(&mut options);
             status
         };
-        check(status).map_err(|_| not_video())?;
+        check(status).map_err(refusal)?;
         // SAFETY: the context is open, and ours.
         let input = unsafe { Input::wrap(raw) };
         let header_tags = input.streams().map(|stream| Track::new(&stream).video.tags).collect();
@@ -132,7 +137,7 @@ impl Demuxer {
             // SAFETY: the context is open.
             let probe = || unsafe { ffi::avformat_find_stream_info(raw, ptr::null_mut()) };
             let (status, logged_error) = catch_demuxer_errors(probe);
-            check(status).map_err(|_| not_video())?;
+            check(status).map_err(refusal)?;
             demuxer.has_met_damage = logged_error;
         }
         Ok(demuxer)

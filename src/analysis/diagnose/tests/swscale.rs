@@ -45,10 +45,8 @@ fn swscale_is_explained_with_any_flags() {
             let name = format!("{source} {format} {flags} {output} {matrix}");
             let (source, theirs) =
                 through_swscale(source, format, &format!("flags={flags}:in_color_matrix={matrix}"), output);
-            // By default swscale rounds deep samples to 8 bits first, which costs one code more.
-            let tolerance = if source.format().depth() > 8 { 4 } else { DEFAULT_TOLERANCE };
             let color = color(&source, Matrix::Bt709, Range::Limited);
-            let found = Subject { tolerance, ..Subject::new(&source, &color) }.diagnose(Theirs::Raw(&theirs)).unwrap();
+            let found = Subject::new(&source, &color).diagnose(Theirs::Raw(&theirs)).unwrap();
 
             let faults = found.findings.iter().filter(|finding| finding.fault).count();
             if (found.verdict, found.best.matrix, faults) != (verdict, matrix, usize::from(verdict == Verdict::Wrong)) {
