@@ -19,7 +19,7 @@ random = np.random.default_rng(1)
 
 
 def frames_of(path, width, height, pixel_format):
-    repeat = ["-stream_loop", "2"] if Path(path).suffix in (".png", ".jpg", ".y4m") else []
+    repeat = {".png": ["-loop", "1"], ".jpg": ["-loop", "1"], ".y4m": ["-stream_loop", "2"]}.get(Path(path).suffix, [])
     output = f"-vf scale={width}:{height} -frames:v 3 -pix_fmt {pixel_format} -f rawvideo -".split()
     done = subprocess.run(["ffmpeg", "-v", "error", *repeat, "-i", path, *output], stdout=subprocess.PIPE, check=True)
     return np.frombuffer(done.stdout, np.uint8).reshape(3, -1)

@@ -27,9 +27,7 @@ def convert(setting: Setting) -> Iterator[Row]:
             write: list[object] = ["-vf", filters, "-f", "null", "-"]
             seconds: float = wall_seconds([*pinned, *FFMPEG, "-filter_threads", 1, *read, *write])
             yield Row(f"{pixel_format} to RGB24, 1080p, one core", "fps", alone, peer, FRAMES / seconds, 1.5)
-        yield Row(
-            f"The same on {os.cpu_count()} cores", "fps", FRAMES / wall_seconds(command), "one core", alone, 1
-        )
+        yield Row(f"The same on {os.cpu_count()} cores", "fps", FRAMES / wall_seconds(command), "one core", alone, 1)
 
 
 def window(setting: Setting) -> Iterator[Row]:

@@ -109,8 +109,23 @@ pub fn search<'a>(problem: &'a Problem, registrations: &[Registration]) -> (Reci
     let (best, tally) = allow_any_filter(&mut subset, best, &tally).unwrap_or((best, tally));
     let named = allow_inexact_filter(&subset, best);
     let named = prefer_common_matrix(&mut subset, named);
+    let named = drop_unproven_faults(&mut subset, named);
     let tally = if named == best { tally } else { problem.tally(&named) };
     (named, subset, tally)
+}
+
+/// In pale colours, a wrong matrix or range can mimic the bias of imprecise arithmetic. Such a fault is named only if
+/// the largest error is greater without it.
+fn drop_unproven_faults(subset: &mut PixelSubset<'_>, best: Recipe) -> Recipe {
+    if subset.score(&best).missed <= MAX_MISSED || !is_near(subset, &best) {
+        return best;
+    }
+    let correct = &subset.problem.correct;
+    let limit = subset.largest_error(&best) + subset.problem.depths.tolerance();
+    let plain = best.without(Cause::Rounding, correct);
+    let faultless = plain.faults(correct).fold(plain, |recipe, fault| recipe.without(fault, correct));
+    let milder = std::iter::once(faultless).chain(plain.faults(correct).map(|fault| plain.without(fault, correct)));
+    milder.filter(|recipe| *recipe != plain).find(|recipe| subset.largest_error(recipe) <= limit).unwrap_or(best)
 }
 
 /// Names BT.601 or BT.709 in place of its rare near twin, unless only that twin gives their picture exactly.

@@ -63,6 +63,10 @@ impl<'a> PixelSubset<'a> {
         self.errors(recipe).filter(|&error| error > limit).count() as f32 / self.points.len() as f32
     }
 
+    pub fn largest_error(&self, recipe: &Recipe) -> f32 {
+        self.errors(recipe).fold(0.0, f32::max)
+    }
+
     pub fn missed_by(&self, recipe: &Recipe) -> f32 {
         self.share_beyond(recipe, 1.0)
     }

@@ -127,7 +127,10 @@ pub fn short_rgb(probes: &[&[u8]]) -> Option<PixelFormat> {
         let is_varied = |index: usize| distinct(rows[index].iter().flatten().map(|&code| code.into())) > 5;
         let [green, blue, red] = [0, 1, 2].map(|index| changes(index, LAG));
         let least = correlation(&green, &blue).min(correlation(&green, &red));
-        (least > 0.35 && (0..3).all(|index| is_smooth(index) && is_varied(index))).then_some(least)
+        // In bytes that are not such words, the lower fields hold low bits, which move many times as far as the top ones.
+        let travel = |changes: &[u8]| mean(changes.iter().map(|change| f32::from(change.abs_diff(128))));
+        let is_even = travel(&green) < 2.0 * travel(&red) && travel(&blue) < 3.0 * travel(&red);
+        (least > 0.35 && is_even && (0..3).all(|index| is_smooth(index) && is_varied(index))).then_some(least)
     };
     let is_short = |format: &PixelFormat| {
         matches!(format.packing, Packing::Bits(_)) && format.name().starts_with("rgb") && format.word.bytes() == 2

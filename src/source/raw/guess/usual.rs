@@ -78,8 +78,14 @@ pub fn formats(estimate: &StorageEstimate) -> Vec<(PixelFormat, f32)> {
                 .find(|&format| is_arranged_like(format, like))
                 .map(|format| (format, rarity));
         }
-        // Floats are nearly always a network's planes, or an image's pixels.
-        let rarity = if estimate.storage.word.is_float() && like.name() == "rgbp" { 0.07 } else { rarity };
+        let word = estimate.storage.word;
+        let rarity = match like.name() {
+            // Floats are nearly always a network's planes, or an image's pixels.
+            "rgbp" if word.is_float() => 0.07,
+            // Three planes of deep integers are more often three frames of grey.
+            "rgbp" | "gbrp" if word != Word::U8 => rarity + 0.25,
+            _ => rarity,
+        };
         let is_variant = |format: &&PixelFormat| format.word == like.word || like.depth == 8;
         let variants = stored.iter().filter(is_variant).filter(|&&format| is_arranged_like(format, like));
         // MSB-aligned planar samples get the 16-bit format's name, which every other program knows.
