@@ -115,13 +115,13 @@ pub fn search<'a>(problem: &'a Problem, registrations: &[Registration]) -> (Reci
 }
 
 /// In pale colours, a wrong matrix or range can mimic the bias of imprecise arithmetic. Such a fault is named only if
-/// the largest error is greater without it.
+/// it halves the largest error.
 fn drop_unproven_faults(subset: &mut PixelSubset<'_>, best: Recipe) -> Recipe {
     if subset.score(&best).missed <= MAX_MISSED || !is_near(subset, &best) {
         return best;
     }
     let correct = &subset.problem.correct;
-    let limit = subset.largest_error(&best) + subset.problem.depths.tolerance();
+    let limit = (2.0 * subset.largest_error(&best)).min(NEAR_CODES * subset.problem.depths.tolerance());
     let plain = best.without(Cause::Rounding, correct);
     let faultless = plain.faults(correct).fold(plain, |recipe, fault| recipe.without(fault, correct));
     let milder = std::iter::once(faultless).chain(plain.faults(correct).map(|fault| plain.without(fault, correct)));

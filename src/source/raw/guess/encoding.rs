@@ -113,9 +113,12 @@ fn has_low_bits_last(bytes: &[u8], samples: usize) -> bool {
 pub fn short_rgb(probes: &[&[u8]]) -> Option<PixelFormat> {
     /// Over this many pixels, the changes of a picture outweigh its noise.
     const LAG: usize = 12;
+    // A word of two equal bytes is black, white or a pair of 8-bit samples. Its fields would follow each other too.
+    let unequal = |probe: &&[u8]| probe.chunks_exact(2).filter(|word| word[0] != word[1]).flatten().copied().collect();
+    let probes: Vec<Vec<u8>> = probes.iter().map(unequal).filter(|bytes: &Vec<u8>| bytes.len() > 4 * LAG).collect();
     let likeness = |format: PixelFormat| {
         let rows = [0, 1, 2].map(|index| {
-            let row = |probe: &&[u8]| (0..probe.len() / 2).map(|x| format.read(probe, index, x) as u8).collect();
+            let row = |probe: &Vec<u8>| (0..probe.len() / 2).map(|x| format.read(probe, index, x) as u8).collect();
             probes.iter().map(row).collect::<Vec<Vec<u8>>>()
         });
         let changes = |index: usize, lag: usize| -> Vec<u8> {
@@ -127,10 +130,7 @@ pub fn short_rgb(probes: &[&[u8]]) -> Option<PixelFormat> {
         let is_varied = |index: usize| distinct(rows[index].iter().flatten().map(|&code| code.into())) > 5;
         let [green, blue, red] = [0, 1, 2].map(|index| changes(index, LAG));
         let least = correlation(&green, &blue).min(correlation(&green, &red));
-        // In bytes that are not such words, the lower fields hold low bits, which move many times as far as the top ones.
-        let travel = |changes: &[u8]| mean(changes.iter().map(|change| f32::from(change.abs_diff(128))));
-        let is_even = travel(&green) < 2.0 * travel(&red) && travel(&blue) < 3.0 * travel(&red);
-        (least > 0.35 && is_even && (0..3).all(|index| is_smooth(index) && is_varied(index))).then_some(least)
+        (least > 0.35 && (0..3).all(|index| is_smooth(index) && is_varied(index))).then_some(least)
     };
     let is_short = |format: &PixelFormat| {
         matches!(format.packing, Packing::Bits(_)) && format.name().starts_with("rgb") && format.word.bytes() == 2
