@@ -7,7 +7,7 @@ BUILD_PACKAGES=(build-essential pkg-config clang libclang-dev libasound2-dev
 DISPLAY_PACKAGES=(libgl1 libglx-mesa0 libgl1-mesa-dri libegl1 libegl-mesa0
   libx11-xcb1 libxcursor1 libxi6 libxrandr2 libxkbcommon-x11-0 libwayland-client0 libwayland-egl1)
 TEST_PACKAGES=(ffmpeg xvfb xdotool openbox weston xz-utils zstd lz4 bzip2 zip p7zip-full libavif-bin mkvtoolnix dbus-daemon
-  libyuv0 gstreamer1.0-tools gstreamer1.0-plugins-base)
+  libyuv0 gstreamer1.0-tools gstreamer1.0-plugins-base cmake)
 PYTHON_TOOLS=${CARGO_TARGET_DIR:-target}/python-tools/bin
 
 # Installs the Debian packages that are missing. Elsewhere it names them and carries on.
@@ -40,11 +40,16 @@ need_test_tools() {
   need_build_tools "${TEST_PACKAGES[@]}"
 }
 
-# Puts scripts/requirements.txt into a virtual environment, whose programs are in $PYTHON_TOOLS.
-need_python_tools() {
-  cmp -s scripts/requirements.txt "$PYTHON_TOOLS/../requirements.txt" && return
+# Puts the packages that the file $2 lists into a virtual environment in the folder $1.
+need_environment() {
+  cmp -s "$2" "$1/requirements.txt" && return
   need_packages python3-venv
-  python3 -m venv "${PYTHON_TOOLS%/bin}"
-  "$PYTHON_TOOLS/python" -m pip install --quiet --disable-pip-version-check -r scripts/requirements.txt
-  cp scripts/requirements.txt "$PYTHON_TOOLS/.."
+  python3 -m venv "$1"
+  "$1/bin/python" -m pip install --quiet --disable-pip-version-check -r "$2"
+  cp "$2" "$1/requirements.txt"
+}
+
+# Its programs are then in $PYTHON_TOOLS.
+need_python_tools() {
+  need_environment "${PYTHON_TOOLS%/bin}" scripts/requirements.txt
 }

@@ -10,7 +10,7 @@ const FLOORS: [&[&str]; 9] = [
     &["media"],
     &["sys"],
     &["frame"],
-    &["process", "source"],
+    &["live", "process", "source"],
     &["decode"],
     &["analysis", "api", "output"],
     &["player"],

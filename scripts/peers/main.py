@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import commands
+import from_python
 import on_cpu
 import on_gpu
 from measure import Report, Row, Setting, output_of, report_of
@@ -22,6 +23,9 @@ GPU_PARTS: list[Part] = [
     on_gpu.usage,
     on_gpu.raw,
     on_gpu.minute,
+    from_python.python_readers,
+    from_python.python_short_clips,
+    from_python.python_pictures,
 ]
 
 

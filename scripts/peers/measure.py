@@ -34,10 +34,10 @@ class Row:
     target: float | None
 
     def __str__(self) -> str:
-        is_rate: bool = self.unit in ("fps", "pairs/s", "GB/s", "frames")
+        is_rate: bool = self.unit in ("fps", "pairs/s", "clips/s", "GB/s", "frames")
         lead: float = self.ours / self.theirs if is_rate else self.theirs / self.ours
         figures: str = f"{self.ours:.4g} {self.unit} | {self.peer}: {self.theirs:.4g}"
-        aim: str = "" if self.target is None else f"{self.target:g}x{'' if lead >= self.target else ', missed'}"
+        aim: str = "" if self.target is None else f"{self.target:.2g}x{'' if lead >= self.target else ', missed'}"
         return f"| {self.what} | {figures} | {lead:.2f}x | {aim} |"
 
 

@@ -5,6 +5,7 @@ use std::ffi::c_void;
 use std::fmt;
 use std::sync::Arc;
 
+use super::convert::blaming_no_one;
 use crate::base::{Error, Result};
 use crate::frame::{DeviceView, Scan};
 use crate::media::color::{ChromaFilter, ColorSettings, ColorTags, Matrix, Origin, Primaries, Range, Siting, Transfer};
@@ -15,7 +16,7 @@ use crate::sys::cuda::{Context, Rows, Stream};
 
 /// Rows of bytes in GPU memory. Any address and pitch will do; multiples of 16 are fastest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct DevicePlane(Rows);
+pub struct DevicePlane(pub(super) Rows);
 
 impl DevicePlane {
     /// From a `CUdeviceptr`, or a runtime-API pointer `as u64`, and the bytes from one row to the next.
@@ -78,11 +79,7 @@ impl DeviceConverter {
             let source = DeviceView::new(self.format, self.plan.size(), &planes)?;
             self.kernels.launch(&Stream::borrowed(&self.context, stream.cast()), &self.plan, source, target.0)
         }
-        .map_err(|error| match error {
-            // A fault in a kernel sticks to the context, and here it may well be the caller's.
-            Error::Internal(reason) => Error::Gpu(reason),
-            other => other,
-        })
+        .map_err(blaming_no_one)
     }
 }
 
@@ -160,9 +157,8 @@ impl DeviceConverterBuilder {
         let context = unsafe { Context::borrowed(context.cast())? };
         let color = self.settings.resolve(ColorTags::default(), self.format, self.size);
         let plan = Conversion::new(self.format, self.size, self.scan, &color, self.output);
-        let (mut kernels, stream) = (Kernels::new(&context), Stream::new(&context)?);
-        kernels.prepare(&stream, &plan)?;
-        stream.synchronize()?;
+        let mut kernels = Kernels::new(&context);
+        kernels.prepare(&plan)?;
         Ok(DeviceConverter { context, kernels, format: self.format, plan })
     }
 }

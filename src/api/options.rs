@@ -1,12 +1,14 @@
 //! Saying how a video is read.
 
+use std::num::NonZeroUsize;
 use std::path::Path;
 
-use super::{RgbFormat, Video};
+use super::{DecoderPool, RgbFormat, Video};
 use crate::base::Result;
 use crate::decode::{Backend, Choices, DecoderChoice};
 use crate::media::color::{ChromaFilter, Matrix, Origin, Primaries, Range, Siting, Transfer};
 use crate::media::format::{PixelFormat, Size};
+use crate::media::names::{number, numbers, switch, variant};
 use crate::process::deinterlace::Deinterlace;
 use crate::source::SourceOptions;
 
@@ -18,11 +20,18 @@ pub struct VideoBuilder {
     pub(crate) source: SourceOptions,
     pub(super) choices: Choices,
     pub(super) deinterlace: Deinterlace,
+    pub(super) pool: Option<DecoderPool>,
 }
 
 impl VideoBuilder {
     pub(super) fn new(output: RgbFormat) -> Self {
-        Self { output, source: SourceOptions::default(), choices: Choices::default(), deinterlace: Deinterlace::Off }
+        Self {
+            output,
+            source: SourceOptions::default(),
+            choices: Choices::default(),
+            deinterlace: Deinterlace::Off,
+            pool: None,
+        }
     }
 
     /// Reads the file as bare samples, and guesses nothing about them.
@@ -168,6 +177,44 @@ impl VideoBuilder {
     pub fn cache(mut self, bytes: usize) -> Self {
         self.choices.cache_bytes = Some(bytes);
         self
+    }
+
+    /// Takes decoders and memory from `pool`, and leaves them there.
+    pub fn pool(mut self, pool: &DecoderPool) -> Self {
+        self.pool = Some(pool.clone());
+        self
+    }
+
+    /// Sets an option of the input or of the route by its name on the command line, with `_` for `-`. `cache` is in bytes.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`](crate::Error::Invalid) for another name, or a value that the option does not take.
+    pub fn option(mut self, name: &str, value: &str) -> Result<Self> {
+        let (raw, choices) = (&mut self.source.raw, &mut self.choices);
+        let count = || number::<NonZeroUsize>(name, value).map(|count| Some(count.get()));
+        match name {
+            "size" => raw.size = Some(value.parse()?),
+            "format" => raw.format = Some(value.parse()?),
+            "fps" => raw.rate = Some(value.parse()?),
+            "stride" => raw.strides = numbers(name, value)?,
+            "padded_height" => raw.padded_height = Some(number(name, value)?),
+            "plane_offsets" => raw.plane_offsets = numbers(name, value)?,
+            "frame_stride" => raw.frame_stride = Some(number(name, value)?),
+            "offset" => raw.offset = Some(number(name, value)?),
+            "stream" => self.source.stream = Some(number(name, value)?),
+            "deinterlace" => match switch(name, value) {
+                Ok(is_on) => self = self.deinterlace(is_on),
+                Err(_) => self.deinterlace = variant(name, value)?,
+            },
+            "decoder" => choices.decoder = variant(name, value)?,
+            "backend" => choices.backend = variant(name, value)?,
+            "gpu" => choices.gpu = Some(number(name, value)?),
+            "threads" => choices.threads = count()?,
+            "decoders" => choices.decoders = count()?,
+            "cache" => choices.cache_bytes = count()?,
+            _ => self.source.color.set(name, value)?,
+        }
+        Ok(self)
     }
 
     /// Opens anything that the `lumaplay` command does: a compressed, Y4M, NumPy or raw file, numbered files, a named pipe,

@@ -1,10 +1,15 @@
 //! Reading a file's frames as RGB.
 #![allow(unsafe_code)]
 
+mod batch;
+
 use std::ops::Range;
 use std::path::Path;
-use std::{fmt, iter};
+use std::time::Duration;
+use std::{fmt, io, iter};
 
+use super::pool::Lease;
+use super::results::ResultPool;
 use super::{DevicePixels, RgbFormat, RgbFrame, VideoBuilder};
 use crate::base::{Error, OwnedPool, Pool, Result};
 use crate::decode::{DecoderChoice, Device, FrameReader};
@@ -43,6 +48,9 @@ pub struct Video {
     device: Device,
     options: VideoBuilder,
     last_read: Option<usize>,
+    lease: Option<Lease>,
+    results: ResultPool,
+    is_interrupted: Option<Box<dyn Fn() -> bool + Send + Sync>>,
 }
 
 struct Pipeline {
@@ -55,10 +63,11 @@ struct Pipeline {
 }
 
 impl Pipeline {
-    fn new(source: &Source, device: &Device) -> Result<Self> {
+    fn new(source: &Source, device: &Device, lease: Option<&mut Lease>) -> Result<Self> {
+        let spare = lease.filter(|_| device.converts_on_gpu()).and_then(|lease| lease.converter.take());
         Ok(Self {
             reader: FrameReader::new(source, device),
-            converter: device.converter()?,
+            converter: spare.map_or_else(|| device.converter(), Ok)?,
             deinterlacer: Deinterlacer::default(),
             buffers: Pool::default(),
             threads: (!device.converts_on_gpu()).then(|| OwnedPool::new(device.threads())).transpose()?,
@@ -66,8 +75,8 @@ impl Pipeline {
     }
 }
 
-/// Converts a frame and says where its pixels are.
-type Delivery<Pixels> = fn(&mut Converter, &Pool<DeviceBuffer>, &Conversion, &Frame) -> Result<Pixels>;
+/// While the scan is waited for, the caller is asked this often whether to stop.
+const INTERRUPT_INTERVAL: Duration = Duration::from_millis(50);
 
 impl Video {
     /// Starts with what the file says about itself, and with the GPU if there is one.
@@ -78,7 +87,13 @@ impl Video {
     pub(super) fn open(path: &Path, options: &VideoBuilder) -> Result<Self> {
         let source = Source::open(path, &options.source)?;
         source.log_doubts();
-        let mut video = Self::new(source, Device::open(options.choices, Waiting::Unchanged)?, options.clone());
+        let (device, lease) = match &options.pool {
+            Some(pool) => pool.open_device(options.choices)?,
+            None => (Device::open(options.choices, Waiting::Unchanged)?, None),
+        };
+        let mut video = Self::new(source, device, options.clone());
+        video.results = lease.as_ref().map(Lease::results).unwrap_or_default();
+        video.lease = lease;
         video.source.require_decodable(options.choices.decoder == DecoderChoice::Nvdec)?;
         while let Err(error) = video.pipeline() {
             video.retreat(error, 0)?;
@@ -88,11 +103,21 @@ impl Video {
 
     /// The route in `options` is not used, as `device` has its own.
     pub(crate) fn new(source: Source, device: Device, options: VideoBuilder) -> Self {
-        Self { pipeline: None, source, device, options, last_read: None }
+        Self {
+            pipeline: None,
+            source,
+            device,
+            options,
+            last_read: None,
+            lease: None,
+            results: ResultPool::default(),
+            is_interrupted: None,
+        }
     }
 
     fn pipeline(&mut self) -> Result<&mut Pipeline> {
-        let pipeline = self.pipeline.take().map_or_else(|| Pipeline::new(&self.source, &self.device), Ok)?;
+        let pipeline =
+            self.pipeline.take().map_or_else(|| Pipeline::new(&self.source, &self.device, self.lease.as_mut()), Ok)?;
         Ok(self.pipeline.insert(pipeline))
     }
 
@@ -116,7 +141,62 @@ impl Video {
     /// # Errors
     /// [`Error::Io`] if the file cannot be read to its end.
     pub fn frame_count(&self) -> Result<usize> {
+        self.await_scan(usize::MAX)?;
         self.source.frame_count()
+    }
+
+    /// Whether there is such a frame. It waits only until the scan has got that far.
+    ///
+    /// # Errors
+    /// As for [`frame_count`](Self::frame_count).
+    pub fn has_frame(&self, number: usize) -> Result<bool> {
+        self.await_scan(number)?;
+        self.source.has_frame(number)
+    }
+
+    /// When the last frame ends. It waits as [`frame_count`](Self::frame_count) does.
+    ///
+    /// # Errors
+    /// As for [`frame_count`](Self::frame_count).
+    pub fn duration(&self) -> Result<Duration> {
+        self.frame_count()?;
+        Ok(self.source.timeline().end().since(Time::ZERO))
+    }
+
+    /// The number of the frame that is shown at `time`, or `None` if the video has ended by then.
+    ///
+    /// # Errors
+    /// As for [`frame_count`](Self::frame_count).
+    pub fn number_at(&self, time: Duration) -> Result<Option<usize>> {
+        let time = Time::from_seconds(time.as_secs_f64());
+        loop {
+            let (near, end) = {
+                let timeline = self.source.timeline();
+                (timeline.frame_near(time), timeline.end())
+            };
+            // How long the last known frame lasts is settled only by the next.
+            let has_next = self.has_frame(near + 1)?;
+            let timeline = self.source.timeline();
+            if timeline.frame_near(time) == near && (has_next || end == timeline.end()) {
+                return Ok((has_next || time < end).then_some(near));
+            }
+        }
+    }
+
+    /// Has `is_interrupted` asked between the frames of a batch, and while the scan is waited for. Once it says yes,
+    /// the call fails with an [`Error::Io`] of the kind `Interrupted`, and the video can still be used.
+    pub fn interrupt_when(&mut self, is_interrupted: impl Fn() -> bool + Send + Sync + 'static) {
+        self.is_interrupted = Some(Box::new(is_interrupted));
+    }
+
+    fn await_scan(&self, number: usize) -> Result<()> {
+        let Some(is_interrupted) = &self.is_interrupted else { return Ok(()) };
+        while !is_interrupted() {
+            if self.source.knows_of_within(number, INTERRUPT_INTERVAL) {
+                return Ok(());
+            }
+        }
+        Err(Error::io(self.source.path())(io::ErrorKind::Interrupted.into()))
     }
 
     /// The nominal frames a second. Each frame has its own [`time`](RgbFrame::time).
@@ -193,12 +273,10 @@ impl Video {
     }
 
     fn read_on_host(&mut self, number: usize, upcoming: impl Iterator<Item = usize> + Clone) -> Result<RgbFrame> {
-        loop {
-            match self.read(number, upcoming.clone(), |converter, _, plan, frame| converter.to_vec(plan, frame)) {
-                Ok(frame) => return Ok(frame),
-                Err(error) => self.retreat(error, number)?,
-            }
-        }
+        let plan = self.planner();
+        self.retreating(number, |video| {
+            video.read(number, upcoming.clone(), |converter, _, frame| converter.to_vec(&plan(frame)?, frame))
+        })
     }
 
     fn read_on_device(
@@ -206,13 +284,38 @@ impl Video {
         number: usize,
         upcoming: impl Iterator<Item = usize> + Clone,
     ) -> Result<RgbFrame<DevicePixels>> {
+        let plan = self.planner();
+        self.shedding(|video| {
+            video.read(number, upcoming.clone(), |converter, buffers, frame| {
+                convert_on_device(converter, buffers, &plan(frame)?, frame)
+            })
+        })
+    }
+
+    fn planner(&self) -> impl Fn(&Frame) -> Result<Conversion> + use<> {
+        let VideoBuilder { output, source: SourceOptions { color, .. }, .. } = self.options;
+        move |frame| frame.color(&color).require_supported().map(|()| Conversion::for_frame(frame, &color, output))
+    }
+
+    /// Tries again for as long as the device can retreat.
+    fn retreating<T>(&mut self, number: usize, mut attempt: impl FnMut(&mut Self) -> Result<T>) -> Result<T> {
+        loop {
+            match attempt(self) {
+                Ok(result) => return Ok(result),
+                Err(error) => self.retreat(error, number)?,
+            }
+        }
+    }
+
+    /// For results in GPU memory: tries again for as long as the device can shed memory.
+    fn shedding<T>(&mut self, mut attempt: impl FnMut(&mut Self) -> Result<T>) -> Result<T> {
         if !self.device.converts_on_gpu() {
             let reason = self.device.fallback().unwrap_or("the CPU was chosen to convert");
             return Err(Error::Gpu(format!("frames cannot be given in GPU memory: {reason}")));
         }
         loop {
-            let error = match self.read(number, upcoming.clone(), convert_on_device) {
-                Ok(frame) => return Ok(frame),
+            let error = match attempt(self) {
+                Ok(result) => return Ok(result),
                 Err(error) => error,
             };
             if error.is_gpu_memory_full() {
@@ -223,20 +326,20 @@ impl Video {
         }
     }
 
+    /// `deliver` converts the frame, and says where its pixels are.
     fn read<Pixels: Send>(
         &mut self,
         number: usize,
         upcoming: impl Iterator<Item = usize>,
-        deliver: Delivery<Pixels>,
+        deliver: impl FnOnce(&mut Converter, &Pool<DeviceBuffer>, &Frame) -> Result<Pixels> + Send,
     ) -> Result<RgbFrame<Pixels>> {
-        let VideoBuilder { output, deinterlace, source: SourceOptions { color, .. }, .. } = self.options;
+        let VideoBuilder { output, deinterlace, .. } = self.options;
         self.last_read = Some(number);
         let Pipeline { reader, converter, deinterlacer, buffers, threads } = self.pipeline()?;
         let window = reader.read_window(number, upcoming, deinterlace)?;
-        let mut convert = || {
+        let convert = || {
             let frame = window.picture(deinterlacer, converter.stream())?;
-            frame.color(&color).require_supported()?;
-            deliver(converter, buffers, &Conversion::for_frame(&frame, &color, output), &frame)
+            deliver(converter, buffers, &frame)
         };
         let pixels = match threads {
             Some(threads) => threads.install(convert),
@@ -267,6 +370,16 @@ fn convert_on_device(
     let queued = unsafe { converter.to_device(plan, frame, Rows { address: buffer.address(), pitch }) };
     converter.stream().map_or(Ok(()), Stream::synchronize).and(queued)?;
     Ok(DevicePixels(buffer))
+}
+
+impl Drop for Video {
+    fn drop(&mut self) {
+        if let Some((Pipeline { converter, .. }, lease)) = self.pipeline.take().zip(self.lease.as_mut())
+            && converter.stream().is_some_and(|stream| stream.synchronize().is_ok())
+        {
+            lease.converter = Some(converter);
+        }
+    }
 }
 
 impl fmt::Debug for Video {

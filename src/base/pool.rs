@@ -43,6 +43,13 @@ impl<T> Pool<T> {
         let buffer = reused.map_or_else(allocate, |(_, buffer)| Ok(buffer))?;
         Ok(Pooled { buffer: Some(buffer), bytes, home: Arc::downgrade(&self.0) })
     }
+
+    /// Frees the spare buffers beyond a total of `bytes`.
+    pub fn trim(&self, bytes: usize) {
+        let mut spare = self.0.lock().expect("no holder panics");
+        let kept = bytes / spare.bytes.max(1);
+        spare.buffers.truncate(kept);
+    }
 }
 
 /// A buffer that goes back to its pool when dropped.

@@ -55,6 +55,7 @@ pub struct OwnedPool {
 }
 
 impl OwnedPool {
+    /// A size of zero gives a thread for each core.
     pub fn new(size: usize) -> Result<Self> {
         let mut threads = Vec::new();
         let builder = rayon::ThreadPoolBuilder::new().num_threads(size).spawn_handler(|thread| {

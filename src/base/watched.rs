@@ -1,6 +1,7 @@
 //! A value that one thread grows and others wait on.
 
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 /// A holder that panics does not poison it, so that its panic can still be reported through it as an error.
 #[derive(Default)]
@@ -23,6 +24,12 @@ impl<T> Watched<T> {
         let result = change(&mut self.lock());
         self.changed.notify_all();
         result
+    }
+
+    /// Returns whether the value became ready in time.
+    pub fn wait_within(&self, timeout: Duration, is_ready: impl Fn(&T) -> bool) -> bool {
+        let waited = self.changed.wait_timeout_while(self.lock(), timeout, |value| !is_ready(value));
+        !waited.unwrap_or_else(PoisonError::into_inner).1.timed_out()
     }
 
     pub fn wait_until(&self, is_ready: impl Fn(&T) -> bool) -> MutexGuard<'_, T> {

@@ -16,7 +16,7 @@ use crate::base::{Error, Result};
 use crate::decode::{Choices, Device, FrameList, FrameReader};
 use crate::media::format::Size;
 use crate::output::{Destination, Inputs, average_rate};
-use crate::source::Source;
+use crate::source::{Source, SourceOptions};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -114,7 +114,8 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
 }
 
 fn measure(arguments: &Arguments, report: Report) -> Result<CompareReport> {
-    let (a_options, mut b_options) = (arguments.input.options(), arguments.second.options());
+    let a_options = SourceOptions { partner: Some(arguments.b.clone()), ..arguments.input.options() };
+    let mut b_options = arguments.second.options();
     let a = input::open(&arguments.a, &a_options)?;
     let list = arguments.frames.clone().unwrap_or_else(FrameList::all);
     let rotates = !arguments.no_rotate;
@@ -161,12 +162,20 @@ fn default_pairing(a: &Source, b: &Source) -> Result<PairBy> {
 }
 
 fn unequal_lengths(pairing: Pairing, a: &Source, b: &Source) -> Result<Option<[usize; 2]>> {
+    if a.is_live() {
+        return Ok(None);
+    }
     let lengths = [a.frame_count()?, b.frame_count()?];
     Ok((!pairing.ends_together(&a.timeline(), &b.timeline())).then_some(lengths))
 }
 
 impl CompareReport {
     fn add_notes(&mut self, pairing: Pairing, a: &Source, b: &Source) {
+        if let Some(skipped @ 1..) = a.skipped_calls() {
+            self.result
+                .notes
+                .push(format!("{skipped} call(s) of {} were skipped, because a newer one came first", a.name()));
+        }
         if pairing.by == PairBy::Time {
             let rates = [a, b].map(|source| source.timeline().rate());
             self.result.notes.push(format!("frames are paired by time, at {} and {} a second", rates[0], rates[1]));

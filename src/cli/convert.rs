@@ -8,16 +8,17 @@ use super::Outcome;
 use super::input::{self, InputArguments, one_of};
 use super::report::Report;
 use super::route::RouteArguments;
+use super::tensor::TensorArguments;
 use crate::base::{Error, Result};
 use crate::decode::FrameList;
-use crate::media::format::PixelFormat;
+use crate::media::format::{Model, PixelFormat};
 use crate::output::{Container, ExportJob, FrameWriter, Inputs, Target, average_rate};
-use crate::process::convert::RgbFormat;
+use crate::process::convert::{RgbFormat, TensorOptions};
 use crate::process::deinterlace::Deinterlace;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A file, numbered files as in f%04d.png, - for standard input, or pattern:NAME
+    /// A file, numbered files as in f%04d.png, - for standard input, live:NAME or pattern:NAME
     file: PathBuf,
     /// A .png, .y4m, .npy or raw file; f%04d.png numbers a file for each frame, and - is standard output
     #[arg(short, long, value_name = "OUT")]
@@ -25,7 +26,7 @@ pub struct Arguments {
     /// Which frames, from 0 and in the order given, such as 7,3,10-20 [default: all]
     #[arg(long, value_name = "LIST")]
     frames: Option<FrameList>,
-    /// rgb24, bgr24, rgba, bgra, argb, rgb48le, source, or another layout of the source's samples
+    /// rgb24, bgr24, rgba, bgra, argb, rgb48le, rgbpf32le and the like; source, or another layout of the source's samples
     /// [default: by the extension, else rgb24]
     #[arg(long, value_name = "NAME", value_parser = parse_target)]
     to: Option<Target>,
@@ -45,6 +46,8 @@ pub struct Arguments {
     input: InputArguments,
     #[command(flatten)]
     route: RouteArguments,
+    #[command(flatten)]
+    tensor: TensorArguments,
 }
 
 /// These extensions are refused, because raw samples in such a file would look like a corrupt file.
@@ -58,7 +61,8 @@ fn parse_target(name: &str) -> Result<Target> {
         return Ok(Target::Samples(None));
     }
     let format: PixelFormat = name.parse()?;
-    Ok(format.name().parse().map_or(Target::Samples(Some(format)), Target::Rgb))
+    let is_usual_rgb = format.name().parse::<RgbFormat>().is_ok();
+    Ok(if is_usual_rgb { Target::Rgb(TensorOptions::default().format(format)?) } else { Target::Samples(Some(format)) })
 }
 
 impl Arguments {
@@ -72,11 +76,20 @@ impl Arguments {
             let cure = "name a .png, a .y4m, a .npy, or a raw file such as .rgb or .yuv";
             return Err(Error::input(&self.output, format!("lumaplay does not write .{other} files; {cure}")));
         }
-        let target = self.to.or_else(|| parse_target(extension?).ok()).unwrap_or(Target::Rgb(RgbFormat::Rgb24));
+        let target = self.to.or_else(|| parse_target(extension?).ok());
+        let target = match target.unwrap_or(Target::Rgb(TensorOptions::default())) {
+            target if self.tensor == TensorArguments::default() => target,
+            Target::Rgb(options) => Target::Rgb(self.tensor.applied_to(options)?),
+            Target::Samples(Some(format)) if format.model == Model::Rgb => {
+                Target::Rgb(self.tensor.applied_to(TensorOptions::default().format(format)?)?)
+            }
+            Target::Samples(_) => return Err(Error::Invalid("only RGB can be given another size or type".into())),
+        };
         match (self.container(), target) {
-            (Container::Png, Target::Rgb(RgbFormat::Rgb24 | RgbFormat::Rgba | RgbFormat::Rgb48Le))
-            | (Container::Y4m, Target::Samples(_))
-            | (Container::Raw | Container::Npy, _) => Ok(target),
+            (Container::Png, Target::Rgb(rgb)) if ["rgb24", "rgba", "rgb48le"].contains(&rgb.format.name()) => {
+                Ok(target)
+            }
+            (Container::Y4m, Target::Samples(_)) | (Container::Raw | Container::Npy, _) => Ok(target),
             (Container::Png, _) => Err(Error::Invalid("a PNG holds --to rgb24, rgba or rgb48le".into())),
             (Container::Y4m, _) => Err(Error::Invalid("Y4M holds YUV, not RGB; use --to source".into())),
         }
@@ -128,7 +141,11 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
         "decoder": decoder,
         "converter": device.converter_name(),
         "damaged_frames": damaged,
+        "skipped_calls": source.skipped_calls(),
     });
+    if let Some(skipped @ 1..) = source.skipped_calls() {
+        log::warn!("{}: {skipped} call(s) were skipped, because a newer one came first", source.name());
+    }
     log::info!("wrote {written} frame(s) of {size} {format}");
     if arguments.output == Path::new("-") { report.result_aside(&summary, "") } else { report.result(&summary, "") }?;
     Ok(Outcome::Fine)

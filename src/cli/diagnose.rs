@@ -21,7 +21,7 @@ const NEIGHBOURS: usize = 2;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// What was converted: video, raw YUV, - for standard input, or pattern:NAME
+    /// What was converted: video, raw YUV, - for standard input, live:NAME or pattern:NAME
     source: PathBuf,
     /// What it was converted to: raw RGB or floats in any layout, .npy, PNG or BMP
     rgb: PathBuf,
@@ -67,6 +67,7 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
     }
     let mut options = arguments.input.options();
     options.color.tone_map = arguments.input.tonemap == Some(ToneMapChoice::Auto);
+    options.partner = Some(arguments.rgb.clone());
     let source = input::open(&arguments.source, &options)?;
     // One frame decodes in less time than CUDA takes to start.
     let choices = arguments.route.choices()?;
@@ -92,6 +93,7 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
     let their_file = TheirFile {
         path: &arguments.rgb,
         options: arguments.second.options(),
+        live: source.live_partner(&arguments.rgb),
         frame: arguments.b_frame,
         source_frame: arguments.frame,
         source_frames: source.timeline().estimated_len(),

@@ -166,7 +166,8 @@ macro_rules! input_arguments {
                     balance: self.white_balance.unwrap_or([1.0; 3]),
                     gamma: self.gamma.unwrap_or(1.0),
                 };
-                SourceOptions { raw, color: ColorSettings { overrides, chroma, tone_map, levels }, stream: self.stream }
+                let color = ColorSettings { overrides, chroma, tone_map, levels };
+                SourceOptions { raw, color, stream: self.stream, partner: None }
             }
         }
     };

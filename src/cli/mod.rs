@@ -12,6 +12,7 @@ mod manuals;
 mod play;
 mod report;
 mod route;
+mod tensor;
 mod verify;
 
 use std::io::Write;
@@ -69,7 +70,7 @@ enum Subcommands {
     /// Say what a file is, and where each fact came from
     Info(info::Arguments),
     /// Write frames as PNG, raw RGB, raw YUV or Y4M
-    Convert(convert::Arguments),
+    Convert(Box<convert::Arguments>),
     /// Measure PSNR and SSIM between two inputs, and find the first difference
     Compare(Box<compare::Arguments>),
     /// Say how someone's RGB was made from this YUV, and what is wrong with it

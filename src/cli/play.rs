@@ -11,6 +11,7 @@ use super::report::{Report, table};
 use super::route::RouteArguments;
 use crate::base::{Error, Result};
 use crate::decode::{Backend, Choices};
+use crate::live;
 use crate::media::time::Time;
 use crate::player::compare::{Against, CompareLayout, Mode};
 use crate::player::render::Route;
@@ -95,7 +96,7 @@ impl PipelineArguments {
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Files to play one after another, - for standard input, or pattern:NAME [default: a demo]
+    /// Files to play one after another, - for standard input, live:NAME or pattern:NAME [default: a demo]
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Start at this time: 90, 1:30 or 1:02:03.5
@@ -219,6 +220,9 @@ pub fn run(arguments: &Arguments, report: Report, launched: Instant) -> Result<O
         // These defaults suit a window. A headless run would show one frame with them, or never end.
         config.defaults.paused = false;
         config.defaults.loops = false;
+    }
+    if arguments.files.len() > 1 && arguments.files.iter().any(|file| live::name_in(file).is_some()) {
+        return Err(Error::Invalid("a live input never ends, so name it alone; a second goes after --against".into()));
     }
     let demo = arguments.files.is_empty().then(unpack_demo).transpose()?;
     let files = demo.as_ref().map_or_else(|| arguments.files.clone(), |(_, path)| vec![path.clone()]);

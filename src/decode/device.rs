@@ -8,7 +8,7 @@ use super::{Backend, Choices, DecoderChoice, FrameList, Limits, Remaining};
 use crate::base::{Error, Result};
 use crate::frame::DeviceFrames;
 use crate::process::convert::Converter;
-use crate::source::{DecoderKind, Decoding, Nvdec, Reader, Source, default_threads};
+use crate::source::{DecoderKind, Decoding, Nvdec, Reader, Source, SpareDecoders, default_threads};
 use crate::sys::cuda::{Context, Stream, Waiting};
 
 /// What decodes and converts. Readers and converters are made from it, and must be made anew after it retreats.
@@ -21,15 +21,22 @@ pub struct Device {
     is_for_one_frame: bool,
     ends_with_process: bool,
     fallback: Option<String>,
+    /// What earlier inputs have left for the next to use.
+    spares: Option<(SpareDecoders, DeviceFrames)>,
 }
 
 impl Device {
     /// Starts CUDA if it may be used, which takes a few hundred milliseconds.
     pub fn open(choices: Choices, waiting: Waiting) -> Result<Self> {
+        Self::open_with(choices, |ordinal| Context::open(ordinal, waiting))
+    }
+
+    /// Like [`Self::open`], with the context that `start` gives for a GPU's number.
+    pub fn open_with(choices: Choices, start: impl FnOnce(u32) -> Result<Arc<Context>>) -> Result<Self> {
         if !choices.may_use_gpu() {
             return Ok(Self::on_cpu(choices));
         }
-        match Context::open(choices.gpu.unwrap_or(0), waiting) {
+        match start(choices.gpu.unwrap_or(0)) {
             Ok(context) => {
                 log::debug!("CUDA has started");
                 Ok(Self::on_gpu(choices, Arc::new(context)))
@@ -50,6 +57,7 @@ impl Device {
             is_for_one_frame: false,
             ends_with_process: false,
             fallback: None,
+            spares: None,
         }
     }
 
@@ -65,6 +73,11 @@ impl Device {
             DecoderChoice::Software => Nvdec::Off,
         };
         Self { gpu: Some(gpu), nvdec, ..Self::on_cpu(choices) }
+    }
+
+    /// For a single input, whose readers then reuse these decoders and this memory.
+    pub fn with_spares(self, decoders: SpareDecoders, frames: DeviceFrames) -> Self {
+        Self { spares: Some((decoders, frames)), ..self }
     }
 
     /// For a command that ends its process once its job is done.
@@ -133,8 +146,10 @@ impl Device {
     pub(super) fn decoding(&self, source: &Source, inputs: usize, is_for_playing: bool) -> Decoding {
         // Of several inputs, NVDEC is required only for those that are compressed.
         let is_exempt = inputs > 1 && source.track().is_none();
+        let (spares, frames) = self.spares.clone().unzip();
         Decoding {
-            gpu: self.context().map(|context| (context.clone(), DeviceFrames::default())),
+            gpu: self.context().map(|context| (context.clone(), frames.unwrap_or_default())),
+            spares,
             nvdec: if is_exempt { Nvdec::Off } else { self.nvdec },
             keeps_on_device: self.converts_on_gpu(),
             threads: self.threads(),
@@ -167,6 +182,10 @@ impl Device {
         }
         log::debug!("shedding cache and decoders: {error}");
         self.shedding_step += 1;
+        if let Some((decoders, frames)) = self.spares.take() {
+            decoders.clear();
+            frames.trim(0);
+        }
         Ok(())
     }
 

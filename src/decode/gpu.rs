@@ -30,8 +30,8 @@ impl Gpu for Arc<Context> {
     }
 
     fn nvdec_engines(&self) -> usize {
-        let ability = Nvcuvid::load().ok().and_then(|nvcuvid| nvcuvid.ability(self, NvdecCodec::H264, 1, 8));
-        ability.map_or(1, |ability| ability.engines)
+        let ability = || Nvcuvid::load().ok().and_then(|nvcuvid| nvcuvid.ability(self, NvdecCodec::H264, 1, 8));
+        *self.nvdec_engines.get_or_init(|| ability().map_or(1, |ability| ability.engines))
     }
 
     fn converter(&self) -> Result<Converter> {

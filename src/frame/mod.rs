@@ -2,20 +2,22 @@
 #![allow(unsafe_code)]
 
 mod kernel_plane;
+mod strided;
 mod transfer;
 mod view;
 
 use std::sync::Arc;
 
 pub use kernel_plane::KernelPlane;
+pub use strided::Strided;
 pub use transfer::DeviceFrames;
-pub use view::{DeviceView, HostView};
+pub use view::{AnyView, DeviceView, HostView};
 
 use crate::base::{Error, Pooled, Result};
 use crate::media::color::{Color, ColorSettings, ColorTags};
 use crate::media::format::{Layout, Model, Orientation, PixelFormat, Size};
 use crate::media::time::Ratio;
-use crate::sys::cuda::{DeviceBuffer, Event, Stream};
+use crate::sys::cuda::{Context, DeviceBuffer, Event, Stream};
 
 /// Whether a frame is progressive or interlaced, and its field order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, strum::Display)]
@@ -150,6 +152,11 @@ impl Frame {
 
     pub fn is_on_device(&self) -> bool {
         matches!(self.pixels, Pixels::Device(_))
+    }
+
+    /// The context that holds the samples, if they are in GPU memory.
+    pub fn context(&self) -> Option<&Arc<Context>> {
+        if let Pixels::Device(pixels) = &self.pixels { Some(pixels.buffer.context()) } else { None }
     }
 
     /// Whether both are clones of one frame.

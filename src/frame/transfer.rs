@@ -33,14 +33,13 @@ impl DeviceFrames {
 
     /// Copies a picture that is already on the GPU, such as a decoder's surface, into a new frame.
     pub fn copy(&self, stream: &Stream, from: DeviceView<'_>, info: FrameInfo) -> Result<Frame> {
-        let (format, size) = (from.format(), from.size());
-        self.write(stream, format, size, info, |to| {
-            (0..format.plane_count()).try_for_each(|plane| {
-                let (row_bytes, rows) = (format.row_bytes(plane, size), format.rows(plane, size));
-                // SAFETY: both views have this format and size.
-                unsafe { stream.copy_rows(from.plane(plane), to.plane(plane), row_bytes, rows) }
-            })
-        })
+        self.write(stream, from.format(), from.size(), info, |to| from.copy_to(stream, to))
+    }
+
+    /// Frees the spare memory beyond `bytes`.
+    pub fn trim(&self, bytes: usize) {
+        self.buffers.trim(bytes);
+        self.staging.trim(bytes);
     }
 
     /// A frame whose bytes `fill` writes straight into pinned memory, from where they are uploaded.
@@ -95,17 +94,8 @@ impl Frame {
         if !self.is_on_device() {
             return Ok(self.clone());
         }
-        let (format, size) = (self.format, self.size);
-        let layout = Layout::tight(format, size);
-        let mut bytes = vec![0; layout.frame_bytes()];
-        self.read_on(stream, |view| {
-            layout.pitches().iter().enumerate().try_for_each(|(plane, &pitch)| {
-                let (to, rows) = (&mut bytes[layout.plane(plane)], format.rows(plane, size));
-                // SAFETY: the view has this format and size, and a tight pitch is a row's length.
-                unsafe { stream.download_pixels(view.plane(plane), to, pitch, pitch, rows) }
-            })
-        })?;
-        Self::from_bytes(layout, bytes, self.info)
+        let bytes = self.read_on(stream, |view| view.download(stream))?;
+        Self::from_bytes(Layout::tight(self.format, self.size), bytes, self.info)
     }
 }
 

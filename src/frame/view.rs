@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use crate::base::{Error, Result};
 use crate::media::format::{Layout, MAX_PLANES, PixelFormat, Size};
-use crate::sys::cuda::{DeviceBuffer, Rows};
+use crate::sys::cuda::{DeviceBuffer, Rows, Stream};
 
 /// Checks that there is one pitch for each plane, and that each leaves room for a row.
 fn check_pitches(format: PixelFormat, size: Size, pitches: impl ExactSizeIterator<Item = usize>) -> Result<()> {
@@ -112,8 +112,15 @@ impl<'a> DeviceView<'a> {
 
     pub fn contiguous(layout: &Layout, buffer: &'a DeviceBuffer) -> Self {
         assert!(layout.frame_bytes() <= buffer.len());
+        // SAFETY: the buffer is long enough, and is borrowed.
+        unsafe { Self::at(layout, buffer.address()) }
+    }
+
+    /// # Safety
+    /// A frame of `layout` must lie at `address` until the work queued on it is done.
+    pub unsafe fn at(layout: &Layout, address: u64) -> Self {
         let planes = std::array::from_fn(|plane| Rows {
-            address: buffer.address() + layout.plane(plane).start as u64,
+            address: address + layout.plane(plane).start as u64,
             pitch: layout.pitches().get(plane).copied().unwrap_or(0),
         });
         Self { format: layout.format(), size: layout.size(), planes, memory: PhantomData }
@@ -129,6 +136,59 @@ impl<'a> DeviceView<'a> {
 
     pub fn plane(&self, plane: usize) -> Rows {
         self.planes[plane]
+    }
+
+    /// Queues a copy of every row into `to`, which must have the same format and size.
+    pub fn copy_to(&self, stream: &Stream, to: DeviceView<'_>) -> Result<()> {
+        let Self { format, size, .. } = *self;
+        assert_eq!((format, size), (to.format, to.size));
+        (0..format.plane_count()).try_for_each(|plane| {
+            let (row_bytes, rows) = (format.row_bytes(plane, size), format.rows(plane, size));
+            // SAFETY: both views have this format and size.
+            unsafe { stream.copy_rows(self.plane(plane), to.plane(plane), row_bytes, rows) }
+        })
+    }
+
+    /// Copies the picture to the host with no padding, after the work that is queued on `stream`.
+    pub fn download(&self, stream: &Stream) -> Result<Vec<u8>> {
+        let layout = Layout::tight(self.format, self.size);
+        let mut bytes = vec![0; layout.frame_bytes()];
+        for (plane, &pitch) in layout.pitches().iter().enumerate() {
+            let (to, rows) = (&mut bytes[layout.plane(plane)], self.format.rows(plane, self.size));
+            // SAFETY: the view has this format and size, and a tight pitch is a row's length.
+            unsafe { stream.download_pixels(self.plane(plane), to, pitch, pitch, rows)? };
+        }
+        Ok(bytes)
+    }
+}
+
+/// A caller's picture. In GPU memory it comes with the stream that orders the work on it.
+#[derive(Clone, Copy)]
+pub enum AnyView<'a> {
+    Host(HostView<'a>),
+    Device(DeviceView<'a>, &'a Stream),
+}
+
+impl AnyView<'_> {
+    /// The picture's layout if it had no padding.
+    pub fn tight_layout(&self) -> Layout {
+        match self {
+            Self::Host(view) => Layout::tight(view.format, view.size),
+            Self::Device(view, _) => Layout::tight(view.format, view.size),
+        }
+    }
+
+    /// Returns a copy in [`Self::tight_layout`].
+    pub fn to_vec(self) -> Result<Vec<u8>> {
+        match self {
+            Self::Host(view) => {
+                let layout = self.tight_layout();
+                let mut bytes = vec![0; layout.frame_bytes()];
+                view.copy_into(&layout, &mut bytes);
+                Ok(bytes)
+            }
+            Self::Device(view, stream) => view.download(stream),
+        }
     }
 }
 

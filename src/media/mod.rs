@@ -2,5 +2,6 @@
 
 pub mod color;
 pub mod format;
+pub mod names;
 pub mod time;
 pub mod timeline;

@@ -1,5 +1,6 @@
 //! Frame times and keyframe positions. The timeline grows while a file is scanned.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use crate::media::time::{Ratio, Time};
@@ -29,12 +30,39 @@ pub struct Timeline {
     estimated_end: Option<Time>,
     is_complete: bool,
     earliest: usize,
+    /// A live input has the number of the call of `show` that gave each available frame.
+    calls: Option<VecDeque<u64>>,
 }
 
 impl Timeline {
     /// Creates an empty timeline for uncompressed frames at a constant rate.
     pub fn even(rate: Ratio) -> Self {
-        Self { frames: Frames::Even { count: 0 }, rate, estimated_end: None, is_complete: false, earliest: 0 }
+        Self {
+            frames: Frames::Even { count: 0 },
+            rate,
+            estimated_end: None,
+            is_complete: false,
+            earliest: 0,
+            calls: None,
+        }
+    }
+
+    /// Creates an empty timeline whose frames are added with [`Self::push_call`]. It is never complete.
+    pub fn live() -> Self {
+        Self { calls: Some(VecDeque::new()), ..Self::even(Ratio::DEFAULT_RATE) }
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.calls.is_some()
+    }
+
+    pub fn push_call(&mut self, call: u64) {
+        self.calls.as_mut().expect("it is live").push_back(call);
+        self.extend(1);
+    }
+
+    pub fn call_of(&self, frame: usize) -> Option<u64> {
+        self.calls.as_ref()?.get(frame.checked_sub(self.earliest)?).copied()
     }
 
     /// Creates an empty timeline whose frames are added with [`Self::push`].
@@ -74,6 +102,9 @@ impl Timeline {
 
     /// Records that the frames before `frame` can no longer be read, as happens with a pipe.
     pub fn forget_before(&mut self, frame: usize) {
+        if let Some(calls) = &mut self.calls {
+            calls.drain(..frame - self.earliest);
+        }
         self.earliest = frame;
     }
 

@@ -1,14 +1,12 @@
 //! Converts the listed frames of a source, and writes them in order.
 
-use strum::VariantArray;
-
 use super::{Container, FrameWriter, OutputFrame, write_png, y4m_format};
 use crate::base::{Error, Result, process_in_order};
 use crate::decode::{Device, FrameList, FrameReader, FrameWindow};
 use crate::frame::Frame;
 use crate::media::color::ColorSettings;
-use crate::media::format::{Model, Orientation, PixelFormat, Size};
-use crate::process::convert::{Conversion, Converter, RgbFormat, repack};
+use crate::media::format::{Model, PixelFormat, Size};
+use crate::process::convert::{Converter, TensorOptions, TensorPlan, repack};
 use crate::process::deinterlace::{Deinterlace, Deinterlacer};
 use crate::source::{DecoderKind, Source};
 use crate::sys::cuda::PinnedBuffer;
@@ -21,7 +19,7 @@ const THREADS_FOR_CPU: usize = 2;
 /// What the frames are written as.
 #[derive(Clone, Copy, Debug)]
 pub enum Target {
-    Rgb(RgbFormat),
+    Rgb(TensorOptions),
     /// The decoded samples, in the source's own layout or in this one.
     Samples(Option<PixelFormat>),
 }
@@ -148,9 +146,11 @@ impl FrameEncoder {
         let color = frame.color(&job.color);
         self.derived = None;
         let (format, size) = match job.target {
-            Target::Rgb(output) => {
-                color.require_supported()?;
-                (output.to_string().parse()?, self.convert(job, &frame, output)?)
+            Target::Rgb(options) => self.convert(job, &frame, options)?,
+            Target::Samples(Some(format))
+                if format.model == Model::Rgb && frame.info.source_format.model != Model::Rgb =>
+            {
+                self.convert(job, &frame, TensorOptions::default().format(format)?)?
             }
             Target::Samples(format) => (self.copy_samples(job, &frame, format)?, frame.size()),
         };
@@ -162,25 +162,16 @@ impl FrameEncoder {
         Ok(OutputFrame { format, size, info: frame.info, color })
     }
 
-    /// Returns the size once it is turned.
-    fn convert(&mut self, job: &ExportJob<'_>, frame: &Frame, output: RgbFormat) -> Result<Size> {
-        let plan = Conversion::for_frame(frame, &job.color, output);
-        let rgb = self.rgb.resized(plan.row_bytes() * frame.size().height() as usize, &self.converter)?;
-        self.converter.to_host(&plan, frame, rgb, plan.row_bytes())?;
-        let orientation = if job.rotates { frame.info.orientation } else { Orientation::default() };
-        if orientation != Orientation::default() {
-            self.derived = Some(orientation.apply(rgb.to_vec(), frame.size()));
-        }
-        Ok(orientation.shown_size(frame.size()))
+    fn convert(&mut self, job: &ExportJob<'_>, frame: &Frame, options: TensorOptions) -> Result<(PixelFormat, Size)> {
+        let plan = TensorPlan::for_frame(frame, &job.color, &options.rotate(job.rotates))?;
+        let rgb = self.rgb.resized(plan.output().frame_bytes(), &self.converter)?;
+        self.converter.to_host_tensor(&plan, frame, rgb)?;
+        Ok((plan.output().format(), plan.output().size()))
     }
 
     /// Returns the format that they were stored in.
     fn copy_samples(&mut self, job: &ExportJob<'_>, frame: &Frame, format: Option<PixelFormat>) -> Result<PixelFormat> {
         let format = format.unwrap_or(frame.info.source_format);
-        if format.model == Model::Rgb && frame.info.source_format.model != Model::Rgb {
-            let outputs = RgbFormat::VARIANTS.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
-            return Err(Error::Invalid(format!("{format} is not an output; RGB is written as {outputs}")));
-        }
         let format = y4m_format(format).filter(|_| job.container == Container::Y4m).unwrap_or(format);
         let frame = frame.on_host(self.converter.stream())?;
         self.derived = Some(repack(frame.host().expect("it was downloaded"), format)?);

@@ -35,6 +35,8 @@ pub struct Summary {
     pub frames_shown: u64,
     pub frames_dropped: u64,
     pub frames_damaged: u64,
+    /// A live input counts the calls of `show` that gave no frame.
+    pub skipped_calls: Option<u64>,
     /// The frames for which the scopes were computed.
     pub frames_measured: u64,
     pub last_frame: Option<usize>,

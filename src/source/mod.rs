@@ -1,6 +1,8 @@
-//! One interface to every source of frames: compressed files, raw files, numbered files, pipes and patterns.
+//! One interface to every source of frames: compressed files, raw files, numbered files, pipes, running programs
+//! and patterns.
 
 mod compressed;
+mod live;
 pub mod lookalike;
 pub mod members;
 pub mod numbered;
@@ -15,12 +17,15 @@ mod stamp;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, MutexGuard};
+use std::time::Duration;
 
+pub use compressed::SpareDecoders;
 pub use open::SourceOptions;
 use reader::Placement;
 pub use reader::{Decoded, DecoderKind, Decoding, Nvdec, Reader, default_threads};
 pub use stamp::Stamp;
 
+use self::live::Live;
 use self::original::Original;
 use self::piped::Piped;
 use self::raw::{RawContainer, RawDescription, RawFile};
@@ -38,6 +43,8 @@ enum SourceKind {
     Compressed(Arc<compressed::VideoStream>),
     Raw(Arc<RawFile>),
     Pipe(Arc<Piped>, Arc<RawDescription>),
+    /// The index is that of the name among those that are read in step.
+    Live(Arc<Live>, usize),
     Pattern(Frame),
     Sequence(Arc<Sequence>),
 }
@@ -62,7 +69,8 @@ impl Source {
 
     /// The file's name without its folder, fit to print.
     pub fn name(&self) -> String {
-        printable(&self.path.file_name().unwrap_or(self.path.as_os_str()).to_string_lossy())
+        let last = self.path.file_name().filter(|_| !self.is_live());
+        printable(&last.unwrap_or(self.path.as_os_str()).to_string_lossy())
     }
 
     /// Locks the timeline of the frames known so far. The scan is blocked while the guard is held.
@@ -70,24 +78,37 @@ impl Source {
         self.timeline.lock()
     }
 
-    /// Says that `frame` will be wanted. Only a pipe needs telling, as it reads no further than it must.
+    /// Says that `frame` will be wanted. Only a pipe or a live input needs telling, as it reads no further than it must.
     pub fn demand(&self, frame: usize) {
-        if let SourceKind::Pipe(pipe, _) = &self.kind {
-            pipe.demand(frame);
+        match &self.kind {
+            SourceKind::Pipe(pipe, _) => pipe.demand(frame),
+            SourceKind::Live(live, _) => live.demand(frame),
+            _ => {}
         }
     }
 
     /// Waits until it is known whether there is such a frame.
     pub fn has_frame(&self, frame: usize) -> Result<bool> {
+        if let Some(live) = self.live() {
+            return live.has_frame(frame, false);
+        }
         self.demand(frame);
         let exists =
             self.timeline.wait_until(|timeline| frame < timeline.len() || timeline.is_complete()).len() > frame;
         if exists { Ok(true) } else { self.failure().map_or(Ok(false), Err) }
     }
 
-    /// Like [`Self::has_frame`], but a missing frame is an error that gives the valid range.
+    /// Whether [`Self::has_frame`] can answer at once, after a wait of `timeout` at most.
+    pub fn knows_of_within(&self, frame: usize, timeout: Duration) -> bool {
+        self.demand(frame);
+        self.timeline.wait_within(timeout, |timeline| frame < timeline.len() || timeline.is_complete())
+            || self.live().is_some_and(Live::has_stopped)
+    }
+
+    /// Like [`Self::has_frame`], but a missing frame is an error that gives the valid range. A live input waits for it
+    /// through the end of one writer and the start of the next.
     pub fn require_frame(&self, frame: usize) -> Result<()> {
-        if self.has_frame(frame)? {
+        if self.live().map_or_else(|| self.has_frame(frame), |live| live.has_frame(frame, true))? {
             return Ok(());
         }
         let last = self.timeline().len() - 1;
@@ -105,6 +126,7 @@ impl Source {
         match &self.kind {
             SourceKind::Compressed(stream) => stream.scan_failure(),
             SourceKind::Pipe(pipe, _) => pipe.failure(),
+            SourceKind::Live(live, _) => live.failure(),
             SourceKind::Raw(_) | SourceKind::Pattern(_) | SourceKind::Sequence(_) => None,
         }
     }
@@ -132,6 +154,28 @@ impl Source {
         if let SourceKind::Compressed(stream) = &self.kind { Some(stream) } else { None }
     }
 
+    fn live(&self) -> Option<&Live> {
+        if let SourceKind::Live(live, _) = &self.kind { Some(live) } else { None }
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.live().is_some()
+    }
+
+    /// For a live input, how many calls gave no frame because a newer one came first.
+    pub fn skipped_calls(&self) -> Option<u64> {
+        self.live().map(Live::skipped)
+    }
+
+    fn newest_live_frame(&self) -> Option<Frame> {
+        if let SourceKind::Live(live, name) = &self.kind { live.newest(*name) } else { None }
+    }
+
+    /// The GPU on which a live input's pictures are.
+    pub fn gpu(&self) -> Option<u32> {
+        self.newest_live_frame()?.context()?.ordinal().ok()
+    }
+
     fn sequence(&self) -> Option<&Sequence> {
         if let SourceKind::Sequence(sequence) = &self.kind { Some(sequence) } else { None }
     }
@@ -151,7 +195,7 @@ impl Source {
             SourceKind::Raw(file) => Some(file.description()),
             SourceKind::Pipe(_, description) => Some(description),
             SourceKind::Sequence(sequence) => sequence.model.raw(),
-            SourceKind::Compressed(_) | SourceKind::Pattern(_) => None,
+            SourceKind::Compressed(_) | SourceKind::Live(..) | SourceKind::Pattern(_) => None,
         }
     }
 
@@ -212,14 +256,16 @@ impl Source {
         !self.is_pipe() && self.timeline.wait_until(|timeline| timeline.len() > 1 || timeline.is_complete()).len() == 1
     }
 
+    /// Whether its frames come only once and in order, as those of a live input do too.
     pub fn is_pipe(&self) -> bool {
-        matches!(self.kind, SourceKind::Pipe(..))
+        matches!(self.kind, SourceKind::Pipe(..) | SourceKind::Live(..))
     }
 
     pub fn container(&self) -> &str {
         match (self.model().stream(), self.raw()) {
             (Some(stream), _) => &stream.container,
             (None, Some(raw)) => raw.container.into(),
+            (None, None) if self.is_live() => "live",
             (None, None) => "pattern",
         }
     }
@@ -241,7 +287,8 @@ impl Source {
 
     /// The size and pixel aspect that the headers promise, before any frame is decoded.
     pub fn declared_shape(&self) -> Option<(Size, Ratio)> {
-        if let SourceKind::Pattern(frame) = &self.kind {
+        let pattern = if let SourceKind::Pattern(frame) = &self.kind { Some(frame.clone()) } else { None };
+        if let Some(frame) = pattern.or_else(|| self.newest_live_frame()) {
             return Some((frame.size(), frame.info.aspect));
         }
         self.raw().map(|raw| (raw.layout.size(), raw.info.aspect)).or_else(|| {
@@ -282,6 +329,7 @@ impl Reader for UncompressedReader {
                 self.placement.fill(layout, info, |bytes| file.read_frame(number, bytes))
             }
             SourceKind::Pipe(pipe, _) => self.placement.place(pipe.frame(number)?),
+            SourceKind::Live(live, name) => self.placement.adopt(live.frame(*name, number)?),
             SourceKind::Pattern(frame) => self.placement.place(frame.clone()),
             SourceKind::Compressed(_) | SourceKind::Sequence(_) => unreachable!("it has a reader of its own"),
         }?;

@@ -2,9 +2,10 @@
 
 use std::fs::{self, File};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::live::Live;
 use super::numbered::NumberedName;
 use super::original::Original;
 use super::pattern::Pattern;
@@ -13,6 +14,7 @@ use super::raw::{self, RawFile, RawOptions, RawPipe};
 use super::sequence::Sequence;
 use super::{Source, SourceKind, Stamp, compressed, lookalike};
 use crate::base::{Error, Result, Watched};
+use crate::live;
 use crate::media::color::ColorSettings;
 use crate::media::time::Ratio;
 use crate::media::timeline::Timeline;
@@ -26,14 +28,24 @@ pub struct SourceOptions {
     pub color: ColorSettings,
     /// The container's index of the video stream.
     pub stream: Option<usize>,
+    /// The input that this one will be compared with. Two live names must be listened for together.
+    pub partner: Option<PathBuf>,
 }
 
 impl Source {
-    /// Opens a file, numbered files, `-` for standard input, or `pattern:NAME`. It returns once the first frame is known.
+    /// Opens a file, numbered files, `-` for standard input, `live:NAME` or `pattern:NAME`. It returns once the first
+    /// frame is known.
     pub fn open(path: &Path, options: &SourceOptions) -> Result<Self> {
         if path == Path::new("-") {
             let name = Path::new("standard input");
             return Self::from_pipe(name, files::duplicate_stdin().map_err(Error::io(name))?, options);
+        }
+        if let Some(name) = live::name_in(path) {
+            let names: Vec<_> =
+                [Some(name), options.partner.as_deref().and_then(live::name_in)].into_iter().flatten().collect();
+            let source = Self::from_live(Arc::new(Live::listen(&names)?), 0);
+            log::info!("waiting for a program to show '{}'", names.join("' and '"));
+            return source.require_frame(0).map(|()| source);
         }
         // A file that happens to have such a name comes first.
         if let Some(name) = path.to_str().and_then(|path| path.strip_prefix("pattern:")).filter(|_| !path.exists()) {
@@ -56,6 +68,16 @@ impl Source {
             return Self::from_pipe(path, File::open(path).map_err(Error::io(path))?, options);
         }
         Self::open_regular_file(path, options)
+    }
+
+    /// The live input at `path`, if it was named as this one's partner.
+    pub fn live_partner(&self, path: &Path) -> Option<Self> {
+        let SourceKind::Live(live, _) = &self.kind else { return None };
+        Some(Self::from_live(live.clone(), live.partner(path)?))
+    }
+
+    fn from_live(live: Arc<Live>, name: usize) -> Self {
+        Self::new(&live.paths[name], SourceKind::Live(live.clone(), name), live.timelines[name].clone())
     }
 
     pub(super) fn open_regular_file(path: &Path, options: &SourceOptions) -> Result<Self> {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::thread::available_parallelism;
 
+use super::SpareDecoders;
 use crate::base::{Pool, Result};
 use crate::frame::{DeviceFrames, Frame, FrameInfo};
 use crate::media::format::Layout;
@@ -46,6 +47,8 @@ pub struct Decoding {
     pub is_for_one_frame: bool,
     /// Frames must come in time, so damaged ones are not decoded again on one thread to make them repeatable.
     pub is_for_playing: bool,
+    /// NVDEC decoders are taken from here, and put back.
+    pub spares: Option<SpareDecoders>,
 }
 
 impl Decoding {
@@ -58,6 +61,7 @@ impl Decoding {
             threads,
             is_for_one_frame: false,
             is_for_playing: false,
+            spares: None,
         }
     }
 }
@@ -98,6 +102,14 @@ impl Placement {
         self
     }
 
+    /// Works on the stream that a decoder is tied to.
+    pub fn on_stream(mut self, tied: &Arc<Stream>) -> Self {
+        if let Some((stream, _)) = &mut self.gpu {
+            *stream = tied.clone();
+        }
+        self
+    }
+
     pub fn gpu(&self) -> Option<&(Arc<Stream>, DeviceFrames)> {
         self.gpu.as_ref()
     }
@@ -111,6 +123,16 @@ impl Placement {
             Some((stream, frames)) if self.keeps_on_device => frames.upload(stream, &frame),
             Some((stream, _)) => frame.download(stream),
             None => Ok(frame),
+        }
+    }
+
+    /// Like [`Self::place`], for a frame that may lie on any GPU. From one that is not ours it goes through the host.
+    pub fn adopt(&self, frame: Frame) -> Result<Frame> {
+        match frame.context() {
+            Some(theirs) if self.stream().is_none_or(|ours| ours.context().raw() != theirs.raw()) => {
+                self.place(frame.download(&Stream::new(theirs)?)?)
+            }
+            _ => self.place(frame),
         }
     }
 

@@ -10,12 +10,17 @@ pub mod ffmpeg;
 pub mod files;
 #[cfg(feature = "player")]
 pub mod gl;
+pub mod ipc;
+pub mod process;
+mod process_local;
 #[cfg(feature = "player")]
 pub mod signals;
 #[cfg(feature = "player")]
 pub mod socket;
 
 use std::time::{Duration, Instant};
+
+pub use process_local::ProcessLocal;
 
 /// Estimates when the process started from its CPU time. Call this first: until then, the process has only been loading
 /// libraries, on one core, without a pause.

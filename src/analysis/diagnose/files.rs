@@ -6,6 +6,7 @@ use super::{Diagnosis, Subject, Theirs, Verdict};
 use crate::base::{Error, Result};
 use crate::decode::{Choices, Device, FrameReader};
 use crate::frame::Frame;
+use crate::live;
 use crate::media::color::Origin;
 use crate::media::format::{Layout, Model, Orientation, PixelFormat, Size};
 use crate::source::numbered::NumberedName;
@@ -24,6 +25,8 @@ const MOST_READINGS: usize = 2;
 pub struct TheirFile<'a> {
     pub path: &'a Path,
     pub options: SourceOptions,
+    /// It is already open if it is a live input that is read in step with the source.
+    pub live: Option<Source>,
     /// Which of its frames. Without this, it is the one that has the source's number, or the only one.
     pub frame: Option<usize>,
     pub source_frame: usize,
@@ -43,8 +46,8 @@ impl Reading {
     pub fn theirs(&self) -> Theirs<'_> {
         match self.source.raw() {
             _ if self.is_unlabelled => Theirs::Unlabelled(&self.frame),
-            Some(_) => Theirs::Raw(&self.frame),
-            None => Theirs::Decoded(&self.frame),
+            None if !self.source.is_live() => Theirs::Decoded(&self.frame),
+            _ => Theirs::Raw(&self.frame),
         }
     }
 }
@@ -70,6 +73,13 @@ impl TheirFile<'_> {
         for (source, is_unlabelled) in self.sources(subject.source, orientation.shown_size(subject.source.size()))? {
             let number = match self.frame {
                 Some(number) => number,
+                None if source.is_live() => {
+                    if self.live.is_some() {
+                        self.source_frame
+                    } else {
+                        0
+                    }
+                }
                 None if self.source_frame > 0 && source.has_frame(1)? => self.source_frame,
                 None => 0,
             };
@@ -101,6 +111,9 @@ impl TheirFile<'_> {
     /// Returns the ways to open the file, likeliest first, each with whether its arrangement is unlabelled. Only a raw
     /// file of unstated format has several. `size` is the one to expect.
     fn sources(&self, frame: &Frame, size: Size) -> Result<Vec<(Source, bool)>> {
+        if live::name_in(self.path).is_some() {
+            return Ok(vec![(self.live.clone().map_or_else(|| Source::open(self.path, &self.options), Ok)?, false)]);
+        }
         let mut options = self.options.clone();
         options.raw.size_hint = Some(size);
         let member = NumberedName::of_input(self.path).and_then(|name| name.files().ok()?.into_iter().next());

@@ -21,7 +21,7 @@ const SWSCALE_CODES: f32 = 3.0;
 /// The size of each finding is measured on this many pixels.
 const MEASURED_PIXELS: usize = 8192;
 
-/// The order is that of preference, where a picture can be read in several ways.
+/// Whether a conversion is right. The order is that of preference, where a picture can be read in several ways.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {

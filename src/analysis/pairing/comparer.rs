@@ -53,7 +53,7 @@ impl Comparer {
             return Frame::from_bytes(Layout::tight(format, size), Converter::cpu().to_vec(&plan, frame)?, info);
         };
         let kernels = self.kernels.get_or_insert_with(|| Kernels::new(stream.context()));
-        kernels.prepare(stream, &plan)?;
+        kernels.prepare(&plan)?;
         self.uploads[side].upload(stream, frame)?.read_on(stream, |source| {
             // SAFETY: the new frame has the plan's output format and size, and the stream holds it until it is written.
             self.pictures

@@ -30,7 +30,8 @@ impl PairBy {
     /// Pairs by time only if both inputs state a frame rate and the rates differ.
     pub fn suited_to(a: &Source, b: &Source) -> Self {
         let stated = |source: &Source| {
-            let is_guess = source.raw().map_or(source.is_sequence(), |raw| raw.rate.from == Origin::Default);
+            let is_guess =
+                source.raw().map_or(source.is_sequence() || source.is_live(), |raw| raw.rate.from == Origin::Default);
             (!is_guess && !source.is_still()).then(|| source.timeline().rate())
         };
         stated(a).zip(stated(b)).map_or(Self::Number, |(a, b)| Self::for_rates(a, b))
@@ -97,12 +98,27 @@ impl Pairing {
         }
     }
 
+    /// Two live names are read in step, so a frame has the call of the frame with the same number in the other.
+    fn live_partner(self, frame: usize, a: &Timeline, b: &Timeline) -> Partner {
+        let call = a.call_of(frame).and_then(|call| call.checked_add_signed(self.offset as i64));
+        let nearby = [frame, frame.saturating_add_signed(self.offset)];
+        nearby.into_iter().find(|&own| call.is_some() && b.call_of(own) == call).map_or(Partner::Before, Partner::Frame)
+    }
+
     /// `frame` must be on `a`, the first input's timeline.
     pub fn partner(self, frame: usize, a: &Timeline, b: &Timeline) -> Partner {
-        if self.repeats_still && b.len() <= 1 {
+        if self.repeats_still && b.len() <= 1 && !b.is_live() {
             return if b.is_complete() { Partner::Frame(0) } else { Partner::NotYetKnown };
         }
+        if b.is_live() {
+            return self.live_partner(frame, a, b);
+        }
         let unmoved = match self.by {
+            // A live input skips frames, so its frames go by the numbers of their calls.
+            _ if a.is_live() => match a.call_of(frame) {
+                Some(call) => call as usize,
+                None => return Partner::Before,
+            },
             PairBy::Number => frame,
             PairBy::Time => {
                 let time = a.time_of(frame);

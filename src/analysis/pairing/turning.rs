@@ -6,9 +6,10 @@
 use std::path::Path;
 
 use super::Comparer;
-use crate::base::Result;
+use crate::base::{Error, Result};
 use crate::decode::{Choices, Device, FrameReader};
 use crate::frame::Frame;
+use crate::live;
 use crate::media::color::{ColorSettings, Origin};
 use crate::media::format::{Orientation, Size};
 use crate::source::{Source, SourceOptions};
@@ -72,6 +73,10 @@ pub fn open_second(
     options: &mut SourceOptions,
     rotates: bool,
 ) -> Result<Source> {
+    if live::name_in(path).is_some() {
+        let cure = "a live input can be the second only if the first is live too, and both are named at the start";
+        return a.live_partner(path).ok_or_else(|| Error::input(path, cure));
+    }
     // Finding the size may need a decoder, so it is skipped for a container, which states its own size.
     let stored = if path.is_file() && Demuxer::is_sure_of(path) { None } else { stored()? };
     options.raw.size_hint = stored;

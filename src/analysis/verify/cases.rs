@@ -24,7 +24,7 @@ pub const RANDOM_PARTS: [(&str, Part); 5] = [
 ];
 
 /// These formats cover every kernel and every subsampling.
-const REPRESENTATIVES: [&str; 19] = [
+pub const REPRESENTATIVES: [&str; 19] = [
     "nv12",
     "nv21",
     "yuv420p",
@@ -46,11 +46,11 @@ const REPRESENTATIVES: [&str; 19] = [
     "bayer_grbg10p",
 ];
 
-fn tag<T>(value: T) -> Option<Sourced<T>> {
+pub fn tag<T>(value: T) -> Option<Sourced<T>> {
     Some(Origin::Stream.says(value))
 }
 
-fn pick<T: VariantArray + Copy>(random: &mut Rng) -> T {
+pub fn pick<T: VariantArray + Copy>(random: &mut Rng) -> T {
     T::VARIANTS[random.usize(..T::VARIANTS.len())]
 }
 
@@ -92,7 +92,7 @@ pub fn triples(examiner: &mut Examiner<'_>, progress: &mut impl FnMut(&str)) -> 
 
 /// Makes a frame of random bytes, unused bits and padding included, with random SDR tags. `is_aligned` pads rows as the
 /// fast kernels need; otherwise pitches are tight or arbitrary.
-fn noise(random: &mut Rng, format: PixelFormat, size: Size, is_aligned: bool) -> Result<(Frame, Layout)> {
+pub fn noise(random: &mut Rng, format: PixelFormat, size: Size, is_aligned: bool) -> Result<(Frame, Layout)> {
     let tight = Layout::tight(format, size);
     let layout = match (is_aligned, random.bool()) {
         (_, true) => tight,

@@ -11,7 +11,7 @@ use crate::process::convert::{Converter, error_bound};
 /// A tone-mapped result may be this many 8-bit codes off. The tables are accurate to a millionth of white, but where a
 /// channel crosses zero at the edge of the gamut, the output's gamma is infinitely steep and magnifies that error to as
 /// much as a whole code.
-const TONE_BOUND: f64 = 1.5;
+pub const TONE_BOUND: f64 = 1.5;
 
 /// Runs cases on a set of converters and collects the checks.
 pub struct Examiner<'a> {

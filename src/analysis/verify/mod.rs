@@ -5,6 +5,7 @@ mod check;
 mod examiner;
 mod guarded;
 pub mod speed;
+mod tensors;
 #[cfg(test)]
 mod tests;
 
@@ -25,7 +26,9 @@ pub fn run(converters: &mut [Converter], mut progress: impl FnMut(&str)) -> Resu
         progress(name);
         part(&mut examiner, name)?;
     }
-    Ok(examiner.finish())
+    let checks = examiner.finish();
+    progress("tensors");
+    Ok([checks, tensors::run(converters)?].concat())
 }
 
 /// Checks the conversion of one frame to 8 and to 16 bits. A frame in GPU memory needs a CUDA converter.

@@ -93,7 +93,7 @@ impl Bench {
     fn measure(&mut self, format: PixelFormat, size: Size, tags: ColorTags, output: RgbFormat) -> Result<KernelTime> {
         let color = ColorSettings::default().resolve(tags, format, size);
         let plan = Conversion::new(format, size, Scan::Progressive, &color, output);
-        self.kernels.prepare(&self.stream, &plan)?;
+        self.kernels.prepare(&plan)?;
         let layout = Layout::tight(format, size);
         let pitch = plan.row_bytes();
         let (read, written) = (layout.frame_bytes(), output.span(size, pitch)?);

@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::{ChromaFilter, Levels, Matrix, Primaries, Range, Siting, Transfer};
 use crate::base::{Error, Result};
 use crate::media::format::{Model, PixelFormat, Size};
+use crate::media::names::{number, switch, triple, unknown_option, variant};
 
 /// The source of a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
@@ -123,6 +124,26 @@ impl Default for ColorSettings {
 }
 
 impl ColorSettings {
+    /// Sets an option by its name on the command line, with `_` for `-`.
+    pub fn set(&mut self, name: &str, value: &str) -> Result<()> {
+        let (tags, levels, user) = (&mut self.overrides, &mut self.levels, Origin::Option);
+        match name {
+            "matrix" => tags.matrix = Some(user.says(variant(name, value)?)),
+            "range" => tags.range = Some(user.says(variant(name, value)?)),
+            "siting" => tags.siting = Some(user.says(variant(name, value)?)),
+            "transfer" => tags.transfer = Some(user.says(variant(name, value)?)),
+            "primaries" => tags.primaries = Some(user.says(variant(name, value)?)),
+            "chroma" => self.chroma = variant(name, value)?,
+            "tonemap" => self.tone_map = switch(name, value)?,
+            "black_level" => levels.black = Some(number(name, value)?),
+            "white_level" => levels.white = Some(number(name, value)?),
+            "white_balance" => levels.balance = triple(name, value)?,
+            "gamma" => levels.gamma = number(name, value)?,
+            _ => return Err(unknown_option(name)),
+        }
+        Ok(())
+    }
+
     /// Resolves the colour of one picture. The user's overrides take precedence over the file's tags, and those over
     /// the defaults.
     pub fn resolve(&self, file: ColorTags, format: PixelFormat, size: Size) -> Color {

@@ -1,5 +1,6 @@
 //! Pixel formats and memory layouts. Their interpretation as colour is in `media::color`.
 
+mod array;
 mod layout;
 mod names;
 mod orientation;
@@ -8,6 +9,7 @@ mod size;
 mod table;
 mod word;
 
+pub(crate) use array::{ArrayReadings, shape_text};
 pub(crate) use layout::{Layout, MAX_PLANES};
 pub(crate) use orientation::Orientation;
 pub use pixel_format::PixelFormat;

@@ -188,6 +188,25 @@ macro_rules! every_short_rgb {
 }
 
 impl PixelFormat {
+    /// RGB in whole words, with R, G and B at these places among 3 or 4 channels. Few such layouts have a row and a name.
+    pub(crate) fn rgb(places: [u8; 3], channels: u8, is_planar: bool, word: Word) -> Self {
+        let alpha = (channels == 4).then(|| at(word, 6 - places.iter().sum::<u8>(), 0, 1));
+        let built = match is_planar {
+            true => Self { alpha, ..rgb_planes("planar tensor", word, channels, places) },
+            false => packed_rgb("packed tensor", word, channels, places),
+        };
+        let is_same = |row: &Self| Self { name: row.name, ..built } == *row && row.has_alpha() == (channels == 4);
+        Self::all().find(is_same).unwrap_or(built)
+    }
+
+    /// The places of R, G and B among the channels, if this is RGB in whole words.
+    pub(crate) fn rgb_places(self) -> Option<[u8; 3]> {
+        let is_whole = self.packing == Packing::Regular && self.depth == whole_depth(self.word) && self.word != U32Le;
+        let place =
+            |index: usize| self.components[index].plane + self.components[index].offset / self.word.bytes() as u8;
+        (self.model == Model::Rgb && is_whole).then(|| [2, 0, 1].map(place))
+    }
+
     /// 8-bit planar 4:2:0, also called I420.
     pub const YUV420P: Self = planar("yuv420p", U8, 8, S420);
     /// 8-bit planar 4:4:4.

@@ -47,7 +47,7 @@ impl InputState<'_> {
 pub struct InputOrders {
     /// `None` leaves the last request standing.
     pub request: Option<Request>,
-    /// A pipe must be read on to this frame.
+    /// A pipe or a live input must be read on to this frame.
     pub demand: Option<usize>,
 }
 
@@ -107,6 +107,9 @@ impl Transport {
             }
             for (input, orders) in inputs.iter().zip(&mut orders).skip(1) {
                 *orders = follow(input, &request, timeline, shows_fields);
+            }
+            if timeline.is_live() && !self.player.is_paused() {
+                orders[0].demand = self.player.playhead(timeline).map(|frame| frame + 1);
             }
             orders[0].request = Some(request).filter(|_| is_seeking || !self.is_held);
         }

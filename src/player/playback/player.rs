@@ -170,7 +170,9 @@ impl Player {
             None => self.shown.map(|shown| shown.frame),
             Some(Goal::Frame(frame)) if frame < available.end => Some(frame.max(available.start)),
             Some(Goal::Time(time)) if time < timeline.time_of(available.end - 1) => Some(timeline.frame_near(time)),
-            Some(_) => timeline.is_complete().then(|| available.end - 1),
+            // A step from a live input's newest frame waits for the next. Anything further means the newest.
+            Some(Goal::Frame(frame)) if frame == available.end && !timeline.is_complete() => None,
+            Some(_) => (timeline.is_complete() || timeline.is_live()).then(|| available.end - 1),
         }
     }
 

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{EndReason, Note, PlayerEvent, Session};
 use crate::base::{Error, Result};
+use crate::live;
 use crate::player::compare::{Against, Comparison};
 use crate::player::engine::Engine;
 use crate::player::playback::{Goal, Input, Player};
@@ -40,7 +41,7 @@ impl Session {
     fn switch_to(&mut self, source: &Source, start: Goal, is_paused: bool, audio_track: Option<usize>) {
         let old = self.engine.player();
         let loops_file = old.loops_file();
-        let player = Player::new(start, old.speed(), is_paused, self.options.is_untimed);
+        let player = Player::new(start, old.speed(), is_paused, self.options.is_untimed || source.is_live());
         self.statistics.carry_over(old);
         // What had to be shed for the last file says nothing about this one.
         self.device.stop_shedding();
@@ -127,6 +128,8 @@ impl Session {
 pub(super) fn refuse_pipe(path: &Path) -> Result<()> {
     if path == Path::new("-") || path.metadata().is_ok_and(|file| is_named_pipe(&file)) {
         return Err(Error::input(path, "a pipe can only be named on the command line"));
+    } else if live::name_in(path).is_some() {
+        return Err(Error::input(path, "a live input can only be named on the command line"));
     }
     Ok(())
 }

@@ -27,6 +27,7 @@ use super::statistics::{FramePath, Statistics, Summary};
 use crate::analysis::pairing::Turning;
 use crate::base::{Error, OwnedThread, Result};
 use crate::decode::{Device, FrameReader, Wake};
+use crate::live;
 use crate::process::convert::{Converter, View};
 use crate::process::deinterlace::Deinterlace;
 use crate::source::{DecoderKind, SourceOptions};
@@ -95,13 +96,18 @@ pub struct Session {
 
 impl Session {
     /// Opens the first file and sets decoding going, so that it overlaps with making a GL context.
-    pub fn start(options: PlayOptions, wake: Wake) -> Result<Self> {
-        let (device, startup) = Startup::begin(options.choices, wake.clone())?;
+    pub fn start(mut options: PlayOptions, wake: Wake) -> Result<Self> {
+        // A live input's pictures stay on their own GPU, so it is not known until they come which one to start.
+        let is_live = live::name_in(&options.files[0]).is_some();
+        let begun = (!is_live).then(|| Startup::begin(options.choices, wake.clone())).transpose()?;
+        options.source.partner = options.against.as_ref().map(|against| against.path.clone());
         let mut skipped = Vec::new();
         let (playlist, source) =
             Playlist::open(options.files.clone(), options.loops, &options.source, |error| skipped.push(error))?;
         log::debug!("the file is open");
-        let player = Player::new(options.start, options.speed, options.is_paused, options.is_untimed);
+        options.choices.gpu = options.choices.gpu.or(source.gpu());
+        let (device, startup) = begun.map_or_else(|| Startup::begin(options.choices, wake.clone()), Ok)?;
+        let player = Player::new(options.start, options.speed, options.is_paused, options.is_untimed || is_live);
         let mut session = Self {
             settings: Settings {
                 source: options.source.clone(),
@@ -376,6 +382,7 @@ impl Session {
     pub fn finish(mut self) -> Summary {
         self.note_traffic();
         self.monitor.finish().ok();
+        self.statistics.summary.skipped_calls = self.engine.source().skipped_calls();
         self.statistics.summary.frames_measured = self.monitor.count;
         self.statistics.summary.frames_scored = self.comparison.as_ref().map(Comparison::finish);
         std::mem::forget((self.engine.into_readers(), self.disposals));

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::cpu::{CpuConverter, not_on_host};
 use super::probe::{Probe, probe};
-use super::{Conversion, Kernels};
+use super::{Conversion, Kernels, TensorPlan};
 use crate::base::{Error, Pool, Result, Watched};
-use crate::frame::{DeviceFrames, Frame};
+use crate::frame::{DeviceFrames, DeviceView, Frame, HostView};
 use crate::sys::cuda::{Context, DeviceBuffer, Rows, Stream};
 
 /// Rows on their way to the host start on this boundary, so that kernels can use their widest stores.
@@ -87,10 +87,45 @@ impl Converter {
     /// # Safety
     /// `to` must hold the output's rows until the stream has run the conversion.
     pub unsafe fn to_device(&mut self, plan: &Conversion, frame: &Frame, to: Rows) -> Result<()> {
-        let cuda =
-            self.cuda.as_mut().ok_or_else(|| Error::Internal("the CPU converter cannot write to GPU memory".into()))?;
         // SAFETY: the caller's promise.
-        unsafe { cuda.queue(plan, frame, to) }
+        unsafe { self.on_gpu()?.queue(plan, frame, to) }
+    }
+
+    /// Makes a tensor in host memory. `out` has the plan's layout, and is never read.
+    pub fn to_host_tensor(&mut self, plan: &TensorPlan, frame: &Frame, out: &mut [u8]) -> Result<()> {
+        if plan.is_plain {
+            return self.to_host(&plan.conversion, frame, out, plan.conversion.row_bytes());
+        }
+        let Some(cuda) = &mut self.cuda else {
+            return self.view_to_host_tensor(plan, frame.host().ok_or_else(not_on_host)?, out);
+        };
+        let (bytes, pitch) = (plan.output.frame_bytes(), plan.output.pitches()[0]);
+        let buffer = cuda.outputs.take(bytes, || DeviceBuffer::new(cuda.stream.context(), bytes))?;
+        // SAFETY: the buffer holds the tensor, and the download waits for the kernel.
+        unsafe {
+            cuda.queue_tensor(plan, frame, DeviceView::contiguous(&plan.output, &buffer))?;
+            cuda.stream.download_pixels(Rows { address: buffer.address(), pitch }, out, pitch, pitch, bytes / pitch)
+        }
+    }
+
+    /// Like [`Self::to_host_tensor`], always on the CPU.
+    pub fn view_to_host_tensor(&mut self, plan: &TensorPlan, source: HostView<'_>, out: &mut [u8]) -> Result<()> {
+        plan.conversion.check_source(source.format(), source.size())?;
+        self.cpu.lock().make_tensor(plan, source, &mut out[..plan.output.frame_bytes()]);
+        Ok(())
+    }
+
+    /// Queues the making of a tensor on [`Self::stream`], and does not wait.
+    ///
+    /// # Safety
+    /// `to` must stay valid until the stream has run the kernel.
+    pub unsafe fn to_device_tensor(&mut self, plan: &TensorPlan, frame: &Frame, to: DeviceView<'_>) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.on_gpu()?.queue_tensor(plan, frame, to) }
+    }
+
+    fn on_gpu(&mut self) -> Result<&mut CudaConverter> {
+        self.cuda.as_mut().ok_or_else(|| Error::Internal("the CPU converter cannot write to GPU memory".into()))
     }
 
     /// Explains, row by row, the pixels of a small region (x, y, width, height) that are within the picture.
@@ -103,10 +138,18 @@ impl Converter {
 
 impl CudaConverter {
     /// # Safety
+    /// As for [`Converter::to_device_tensor`].
+    unsafe fn queue_tensor(&mut self, plan: &TensorPlan, frame: &Frame, to: DeviceView<'_>) -> Result<()> {
+        let frame = self.frames.upload(&self.stream, frame)?;
+        // SAFETY: the caller's promise, and the frame is held until the kernel has run.
+        frame.read_on(&self.stream, |source| unsafe { self.kernels.queue_tensor(&self.stream, plan, source, to) })
+    }
+
+    /// # Safety
     /// As for [`Converter::to_device`].
     unsafe fn queue(&mut self, plan: &Conversion, frame: &Frame, to: Rows) -> Result<()> {
         self.frames.upload(&self.stream, frame)?.read_on(&self.stream, |source| {
-            self.kernels.prepare_for(&self.stream, plan, source, to)?;
+            self.kernels.prepare_for(plan, source, to)?;
             // SAFETY: the caller's promise.
             unsafe { self.kernels.launch(&self.stream, plan, source, to) }
         })

@@ -10,6 +10,7 @@ mod probe;
 mod reference;
 mod repack;
 mod samples;
+mod tensor;
 #[cfg(test)]
 mod tests;
 mod tone;
@@ -23,4 +24,5 @@ pub use plan::Conversion;
 pub use probe::Probe;
 pub use reference::{Reference, chroma_position, error_bound};
 pub use repack::{repack, repack_codes};
+pub use tensor::{DataType, Fit, ResizeFilter, TensorLayout, TensorOptions, TensorPlan};
 pub use view::View;

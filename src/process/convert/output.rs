@@ -1,7 +1,7 @@
 //! The RGB layouts that a conversion writes.
 
 use crate::base::{Error, Result};
-use crate::media::format::Size;
+use crate::media::format::{PixelFormat, Size};
 
 /// The bytes of one RGB pixel, in memory order. Alpha is always opaque.
 #[derive(
@@ -41,6 +41,10 @@ impl RgbFormat {
             Self::Rgba | Self::Bgra | Self::Argb => 4,
             Self::Rgb48Le => 6,
         }
+    }
+
+    pub(crate) fn pixel_format(self) -> PixelFormat {
+        <&str>::from(self).parse().expect("the table has every output")
     }
 
     /// The code of white.

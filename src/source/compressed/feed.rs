@@ -1,6 +1,7 @@
 //! Feeds a decoder from a packet cursor. After a seek, it first restores the state that earlier packets would have
 //! left.
 
+use std::iter::{RepeatN, repeat_n};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -8,7 +9,7 @@ use super::bitstream::{Reset, Start};
 use super::cursor::Cursor;
 use super::index::{Entry, Index, Section};
 use crate::base::{Result, Watched};
-use crate::sys::ffmpeg::{Decoder, DecoderMode, Packet, Picture, Received, Track};
+use crate::sys::ffmpeg::{Decoder, DecoderMode, MAX_REORDER, Packet, Picture, Received, Track};
 
 /// A seek tries the entry points this far before the wanted one, in turn.
 const SEEK_BACKOFF: [usize; 5] = [0, 1, 2, 8, 64];
@@ -40,12 +41,25 @@ pub struct Feed {
     /// The section of the last packet sent since the restart.
     section: Arc<Section>,
     is_draining: bool,
+    /// The decoder has been through another file, and has not been restarted since.
+    is_second_hand: bool,
+    /// These packets are sent, one after another, before the decoder is drained.
+    endings: RepeatN<Option<Arc<[u8]>>>,
 }
 
 impl Feed {
-    pub fn open(path: &Path, track: &Track, index: Arc<Watched<Index>>, engine: DecoderMode) -> Result<Self> {
+    pub fn open(
+        path: &Path,
+        track: &Track,
+        index: Arc<Watched<Index>>,
+        engine: DecoderMode,
+        spare: Option<Decoder>,
+    ) -> Result<Self> {
+        let spare = spare.filter(|_| matches!(engine, DecoderMode::Nvdec(_)));
         Ok(Self {
-            decoder: Decoder::open(track, engine.clone())?,
+            is_second_hand: spare.is_some(),
+            endings: repeat_n(None, 0),
+            decoder: spare.map_or_else(|| Decoder::open(track, engine.clone()), Ok)?,
             cursor: Cursor::open(path, track.index)?,
             index,
             track: track.clone(),
@@ -55,6 +69,17 @@ impl Feed {
             section: Arc::default(),
             is_draining: false,
         })
+    }
+
+    /// Returns an NVDEC decoder, if it holds no state but that of the start of its file.
+    pub fn into_spare(mut self) -> Option<Decoder> {
+        let is_plain = self.index.lock().share_state(0, self.seen?[1]);
+        self.decoder.stream().filter(|_| is_plain)?.synchronize().ok()?;
+        if self.is_draining {
+            self.decoder.flush();
+        }
+        self.decoder.set_withholding(true);
+        Some(self.decoder)
     }
 
     pub fn next_ordinal(&self) -> usize {
@@ -68,6 +93,9 @@ impl Feed {
             SEEK_BACKOFF.iter().filter_map(|&back| Some(index.entries[entry.checked_sub(back)?].clone())).collect();
         let Entry { ordinal, ref start, .. } = candidates[0];
         let reset = match self.seen {
+            None if self.is_second_hand => {
+                Some(if index.share_state(0, ordinal) { start.reset } else { Reset::NewDecoder })
+            }
             None => None,
             Some([first, last]) if !index.share_state(first.min(ordinal), last.max(ordinal)) => Some(Reset::NewDecoder),
             // Error concealment reads the decoder's old buffers, which a flush does not clear.
@@ -89,11 +117,15 @@ impl Feed {
         }
         // At the start of the stream, the decoder must drop exactly the pictures that a sequential decode drops.
         if ordinal > 0 {
-            self.decoder.withhold_nothing();
+            self.decoder.set_withholding(false);
         }
         self.start = Some(start.clone());
         self.section = Arc::default();
         self.is_draining = false;
+        self.is_second_hand = false;
+        // Frame threads hold pictures back too, and only draining gets those.
+        let is_single = matches!(self.engine, DecoderMode::Nvdec(_) | DecoderMode::Software { threads: 1 });
+        self.endings = repeat_n(start.ending.clone().filter(|_| is_single), MAX_REORDER);
         Ok(())
     }
 
@@ -116,6 +148,10 @@ impl Feed {
     fn send_next(&mut self) -> Result<()> {
         let ordinal = self.next_ordinal();
         let Some(mut packet) = self.cursor.read()? else {
+            // A drained decoder must be flushed before it can go on, which on NVDEC costs as much as a new one.
+            if let Some(ending) = self.endings.next().flatten() {
+                return self.decoder.send(Packet::from_bytes(&ending), ordinal);
+            }
             self.is_draining = true;
             return self.decoder.finish();
         };

@@ -15,12 +15,15 @@ mod picture;
 mod reader;
 mod run;
 mod scan;
+mod spares;
 mod stamps;
 mod tiles;
 mod track_choice;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
+
+pub use spares::SpareDecoders;
 
 use self::bitstream::Signalling;
 use self::index::Index;

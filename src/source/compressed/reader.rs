@@ -9,7 +9,7 @@ use super::VideoStream;
 use super::run::{DecodeRun, Fetched};
 use crate::base::{Error, Result};
 use crate::source::{Decoded, Decoding, Nvdec, Placement, Reader};
-use crate::sys::ffmpeg::DecoderMode;
+use crate::sys::ffmpeg::{Decoder, DecoderMode};
 
 /// Each retry starts this many entry points before the frame's own. The last is only for a frame still missing.
 const RETRIES: [usize; 3] = [0, 1, 4];
@@ -22,6 +22,8 @@ pub struct CompressedReader {
     decoding: Decoding,
     placement: Placement,
     fast: Option<DecodeRun>,
+    /// A decoder from an earlier file waits here until the fast run starts.
+    spare: Option<Decoder>,
     /// Each of [`RETRIES`] keeps a deterministic decoder while frames need it.
     retries: [Option<DecodeRun>; 3],
 }
@@ -38,7 +40,13 @@ impl CompressedReader {
                 _ => log::info!("decoding in software: {MPEG4_FAULTS}"),
             }
         }
-        Ok(Self { stream, placement, decoding, fast: None, retries: Default::default() })
+        let spares = decoding.spares.as_ref().filter(|_| would_use_nvdec && stream.nvdec_refusal.get().is_none());
+        let spare = spares.and_then(|spares| spares.take(&stream.track));
+        let placement = match spare.as_ref().and_then(Decoder::stream) {
+            Some(tied) => placement.on_stream(tied),
+            None => placement,
+        };
+        Ok(Self { stream, placement, decoding, fast: None, spare, retries: Default::default() })
     }
 
     fn fast_mode(&self) -> DecoderMode {
@@ -58,7 +66,8 @@ impl CompressedReader {
     /// Has the fast decoder fetch `wanted`, starting no later than at `entry`.
     fn fetch_fast(&mut self, wanted: usize, entry: usize, is_abandoned: &dyn Fn() -> bool) -> Result<Option<Fetched>> {
         // After an error the run is in no known state, so it is only put back on success.
-        let mut run = self.fast.take().map_or_else(|| DecodeRun::open(&self.stream, self.fast_mode()), Ok)?;
+        let mut run =
+            self.fast.take().map_or_else(|| DecodeRun::open(&self.stream, self.fast_mode(), self.spare.take()), Ok)?;
         if let Some(obstacle) = self.stream.signalling_of(wanted).nvdec_obstacle.filter(|_| run.is_nvdec()) {
             return Err(Error::Gpu(obstacle.into()));
         }
@@ -81,7 +90,7 @@ impl CompressedReader {
     ) -> Result<Option<Fetched>> {
         let mut run = self.retries[retry]
             .take()
-            .map_or_else(|| DecodeRun::open(&self.stream, DecoderMode::SoftwareRepeatable), Ok)?;
+            .map_or_else(|| DecodeRun::open(&self.stream, DecoderMode::SoftwareRepeatable, None), Ok)?;
         if run.start_toward(wanted) != Some(entry) {
             run.restart(&self.stream, entry)?;
         }
@@ -147,6 +156,16 @@ impl CompressedReader {
         // Going back a keyframe at a time bounds the work if a long tail is lost.
         let keyframe = self.stream.timeline.lock().group_of(earlier).start;
         self.decode(keyframe, is_abandoned)
+    }
+}
+
+impl Drop for CompressedReader {
+    fn drop(&mut self) {
+        if let Some(spares) = &self.decoding.spares
+            && let Some(decoder) = self.fast.take().and_then(DecodeRun::into_spare)
+        {
+            spares.put(&self.stream.track, decoder);
+        }
     }
 }
 

@@ -10,7 +10,7 @@ use super::picture::frame_of;
 use crate::base::{Error, Result};
 use crate::media::format::Size;
 use crate::source::{Decoded, DecoderKind, Placement};
-use crate::sys::ffmpeg::{Complaint, DecoderMode, MAX_REORDER, Picture};
+use crate::sys::ffmpeg::{Complaint, Decoder, DecoderMode, MAX_REORDER, Picture};
 
 /// The result of decoding the requested frame.
 #[derive(Clone)]
@@ -36,8 +36,9 @@ pub struct DecodeRun {
 }
 
 impl DecodeRun {
-    pub fn open(stream: &VideoStream, engine: DecoderMode) -> Result<Self> {
-        let feed = Feed::open(&stream.path, &stream.track, stream.index.clone(), engine)?;
+    pub fn open(stream: &VideoStream, engine: DecoderMode, spare: Option<Decoder>) -> Result<Self> {
+        let is_reused = spare.is_some() && matches!(engine, DecoderMode::Nvdec(_));
+        let feed = Feed::open(&stream.path, &stream.track, stream.index.clone(), engine, spare)?;
         let run = Self {
             feed,
             start: None,
@@ -47,8 +48,12 @@ impl DecodeRun {
             damage: Damage::default(),
             nvdec_size: None,
         };
-        log::debug!("a decoder has started: {}", run.decoder());
+        log::debug!("a decoder has {}: {}", if is_reused { "been reused" } else { "started" }, run.decoder());
         Ok(run)
+    }
+
+    pub fn into_spare(self) -> Option<Decoder> {
+        self.feed.into_spare()
     }
 
     pub fn is_nvdec(&self) -> bool {

@@ -231,7 +231,7 @@ impl Scanner {
                 // Frame threads would hold the first picture back.
                 let threads = if self.frames == 0 { 1 } else { crate::source::default_threads() };
                 let VideoStream { path, track, index, .. } = &*self.stream;
-                let mut feed = Feed::open(path, track, index.clone(), DecoderMode::Software { threads })?;
+                let mut feed = Feed::open(path, track, index.clone(), DecoderMode::Software { threads }, None)?;
                 let entry = index.lock().entry_for(self.frames.saturating_sub(1));
                 feed.restart(entry)?;
                 feed

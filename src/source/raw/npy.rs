@@ -9,25 +9,13 @@ use super::name::Hints;
 use super::{RawContainer, RawDescription, RawOptions};
 use crate::base::{Error, Result, printable};
 use crate::media::color::Origin;
-use crate::media::format::{Layout, Model, Orientation, Packing, PixelFormat, Size, Word};
+use crate::media::format::{ArrayReadings, Layout, Model, Orientation, PixelFormat, Size, Word, shape_text};
 
 pub const MAGIC: &[u8; 6] = b"\x93NUMPY";
 /// NumPy itself refuses a longer header.
 const LONGEST_HEADER: u32 = 10_000;
 /// Every header that we write is this long, so that it can be replaced once the number of frames is known.
 const WRITTEN_HEADER: usize = 128;
-
-const TYPES: [(&str, Word); 9] = [
-    ("|u1", Word::U8),
-    ("<u2", Word::U16Le),
-    (">u2", Word::U16Be),
-    ("<u4", Word::U32Le),
-    ("<f2", Word::F16Le),
-    (">f2", Word::F16Be),
-    ("<f4", Word::F32Le),
-    (">f4", Word::F32Be),
-    ("<f8", Word::F64Le),
-];
 
 /// The header is a Python dictionary with these three keys.
 static FIELDS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
@@ -42,14 +30,6 @@ pub struct NpyHeader {
     /// The axes are in memory order, the slowest first.
     shape: Vec<u64>,
     is_fortran_order: bool,
-}
-
-/// One way to take the last axes of an array for a picture.
-#[derive(Clone, Copy)]
-struct Axes {
-    channels: u64,
-    is_planar: bool,
-    sides: [u64; 2],
 }
 
 fn invalid(cause: impl ToString) -> Error {
@@ -82,8 +62,7 @@ impl NpyHeader {
         else {
             return Err(invalid("its .npy header is damaged, or describes records and not a picture"));
         };
-        let is_named = |known: &str| known == name || (known == "|u1" && name.ends_with("u1"));
-        let Some(&(_, word)) = TYPES.iter().find(|(known, _)| is_named(known)) else {
+        let Some(word) = Word::from_typestr(name) else {
             let name = printable(name);
             return Err(invalid(format!("its type is {name}; save it as uint8, uint16, float16, float32 or float64")));
         };
@@ -105,15 +84,14 @@ impl NpyHeader {
         if self.is_fortran_order {
             shape.reverse();
         }
-        tuple(&shape)
+        shape_text(&shape)
     }
 
     fn array_bytes(&self) -> Option<u64> {
         self.shape.iter().try_fold(self.word.bytes() as u64, |bytes, &side| bytes.checked_mul(side))
     }
 
-    /// The likeliest comes first: channels last, channels first, and no channels.
-    fn readings(&self) -> Vec<Axes> {
+    fn readings(&self) -> ArrayReadings {
         let mut shape = &self.shape[..];
         // In Fortran order, a batch of one is the last axis.
         while let [rest @ .., 1] = shape
@@ -122,46 +100,7 @@ impl NpyHeader {
         {
             shape = rest;
         }
-        let mut readings = Vec::new();
-        if let [.., first, second, third] = *shape {
-            readings.push(Axes { channels: third, is_planar: false, sides: [second, first] });
-            readings.push(Axes { channels: first, is_planar: true, sides: [third, second] });
-            readings.retain(|axes| (1..=4).contains(&axes.channels));
-        }
-        if let [.., height, width] = *shape {
-            readings.push(Axes { channels: 1, is_planar: false, sides: [width, height] });
-        }
-        readings
-    }
-
-    /// The layout of grey, RGB or RGBA along these axes.
-    fn plain_layout(&self, axes: Axes) -> Option<Layout> {
-        let fits = |format: &PixelFormat| {
-            let places = [2, 0, 1]
-                .map(|index| format.components[index])
-                .map(|it| it.plane + it.offset / self.word.bytes() as u8);
-            let is_in_order = format.model == Model::Gray || (format.model == Model::Rgb && places == [0, 1, 2]);
-            (format.word, format.packing, format.stored().count() as u64)
-                == (self.word, Packing::Regular, axes.channels)
-                && is_in_order
-                && usize::from(format.depth) == 8 * self.word.bytes().min(2)
-                && (axes.channels == 1 || axes.is_planar == (format.plane_count() > 1))
-        };
-        Some(Layout::tight(PixelFormat::all().find(fits)?, size_of(axes.sides)?))
-    }
-
-    /// The layout of `format` with as many bytes as these axes have. Its rows may be theirs, as for RGB, or all the rows
-    /// of its planes, as OpenCV holds NV12.
-    fn layout_as(&self, format: PixelFormat, axes: Axes) -> Option<Layout> {
-        let [width, rows] = [size_of(axes.sides)?.width(), size_of(axes.sides)?.height()].map(u64::from);
-        let bytes = width * rows * axes.channels * self.word.bytes() as u64;
-        let is_alike = (format.word == self.word || self.word == Word::U8 && !format.is_float())
-            && (axes.channels == 1 || axes.is_planar == (format.plane_count() > 1));
-        let row_bytes = |width| Some(format.row_bytes(0, size_of([width, 1])?) as u64);
-        let stored_row_bytes = bytes / rows / if axes.is_planar { axes.channels } else { 1 };
-        let width = (1..=width).rev().find(|&width| row_bytes(width) == Some(stored_row_bytes))?;
-        let mut layouts = (1..=rows).rev().filter_map(|height| Some(Layout::tight(format, size_of([width, height])?)));
-        layouts.find(|layout| is_alike && layout.frame_bytes() as u64 == bytes)
+        ArrayReadings::new(self.word, shape)
     }
 
     /// `available` is the number of bytes after the header, if it is known.
@@ -177,8 +116,8 @@ impl NpyHeader {
             )));
         }
         let readings = self.readings();
-        let reading_as = |format| readings.iter().find_map(|&axes| self.layout_as(format, axes));
-        let plain = readings.iter().find_map(|&axes| self.plain_layout(axes));
+        let reading_as = |format| readings.as_format(format);
+        let plain = readings.plain();
         // A name may tell the order of the channels, or what one plane holds, but it cannot undo the shape.
         let named =
             hints.samples.formats().into_iter().filter(|_| hints.samples.is_from_file_name).find_map(|format| {
@@ -223,31 +162,10 @@ impl NpyHeader {
     }
 }
 
-fn size_of([width, height]: [u64; 2]) -> Option<Size> {
-    Size::new(width.try_into().ok()?, height.try_into().ok()?).ok()
-}
-
-fn tuple(sides: &[u64]) -> String {
-    let words: Vec<_> = sides.iter().map(u64::to_string).collect();
-    format!("({}{})", words.join(", "), if sides.len() == 1 { "," } else { "" })
-}
-
 /// The header for this many tightly packed frames. One frame has no batch axis.
 pub fn header_for(format: PixelFormat, size: Size, frames: usize) -> Vec<u8> {
-    let layout = Layout::tight(format, size);
-    let [width, height] = [size.width(), size.height()].map(u64::from);
-    let [row, frame] = [layout.pitches()[0], layout.frame_bytes()].map(|bytes| (bytes / format.word.bytes()) as u64);
-    let planes = format.plane_count() as u64;
-    let picture = match planes {
-        1 if row > width && row.is_multiple_of(width) && format.packing == Packing::Regular => {
-            vec![height, width, row / width]
-        }
-        3.. if frame == planes * width * height => vec![planes, height, width],
-        _ if frame.is_multiple_of(row) => vec![frame / row, row],
-        _ => vec![frame],
-    };
-    let shape = tuple(&[Vec::from_iter((frames > 1).then_some(frames as u64)), picture].concat());
-    let (name, _) = TYPES.iter().find(|(_, word)| *word == format.word).expect("every word has a type");
+    let shape = shape_text(&[Vec::from_iter((frames > 1).then_some(frames)), format.array_shape(size)].concat());
+    let name = format.word.typestr();
     let text = format!("{{'descr': '{name}', 'fortran_order': False, 'shape': {shape}, }}");
     let text = format!("{text:<0$}\n", WRITTEN_HEADER - MAGIC.len() - 5);
     [MAGIC, &[1, 0][..], &(text.len() as u16).to_le_bytes(), text.as_bytes()].concat()

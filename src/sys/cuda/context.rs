@@ -2,11 +2,12 @@
 
 use std::ffi::CStr;
 use std::ptr;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
 
+use super::pointer::buffer_id;
 use super::{check, unless};
 use crate::base::{Error, Result};
 use crate::sys::fault::Fault;
@@ -70,6 +71,19 @@ pub fn devices() -> Result<Vec<DeviceInfo>> {
     (0..device_count()?).map(|ordinal| describe(device_at(ordinal)?)).collect()
 }
 
+/// Names a GPU for every process, however `CUDA_VISIBLE_DEVICES` numbers it.
+pub fn uuid_of(ordinal: u32) -> Result<[u8; 16]> {
+    let mut uuid = sys::CUuuid { bytes: [0; 16] };
+    // SAFETY: writes one identifier.
+    check("identify the GPU", unsafe { sys::cuDeviceGetUuid_v2(&mut uuid, device_at(ordinal as i32)?) })?;
+    Ok(bytemuck::cast(uuid.bytes))
+}
+
+pub fn ordinal_of(uuid: [u8; 16]) -> Result<u32> {
+    let ordinal = (0..device_count()? as u32).find(|&ordinal| uuid_of(ordinal).is_ok_and(|own| own == uuid));
+    ordinal.ok_or_else(|| Error::Gpu("its GPU is not visible here; check CUDA_VISIBLE_DEVICES".into()))
+}
+
 fn device_at(ordinal: i32) -> Result<sys::CUdevice> {
     let mut device = 0;
     // SAFETY: writes one handle.
@@ -112,7 +126,11 @@ pub enum Waiting {
 pub struct Context {
     raw: sys::CUcontext,
     /// The device whose primary context we retained; `None` for a caller's context.
-    retained: Option<sys::CUdevice>,
+    pub(super) retained: Option<sys::CUdevice>,
+    /// The address and identifier of an allocation that lasts exactly as long as a watched context does.
+    witness: OnceLock<[u64; 2]>,
+    /// Asking the driver takes milliseconds.
+    pub nvdec_engines: OnceLock<usize>,
     pub(super) bytes_to_host: AtomicU64,
     pub(super) bytes_to_device: AtomicU64,
 }
@@ -159,15 +177,53 @@ impl Context {
     }
 
     fn wrap(raw: sys::CUcontext, retained: Option<sys::CUdevice>) -> Arc<Self> {
-        Arc::new(Self { raw, retained, bytes_to_host: 0.into(), bytes_to_device: 0.into() })
+        Arc::new(Self {
+            raw,
+            retained,
+            witness: OnceLock::new(),
+            nvdec_engines: OnceLock::new(),
+            bytes_to_host: 0.into(),
+            bytes_to_device: 0.into(),
+        })
     }
 
     pub fn raw(&self) -> sys::CUcontext {
         self.raw
     }
 
+    /// Lets [`Self::is_alive`] notice when the caller destroys the context or resets the device. A new context can have
+    /// the old one's handle.
+    pub(super) fn watch(&self) -> Result<()> {
+        let mut address = 0;
+        // SAFETY: writes one address.
+        self.call("allocate memory", || unsafe { sys::cuMemAlloc_v2(&mut address, 1) })?;
+        self.witness.get_or_init(|| [address, buffer_id(address)]);
+        Ok(())
+    }
+
+    pub fn is_alive(&self) -> bool {
+        self.witness.get().is_none_or(|&[address, id]| buffer_id(address) == id)
+    }
+
+    /// Waits for the work on every stream, the caller's included.
+    pub fn synchronize(&self) -> Result<()> {
+        // SAFETY: it takes no argument.
+        self.call("finish its work", || unsafe { sys::cuCtxSynchronize() })
+    }
+
+    /// The GPU's number in this process.
+    pub fn ordinal(&self) -> Result<u32> {
+        let mut device = 0;
+        // SAFETY: writes one handle.
+        self.call("find its GPU", || unsafe { sys::cuCtxGetDevice(&mut device) })?;
+        Ok(device as u32)
+    }
+
     /// Makes a driver call with this context current. `action` completes "CUDA could not ...".
     pub fn call(&self, action: &str, call: impl FnOnce() -> sys::CUresult) -> Result<()> {
+        if !self.is_alive() {
+            return Err(Error::Gpu(format!("CUDA could not {action}: the context has been destroyed")));
+        }
         // SAFETY: the context is alive, and is popped below.
         check("enter its context", unsafe { sys::cuCtxPushCurrent_v2(self.raw) })?;
         let result = call();
@@ -184,10 +240,7 @@ impl Context {
     }
 
     pub fn device(&self) -> Result<DeviceInfo> {
-        let mut device = 0;
-        // SAFETY: writes one handle.
-        self.call("find its GPU", || unsafe { sys::cuCtxGetDevice(&mut device) })?;
-        describe(device)
+        describe(self.ordinal()? as sys::CUdevice)
     }
 
     pub fn free_memory(&self) -> Result<usize> {

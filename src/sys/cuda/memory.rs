@@ -5,7 +5,7 @@ use std::{ptr, slice};
 
 use cudarc::driver::sys::{self, CUresult::CUDA_ERROR_OUT_OF_MEMORY};
 
-use super::{Context, unless};
+use super::{Context, Stream, unless};
 use crate::base::Result;
 use crate::sys::fault::Fault;
 
@@ -25,6 +25,10 @@ impl DeviceBuffer {
         Ok(Self { context: context.clone(), address, len })
     }
 
+    pub fn context(&self) -> &Arc<Context> {
+        &self.context
+    }
+
     /// The address is aligned to at least 256 bytes.
     pub fn address(&self) -> u64 {
         self.address
@@ -39,6 +43,35 @@ impl Drop for DeviceBuffer {
     fn drop(&mut self) {
         // SAFETY: the allocation is ours, and the driver finishes queued work before freeing it.
         self.context.release("free memory", || unsafe { sys::cuMemFree_v2(self.address) });
+    }
+}
+
+/// Uninitialised GPU memory for work on one stream. It is freed in that stream's order, so nothing waits for it.
+pub struct StreamBuffer<'a> {
+    stream: &'a Stream,
+    address: u64,
+}
+
+impl<'a> StreamBuffer<'a> {
+    pub fn new(stream: &'a Stream, len: usize) -> Result<Self> {
+        let mut address = 0;
+        // SAFETY: writes one address.
+        stream
+            .context()
+            .call("allocate memory", || unsafe { sys::cuMemAllocAsync(&mut address, len, stream.raw()) })?;
+        Ok(Self { stream, address })
+    }
+
+    pub fn address(&self) -> u64 {
+        self.address
+    }
+}
+
+impl Drop for StreamBuffer<'_> {
+    fn drop(&mut self) {
+        // SAFETY: the allocation is ours, and only this stream has used it.
+        let free = || unsafe { sys::cuMemFreeAsync(self.address, self.stream.raw()) };
+        self.stream.context().release("free memory", free);
     }
 }
 

@@ -6,15 +6,19 @@ mod graphics;
 mod kernel;
 mod memory;
 mod nvdec;
+mod pointer;
+mod shared;
 mod stream;
 
 use cudarc::driver::sys::CUresult;
 
-pub use context::{Context, DeviceInfo, Waiting, devices, driver_version, prefer_quick_start};
+pub use context::{Context, DeviceInfo, Waiting, devices, driver_version, ordinal_of, prefer_quick_start, uuid_of};
 pub use graphics::SharedBuffer;
 pub use kernel::Module;
-pub use memory::{DeviceBuffer, PinnedBuffer};
+pub use memory::{DeviceBuffer, PinnedBuffer, StreamBuffer};
 pub use nvdec::{Codec as NvdecCodec, Nvcuvid};
+pub use pointer::Place;
+pub use shared::SharedDeviceMemory;
 pub use stream::{Event, Rows, Stream};
 
 use crate::base::{Error, GPU_MEMORY_FULL, Result};
@@ -32,6 +36,7 @@ fn check(action: &str, result: CUresult) -> Result<()> {
     let advice = match result {
         CUDA_SUCCESS => return Ok(()),
         CUDA_ERROR_NO_DEVICE => "no NVIDIA GPU is visible; check CUDA_VISIBLE_DEVICES and nvidia-smi",
+        CUDA_ERROR_NOT_INITIALIZED => "CUDA does not survive a fork; start workers with the spawn method",
         CUDA_ERROR_OUT_OF_MEMORY => GPU_MEMORY_FULL,
         CUDA_ERROR_SYSTEM_DRIVER_MISMATCH => "the driver was updated while running; restart the machine",
         CUDA_ERROR_UNSUPPORTED_PTX_VERSION => "the NVIDIA driver is too old; install version 520 or later",

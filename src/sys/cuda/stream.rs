@@ -204,19 +204,40 @@ impl Stream {
     /// Queues a copy of a table or other small data to the start of `to`. It is not counted as pixels. The driver has
     /// finished reading pageable memory by the time this returns.
     pub fn write<T: Pod>(&self, from: &[T], to: &DeviceBuffer) -> Result<()> {
-        let bytes = size_of_val(from);
-        assert!(bytes <= to.len());
-        // SAFETY: both sides have `bytes`.
-        let copy = || unsafe { sys::cuMemcpyHtoDAsync_v2(to.address(), from.as_ptr().cast(), bytes, self.raw) };
+        assert!(size_of_val(from) <= to.len());
+        // SAFETY: the buffer is long enough.
+        unsafe { self.write_at(from, to.address()) }
+    }
+
+    /// # Safety
+    /// `address` must have room for `from` until the stream has run the copy.
+    pub unsafe fn write_at<T: Pod>(&self, from: &[T], address: u64) -> Result<()> {
+        // SAFETY: the caller's promise.
+        let copy = || unsafe { sys::cuMemcpyHtoDAsync_v2(address, from.as_ptr().cast(), size_of_val(from), self.raw) };
         self.context.call("copy to the GPU", copy)
+    }
+
+    /// Queues setting one word, which tells another process how far this stream has got.
+    ///
+    /// # Safety
+    /// `address` must be an aligned word until the stream has set it.
+    pub unsafe fn set_word(&self, address: u64, word: u32) -> Result<()> {
+        // SAFETY: the caller's promise.
+        self.context.call("fill memory", || unsafe { sys::cuMemsetD32Async(address, word, 1, self.raw) })
     }
 
     /// Reads a small result from the start of `from` and waits for it. It is not counted as pixels.
     pub fn read<T: Pod>(&self, from: &DeviceBuffer, to: &mut [T]) -> Result<()> {
-        let bytes = size_of_val(to);
-        assert!(bytes <= from.len());
-        // SAFETY: both sides have `bytes`, and `to` stays borrowed until the copy is done.
-        let copy = || unsafe { sys::cuMemcpyDtoHAsync_v2(to.as_mut_ptr().cast(), from.address(), bytes, self.raw) };
+        assert!(size_of_val(to) <= from.len());
+        // SAFETY: the buffer is long enough.
+        unsafe { self.read_at(from.address(), to) }
+    }
+
+    /// # Safety
+    /// `address` must hold as many bytes as `to`.
+    pub unsafe fn read_at<T: Pod>(&self, address: u64, to: &mut [T]) -> Result<()> {
+        // SAFETY: the caller's promise, and `to` stays borrowed until the copy is done.
+        let copy = || unsafe { sys::cuMemcpyDtoHAsync_v2(to.as_mut_ptr().cast(), address, size_of_val(to), self.raw) };
         self.context.call("copy from the GPU", copy)?;
         self.synchronize()
     }

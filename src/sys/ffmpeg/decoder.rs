@@ -127,13 +127,19 @@ impl Decoder {
         matches!(self.mode, DecoderMode::Nvdec(_))
     }
 
-    /// Makes the H.264 decoder also output pictures that may be corrupt, such as the leading pictures of an open GOP.
+    /// The stream that NVDEC works on.
+    pub fn stream(&self) -> Option<&Arc<Stream>> {
+        if let DecoderMode::Nvdec(stream) = &self.mode { Some(stream) } else { None }
+    }
+
+    /// Sets whether the H.264 decoder withholds pictures that may be corrupt, such as the leading pictures of an open GOP.
     /// Draining stops at the first picture that it withholds, which would lose the intact ones behind it.
-    pub fn withhold_nothing(&mut self) {
+    pub fn set_withholding(&mut self, withholds: bool) {
         // SAFETY: the decoder is open, and reads its flags with each packet.
         let raw = unsafe { &mut *self.codec.as_mut_ptr() };
         if raw.codec_id == ffi::AVCodecID::AV_CODEC_ID_H264 {
-            raw.flags |= ffi::AV_CODEC_FLAG_OUTPUT_CORRUPT as c_int;
+            let flag = ffi::AV_CODEC_FLAG_OUTPUT_CORRUPT as c_int;
+            raw.flags = if withholds { raw.flags & !flag } else { raw.flags | flag };
         }
     }
 

@@ -11,6 +11,8 @@ use std::{mem, ptr};
 
 use ffmpeg_next::ffi;
 
+use crate::sys::ProcessLocal;
+
 /// Errors that contain these words do not damage the picture. They concern metadata, or occur on every seek into an
 /// open GOP, or the decoder has a workaround.
 const HARMLESS_ERRORS: [&str; 21] = [
@@ -60,7 +62,7 @@ pub enum Complaint {
 /// Maps each open decoder's number to its complaints, each with the ordinal of its packet.
 type Complaints = BTreeMap<usize, Vec<(usize, Complaint)>>;
 
-static COMPLAINTS: Mutex<Complaints> = Mutex::new(BTreeMap::new());
+static COMPLAINTS: ProcessLocal<Mutex<Complaints>> = ProcessLocal::new();
 static PRINTS: AtomicBool = AtomicBool::new(true);
 
 thread_local! {
@@ -69,7 +71,7 @@ thread_local! {
 }
 
 fn complaints() -> MutexGuard<'static, Complaints> {
-    COMPLAINTS.lock().unwrap_or_else(PoisonError::into_inner)
+    COMPLAINTS.get().lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Installs our process-wide log callback. If `prints` is set, FFmpeg still prints its messages.

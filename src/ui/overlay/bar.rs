@@ -155,8 +155,12 @@ fn play_button(ui: &mut Ui, is_paused: bool) -> egui::Response {
 
 /// Formats the time and number of the frame on screen. Totals carry a `~` until the index is complete.
 fn readout(context: &egui::Context, snapshot: &Snapshot<'_>) -> String {
+    let skipped = snapshot.engine.source().skipped_calls();
     let (timeline, frame) =
         (snapshot.engine.source().timeline(), snapshot.engine.showing().map_or(0, |showing| showing.number));
+    if let Some((call, skipped)) = timeline.call_of(frame).zip(skipped) {
+        return format!("frame {frame} of {}   call {call}   {skipped} skipped", timeline.len());
+    }
     let about = if timeline.is_complete() { "" } else { "~" };
     if !timeline.is_complete() && snapshot.engine.source().is_file() {
         context.request_repaint_after(INDEX_REFRESH);
@@ -169,7 +173,11 @@ fn readout(context: &egui::Context, snapshot: &Snapshot<'_>) -> String {
 fn modes(snapshot: &Snapshot<'_>) -> String {
     let player = snapshot.engine.player();
     let modes = [
-        snapshot.engine.playhead().is_none().then(|| "indexing".to_owned()),
+        snapshot
+            .engine
+            .playhead()
+            .is_none()
+            .then(|| if snapshot.engine.source().is_live() { "waiting" } else { "indexing" }.to_owned()),
         snapshot.engine.showing().filter(|showing| showing.frame.info.is_damaged).map(|_| "damaged".into()),
         (player.speed() != 1.0).then(|| format!("{}×", player.speed())),
         player.loops_file().then(|| "loop".into()),

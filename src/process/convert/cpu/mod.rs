@@ -6,6 +6,7 @@ mod avx2;
 mod demosaic;
 mod load;
 mod store;
+mod tensor;
 
 use pulp::{Arch, Simd, WithSimd};
 use rayon::prelude::*;
@@ -13,7 +14,7 @@ use rayon::prelude::*;
 use super::tone::{Curve, Tables};
 use super::vector::{Colors, LANES, clip, multiply};
 use super::view::Shading;
-use super::{Conversion, View};
+use super::{Conversion, TensorPlan, View};
 use crate::base::Error;
 use crate::frame::HostView;
 use load::Loader;
@@ -40,6 +41,23 @@ impl CpuConverter {
         out.par_chunks_mut(pitch.saturating_mul(rows)).enumerate().for_each(|(index, out)| {
             Arch::new().dispatch(Band { plan, tables, source, top: index * rows, out, pitch });
         });
+    }
+
+    /// `out` has the plan's layout.
+    pub fn make_tensor(&mut self, plan: &TensorPlan, source: HostView<'_>, out: &mut [u8]) {
+        if plan.is_plain {
+            return self.convert(&plan.conversion, source, out, plan.conversion.row_bytes());
+        }
+        tensor::convert(plan, plan.conversion.tone.map(|tone| self.tables(tone.curve)), source, out);
+    }
+}
+
+/// Replaces the samples of a row with their colours.
+#[inline(always)]
+fn shade_row(shading: &Shading, plan: &Conversion, tables: Option<&Tables>, [first, second, third]: [&mut [f32]; 3]) {
+    let blocks = first.as_chunks_mut::<LANES>().0.iter_mut().zip(second.as_chunks_mut().0);
+    for ((first, second), third) in blocks.zip(third.as_chunks_mut().0) {
+        Colors([*first, *second, *third]) = shading.shade(plan, tables, &Colors([*first, *second, *third]));
     }
 }
 
@@ -86,10 +104,7 @@ impl WithSimd for Band<'_> {
                 );
                 continue;
             }
-            let blocks = first.as_chunks_mut::<LANES>().0.iter_mut().zip(second.as_chunks_mut().0);
-            for ((first, second), third) in blocks.zip(third.as_chunks_mut().0) {
-                Colors([*first, *second, *third]) = shading.shade(plan, tables, &Colors([*first, *second, *third]));
-            }
+            shade_row(&shading, plan, tables, [first, second, third]);
             store::row(plan.output, [first, second, third], &mut words, out, |color| color);
         }
     }

@@ -14,6 +14,8 @@ pub enum Ptx {
     Bytes,
     Words,
     Pixels,
+    Tensor,
+    RareTensor,
 }
 
 impl Ptx {
@@ -25,6 +27,8 @@ impl Ptx {
             Self::Bytes => include_str!("../../../../kernels/convert_bytes.ptx"),
             Self::Words => include_str!("../../../../kernels/convert_words.ptx"),
             Self::Pixels => include_str!("../../../../kernels/convert_pixels.ptx"),
+            Self::Tensor => include_str!("../../../../kernels/tensor.ptx"),
+            Self::RareTensor => include_str!("../../../../kernels/tensor_rare.ptx"),
         }
     }
 }

@@ -3,28 +3,38 @@
 
 mod choice;
 mod parameters;
+mod tables;
+mod tensor;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::Conversion;
+use super::tensor::Resampling;
 use super::tone::{Curve, Tables};
 use crate::base::Result;
 use crate::frame::DeviceView;
-use crate::sys::cuda::{Context, DeviceBuffer, Module, Rows, Stream};
+use crate::sys::cuda::{Context, Module, Rows, Stream};
 use choice::{BLOCK, Ptx};
 use parameters::{ConversionParameters, PixelParameters};
+use tables::TableCache;
 
 /// The kernels and tables of one context, each loaded when a plan first needs it.
 pub struct Kernels {
     context: Arc<Context>,
     modules: HashMap<Ptx, Module>,
-    tables: Option<(Curve, DeviceBuffer)>,
+    tone_tables: TableCache<Curve>,
+    filter_tables: TableCache<[Resampling; 2]>,
 }
 
 impl Kernels {
     pub fn new(context: &Arc<Context>) -> Self {
-        Self { context: context.clone(), modules: HashMap::new(), tables: None }
+        Self {
+            context: context.clone(),
+            modules: HashMap::new(),
+            tone_tables: TableCache::new(),
+            filter_tables: TableCache::new(),
+        }
     }
 
     /// Loads what ordinary video needs, which also shows that the driver can run our PTX.
@@ -32,24 +42,18 @@ impl Kernels {
         self.load(Ptx::Common)
     }
 
-    /// Loads all that `plan` can need at any address. Its tables are written by work on `stream`.
-    pub fn prepare(&mut self, stream: &Stream, plan: &Conversion) -> Result<()> {
+    /// Loads all that `plan` can need at any address.
+    pub fn prepare(&mut self, plan: &Conversion) -> Result<()> {
         for choice in choice::candidates(plan) {
             self.load(choice.ptx)?;
         }
-        self.write_tables(stream, plan)
+        self.prepare_tone_tables(plan).map(drop)
     }
 
     /// Loads only what this launch needs.
-    pub(super) fn prepare_for(
-        &mut self,
-        stream: &Stream,
-        plan: &Conversion,
-        source: DeviceView<'_>,
-        to: Rows,
-    ) -> Result<()> {
+    pub(super) fn prepare_for(&mut self, plan: &Conversion, source: DeviceView<'_>, to: Rows) -> Result<()> {
         self.load(choice::choose(plan, source, to).ptx)?;
-        self.write_tables(stream, plan)
+        self.prepare_tone_tables(plan).map(drop)
     }
 
     fn load(&mut self, ptx: Ptx) -> Result<()> {
@@ -60,17 +64,10 @@ impl Kernels {
         Ok(())
     }
 
-    fn write_tables(&mut self, stream: &Stream, plan: &Conversion) -> Result<()> {
-        let loaded = self.tables.as_ref().map(|(curve, _)| *curve);
-        let Some(tone) = plan.tone.filter(|tone| Some(tone.curve) != loaded) else { return Ok(()) };
-        let tables = Tables::new(tone.curve);
-        let buffer = match self.tables.take() {
-            Some((_, buffer)) => buffer,
-            None => DeviceBuffer::new(&self.context, size_of_val(tables.entries()))?,
-        };
-        stream.write(tables.entries(), &buffer)?;
-        self.tables = Some((tone.curve, buffer));
-        Ok(())
+    /// Returns their address, or zero if the plan needs none.
+    fn prepare_tone_tables(&mut self, plan: &Conversion) -> Result<u64> {
+        let Some(tone) = plan.tone else { return Ok(0) };
+        self.tone_tables.prepare(&self.context, &tone.curve, || Tables::new(tone.curve).entries().to_vec())
     }
 
     /// Queues one kernel and does nothing else. `plan` must be the one last prepared.
@@ -80,7 +77,7 @@ impl Kernels {
     pub unsafe fn launch(&self, stream: &Stream, plan: &Conversion, source: DeviceView<'_>, to: Rows) -> Result<()> {
         plan.check_source(source.format(), source.size())?;
         plan.output.span(plan.size, to.pitch)?;
-        let tables = plan.tone.map_or(0, |_| self.tables.as_ref().expect("the plan was prepared").1.address());
+        let tables = plan.tone.map_or(0, |tone| self.tone_tables.address(&tone.curve).expect("the plan was prepared"));
         let parameters = ConversionParameters::new(plan, source, to, tables);
         let choice = choice::choose(plan, source, to);
         let kernel = self.modules[&choice.ptx].kernel(choice.name)?;

@@ -1,0 +1,86 @@
+//! The protocol within one process. `bindings/tests/test_live.py` has it between programs.
+
+use super::link::Link;
+use super::ring::{Message, Ring};
+use super::*;
+use crate::frame::{AnyView, Frame};
+use crate::media::format::{PixelFormat, Size};
+use crate::sys::ipc::{Connection, SharedMemory};
+
+fn unique(name: &str) -> String {
+    format!("{name} {}", std::process::id())
+}
+
+/// Every sample is the call's number.
+fn send(link: &mut Link, call: u64) {
+    let frame = Frame::from_fn(PixelFormat::NV12, Size::new(6 + call as u32, 4).unwrap(), |_, _, _| call as u16);
+    let picture = AnyView::Host(frame.host().unwrap());
+    link.send(call, picture, &description::encode(&picture.tight_layout(), &frame.info)).unwrap();
+}
+
+/// Returns the call, the first sample and the count of skipped calls of each picture.
+fn take(receivers: &mut [Receiver]) -> Vec<[u64; 3]> {
+    receivers.iter_mut().for_each(|receiver| receiver.receive().unwrap());
+    let facts = |taken: Taken| [taken.call, taken.frame.host().unwrap().sample(0, 0, 0).into(), taken.skipped];
+    take_newest(receivers).unwrap().into_iter().flatten().map(facts).collect()
+}
+
+#[test]
+fn the_newest_picture_wins_and_outlives_its_writer() {
+    let name = unique("newest");
+    let receivers = &mut [Receiver::listen(&name).unwrap()];
+    let mut link = Link::connect(&socket_name(&name, 0), 3).unwrap();
+    (3..20).for_each(|call| send(&mut link, call));
+    assert_eq!(take(receivers), [[19, 19, 16]]);
+    assert_eq!(take(receivers), [[0; 3]; 0]);
+    send(&mut link, 20);
+    drop(link);
+    assert_eq!(take(receivers), [[20, 20, 0]]);
+    assert!(receivers[0].is_deserted());
+}
+
+#[test]
+fn two_names_pair_by_call_when_one_is_ahead() {
+    let names = [unique("in"), unique("out")];
+    let receivers = &mut names.each_ref().map(|name| Receiver::listen(name).unwrap());
+    let [mut first, mut second] = names.each_ref().map(|name| Link::connect(&socket_name(name, 0), 0).unwrap());
+    (0..10).for_each(|call| send(&mut first, call));
+    (0..3).for_each(|call| send(&mut second, call));
+    assert_eq!(take(receivers), [[0; 3]; 0]);
+    (3..8).for_each(|call| send(&mut second, call));
+    assert_eq!(take(receivers), [[7, 7, 7]; 2]);
+}
+
+#[test]
+fn a_writer_that_lies_is_refused_and_the_next_is_heard() {
+    let name = unique("lies");
+    let receivers = &mut [Receiver::listen(&name).unwrap()];
+    let gray = |side: u32| format!(r#"{{"format":"gray","size":[{side},{side}],"is_interlaced":false,"color":[]}}"#);
+    for (slot, stated_bytes, description, is_true) in [
+        (0, 64, gray(9), false),
+        (0, 1 << 20, gray(1024), false),
+        (9, 64, gray(8), false),
+        (0, 64, gray(0), false),
+        (0, 64, gray(8).replace("gray", "grau"), false),
+        (0, 64, "{".into(), false),
+        (0, 64, gray(8), true),
+    ] {
+        let connection = Connection::connect(&socket_name(&name, 0)).unwrap();
+        let ((ring, of_ring), (_, of_buffer)) = (Ring::create(0).unwrap(), SharedMemory::create(64).unwrap());
+        let message = Message { slot, bytes: stated_bytes, ..Message::default() };
+        connection.send(bytemuck::bytes_of(&Message::default()), Some(&of_ring)).unwrap();
+        connection.send(bytemuck::bytes_of(&message), Some(&of_buffer)).unwrap();
+        ring.slot(0).finish_writing(0, 0, description.as_bytes());
+        assert_eq!(take(receivers).len(), usize::from(is_true), "{description} in {stated_bytes} bytes");
+        assert_eq!(connection.is_readable(), !is_true);
+    }
+}
+
+#[test]
+fn a_name_is_no_path_and_has_a_limit_of_readers() {
+    let name = unique("../../etc/passwd");
+    let readers: Vec<_> = (0..=MOST_READERS).map(|_| Receiver::listen(&name)).collect();
+    assert_eq!(readers.iter().map(Result::is_ok).collect::<Vec<_>>(), [true, true, true, true, false]);
+    assert!(Receiver::listen(&"é".repeat(LONGEST_NAME / 2)).is_ok());
+    assert!(["", "a\nb", &"a".repeat(LONGEST_NAME + 1)].into_iter().all(|name| Receiver::listen(name).is_err()));
+}
