@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+import warnings
 
 import lumaplay
 import numpy as np
@@ -189,10 +190,10 @@ def test_a_viewer_that_cannot_start_costs_one_warning(name, monkeypatch):
     monkeypatch.setenv("DISPLAY", ":12345")
     for program in "/bin/false", "/no/such/program":
         monkeypatch.setenv("LUMAPLAY_VIEWER", program)
-        with pytest.warns(RuntimeWarning, match="the viewer") as caught:
-            for _ in range(3):
-                lumaplay.show(np.zeros((4, 4), np.uint8), name + program)
-        assert len(caught) == 1
+        with pytest.warns(RuntimeWarning, match="the viewer"):
+            lumaplay.show(np.zeros((4, 4), np.uint8), name + program)
+        with warnings.catch_warnings(action="error"):
+            lumaplay.show(np.zeros((4, 4), np.uint8), name + program)
 
 
 @pytest.mark.parametrize("options", [{"name": ""}, {"name": "a" * 81}, {"format": "nv12"}, {"gamma": 2.2}])

@@ -1,8 +1,10 @@
 import os
 from collections.abc import Sequence
 
-_Options = Sequence[tuple[str, str]]
-_Array = tuple[int, Sequence[int], Sequence[int], str, bool]
+from typing_extensions import TypeAlias
+
+_Options: TypeAlias = Sequence[tuple[str, str]]
+_Array: TypeAlias = tuple[int, Sequence[int], Sequence[int], str, bool]
 
 VERSION: str
 
