@@ -2,6 +2,7 @@
 
 use crate::checks::Machine::Cpu;
 use crate::checks::{exactness, hard_clips, matrix};
+use crate::common::clips::moving;
 use crate::common::{Folder, corpus};
 
 #[test]
@@ -124,4 +125,19 @@ fn corpus_files_give_their_published_checksums() {
 #[ignore = "needs LUMAPLAY_CORPUS"]
 fn corpus_seeks_equal_a_straight_decode() {
     exactness::of_corpus(Cpu);
+}
+
+/// NVDEC takes this way too, and a second decoder would hide a picture that the first has dropped.
+#[test]
+fn one_decoder_goes_on_from_the_last_frame_of_h264() {
+    let folder = Folder::new();
+    for name in ["a.mp4", "a.ts"] {
+        folder.make(&moving("64x48", 24), &format!("-pix_fmt yuv420p -c:v libx264 -g 8 -bf 3 {name}"));
+        let straight = folder.ffmpeg(&format!("-i {name} -f rawvideo -"));
+        let frames: Vec<_> = straight.chunks(64 * 48 * 3 / 2).collect();
+        let list = "--frames 23,2,22,23,9,23,0 --cache 1B";
+        let run = folder.run(&format!("convert {name} {list} --to source --threads 1 -v -o -")).succeeded();
+        assert!(run.stdout == [23, 2, 22, 23, 9, 23, 0].map(|number| frames[number]).concat(), "{run}");
+        assert_eq!(run.log.matches("a decoder has started").count(), 1, "{run}");
+    }
 }

@@ -19,5 +19,5 @@ fn samples_are_not_written_under_another_formats_name() {
         assert!(!folder.path(name).exists());
     }
     folder.run("convert pattern:bars -o bars.y4m").succeeded();
-    folder.run("convert bars.y4m --to abgr -o a.raw").refused("RGB is written as rgb24");
+    folder.run("convert bars.y4m --to rgb565 -o a.raw").refused("rgb565le is not an output");
 }

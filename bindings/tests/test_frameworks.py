@@ -34,6 +34,20 @@ def test_a_framework_takes_and_gives_tensors_with_no_copy(clip, module, take, mo
     )
 
 
+def test_pytorchs_views_and_gradients_are_read_rightly(torch):
+    planes = torch.rand((3, 40, 60), device="cuda", requires_grad=True)
+    for view in (
+        planes,
+        planes.permute(1, 2, 0)[::2, 5:],
+        planes.half()[1].T,
+        torch.nn.Parameter(planes),
+        planes.double(),
+    ):
+        expected = lumaplay.convert(view.detach().cpu().contiguous().numpy())
+        for given, stream in (view, None), (view, torch.cuda.Stream()), (view.cpu(), None):
+            assert np.array_equal(host(lumaplay.convert(given, stream=stream)), expected)
+
+
 def test_convert_is_ordered_after_the_writer_and_before_the_reader(torch):
     nv12 = random_nv12(640, 360)
     source, ready = torch.zeros(nv12.shape, dtype=torch.uint8, device="cuda"), torch.tensor(nv12, device="cuda")

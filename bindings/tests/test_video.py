@@ -5,6 +5,7 @@ import signal
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import lumaplay
@@ -153,3 +154,15 @@ def test_it_loads_beside_opencvs_ffmpeg(clip, start):
     for first, second in ("cv2", "lumaplay"), ("lumaplay", "cv2"):
         code = f"import {first}, {second}; print(cv2.VideoCapture('{clip}').read()[1].shape, lumaplay.Video('{clip}')[9].shape)"
         assert start(sys.executable, "-c", code).communicate()[0] == "(180, 320, 3) (180, 320, 3)\n"
+
+
+def test_threads_share_videos_and_the_pool(clip, device):
+    shared = lumaplay.Video(clip, device=device, width=32)
+    expected = host(shared[:])
+
+    def read(index):
+        video = shared if index % 2 else lumaplay.Video(clip, device=device, width=32)
+        return np.array_equal(host(video[[index % 60, 59]]), expected[[index % 60, 59]])
+
+    with ThreadPoolExecutor(8) as pool:
+        assert all(pool.map(read, range(120), timeout=120))

@@ -168,8 +168,15 @@ def python_pictures(setting: Setting) -> Iterator[Row]:
         on_gpu(lambda nv12: lumaplay.convert(nv12, "nv12")),
         1 / 3,
     )
-    ours, theirs = (statistics.median(seconds_of(work, it) for it in 8 * pictures) for work in (as_tensor, in_pytorch))
-    yield Row(f"{what}, a call and the wait for it", "µs", 1e6 * ours, "PyTorch", 1e6 * theirs, 10)
+
+    def each(work: Callable[[Any], object]) -> None:
+        for picture in pictures:
+            work(picture)
+
+    ours, theirs = (
+        statistics.median(seconds_of(each, work) for _ in range(9)) / len(pictures) for work in (as_tensor, in_pytorch)
+    )
+    yield Row(f"{what}, call after call", "µs", 1e6 * ours, "PyTorch", 1e6 * theirs, 10)
     yield from showing(setting, lumaplay, pictures)
 
 
@@ -187,24 +194,21 @@ def showing(setting: Setting, lumaplay: Any, pictures: list[Any]) -> Iterator[Ro
     def show(nv12: Any) -> None:
         lumaplay.show(nv12, name, "nv12")
 
-    def at_60_a_second(count: int) -> float:
-        """The median of the microseconds for a call and the wait for its copy."""
+    def at_60_a_second(count: int) -> list[float]:
+        """The medians of the microseconds until a call returns, and until its copy is made. The caller stays busy."""
         started: float = time.perf_counter()
-        times: list[float] = []
+        times: list[tuple[float, float]] = []
         for call in range(count):
-            time.sleep(max(started + call / RATE - time.perf_counter(), 0))
-            times.append(seconds_of(show, pictures[call % len(pictures)]))
-        return 1e6 * statistics.median(times)
+            while (before := time.perf_counter()) < started + call / RATE:
+                pass
+            show(pictures[call % len(pictures)])
+            returned: float = time.perf_counter()
+            sys.modules["torch"].cuda.synchronize()
+            times.append((returned - before, time.perf_counter() - before))
+        return [1e6 * statistics.median(column) for column in zip(*times)]
 
     copy: float = 1e6 * statistics.median(seconds_of(picture.cpu) for picture in pictures)
-    yield Row(
-        "show of 4K NV12, with no reader",
-        "µs",
-        1e6 * statistics.median(seconds_of(show, it) for it in pictures),
-        ".cpu()",
-        copy,
-        None,
-    )
+    yield Row("show of 4K NV12, with no reader", "µs", at_60_a_second(RATE // 2)[0], ".cpu()", copy, None)
     address: Path = setting.workshop.folder / "viewer"
     command: list[object] = [
         setting.lumaplay,
@@ -219,7 +223,7 @@ def showing(setting: Setting, lumaplay: Any, pictures: list[Any]) -> Iterator[Ro
     with subprocess.Popen(words(command), stdout=subprocess.PIPE) as viewer:
         at_60_a_second(2 * RATE)
         before: int = ask(address, "get_property", "estimated-frame-number")
-        cost: float = at_60_a_second(5 * RATE)
+        cost, waited = at_60_a_second(5 * RATE)
         time.sleep(0.1)
         shown: int = ask(address, "get_property", "estimated-frame-number") - before
         ask(address, "quit")
@@ -227,4 +231,5 @@ def showing(setting: Setting, lumaplay: Any, pictures: list[Any]) -> Iterator[Ro
     if report["route"] != "interop" or report["pixel_bytes_to_host"] or report["pixel_bytes_to_device"]:
         raise RuntimeError(f"the pictures did not stay on the GPU: {report}")
     yield Row("show of 4K NV12, to a window", "µs", cost, ".cpu()", copy, 10)
+    yield Row("The same, until the GPU has made the copy", "µs", waited, ".cpu()", copy, None)
     yield Row("On screen, at 60 a second", "frames", shown, "all", 5 * RATE, 0.99)

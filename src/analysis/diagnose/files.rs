@@ -73,13 +73,8 @@ impl TheirFile<'_> {
         for (source, is_unlabelled) in self.sources(subject.source, orientation.shown_size(subject.source.size()))? {
             let number = match self.frame {
                 Some(number) => number,
-                None if source.is_live() => {
-                    if self.live.is_some() {
-                        self.source_frame
-                    } else {
-                        0
-                    }
-                }
+                None if self.live.is_some() => self.source_frame,
+                None if source.is_live() => 0,
                 None if self.source_frame > 0 && source.has_frame(1)? => self.source_frame,
                 None => 0,
             };

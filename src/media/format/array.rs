@@ -87,7 +87,8 @@ impl ArrayReadings {
         let row_bytes = bytes.checked_div(rows)? / if axes.is_planar { axes.channels } else { 1 };
         let width = format.width_of(row_bytes).filter(|_| is_alike)?;
         let of_height = |height| Layout::tight(format, Size::new(width, height).expect("within the limits"));
-        let height = largest_side(|height| of_height(height).frame_bytes() as u64 <= bytes)?;
+        let height =
+            largest_side(|height| u64::from(height) <= rows && of_height(height).frame_bytes() as u64 <= bytes)?;
         Some(of_height(height)).filter(|layout| layout.frame_bytes() as u64 == bytes)
     }
 }

@@ -1,7 +1,6 @@
 //! Feeds a decoder from a packet cursor. After a seek, it first restores the state that earlier packets would have
 //! left.
 
-use std::iter::{RepeatN, repeat_n};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -43,8 +42,11 @@ pub struct Feed {
     is_draining: bool,
     /// The decoder has been through another file, and has not been restarted since.
     is_second_hand: bool,
-    /// These packets are sent, one after another, before the decoder is drained.
-    endings: RepeatN<Option<Arc<[u8]>>>,
+    /// A drained decoder must be flushed before it can go on. So after the last packet, this copy of the entry point is
+    /// sent up to so many times, which brings the delayed pictures out as well.
+    filler: Option<(Packet, usize)>,
+    /// The pictures with this ordinal are the filler's.
+    end: Option<usize>,
 }
 
 impl Feed {
@@ -58,7 +60,8 @@ impl Feed {
         let spare = spare.filter(|_| matches!(engine, DecoderMode::Nvdec(_)));
         Ok(Self {
             is_second_hand: spare.is_some(),
-            endings: repeat_n(None, 0),
+            filler: None,
+            end: None,
             decoder: spare.map_or_else(|| Decoder::open(track, engine.clone()), Ok)?,
             cursor: Cursor::open(path, track.index)?,
             index,
@@ -80,6 +83,12 @@ impl Feed {
         }
         self.decoder.set_withholding(true);
         Some(self.decoder)
+    }
+
+    /// A flush makes FFmpeg rebuild NVDEC's H.264 decoder, which takes as long as decoding 50 frames. One software thread
+    /// goes the same way, so that this is tested without a GPU.
+    fn avoids_flushing(&self) -> bool {
+        matches!(self.engine, DecoderMode::Nvdec(_) | DecoderMode::Software { threads: 1 })
     }
 
     pub fn next_ordinal(&self) -> usize {
@@ -107,8 +116,7 @@ impl Feed {
         self.cursor.seek(&candidates[0], &candidates)?;
         match reset {
             None => {}
-            // A flush makes FFmpeg rebuild NVDEC's H.264 decoder, which takes as long as decoding 50 frames.
-            Some(Reset::Nothing) if self.decoder.is_nvdec() && !self.is_draining => self.decoder.discard_output(),
+            Some(Reset::Nothing) if self.avoids_flushing() && !self.is_draining => self.decoder.discard_output(),
             Some(Reset::Nothing | Reset::Flush) => self.decoder.flush(),
             Some(Reset::NewDecoder) => {
                 self.decoder = Decoder::open(&self.track, self.engine.clone())?;
@@ -123,9 +131,8 @@ impl Feed {
         self.section = Arc::default();
         self.is_draining = false;
         self.is_second_hand = false;
-        // Frame threads hold pictures back too, and only draining gets those.
-        let is_single = matches!(self.engine, DecoderMode::Nvdec(_) | DecoderMode::Software { threads: 1 });
-        self.endings = repeat_n(start.ending.clone().filter(|_| is_single), MAX_REORDER);
+        self.filler = None;
+        self.end = None;
         Ok(())
     }
 
@@ -133,6 +140,7 @@ impl Feed {
     pub fn next(&mut self, mut admit: impl FnMut(usize) -> Admit) -> Result<FeedOutput> {
         loop {
             match self.decoder.receive()? {
+                Received::Picture(ordinal, _) if Some(ordinal) == self.end => self.filler = None,
                 Received::Picture(ordinal, picture) => return Ok(FeedOutput::Picture { ordinal, picture }),
                 Received::Finished => return Ok(FeedOutput::End),
                 Received::NeedsPacket if self.is_draining => return Ok(FeedOutput::End),
@@ -148,9 +156,11 @@ impl Feed {
     fn send_next(&mut self) -> Result<()> {
         let ordinal = self.next_ordinal();
         let Some(mut packet) = self.cursor.read()? else {
-            // A drained decoder must be flushed before it can go on, which on NVDEC costs as much as a new one.
-            if let Some(ending) = self.endings.next().flatten() {
-                return self.decoder.send(Packet::from_bytes(&ending), ordinal);
+            let is_unchanged = self.seen.is_some_and(|[first, last]| self.index.lock().share_state(first, last));
+            if let Some((packet, left @ 1..)) = self.filler.as_mut().filter(|_| is_unchanged) {
+                *left -= 1;
+                self.end = Some(ordinal);
+                return self.decoder.send(packet.share(), ordinal);
             }
             self.is_draining = true;
             return self.decoder.finish();
@@ -163,7 +173,12 @@ impl Feed {
             self.section = section.clone();
         }
         match self.start.take() {
-            Some(start) => send_entry(&mut self.decoder, &start, packet, ordinal),
+            Some(start) => {
+                let with_headers = || packet.with_prefix(start.headers.as_deref().unwrap_or_default());
+                self.filler =
+                    (start.is_repeatable && self.avoids_flushing()).then(|| (with_headers(), MAX_REORDER + 1));
+                send_entry(&mut self.decoder, &start, packet, ordinal)
+            }
             None => self.decoder.send(packet, ordinal),
         }
     }

@@ -56,9 +56,8 @@ impl<'a> StreamBuffer<'a> {
     pub fn new(stream: &'a Stream, len: usize) -> Result<Self> {
         let mut address = 0;
         // SAFETY: writes one address.
-        stream
-            .context()
-            .call("allocate memory", || unsafe { sys::cuMemAllocAsync(&mut address, len, stream.raw()) })?;
+        let allocate = || unsafe { sys::cuMemAllocAsync(&mut address, len, stream.raw()) };
+        stream.context().call("allocate memory", allocate)?;
         Ok(Self { stream, address })
     }
 

@@ -98,10 +98,10 @@ fn context_of(memory: &Attributes) -> Result<Arc<Context>> {
     if let Some(context) = known.iter().find(is_wanted) {
         return Ok(context.clone());
     }
-    // SAFETY: once it is watched, a context that the caller has destroyed is no longer used.
     let context = if raw.is_null() {
         Context::open(memory.ordinal as u32, Waiting::Unchanged)
     } else {
+        // SAFETY: once it is watched, a context that the caller has destroyed is no longer used.
         unsafe { Context::borrowed(raw) }
     }?;
     context.watch()?;

@@ -9,6 +9,7 @@ from typing import Any
 
 from . import _native
 from ._options import Options
+from ._tensor import TYPESTRS, Tensor
 
 # An array of any library, or a tuple with one for each plane.
 Picture = Any
@@ -18,6 +19,7 @@ Description = tuple[int, Sequence[int], Sequence[int], str, bool]
 _DLPACK_ON_GPU: tuple[int, ...] = (2, 13)
 # DLPack and CUDA both have this number for the default stream.
 _LEGACY_STREAM: int = 1
+_TORCH_TYPES: dict[str, str] = {f"torch.{name}": typestr for name, typestr in TYPESTRS.items()}
 
 
 class Borrowed:
@@ -27,7 +29,9 @@ class Borrowed:
         arrays: Sequence[Any] = picture if isinstance(picture, (tuple, list)) else [picture]
         known: int | None = _current_stream(arrays[0]) if stream is None and arrays else _handle_of(stream)
         handle: int = known or _LEGACY_STREAM
-        described: list[tuple[Description, object]] = [_describe(array, handle) for array in arrays]
+        described: list[tuple[Description, object]] = [
+            (stream is None and _describe_for_own_stream(array)) or _describe(array, handle) for array in arrays
+        ]
         self.image: _native.Image = _native.Image([array for array, _ in described], described, format, handle, color)
         self._is_ordered: bool = known is not None
 
@@ -51,11 +55,21 @@ def _current_stream(array: Any) -> int | None:
     torch: ModuleType | None = sys.modules.get("torch")
     cupy: ModuleType | None = sys.modules.get("cupy")
     if torch and isinstance(array, torch.Tensor) and array.is_cuda:
-        return _handle_of(torch.cuda.current_stream(array.device))
+        return _handle_of(torch.cuda.current_stream(array.get_device()))
     if cupy and isinstance(array, cupy.ndarray):
         return _handle_of(cupy.cuda.get_current_stream(array.device.id))
     # lumaplay's own tensors are not reused until every stream is done with them.
-    return _LEGACY_STREAM if type(array).__module__.startswith("lumaplay.") else None
+    return _LEGACY_STREAM if isinstance(array, Tensor) else None
+
+
+def _describe_for_own_stream(array: Any) -> tuple[Description, object] | None:
+    """PyTorch's export takes longer than our kernel does, and on its own stream there is nothing for it to order."""
+    torch: ModuleType | None = sys.modules.get("torch")
+    typestr: str | None = _TORCH_TYPES.get(str(array.dtype)) if torch and type(array) is torch.Tensor else None
+    if typestr is None or not array.is_cuda or array.is_sparse or array.is_neg():
+        return None
+    size: int = int(typestr[2])
+    return (array.data_ptr(), array.shape, [stride * size for stride in array.stride()], typestr, True), array
 
 
 def _describe(array: Any, stream: int) -> tuple[Description, object]:

@@ -78,6 +78,8 @@ def as_text(name: str, value: object) -> str:
     if name == "dtype":
         # The types of NumPy and PyTorch have their names in them.
         return str(getattr(value, "__name__", value)).rpartition(".")[2]
+    if type(value) in (str, int, float):
+        return str(value)
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, Iterable) and not isinstance(value, str):
         return ("x" if name == "size" else ",").join(as_text(name, part) for part in value)
@@ -91,7 +93,7 @@ def encoded(options: Mapping[str, object]) -> Options:
 def split(options: Mapping[str, object]) -> tuple[Options, Options]:
     """Returns the options of the input, and those of the tensor."""
     of_input: dict[str, object] = {name: value for name, value in options.items() if name not in _OF_TENSOR}
-    return encoded(of_input), encoded({name: options.get(name) for name in _OF_TENSOR})
+    return encoded(of_input), encoded({name: options[name] for name in _OF_TENSOR if name in options})
 
 
 def gpu_of(device: object) -> int | None:

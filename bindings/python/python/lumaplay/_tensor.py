@@ -9,7 +9,7 @@ from . import _native
 _DLPACK_CPU: int = 1
 _DLPACK_CUDA: int = 2
 _LEGACY_STREAM: int = 1
-_TYPESTRS: dict[str, str] = {"uint8": "|u1", "uint16": "<u2", "float16": "<f2", "float32": "<f4"}
+TYPESTRS: dict[str, str] = {"uint8": "|u1", "uint16": "<u2", "float16": "<f2", "float32": "<f4"}
 
 
 class Tensor:
@@ -91,7 +91,7 @@ class Tensor:
 
     def _interface(self) -> dict[str, object]:
         data: tuple[int, bool] = (self._native.address(), False)
-        return {"shape": self.shape, "typestr": _TYPESTRS[self.dtype], "data": data, "strides": None, "version": 3}
+        return {"shape": self.shape, "typestr": TYPESTRS[self.dtype], "data": data, "strides": None, "version": 3}
 
     @property
     def __array_interface__(self) -> dict[str, object]:

@@ -6,8 +6,10 @@ use super::*;
 use crate::source::pattern::Pattern;
 use crate::source::raw::RawOptions;
 
+type Slip<T> = fn(T) -> T;
+
 /// The slips that a kernel can have in an index.
-const INDEX_SLIPS: [(&str, fn(i32) -> i32); 8] = [
+const INDEX_SLIPS: [(&str, Slip<i32>); 8] = [
     ("+ 1", |it| it + 1),
     ("- 1", |it| it - 1),
     ("^ 1", |it| it ^ 1),
@@ -18,13 +20,13 @@ const INDEX_SLIPS: [(&str, fn(i32) -> i32); 8] = [
     ("* 2", |it| it * 2),
 ];
 /// The slips that it can have in a constant.
-const CONSTANT_SLIPS: [(&str, fn(f64) -> f64); 3] =
+const CONSTANT_SLIPS: [(&str, Slip<f64>); 3] =
     [("negated", |it| -it), ("left out", |_| 0.0), ("a third more", |it| it * 4.0 / 3.0)];
 
 /// Counts the indices and constants that a pixel uses, and lets one of them slip.
 struct Mutation {
-    index: Option<(usize, fn(i32) -> i32)>,
-    constant: Option<(usize, fn(f64) -> f64)>,
+    index: Option<(usize, Slip<i32>)>,
+    constant: Option<(usize, Slip<f64>)>,
     used: [Cell<usize>; 2],
 }
 

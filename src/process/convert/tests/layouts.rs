@@ -139,7 +139,7 @@ fn mipi_packing_follows_its_definition() {
     for (name, bytes, right) in [
         ("SRGGB10P", &[0x12, 0x34, 0x56, 0x78, 0b00_11_10_01][..], [0x049, 0x0d2, 0x15b, 0x1e0]),
         ("SRGGB12P", &[0x12, 0x34, 0xba, 0x56, 0x78, 0xdc], [0x12a, 0x34b, 0x56c, 0x78d]),
-        ("SRGGB14P", &[1, 2, 3, 4, 0b10_000001, 0b0011_1000, 0b100100_01], [0x041, 0x0a2, 0x0d3, 0x124]),
+        ("SRGGB14P", &[1, 2, 3, 4, 0b1000_0001, 0b0011_1000, 0b1001_0001], [0x041, 0x0a2, 0x0d3, 0x124]),
     ] {
         let layout = Layout::tight(name.parse().unwrap(), Size::new(4, 1).unwrap());
         let view = crate::frame::HostView::contiguous(&layout, bytes).unwrap();

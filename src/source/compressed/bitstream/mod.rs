@@ -50,8 +50,8 @@ pub struct Start {
     pub headers: Option<Arc<[u8]>>,
     /// This earlier packet is decoded first, for the decoder state that it leaves behind.
     pub primer: Option<Arc<[u8]>>,
-    /// After the last packet, each copy of this one makes the decoder output a picture that it has delayed.
-    pub ending: Option<Arc<[u8]>>,
+    /// The packet is a whole picture that pushes all earlier ones out of the decoder, and it can be sent again and again.
+    pub is_repeatable: bool,
     pub reset: Reset,
     /// The packet starts an open GOP, whose leading pictures may refer to the GOP before.
     pub is_open: bool,

@@ -123,13 +123,6 @@ impl NalRules {
         self.is_dolby_vision_ipt = summary.is_dolby_vision_ipt.unwrap_or(self.is_dolby_vision_ipt);
     }
 
-    /// FFmpeg's H.264 decoder answers a lone end of sequence with a delayed picture. It overlooks packets under 4 bytes.
-    fn ending(&self) -> Option<Arc<[u8]>> {
-        const END_OF_SEQUENCE: &[u8] = &[10];
-        let packet = self.framing.join([END_OF_SEQUENCE].into_iter());
-        (self.codec == NalCodec::H264 && packet.len() > 4).then(|| packet.into())
-    }
-
     /// Returns the units from earlier packets and from extradata that a decoder needs, framed like the packets.
     fn headers(&mut self) -> Option<Arc<[u8]>> {
         let joined = self.framing.join(self.sets.units().chain(self.x264_version.as_deref()));
@@ -176,7 +169,7 @@ impl Rules for NalRules {
         let start = if summary.is_idr || recovers_at_once {
             Some(Start {
                 headers: self.headers(),
-                ending: self.ending(),
+                is_repeatable: self.codec == NalCodec::H264 && summary.is_idr && field.is_none(),
                 reset: if self.codec == NalCodec::H264 && summary.is_idr { Reset::Nothing } else { Reset::Flush },
                 is_open: !summary.is_idr,
                 ..Start::default()
