@@ -270,6 +270,18 @@ fn two_field_pictures_count_as_one_frame_in_the_rate() {
     }
 }
 
+#[test]
+fn an_elementary_stream_has_the_rate_that_its_headers_state() {
+    let folder = Folder::new();
+    for (name, codec) in [("a.h264", "libx264"), ("a.hevc", "libx265"), ("a.m2v", "mpeg2video")] {
+        for (rate, value) in [("60", 60.0), ("24000/1001", 24000.0 / 1001.0)] {
+            folder.ffmpeg(&format!("-y -f lavfi -i testsrc2=s=64x64:r={rate} -frames:v 30 -c:v {codec} {name}"));
+            let stated = folder.json(&format!("info {name}"))["fps"].as_f64().unwrap();
+            assert!((stated - value).abs() < 1e-6, "{name} at {rate} has {stated}");
+        }
+    }
+}
+
 /// Turns the `btrt` box after the sample entry's `hvcC` into a Dolby Vision configuration record.
 fn with_dolby_vision(mp4: &[u8], profile: u8, compatibility: u8) -> Vec<u8> {
     let at = mp4.windows(4).rposition(|name| name == b"btrt").unwrap();

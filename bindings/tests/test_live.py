@@ -119,7 +119,16 @@ def test_a_live_picture_goes_with_the_files_frame_of_its_call(start, tmp_path, n
     writer = Writer(start, "cpu", name).run("for call in range(20): lumaplay.show(flat(call), name)")
     comparer = reader(start, "compare", f"live:{name}", "a.npy", "--json")
     writer.run("import time; time.sleep(0.1); lumaplay.show(flat(20), name)").end()
-    assert summary_of(comparer)["identical"]
+    summary = json.loads(comparer.communicate()[0])
+    assert summary["frames"] > 0 and summary["differing_frames"] == 0
+    # The calls before the reader started were never checked, so the two must not pass for identical.
+    assert (comparer.returncode, summary["identical"]) == (1, False)
+
+
+def test_info_does_not_wait_for_the_writer_to_end(start, name):
+    informer = reader(start, "info", f"live:{name}", "--json")
+    Writer(start, "cpu", name).run("lumaplay.show(flat(1), name)")
+    assert summary_of(informer)["height"] == 48
 
 
 def test_diagnose_takes_two_names(start, name, device):

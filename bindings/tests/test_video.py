@@ -150,6 +150,16 @@ def test_other_threads_run_meanwhile_and_ctrl_c_works(clip, tmp_path):
     assert video[3].shape == (5, 8, 3)
 
 
+def test_a_signal_handler_that_uses_the_video_gets_an_error_and_no_deadlock(clip):
+    video = lumaplay.Video(clip, width=8, filter="lanczos", decoder="software")
+    usual = signal.signal(signal.SIGUSR1, lambda *_: video.close())
+    threading.Timer(1, os.kill, (os.getpid(), signal.SIGUSR1)).start()
+    with pytest.raises(RuntimeError, match="signal handler"):
+        video[[*range(60)] * 2000]
+    signal.signal(signal.SIGUSR1, usual)
+    assert video[3].shape == (5, 8, 3)
+
+
 def test_it_loads_beside_opencvs_ffmpeg(clip, start):
     for first, second in ("cv2", "lumaplay"), ("lumaplay", "cv2"):
         code = f"import {first}, {second}; print(cv2.VideoCapture('{clip}').read()[1].shape, lumaplay.Video('{clip}')[9].shape)"

@@ -119,7 +119,9 @@ fn no_picture(arrays: &[StridedArray<'_>], format: Option<PixelFormat>) -> Error
         arrays.iter().map(|array| format!("{} of {}", shape_text(array.shape), array.typestr)).collect();
     let shapes = if shapes.is_empty() { "nothing".into() } else { shapes.join(" with ") };
     Error::Invalid(match format {
-        Some(format) => format!("{shapes} is not one picture in {format}"),
+        Some(format) => format!(
+            "{shapes} is not one picture in {format}; give one array with the rows of all its planes, or one for each plane"
+        ),
         None => format!("{shapes} is not one picture of grey, RGB or RGBA; index a batch, or name the format"),
     })
 }

@@ -10,7 +10,8 @@ use crate::process::convert::{Converter, TensorOptions, TensorPlan};
 
 impl Image<'_> {
     /// Converts the picture into a new tensor in the same kind of memory. On a GPU, that is one kernel on the picture's
-    /// stream, which is not waited for.
+    /// stream, which is not waited for. Once for every 16 dropped tensors, or 256 MiB of them, the call waits for the
+    /// whole context so that it can reuse their memory.
     ///
     /// # Errors
     /// [`Error::Invalid`] if the options make no sense; [`Error::Gpu`] if the driver fails.

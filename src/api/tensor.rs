@@ -205,13 +205,15 @@ impl Tensor {
             return Err(Error::Invalid(format!("{self:?} cannot be copied into {target:?}")));
         }
         let stream = target.stream_on_gpu()?;
-        // SAFETY: the caller's promise. Our own memory is not reused until the context has been waited for.
+        // SAFETY: the caller's promise, and our own memory outlasts the copy.
         unsafe {
             match (&self.storage, &stream) {
-                (Storage::Device(..), Some(stream)) => {
+                (Storage::Device(buffer, _), Some(stream)) => {
                     self.wait()?;
                     DeviceView::at(&self.layout, self.address())
-                        .copy_to(stream, DeviceView::new(format, size, &target.planes)?)
+                        .copy_to(stream, DeviceView::new(format, size, &target.planes)?)?;
+                    // Our memory is reused once its own context has been waited for, which does not cover another's.
+                    if stream.context().raw() == buffer.get().context().raw() { Ok(()) } else { stream.synchronize() }
                 }
                 (Storage::Device(..), None) => self.to_host()?.copy_into(target),
                 (Storage::Host(_), _) => target.overwrite(stream.as_ref(), self.as_bytes().expect("it is on the host")),

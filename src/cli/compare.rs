@@ -162,9 +162,6 @@ fn default_pairing(a: &Source, b: &Source) -> Result<PairBy> {
 }
 
 fn unequal_lengths(pairing: Pairing, a: &Source, b: &Source) -> Result<Option<[usize; 2]>> {
-    if a.is_live() {
-        return Ok(None);
-    }
     let lengths = [a.frame_count()?, b.frame_count()?];
     Ok((!pairing.ends_together(&a.timeline(), &b.timeline())).then_some(lengths))
 }

@@ -90,7 +90,9 @@ impl Arguments {
                 Ok(target)
             }
             (Container::Y4m, Target::Samples(_)) | (Container::Raw | Container::Npy, _) => Ok(target),
-            (Container::Png, _) => Err(Error::Invalid("a PNG holds --to rgb24, rgba or rgb48le".into())),
+            (Container::Png, _) => {
+                Err(Error::Invalid("a PNG holds --to rgb24, rgba or rgb48le; write floats or planes to .npy".into()))
+            }
             (Container::Y4m, _) => Err(Error::Invalid("Y4M holds YUV, not RGB; use --to source".into())),
         }
     }

@@ -29,7 +29,7 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
     let source = Source::open(&arguments.file, &options)?;
     let first = FrameReader::new(&source, &Device::for_one_frame(Choices::default())).frame(0)?;
     let facts = FileFacts {
-        frames: source.frame_count()?,
+        frames: if source.is_live() { source.timeline().len() } else { source.frame_count()? },
         color: first.color(&options.color),
         values: first.host().and_then(ValueRange::of),
         sequence_rate_from: if options.raw.rate.is_some() { Origin::Option } else { Origin::Default },
@@ -47,7 +47,7 @@ struct FileFacts {
     color: Color,
     frames: usize,
     values: Option<ValueRange>,
-    /// Numbered pictures have no rate of their own.
+    /// Numbered and live pictures have no rate of their own.
     sequence_rate_from: Origin,
 }
 
@@ -105,7 +105,8 @@ impl FileFacts {
             let timeline = source.timeline();
             (timeline.rate(), timeline.end(), source.raw())
         };
-        let stated_rate = if source.is_sequence() { self.sequence_rate_from } else { Origin::Stream };
+        let stated_rate =
+            if source.is_sequence() || source.is_live() { self.sequence_rate_from } else { Origin::Stream };
         let (size_from, format_from, rate_from) = raw.map_or((Origin::Stream, Origin::Stream, stated_rate), |raw| {
             (raw.size_from, raw.format_from, raw.rate.from)
         });

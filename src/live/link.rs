@@ -10,6 +10,9 @@ use crate::frame::{AnyView, DeviceView};
 use crate::sys::cuda::{Event, SharedDeviceMemory, uuid_of};
 use crate::sys::ipc::{Connection, SharedMemory};
 
+/// A buffer that waits in a stopped reader's socket cannot be freed, so no more than this many are sent ahead.
+const MOST_UNOPENED_BUFFERS: u64 = 4 * SLOTS as u64;
+
 enum Memory {
     Host(SharedMemory),
     Device(SharedDeviceMemory),
@@ -50,6 +53,7 @@ pub struct Link {
     connection: Connection,
     ring: Ring,
     buffers: [Option<Buffer>; SLOTS],
+    shared_buffers: u64,
 }
 
 impl Link {
@@ -57,7 +61,7 @@ impl Link {
         let connection = Connection::connect(socket_name)?;
         let (ring, handle) = Ring::create(call).ok()?;
         connection.send(bytemuck::bytes_of(&Message::default()), Some(&handle)).ok()?;
-        Some(Self { connection, ring, buffers: Default::default() })
+        Some(Self { connection, ring, buffers: Default::default(), shared_buffers: 0 })
     }
 
     /// A reader sends nothing, so there is news only when it has gone.
@@ -79,8 +83,10 @@ impl Link {
         };
         let layout = picture.tight_layout();
         if !self.buffers[index].as_mut().is_some_and(|buffer| buffer.suits(picture, layout.frame_bytes())) {
-            self.buffers[index] = None;
-            self.buffers[index] = self.share_buffer(index, call, picture, layout.frame_bytes())?;
+            // A buffer that is replaced gets room to spare, so that a picture that keeps growing needs few.
+            let is_first = self.buffers[index].take().is_none();
+            let bytes = if is_first { layout.frame_bytes() } else { layout.frame_bytes().next_power_of_two() };
+            self.buffers[index] = self.share_buffer(index, call, picture, bytes)?;
         }
         let Some(buffer) = &mut self.buffers[index] else { return Ok(()) };
         match (&mut buffer.memory, picture) {
@@ -117,7 +123,10 @@ impl Link {
     }
 
     /// Returns `None` if the reader cannot be told, because it has gone or has long been stopped.
-    fn share_buffer(&self, slot: usize, serial: u64, picture: AnyView<'_>, bytes: usize) -> Result<Option<Buffer>> {
+    fn share_buffer(&mut self, slot: usize, serial: u64, picture: AnyView<'_>, bytes: usize) -> Result<Option<Buffer>> {
+        if self.shared_buffers.saturating_sub(self.ring.opened_buffers()) >= MOST_UNOPENED_BUFFERS {
+            return Ok(None);
+        }
         let (bytes, gpu, memory, handle) = match picture {
             AnyView::Host(_) => {
                 let (memory, handle) = SharedMemory::create(bytes).map_err(Error::io(Path::new("shared memory")))?;
@@ -130,6 +139,7 @@ impl Link {
         };
         let message = Message { slot: slot as u64, serial, bytes: bytes as u64, gpu };
         let sent = self.connection.send(bytemuck::bytes_of(&message), Some(&handle));
+        self.shared_buffers += u64::from(sent.is_ok());
         Ok(sent.is_ok().then(|| Buffer { memory, serial, copied: None }))
     }
 }

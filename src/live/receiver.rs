@@ -17,7 +17,10 @@ enum Memory {
     Device(Stream, SharedDeviceMemory),
 }
 
-/// The latest writer. Its pictures can be taken after it has gone.
+/// Writers that wait for their turn beyond this many are dropped, and connect again.
+const MOST_DISPLACED: usize = 64;
+
+/// Its pictures can be taken after it has gone.
 struct Writer {
     connection: Option<Connection>,
     ring: Option<Ring>,
@@ -31,6 +34,8 @@ pub struct Receiver {
     path: PathBuf,
     listener: Listener,
     writer: Option<Writer>,
+    /// Earlier writers that still run stay connected, or else they would connect again and the writers would take turns.
+    displaced: Vec<Writer>,
     frames: DeviceFrames,
 }
 
@@ -50,7 +55,7 @@ impl Receiver {
         let bound = attempts.find(|bound| !bound.as_ref().is_err_and(|error| error.kind() == ErrorKind::AddrInUse));
         let is_full = || Error::input(&path, format!("{MOST_READERS} programs are reading it already; close one"));
         let listener = bound.ok_or_else(is_full)?.map_err(Error::io(&path))?;
-        Ok(Self { path, listener, writer: None, frames: DeviceFrames::default() })
+        Ok(Self { path, listener, writer: None, displaced: Vec::new(), frames: DeviceFrames::default() })
     }
 
     /// There is news when any of these is readable.
@@ -59,14 +64,19 @@ impl Receiver {
         connection.map(Connection::handle).into_iter().chain([self.listener.handle()])
     }
 
-    /// Takes up a new writer in place of the old, and opens the buffers that have been sent.
+    /// Turns to the latest writer that runs or has a picture left, and opens the buffers that have been sent.
     pub fn receive(&mut self) -> Result<()> {
         while let Some(connection) = self.listener.accept() {
-            self.writer =
-                Some(Writer { connection: Some(connection), ring: None, buffers: Default::default(), next_call: 0 });
+            let latest = Writer { connection: Some(connection), ring: None, buffers: Default::default(), next_call: 0 };
+            self.displaced.extend(self.writer.replace(latest).filter(|_| self.displaced.len() < MOST_DISPLACED));
         }
+        self.displaced.retain_mut(|writer| writer.receive().is_ok() && writer.connection.is_some());
         let received = self.writer.as_mut().map_or(Ok(()), Writer::receive);
-        self.refuse_if_invalid(received).map(drop)
+        self.refuse_if_invalid(received)?;
+        if (self.writer.is_none() || self.is_deserted() && self.waiting().is_empty()) && !self.displaced.is_empty() {
+            self.writer = self.displaced.pop();
+        }
+        Ok(())
     }
 
     /// A writer that breaks the protocol is dropped, and the next one gets its chance.
@@ -153,10 +163,11 @@ impl Writer {
 
     fn open(&mut self, message: &Message, handle: &Handle) -> Result<()> {
         let invalid = |error: std::io::Error| Error::Invalid(error.to_string());
-        if self.ring.is_none() {
+        let Some(ring) = &self.ring else {
             self.next_call = self.ring.insert(Ring::open(handle).map_err(invalid)?).first_call();
             return Ok(());
-        }
+        };
+        ring.count_opened_buffer();
         let buffer =
             self.buffers.get_mut(message.slot as usize).ok_or_else(|| Error::Invalid("it has no such slot".into()))?;
         let memory = if message.gpu == [0; 16] {

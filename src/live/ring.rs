@@ -12,7 +12,7 @@ pub const SLOTS: usize = 4;
 /// A buffer on the GPU starts with the word that marks it complete, and its picture starts this far in.
 pub const PICTURE_OFFSET: usize = 256;
 
-const HEADER_WORDS: usize = 2;
+const HEADER_WORDS: usize = 3;
 const SLOT_WORDS: usize = 64;
 const RING_BYTES: usize = 8 * (HEADER_WORDS + SLOTS * SLOT_WORDS);
 
@@ -63,6 +63,15 @@ impl Ring {
 
     pub fn take_doorbell_request(&self) -> bool {
         self.0.words()[1].swap(0, SeqCst) != 0
+    }
+
+    /// How many buffers the reader has opened.
+    pub fn opened_buffers(&self) -> u64 {
+        self.0.words()[2].load(SeqCst)
+    }
+
+    pub fn count_opened_buffer(&self) {
+        self.0.words()[2].fetch_add(1, SeqCst);
     }
 
     pub fn slot(&self, index: usize) -> Slot<'_> {

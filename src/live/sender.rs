@@ -29,6 +29,8 @@ pub struct Sender {
     /// The number of the present call, from 0.
     call: u64,
     links: [Option<Link>; MOST_READERS],
+    /// Their readers have gone. Freeing a buffer would wait for the copy into it, so they are kept until that is made.
+    closed: Vec<Link>,
     last_search: Option<Instant>,
     /// It is kept until it has ended, so that it leaves no zombie.
     viewer: Option<Child>,
@@ -67,10 +69,8 @@ impl Sender {
     }
 
     fn find_readers(&mut self, name: &str, may_open_viewer: bool) -> Result<()> {
-        for link in &mut self.links {
-            // Freeing a buffer would wait for the copy into it.
-            link.take_if(|link| link.is_closed() && link.is_complete());
-        }
+        self.closed.extend(self.links.iter_mut().filter_map(|link| link.take_if(|link| link.is_closed())));
+        self.closed.retain(|link| !link.is_complete());
         if self.last_search.is_none_or(|last| last.elapsed() >= SEARCH_INTERVAL) {
             self.search(name);
         }

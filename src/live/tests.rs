@@ -40,6 +40,31 @@ fn the_newest_picture_wins_and_outlives_its_writer() {
 }
 
 #[test]
+fn an_earlier_writer_stays_connected_and_is_heard_when_the_later_has_gone() {
+    let name = unique("two writers");
+    let receivers = &mut [Receiver::listen(&name).unwrap()];
+    let [mut earlier, mut later] = [0, 50].map(|call| Link::connect(&socket_name(&name, 0), call).unwrap());
+    send(&mut later, 50);
+    send(&mut earlier, 0);
+    assert_eq!(take(receivers), [[50, 50, 0]]);
+    assert!(!earlier.is_closed());
+    drop(later);
+    assert_eq!(take(receivers), [[0, 0, 0]]);
+    assert!(!receivers[0].is_deserted());
+}
+
+#[test]
+fn a_stopped_reader_is_sent_few_buffers_and_then_catches_up() {
+    let name = unique("stopped");
+    let receivers = &mut [Receiver::listen(&name).unwrap()];
+    let mut link = Link::connect(&socket_name(&name, 0), 0).unwrap();
+    (0..200).for_each(|call| send(&mut link, call));
+    assert!(take(receivers).iter().all(|&[call, ..]| call < 100));
+    send(&mut link, 200);
+    assert_eq!(take(receivers)[0][..2], [200, 200]);
+}
+
+#[test]
 fn two_names_pair_by_call_when_one_is_ahead() {
     let names = [unique("in"), unique("out")];
     let receivers = &mut names.each_ref().map(|name| Receiver::listen(name).unwrap());

@@ -25,7 +25,7 @@ pub fn variant<T: VariantArray + Copy + Into<&'static str>>(option: &str, value:
 }
 
 pub fn number<T: FromStr>(option: &str, value: &str) -> Result<T> {
-    value.trim().parse().map_err(|_| bad_value(option, value, "a number that it can be"))
+    value.trim().parse().map_err(|_| bad_value(option, value, "a number within its range"))
 }
 
 /// Parses numbers with commas between them.

@@ -1,12 +1,14 @@
 //! The open file behind a `lumaplay.Video`.
 
+use std::cell::Cell;
 use std::path::PathBuf;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
 use std::time::{Duration, Instant};
 use std::{mem, thread};
 
 use lumaplay::{DecoderPool, Error, Result, RgbFormat, TensorOptions};
+use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 
 use crate::Options;
@@ -48,10 +50,17 @@ impl Pool {
 /// When Python was last asked for signals, and what their handler has raised.
 type Signals = Mutex<(Instant, Option<PyErr>)>;
 
+thread_local! {
+    /// A signal handler runs in the middle of a read, so it must not wait for that read's video.
+    static IS_IN_HANDLER: Cell<bool> = const { Cell::new(false) };
+}
+
 fn is_interrupted(signals: &Signals) -> bool {
     let (asked, raised) = &mut *signals.lock().unwrap_or_else(PoisonError::into_inner);
     if asked.elapsed() >= SIGNAL_INTERVAL {
+        let was_in_handler = IS_IN_HANDLER.replace(true);
         *raised = Python::try_attach(|python| python.check_signals().err()).flatten();
+        IS_IN_HANDLER.set(was_in_handler);
         *asked = Instant::now();
     }
     raised.is_some()
@@ -67,13 +76,24 @@ pub struct Video {
 }
 
 impl Video {
+    fn lock(&self) -> PyResult<MutexGuard<'_, OfProcess<lumaplay::Video>>> {
+        match self.video.try_lock() {
+            Ok(video) => Ok(video),
+            Err(TryLockError::Poisoned(poisoned)) => Ok(poisoned.into_inner()),
+            Err(TryLockError::WouldBlock) if IS_IN_HANDLER.get() => {
+                Err(PyRuntimeError::new_err("a signal handler cannot use a video that is being read"))
+            }
+            Err(TryLockError::WouldBlock) => Ok(self.video.lock().unwrap_or_else(PoisonError::into_inner)),
+        }
+    }
+
     fn with<T: Send>(
         &self,
         python: Python<'_>,
         work: impl FnOnce(&mut lumaplay::Video) -> Result<T> + Send,
     ) -> PyResult<T> {
         python.detach(|| {
-            let mut video = self.video.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut video = self.lock()?;
             let result = video.0.as_mut().map_or_else(|| Err(Error::Invalid("the video is closed".into())), work);
             let raised = self.signals.lock().unwrap_or_else(PoisonError::into_inner).1.take();
             raised.map_or_else(|| result.map_err(exception), Err)
@@ -117,8 +137,8 @@ impl Video {
         Ok(Self { video: Mutex::new(OfProcess::new(video)), options, is_on_gpu, signals })
     }
 
-    fn close(&self, python: Python<'_>) {
-        python.detach(|| drop(self.video.lock().unwrap_or_else(PoisonError::into_inner).0.take()));
+    fn close(&self, python: Python<'_>) -> PyResult<()> {
+        python.detach(|| self.lock().map(|mut video| drop(video.0.take())))
     }
 
     fn frame_count(&self, python: Python<'_>) -> PyResult<usize> {

@@ -37,6 +37,12 @@ impl Session {
                 self.handle(Input::LoopFile(loops));
                 Some(format!("Loop the file: {}", on_or_off(loops)))
             }
+            // A paused viewer collects no pictures, so the newest comes only by playing.
+            Command::Seek(Goal::LAST) if self.engine.source().is_live() => {
+                self.handle(Input::Seek(Goal::LAST));
+                self.handle(Input::SetPaused(false));
+                Some("Playing".into())
+            }
             Command::Seek(goal) => self.move_playhead(Input::Seek(goal)),
             Command::SeekBy(seconds) => self.move_playhead(Input::SeekBy(Time::from_seconds(seconds).nanos())),
             Command::Step(frames) => self.move_playhead(Input::Step(frames)),

@@ -192,6 +192,8 @@ impl Demuxer {
         for track in &mut tracks {
             let tags = self.header_tags.get(track.index).copied().unwrap_or_default();
             track.video.tags = ColorTags { light: track.video.tags.light, ..tags };
+            // An elementary stream's demuxer gives its default rate as the average.
+            track.video.rate = track.video.coded_rate.filter(|_| self.lacks_stamps()).or(track.video.rate);
         }
         tracks
     }

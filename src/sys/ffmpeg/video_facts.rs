@@ -22,6 +22,8 @@ pub struct VideoFacts {
     pub rate: Option<Ratio>,
     /// FFmpeg's `r_frame_rate`: the rate of the grid on which all timestamps lie. It may count fields.
     pub base_rate: Option<Ratio>,
+    /// The rate that the bitstream's headers state, if the bitstream has been probed.
+    pub coded_rate: Option<Ratio>,
     /// The container's pixel aspect ratio, which overrides the bitstream's.
     pub aspect: Option<Ratio>,
     /// The bitstream's pixel aspect ratio, if the bitstream has been probed.
@@ -39,8 +41,6 @@ pub struct VideoFacts {
 impl VideoFacts {
     pub(super) fn new(stream: &ffi::AVStream, parameters: &ffi::AVCodecParameters) -> Self {
         let side_data = SideDataList::of_stream(stream);
-        // A rate of 1000 or more is a time base reported in place of a frame rate.
-        let plausible = |rate: ffi::AVRational| Ratio::new(rate.num, rate.den).filter(|rate| rate.value() < 1000.0);
         let base_rate = plausible(stream.r_frame_rate);
         let rate = match (base_rate, plausible(stream.avg_frame_rate)) {
             // The base rate is exact, but is too high if it counts fields or the common grid of a variable frame rate.
@@ -56,6 +56,7 @@ impl VideoFacts {
         Self {
             rate,
             base_rate,
+            coded_rate: coded_rate(parameters),
             aspect: Ratio::new(stream.sample_aspect_ratio.num, stream.sample_aspect_ratio.den),
             coded_aspect: Ratio::new(parameters.sample_aspect_ratio.num, parameters.sample_aspect_ratio.den),
             orientation: orientation(side_data),
@@ -65,6 +66,23 @@ impl VideoFacts {
             sides: sides.map(|(side, cut)| (side.max(0) as usize).saturating_sub(cut) as u32),
         }
     }
+}
+
+/// A rate of 1000 or more is a time base reported in place of a frame rate.
+fn plausible(rate: ffi::AVRational) -> Option<Ratio> {
+    Ratio::new(rate.num, rate.den).filter(|rate| rate.value() < 1000.0)
+}
+
+/// MPEG-4 Part 2 often states only its time base.
+#[cfg(ffmpeg_6_1)]
+fn coded_rate(parameters: &ffi::AVCodecParameters) -> Option<Ratio> {
+    plausible(parameters.framerate).filter(|_| parameters.codec_id != ffi::AVCodecID::AV_CODEC_ID_MPEG4)
+}
+
+/// FFmpeg exports the bitstream's rate from 6.1 on. Before that, the stream's rates follow it.
+#[cfg(not(ffmpeg_6_1))]
+fn coded_rate(_: &ffi::AVCodecParameters) -> Option<Ratio> {
+    None
 }
 
 pub(super) fn orientation(side_data: SideDataList<'_>) -> Orientation {

@@ -129,7 +129,10 @@ def _unlike_in_scale(found: Diagnosis, options: ConvertOptions) -> str | None:
     is_near: bool = all(
         abs(ours - theirs) <= _NORMALIZATION_SLACK for ours, theirs in zip(wanted_mean + wanted_std, mean + std)
     )
-    is_in_codes: bool = "dtype" not in given and all(abs(255 * value - 1) <= _NORMALIZATION_SLACK for value in std)
-    if is_near or (is_in_codes and max(map(abs, mean)) <= _NORMALIZATION_SLACK):
+    is_in_codes: bool = max(map(abs, [*mean, *(255 * value - 1 for value in std)])) <= _NORMALIZATION_SLACK
+    if is_near or (is_in_codes and "dtype" not in given):
         return None
-    return f"the floats have a mean of {mean} and a std of {std}, and not {wanted_mean} and {wanted_std}\n\n{found}"
+    is_plain: bool = "mean" not in given and "std" not in given
+    theirs_are: str = "run from 0 to 255" if is_in_codes else f"have a mean of {mean} and a std of {std}"
+    wanted: str = "run from 0 to 1" if is_plain else f"have a mean of {wanted_mean} and a std of {wanted_std}"
+    return f"the colours are right, but the floats {theirs_are}; they should {wanted}"
