@@ -186,7 +186,10 @@ fn every_action_can_be_sent_to_the_window() {
         client.run(json!(["action", name]));
         client.run(json!(["screenshot-to-file", "window.png", "window"]));
     }
+    // The actions may have played the file to its end, and then quitting would end none.
+    client.run(json!(["set_property", "pause", true]));
+    client.run(json!(["seek", 50, "absolute-percent"]));
     client.run(json!(["quit"]));
-    assert_eq!(client.event("end-file")["reason"], "quit");
+    while client.event("end-file")["reason"] != "quit" {}
     window.summary();
 }

@@ -96,7 +96,7 @@ impl PipelineArguments {
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Files to play one after another, - for standard input, live:NAME or pattern:NAME [default: a demo]
+    /// Files or folders to play one after another, - for standard input, live:NAME or pattern:NAME [default: a demo]
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Start at this time: 90, 1:30 or 1:02:03.5

@@ -84,7 +84,7 @@ pub enum Command {
     /// Replaces the playlist, with one file at least.
     Open(Vec<PathBuf>),
     Append(PathBuf),
-    /// Moves in the playlist, whose places count from 0.
+    /// Moves in the playlist, whose places count from 0. From a lone file, a step goes to its neighbour.
     PlayFile(Change<usize>),
     /// Saves what is shown as a PNG, at this path or else under a free name.
     SaveFrame(Option<PathBuf>),

@@ -6,6 +6,7 @@ mod audio;
 mod command;
 pub mod compare;
 mod engine;
+mod folder;
 pub mod monitor;
 mod offscreen;
 mod options;

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::folder;
 use crate::base::{Error, Result};
 use crate::source::{Source, SourceOptions};
 
@@ -12,13 +13,23 @@ pub struct Playlist {
 }
 
 impl Playlist {
-    /// Opens the first of `files` that can be opened. Each failure before it goes to `skipped`.
+    /// Opens the first of `paths` that can be opened, where a folder stands for its videos. Each failure before it goes to `skipped`.
     pub fn open(
-        files: Vec<PathBuf>,
+        paths: Vec<PathBuf>,
         wraps: bool,
         options: &SourceOptions,
-        skipped: impl FnMut(Error),
+        mut skipped: impl FnMut(Error),
     ) -> Result<(Self, Source)> {
+        let (mut files, mut failures) = (Vec::new(), Vec::new());
+        for path in paths {
+            match folder::expand(path) {
+                Ok(found) => files.extend(found),
+                Err(error) => failures.push(error),
+            }
+        }
+        let last_failure = if files.is_empty() { failures.pop() } else { None };
+        failures.into_iter().for_each(&mut skipped);
+        last_failure.map_or(Ok(()), Err)?;
         let mut playlist = Self { files, current: 0, wraps };
         let source = playlist.open_first_of((0..playlist.len()).collect(), options, skipped)?;
         Ok((playlist, source.expect("there is at least one file")))
@@ -28,8 +39,8 @@ impl Playlist {
         self.files.len()
     }
 
-    pub fn append(&mut self, file: PathBuf) {
-        self.files.push(file);
+    pub fn append(&mut self, path: PathBuf) -> Result<()> {
+        folder::expand(path).map(|files| self.files.extend(files))
     }
 
     /// Moves to the file at `position`, if it opens.
@@ -51,12 +62,19 @@ impl Playlist {
     }
 
     /// Moves to the next or the previous file that opens. `None` if there is no file that way.
+    ///
+    /// A lone file gives way to its neighbour in its folder, which is then alone in turn.
     pub fn step(
         &mut self,
         forward: bool,
         options: &SourceOptions,
         skipped: impl FnMut(Error),
     ) -> Result<Option<Source>> {
+        if let [lone] = &mut self.files[..] {
+            let mut others = Self { files: folder::neighbours(lone, forward)?, current: 0, wraps: false };
+            let source = others.open_first_of((0..others.len()).collect(), options, skipped)?;
+            return Ok(source.inspect(|_| *lone = others.files.swap_remove(others.current)));
+        }
         let (after, before) = (self.current + 1..self.len(), 0..self.current);
         let order = match (forward, self.wraps) {
             (true, true) => after.chain(before).collect(),

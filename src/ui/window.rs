@@ -137,7 +137,7 @@ impl OpenWindow {
         let (gl, window, display) = Gl::in_window(events, attributes, !options.is_untimed)?;
         Ok(Self {
             screen: Screen::new(gl, options.route)?,
-            overlay: Overlay::new(&display, &window, bindings),
+            overlay: Overlay::new(&display, &window, bindings)?,
             display,
             window,
             title,

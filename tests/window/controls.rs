@@ -133,6 +133,67 @@ fn a_playlist_is_stepped_through_and_played_through() {
     window.quit();
 }
 
+fn episodes() -> Folder {
+    let folder = Folder::new();
+    std::fs::create_dir(folder.path("series")).unwrap();
+    for (name, first) in [("series/ep1.mp4", 10), ("series/Ep2.mkv", 40), ("series/ep10.y4m", 70)] {
+        folder.make(&format!("{},trim=start_frame={first},setpts=PTS-STARTPTS", count(first + 5, 25)), name);
+    }
+    folder.write("series/ep1.srt", "1");
+    folder
+}
+
+#[test]
+fn a_folder_plays_its_videos_in_natural_order() {
+    let folder = episodes();
+    let window = Window::open(&folder, "series --paused");
+    window.wait_for_pixels_of(10);
+    for (keys, frame) in [("greater", 40), ("space", 74)] {
+        window.keys(keys);
+        window.wait_for_pixels_of(frame);
+    }
+    assert_eq!(window.remote().get("playlist-count"), 3);
+    assert_eq!(window.quit()["files_skipped"], 0);
+}
+
+#[test]
+fn a_lone_files_neighbours_are_reached_by_key_and_never_by_playing_on() {
+    let folder = episodes();
+    let window = Window::open(&folder, "series/Ep2.mkv --paused");
+    window.wait_for_pixels_of(40);
+    for (keys, frame) in [("greater", 70), ("greater less less", 10), ("space", 14)] {
+        window.keys(keys);
+        window.wait_for_pixels_of(frame);
+    }
+    window.wait_until_idle();
+    assert_eq!(window.title(), "ep1.mp4 - lumaplay");
+    window.quit();
+}
+
+/// Without a font for them, any two names of one character would be the same box.
+#[test]
+fn chinese_japanese_and_korean_names_are_drawn_in_the_systems_fonts() {
+    let folder = Folder::new();
+    folder.make("color=gray:s=640x360:d=0.2", "clip.mp4");
+    let window = Window::open(&folder, "clip.mp4 --paused");
+    let mut remote = window.remote();
+    let mut corner_with = |name: char| {
+        folder.write(&format!("{name}.mp4"), folder.read("clip.mp4"));
+        remote.run(serde_json::json!(["loadfile", format!("{name}.mp4")]));
+        remote.run(serde_json::json!(["screenshot-to-file", "window.png", "window"]));
+        folder.picture("window.png").crop(0, 0, 200, 50)
+    };
+    // No font has this noncharacter.
+    let with_box = window.wait_until(|| {
+        let first = corner_with('\u{fdd0}');
+        corner_with('\u{fdd1}').equals(&first).map(|()| first)
+    });
+    for name in ['龍', 'ぬ', '한'] {
+        window.wait_until(|| require(corner_with(name).equals(&with_box).is_err(), format!("{name} is a box")));
+    }
+    window.quit();
+}
+
 #[test]
 fn another_video_stream_goes_on_from_the_same_time() {
     let folder = Folder::new();

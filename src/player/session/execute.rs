@@ -111,7 +111,7 @@ impl Session {
             Command::Open(files) => self.open(files).map(|()| None)?,
             Command::Append(file) => {
                 refuse_pipe(&file)?;
-                self.playlist.append(file);
+                self.playlist.append(file)?;
                 self.is_over = false;
                 None
             }

@@ -39,10 +39,14 @@ pub fn has_header(path: &Path) -> bool {
     has_magic(path) || extension(path) == "npy"
 }
 
+pub fn has_raw_extension(path: &Path) -> bool {
+    let extension = extension(path);
+    RAW.contains(&&*extension) || extension.parse::<PixelFormat>().is_ok()
+}
+
 /// Whether the file is certainly raw, or has an extension that says it is.
 pub fn claims(path: &Path, options: &RawOptions) -> bool {
-    let extension = extension(path);
-    RAW.contains(&&*extension) || extension.parse::<PixelFormat>().is_ok() || is_certainly_raw(path, options)
+    has_raw_extension(path) || is_certainly_raw(path, options)
 }
 
 /// Whether a file that FFmpeg cannot read is worth trying as raw: its extension names no other kind of file.

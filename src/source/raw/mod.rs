@@ -13,7 +13,7 @@ mod spacing;
 pub(crate) mod tests;
 pub mod y4m;
 
-pub use claim::{claims, has_header, is_certainly_raw, might_be_raw};
+pub use claim::{claims, has_header, has_raw_extension, is_certainly_raw, might_be_raw};
 pub use description::{RawContainer, RawDescription};
 pub use file::RawFile;
 pub use guess::float_word;

@@ -5,6 +5,7 @@ mod color_panel;
 mod compare;
 mod compare_bar;
 mod compare_panel;
+mod fonts;
 mod go_to;
 mod grids;
 mod help;
@@ -33,6 +34,7 @@ use winit::event::WindowEvent;
 use winit::window::Window;
 
 use self::compare_bar::CompareBar;
+use self::fonts::FallbackFonts;
 use self::grids::Grids;
 use self::menu::Menu;
 use self::messages::Messages;
@@ -43,7 +45,7 @@ use self::units::Units;
 use self::zoom::ZoomGestures;
 use super::bindings::Bindings;
 use super::command::{PanelKind, UiCommand, ZoomStep};
-use crate::base::{Error, Watched};
+use crate::base::{Error, Result, Watched};
 use crate::player::monitor::Traces;
 use crate::player::render::{Rect, Viewport};
 use crate::player::{Command, CompareCommand, Note, Reply, Screen, Snapshot};
@@ -60,6 +62,7 @@ pub struct Overlay {
     /// When egui wants to be run again. It may ask from any thread.
     deadline: Arc<Watched<Option<Instant>>>,
     widgets: Widgets,
+    fonts: FallbackFonts,
 }
 
 #[derive(Default)]
@@ -82,7 +85,7 @@ struct Widgets {
 }
 
 impl Overlay {
-    pub fn new(display: &Display<WindowSurface>, window: &Window, bindings: Bindings) -> Self {
+    pub fn new(display: &Display<WindowSurface>, window: &Window, bindings: Bindings) -> Result<Self> {
         let egui = EguiGlium::new(ViewportId::ROOT, display, window, window);
         style::apply(egui.egui_ctx());
         let deadline = Arc::new(Watched::new(None::<Instant>));
@@ -91,7 +94,8 @@ impl Overlay {
             let mut deadline = requested.lock();
             *deadline = deadline.iter().copied().chain(Instant::now().checked_add(request.delay)).min();
         });
-        Self { egui, deadline, widgets: Widgets { bindings, ..Widgets::default() } }
+        let fonts = FallbackFonts::new(egui.egui_ctx())?;
+        Ok(Self { egui, deadline, widgets: Widgets { bindings, ..Widgets::default() }, fonts })
     }
 
     pub fn picture_area(&self) -> Rect {
@@ -173,6 +177,7 @@ impl Overlay {
         *self.deadline.lock() = None;
         let (mut commands, is_fullscreen) = (Vec::new(), window.fullscreen().is_some());
         self.egui.run(window, |context| self.widgets.show(context, snapshot, screen, is_fullscreen, &mut commands));
+        self.fonts.request_missing(self.egui.egui_ctx());
         commands
     }
 

@@ -113,6 +113,7 @@ impl Call {
         let option = |at: usize, default| arguments.get(at).map_or(Ok(default), text);
         let path = |name: &Value| text(name).map(PathBuf::from);
         let (position, count) = (snapshot.playlist.position(), snapshot.playlist.len());
+        let wraps = snapshot.options.loops && count > 1;
         let command = match (verb, arguments) {
             (Verb::Action, [name]) => return text(name)?.parse().map(Self::Press).map_err(|_| Failure::Parameter),
             (Verb::Set, [name, value]) => property(name)?.set(value)?,
@@ -131,10 +132,10 @@ impl Call {
                 "append" | "append-play" => Command::Append(path(name)?),
                 _ => return Err(Failure::Parameter),
             },
-            (Verb::PlaylistNext, _) if position + 1 == count && !snapshot.options.loops => {
+            (Verb::PlaylistNext, _) if position + 1 == count && !wraps => {
                 return Err(Failure::Command);
             }
-            (Verb::PlaylistPrev, _) if position == 0 && !snapshot.options.loops => return Err(Failure::Command),
+            (Verb::PlaylistPrev, _) if position == 0 && !wraps => return Err(Failure::Command),
             (Verb::PlaylistNext, _) => Command::PlayFile(Change::Next),
             (Verb::PlaylistPrev, _) => Command::PlayFile(Change::Previous),
             (Verb::ScreenshotToFile, [name, ..]) => match option(1, "video")? {
