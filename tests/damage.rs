@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::checks::check_each;
-use crate::common::clips::{X265, moving};
+use crate::common::clips::{X265, moving, number_of_luma};
 use crate::common::{Folder, Run};
 
 const FRAMES: usize = 36;
@@ -108,12 +108,21 @@ fn a_lost_reference_picture_damages_the_rest_of_its_gop() {
     }
 }
 
-/// Frames 9 and 18 each lead an open GOP, and refer to a piece that is not before them.
+/// Of the 29 pictures, two lead an open GOP and refer to a piece that is not before them. FFmpeg's versions differ in
+/// whether they make those up or drop pictures, and in their order. A made-up one has none of the clip's values.
 #[test]
 fn open_gops_joined_out_of_order_have_damaged_leading_pictures() {
     let folder = Folder::new();
     let name = &crate::checks::hard_clips::segments_out_of_order(&folder)[0];
-    assert_eq!(damaged_frames(&convert(&folder, name)), [9, 18].into());
+    let run = convert(&folder, name);
+    let values: Vec<_> = run.stdout.chunks(192 * 160 * 3 / 2).map(|frame| number_of_luma(frame[9000])).collect();
+    let made_up: BTreeSet<_> = (0..values.len()).filter(|&number| values[number] >= 29).collect();
+    assert_eq!(damaged_frames(&run), made_up);
+    if values.len() < 29 {
+        run.says("frames missing");
+    } else {
+        assert_eq!(made_up.len(), 2, "{values:?}");
+    }
 }
 
 #[test]

@@ -3,6 +3,7 @@
 //! Headers predict which packets give pictures and in what order. Where they leave doubt, a real decoder is run from
 //! the entry point before to the entry point after, and its output decides.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -55,6 +56,8 @@ pub struct Scanner {
     first_key: Option<usize>,
     section: Section,
     losses: Losses,
+    /// The pictures after a gap that have not come out. Newer decoders drop those that lack a reference.
+    awaited: BTreeSet<usize>,
     has_seen_fields: bool,
     packets: usize,
     frames: usize,
@@ -71,6 +74,7 @@ impl Scanner {
             losses: Losses::new(&mut demuxer),
             stream,
             demuxer,
+            awaited: BTreeSet::new(),
             pending: Vec::new(),
             doubt: None,
             floor: None,
@@ -94,7 +98,8 @@ impl Scanner {
         }
         self.stream.check_length()?;
         self.settle(usize::MAX, 0)?;
-        if self.frames > 0 && self.losses.has_lost_frames(&mut self.demuxer, self.packets) {
+        let has_lost_frames = !self.awaited.is_empty() || self.losses.has_lost_frames(&mut self.demuxer, self.packets);
+        if self.frames > 0 && has_lost_frames {
             let cause = format!("it is damaged or cut short, so there may be frames missing; {} are left", self.frames);
             log::warn!("{}", Error::input(&self.stream.path, &cause));
             self.stream.warning.get_or_init(|| cause);
@@ -162,6 +167,9 @@ impl Scanner {
         if is_misplaced && start.as_ref().is_some_and(|start| start.is_open) {
             // The GOP before it is not the one that its leading pictures refer to, and HEVC's decoder does not say so.
             self.stream.index.lock().damage.gaps.insert(ordinal);
+        }
+        if order.is_some() && !packet.is_hidden() && !self.stream.index.lock().damage.gaps.is_empty() {
+            self.awaited.insert(ordinal);
         }
         if is_doubtful || is_misplaced || is_damaged || has_loss || (ordinal == 0 && start.is_none()) {
             self.raise_doubt(ordinal)?;
@@ -298,6 +306,7 @@ impl Scanner {
     /// Makes a pending picture the next frame.
     fn number(&mut self, at: usize) {
         let mut picture = self.pending.swap_remove(at);
+        self.awaited.remove(&picture.ordinal);
         self.floor = picture.order.or(self.floor);
         let mut index = self.stream.index.lock();
         if let Some(entry) = picture.entry.take() {
