@@ -22,7 +22,7 @@ MODULES: tuple[str, ...] = ("torch", "lumaplay", "torchcodec", "PyNvVideoCodec")
 BATCH: int = 60
 # A reader with one engine has reached its steady rate long before this many frames.
 FRAMES_ON_ONE_ENGINE: int = 1200
-SHORT_CLIPS: int = 64
+SHORT_CLIPS: int = 200
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 Reader = Callable[[list[int]], object]

@@ -21,7 +21,7 @@ enum Memory {
 struct Buffer {
     memory: Memory,
     serial: u64,
-    /// The last copy into it, if that was queued on a stream.
+    /// The last copy into it, until that is known to be made.
     copied: Option<Event>,
 }
 
@@ -75,6 +75,9 @@ impl Link {
     }
 
     pub fn send(&mut self, call: u64, picture: AnyView<'_>, description: &[u8]) -> Result<()> {
+        for buffer in self.buffers.iter_mut().flatten() {
+            buffer.copied.take_if(|copied| copied.has_happened());
+        }
         // The reader can take a slot between its choice and its claim, but it holds only one at a time.
         let Some(index) =
             (0..SLOTS).find_map(|_| self.choose_slot().filter(|&index| self.ring.slot(index).begin_writing()))
@@ -117,7 +120,7 @@ impl Link {
     fn choose_slot(&self) -> Option<usize> {
         let free = (0..SLOTS).filter(|&index| !self.ring.slot(index).is_being_read());
         let (complete, unfinished): (Vec<_>, Vec<_>) =
-            free.partition(|&index| self.buffers[index].as_ref().is_none_or(Buffer::is_complete));
+            free.partition(|&index| self.buffers[index].as_ref().is_none_or(|buffer| buffer.copied.is_none()));
         let call = |index: &usize| self.ring.slot(*index).call();
         if complete.len() > 1 { complete.into_iter().min_by_key(call) } else { unfinished.into_iter().max_by_key(call) }
     }

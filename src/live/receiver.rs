@@ -105,6 +105,13 @@ impl Receiver {
             .collect()
     }
 
+    /// Makes the writer's next call wake whoever waits on [`Self::handles`].
+    pub fn ask_for_doorbell(&self) {
+        if let Some(ring) = self.ring() {
+            ring.ask_for_doorbell();
+        }
+    }
+
     fn ring(&self) -> Option<&Ring> {
         self.writer.as_ref()?.ring.as_ref()
     }
@@ -182,9 +189,8 @@ impl Writer {
     }
 }
 
-/// Takes the newest call that every receiver has complete. If there is none, their doorbells will ring at the next.
+/// Takes the newest call that every receiver has complete.
 pub fn take_newest(receivers: &mut [Receiver]) -> Result<Option<Vec<Taken>>> {
-    receivers.iter().filter_map(Receiver::ring).for_each(Ring::ask_for_doorbell);
     let waiting: Vec<_> = receivers.iter().map(Receiver::waiting).collect();
     let mut calls: Vec<u64> = waiting[0].iter().map(|&(call, _)| call).collect();
     calls.sort_unstable();

@@ -16,6 +16,8 @@ use crate::sys::process::at_exit;
 
 /// New readers are looked for no more often than this, which keeps a call with no reader nearly free.
 const SEARCH_INTERVAL: Duration = Duration::from_millis(10);
+/// With one reader found, others are looked for this often. It is longer than a frame, so most calls are spared it.
+const LATER_SEARCH_INTERVAL: Duration = Duration::from_millis(100);
 /// The call that starts a viewer waits this long for it at most.
 const LONGEST_START: Duration = Duration::from_secs(10);
 /// A process that ends waits this long at most for its GPU to make the last copies.
@@ -71,7 +73,8 @@ impl Sender {
     fn find_readers(&mut self, name: &str, may_open_viewer: bool) -> Result<()> {
         self.closed.extend(self.links.iter_mut().filter_map(|link| link.take_if(|link| link.is_closed())));
         self.closed.retain(|link| !link.is_complete());
-        if self.last_search.is_none_or(|last| last.elapsed() >= SEARCH_INTERVAL) {
+        let interval = if self.has_readers() { LATER_SEARCH_INTERVAL } else { SEARCH_INTERVAL };
+        if self.last_search.is_none_or(|last| last.elapsed() >= interval) {
             self.search(name);
         }
         // A window that the user has closed stays closed.

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::base::{Error, OwnedThread, Result, Watched, catch_panic};
 use crate::frame::Frame;
@@ -16,6 +16,9 @@ const KEPT_BYTES: usize = 512 << 20;
 const KEPT_FRAMES: std::ops::RangeInclusive<usize> = 4..=1000;
 /// Nothing rings when the writer's GPU has finished a picture, so that is looked for this often.
 const COMPLETION_POLL: Duration = Duration::from_millis(1);
+/// Waking another process costs the writer more than the rest of its call, so for this long after a picture the next
+/// one is polled for, and no doorbell is asked for.
+const STEADY_GAP: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
 struct Recent {
@@ -124,6 +127,7 @@ fn take_on_demand(
     timelines: &[Arc<Watched<Timeline>>],
     waker: &Waker,
 ) -> Result<()> {
+    let mut last_taken: Option<Instant> = None;
     loop {
         waker.reset();
         let is_demanded = match &*recent.lock() {
@@ -131,16 +135,22 @@ fn take_on_demand(
             recent => recent.len() <= recent.demanded,
         };
         receivers.iter_mut().try_for_each(Receiver::receive)?;
+        let is_steady = last_taken.is_some_and(|last| last.elapsed() < STEADY_GAP);
+        if is_demanded && !is_steady {
+            receivers.iter().for_each(Receiver::ask_for_doorbell);
+        }
         if is_demanded && let Some(taken) = take_newest(receivers)? {
             keep(taken, recent, timelines);
+            last_taken = Some(Instant::now());
             continue;
         }
         let is_spent = |receiver: &Receiver| receiver.is_deserted() && receiver.waiting().is_empty();
         let has_ended = is_demanded && (receivers.iter().all(Receiver::is_deserted) || receivers.iter().any(is_spent));
         recent.update(|recent| recent.has_ended = has_ended);
-        let may_complete = is_demanded && !has_ended && receivers.iter().all(|receiver| !receiver.waiting().is_empty());
+        let may_complete = receivers.iter().all(|receiver| !receiver.waiting().is_empty());
+        let polls = is_demanded && !has_ended && (is_steady || may_complete);
         let handles = receivers.iter().flat_map(Receiver::handles).chain([waker.handle()]);
-        wait_for_any(handles, may_complete.then_some(COMPLETION_POLL));
+        wait_for_any(handles, polls.then_some(COMPLETION_POLL));
     }
 }
 
