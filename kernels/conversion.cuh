@@ -41,6 +41,7 @@ struct Parameters {
     u32 is_hlg;
     u32 pixel_bytes;
     u32 pixel_order;  // a __byte_perm selector: 0 is R, 1 is G, 4 is B and 5 is opaque alpha
+    u32 keeps_fractions;
 };
 
 // A float of 2^23 or a little more holds an integer in its low bits. Going through it converts
@@ -119,9 +120,12 @@ INLINE float3 to_light(const Parameters& p, float3 signal) {
 
 INLINE float3 tone_map(const Parameters& p, float3 signal) {
     float3 light = to_light(p, signal);
-    float gain = by_light(p.tone_tables + TONE_GAIN * TABLE_LENGTH, fmaxf(light.x, fmaxf(light.y, light.z)));
-    const float2* table = p.tone_tables + TO_SIGNAL * TABLE_LENGTH;
-    return clip({by_light(table, light.x * gain), by_light(table, light.y * gain), by_light(table, light.z * gain)});
+    const float2 *gains = p.tone_tables + TONE_GAIN * TABLE_LENGTH, *table = p.tone_tables + TO_SIGNAL * TABLE_LENGTH;
+    float brightest = fmaxf(light.x, fmaxf(light.y, light.z)), common = by_light(gains, brightest);
+    auto mapped = [&](float channel) {
+        return by_light(table, channel * blend(common, by_light(gains, channel), brightest * common));
+    };
+    return clip({mapped(light.x), mapped(light.y), mapped(light.z)});
 }
 
 // The nearest code, in the low bits of the result.
@@ -133,4 +137,13 @@ INLINE u32 quantize(float value, float max_code, float bias = INTEGER_BIAS) {
 INLINE u32 pack_bytes(const Parameters& p, float3 color) {
     u32 red_green = __byte_perm(quantize(color.x, 255.0f), quantize(color.y, 255.0f), 0x40);
     return __byte_perm(red_green, quantize(color.z, 255.0f, INTEGER_BIAS + 0xFF00), p.pixel_order);
+}
+
+// RGBA whose alpha holds what rounding took from each channel. `fraction_digit` in src/process/convert/vector.rs.
+INLINE u32 pack_with_fractions(const Parameters& p, float3 color) {
+    auto digit = [](float value) {
+        float remainder = fmaf(value, 255.0f, INTEGER_BIAS - fmaf(value, 255.0f, INTEGER_BIAS));
+        return quantize(remainder, 5.0f, INTEGER_BIAS + 8.0f + 2.0f) & 7;
+    };
+    return __byte_perm(pack_bytes(p, color), digit(color.x) + 5 * digit(color.y) + 25 * digit(color.z), 0x4210);
 }

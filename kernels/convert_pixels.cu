@@ -10,7 +10,7 @@ INLINE void store_pixel(const Parameters& p, int x, int y, float3 color) {
         for (int i = 0; i < 6; i++) out[i] = codes[i / 2] >> i % 2 * 8;
         return;
     }
-    u32 pixel = pack_bytes(p, color);
+    u32 pixel = p.keeps_fractions ? pack_with_fractions(p, color) : pack_bytes(p, color);
     out[0] = pixel, out[1] = pixel >> 8, out[2] = pixel >> 16;
     if (p.pixel_bytes == 4) out[3] = pixel >> 24;
 }

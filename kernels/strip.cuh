@@ -12,7 +12,12 @@ INLINE const u8* settled(const u8* address) {
     return address;
 }
 
+template <bool MAY_KEEP_FRACTIONS = true>
 INLINE uint4 four_bytes_each(const Parameters& p, const float3 (&colors)[4]) {
+    if (MAY_KEEP_FRACTIONS && p.keeps_fractions) {
+        auto pack = [&](int i) { return pack_with_fractions(p, colors[i]); };
+        return {pack(0), pack(1), pack(2), pack(3)};
+    }
     return {pack_bytes(p, colors[0]), pack_bytes(p, colors[1]), pack_bytes(p, colors[2]), pack_bytes(p, colors[3])};
 }
 

@@ -133,7 +133,7 @@ INLINE void convert_yuv420(const Parameters& p) {
                 colors[i].z = __saturatef(fmaf(p.matrix[2][0], y, p.matrix[2][1] * u));
             }
         }
-        uint4 pixels = four_bytes_each(p, colors);
+        uint4 pixels = four_bytes_each<sizeof(Word) == 2 && PIXEL_BYTES == 4>(p, colors);
         if (PIXEL_BYTES == 3) {
             stage_three_bytes_each(staging[threadIdx.y][row], pixels);
             __syncwarp();

@@ -8,7 +8,7 @@ use std::os::unix::net::UnixListener;
 use serde_json::json;
 
 use crate::common::clips::{count, number_of_rgb};
-use crate::common::{Client, Folder, Process, Run, Window, wait_for};
+use crate::common::{Client, Folder, Run, Window, wait_for};
 
 /// `a.mp4` has 100 frames at 25 a second, and `b.mp4` has 10.
 fn with_clips() -> Folder {
@@ -18,16 +18,11 @@ fn with_clips() -> Folder {
     folder
 }
 
-fn start(folder: &Folder, arguments: &str) -> (Process, Client) {
-    let player = Process::start(&mut folder.command(&format!("{arguments} --headless --json --input-ipc-server s")));
-    (player, Client::connect(&folder.path("s")))
-}
-
 /// `scripts/test` installs the client, and names the Python that has it.
 #[test]
 fn python_mpv_jsonipc_drives_the_player() {
     let folder = with_clips();
-    let (mut player, _client) = start(&folder, "a.mp4 --paused");
+    let (mut player, _client) = Client::start(&folder, "a.mp4 --paused");
     folder.python(include_str!("remote_client.py"), "s");
     player.wait().succeeded();
     assert_eq!(number_of_rgb(folder.read_image("shot.png").centre()), 51);
@@ -36,7 +31,7 @@ fn python_mpv_jsonipc_drives_the_player() {
 #[test]
 fn seeks_and_steps_land_where_mpv_says() {
     let folder = with_clips();
-    let (_player, mut client) = start(&folder, "a.mp4 --paused");
+    let (_player, mut client) = Client::start(&folder, "a.mp4 --paused");
     for (command, frame) in [
         (json!(["seek", 1]), 25),
         (json!(["seek", "0.4", "relative+exact"]), 35),
@@ -64,7 +59,7 @@ fn seeks_and_steps_land_where_mpv_says() {
 fn a_screenshot_waits_for_the_frames_that_deinterlacing_needs() {
     let folder = Folder::new();
     folder.make("testsrc2=s=192x160:r=50:d=4,tinterlace=4", "-c:v libx264 -qp 4 -flags +ildct -g 30 a.mp4");
-    let (_player, mut client) = start(&folder, "a.mp4 --paused");
+    let (_player, mut client) = Client::start(&folder, "a.mp4 --paused");
     for frame in [60, 29, 90] {
         client.run(json!(["set_property", "estimated-frame-number", frame]));
         client.run(json!(["screenshot-to-file", "shot.png", "video"]));
@@ -75,7 +70,7 @@ fn a_screenshot_waits_for_the_frames_that_deinterlacing_needs() {
 #[test]
 fn a_playlist_announces_its_files() {
     let folder = with_clips();
-    let (mut player, mut client) = start(&folder, "a.mp4 --paused");
+    let (mut player, mut client) = Client::start(&folder, "a.mp4 --paused");
     assert_eq!(client.attempt(json!(["playlist-next"])), "error running command");
     assert_eq!(client.attempt(json!(["loadfile", "missing.mp4"])), "error running command");
     client.run(json!(["loadfile", "b.mp4", "append"]));
@@ -94,7 +89,7 @@ fn a_playlist_announces_its_files() {
 #[test]
 fn an_observed_property_is_reported_at_once_and_at_each_change() {
     let folder = with_clips();
-    let (_player, mut client) = start(&folder, "a.mp4 --paused --volume 30");
+    let (_player, mut client) = Client::start(&folder, "a.mp4 --paused --volume 30");
     let change =
         |id: u32, name: &str, data| json!({ "event": "property-change", "id": id, "name": name, "data": data });
     client.run(json!(["observe_property", 7, "volume"]));
@@ -111,7 +106,7 @@ fn an_observed_property_is_reported_at_once_and_at_each_change() {
 #[test]
 fn a_bad_message_gets_mpvs_error_and_changes_nothing() {
     let folder = with_clips();
-    let (_player, mut client) = start(&folder, "a.mp4 --paused");
+    let (_player, mut client) = Client::start(&folder, "a.mp4 --paused");
     Run::of(&mut folder.program("mkfifo", "pipe")).succeeded();
     for (command, error) in [
         (json!(["loadfile", "pipe"]), "error running command"),
@@ -145,7 +140,7 @@ fn a_bad_message_gets_mpvs_error_and_changes_nothing() {
 #[test]
 fn clients_that_flood_stall_or_never_read_hold_nobody_up() {
     let folder = with_clips();
-    let (mut player, mut client) = start(&folder, "a.mp4 --paused --speed 4");
+    let (mut player, mut client) = Client::start(&folder, "a.mp4 --paused --speed 4");
     let mut stalled = Client::connect(&folder.path("s"));
     stalled.write(r#"{"command": ["get_pro"#);
     let mut deaf = Client::connect(&folder.path("s")).socket.into_inner();
@@ -169,7 +164,7 @@ fn the_socket_is_its_owners_alone_and_replaces_only_a_dead_one() {
     let folder = with_clips();
     folder.run("a.mp4 --headless --input-ipc-server b.mp4").refused("not a socket");
     drop(UnixListener::bind(folder.path("s")).unwrap());
-    let (_player, mut client) = start(&folder, "b.mp4 --paused");
+    let (_player, mut client) = Client::start(&folder, "b.mp4 --paused");
     assert_eq!(folder.path("s").metadata().unwrap().permissions().mode() & 0o777, 0o600);
     folder.run("a.mp4 --headless --input-ipc-server s").refused("another program is listening");
     assert_eq!(client.get("path"), "b.mp4");

@@ -303,3 +303,21 @@ fn dolby_vision_profile_5_does_not_pass_for_ordinary_colour() {
     assert_colour(&folder, "5.mp4 --matrix bt709", 0, AS_BT709);
     assert!(folder.convert("5.mp4 --to source") == folder.convert("plain.mp4 --to source"));
 }
+
+/// With its defaults, mpv 0.35.1 has a mean of 148 here, and 5.0 codes between neighbours in the brightest 30%.
+#[test]
+#[ignore = "needs LUMAPLAY_CORPUS"]
+fn corpus_snow_in_hlg_keeps_its_texture_and_is_as_bright_as_in_mpv() {
+    let folder = Folder::new();
+    crate::common::corpus::link(&folder, "test_hevc10.mkv");
+    let picture = folder.picture("test_hevc10.mkv --frames 0");
+    let mean = |values: Vec<f64>| values.iter().sum::<f64>() / values.len() as f64;
+    let greys: Vec<f64> =
+        picture.rgb.chunks(3).map(|rgb| mean(rgb.iter().map(|&code| code.into()).collect())).collect();
+    let mut sorted = greys.clone();
+    sorted.sort_by(f64::total_cmp);
+    let pairs = greys.chunks(picture.width).flat_map(|row| row.windows(2));
+    let bright = pairs.filter(|pair| pair[0].min(pair[1]) >= sorted[sorted.len() * 7 / 10]);
+    let (texture, brightness) = (mean(bright.map(|pair| (pair[0] - pair[1]).abs()).collect()), mean(greys.clone()));
+    assert!(texture >= 4.5 && (brightness - 148.0).abs() < 3.0, "{texture} codes apart, at a mean of {brightness}");
+}

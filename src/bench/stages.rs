@@ -7,7 +7,7 @@ use crate::base::Result;
 use crate::frame::{DeviceFrames, Frame};
 use crate::media::color::{ColorSettings, Origin, Range};
 use crate::media::format::{Layout, PixelFormat, Size};
-use crate::player::render::{Framing, Quad, Rect, VideoTexture, plain_texture};
+use crate::player::render::{Framing, Look, Quad, Rect, VideoTexture, plain_texture};
 use crate::process::convert::{Conversion, Converter, RgbFormat};
 use crate::sys::gl::Gl;
 
@@ -99,9 +99,9 @@ fn to_screen(converter: &mut Converter, gl: &Gl, plan: &Conversion, frames: &[Fr
     })?;
     let (texture, route) = video.texture().zip(video.route()).expect("frames were loaded");
 
-    let (quad, target, rect) = (Quad::new(gl)?, plain_texture(gl, size)?, Rect::of_size(size.width(), size.height()));
+    let (quad, target, rect) = (Quad::new(gl), plain_texture(gl, size)?, Rect::of_size(size.width(), size.height()));
     let framing = Framing { size, orientation: Default::default(), rect };
-    let draw = |_| quad.draw(&mut target.as_surface(), texture, &framing, rect);
+    let draw = |_| quad.draw(&mut target.as_surface(), texture, &framing, rect, Look::EXACT);
     let draw_us = time(|| (0..FRAMES).try_for_each(draw).map(|()| gl.finish()))?;
 
     let bytes = size.pixels() * 4;

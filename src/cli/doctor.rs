@@ -82,7 +82,7 @@ fn try_interop(gl: &Gl, context: &Arc<Context>) -> Result<()> {
     let frame =
         Frame::from_fn(PixelFormat::NV12, Size::new(64, 64)?, |component, x, y| (component * 80 + x + y) as u16);
     let checks =
-        RoundTrip::new(gl, Route::Interop)?.check(&mut Converter::cuda(context)?, &frame, &ColorSettings::default())?;
+        RoundTrip::new(gl, Route::Interop).check(&mut Converter::cuda(context)?, &frame, &ColorSettings::default())?;
     match checks.iter().find(|check| !check.passed) {
         Some(check) => Err(Error::Gpu(format!(
             "the {} holds wrong pixels; update the driver, or pass --route readback",

@@ -58,6 +58,7 @@ impl FileFacts {
             let timeline = source.timeline();
             (timeline.rate(), timeline.end(), source.raw())
         };
+        let (chapters, chapter_warning) = source.chapters();
         let stream = |track: &Track| json!({ "index": track.index, "kind": track.kind, "codec": track.codec, "language": track.language, "title": track.title });
         json!({
             "container": source.container(),
@@ -94,7 +95,8 @@ impl FileFacts {
                 "options": raw.options.to_string(),
                 "runners_up": raw.runners_up.iter().map(ToString::to_string).collect::<Vec<_>>(),
             })),
-            "warnings": source.warnings(),
+            "warnings": source.warnings().into_iter().chain(&chapter_warning).collect::<Vec<_>>(),
+            "chapters": chapters.iter().map(|it| json!({ "title": it.title, "time": it.time.seconds() })).collect::<Vec<_>>(),
             "streams": source.tracks().iter().map(stream).collect::<Vec<_>>(),
         })
     }
@@ -105,8 +107,7 @@ impl FileFacts {
             let timeline = source.timeline();
             (timeline.rate(), timeline.end(), source.raw())
         };
-        let stated_rate =
-            if source.is_sequence() || source.is_live() { self.sequence_rate_from } else { Origin::Stream };
+        let stated_rate = if source.has_own_rate() { Origin::Stream } else { self.sequence_rate_from };
         let (size_from, format_from, rate_from) = raw.map_or((Origin::Stream, Origin::Stream, stated_rate), |raw| {
             (raw.size_from, raw.format_from, raw.rate.from)
         });
@@ -140,9 +141,16 @@ impl FileFacts {
             rows.push(plain(if raw.is_ambiguous { "Best reading" } else { "Read as" }, &raw.options));
             rows.extend(raw.runners_up.iter().map(|options| plain("Or else", options)));
         }
-        rows.extend(source.warnings().into_iter().map(|warning| plain("Warning", warning)));
+        let (chapters, chapter_warning) = source.chapters();
+        rows.extend(source.warnings().into_iter().chain(&chapter_warning).map(|warning| plain("Warning", warning)));
         if source.tracks().len() > 1 {
             rows.extend(source.tracks().iter().map(|track| plain(&format!("Stream {}", track.index), track)));
+        }
+        for (number, chapter) in (1..).zip(chapters) {
+            rows.push(plain(
+                &format!("Chapter {number}"),
+                format!("{}  {}", chapter.time, chapter.title.unwrap_or_default()),
+            ));
         }
         table(&rows)
     }

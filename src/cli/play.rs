@@ -14,8 +14,9 @@ use crate::decode::{Backend, Choices};
 use crate::live;
 use crate::media::time::Time;
 use crate::player::compare::{Against, CompareLayout, Mode};
-use crate::player::render::Route;
-use crate::player::{Goal, PlayOptions, SPEEDS};
+use crate::player::render::{AspectOverride, Route, Scaling};
+use crate::player::subtitles::{Codepage, SubtitleChoice, SubtitleOptions};
+use crate::player::{Goal, LONGEST_DELAY, PlayOptions, SPEEDS};
 use crate::process::deinterlace::Deinterlace;
 use crate::ui::{Config, play_headless, play_in_window};
 
@@ -74,6 +75,7 @@ impl PipelineArguments {
             },
             route,
             start: Goal::Frame(0),
+            resumes: false,
             speed: 1.0,
             is_paused: defaults.paused,
             is_untimed: false,
@@ -84,9 +86,15 @@ impl PipelineArguments {
             is_interactive: false,
             rotates: !defaults.no_rotate,
             deinterlace: defaults.deinterlace.unwrap_or_default(),
+            scaling: defaults.scale.unwrap_or_default(),
+            aspect: AspectOverride::Off,
+            subtitles: SubtitleOptions { choice: SubtitleChoice::Off, ..SubtitleOptions::default() },
+            subtitle_delay: 0.0,
+            audio_delay: 0.0,
             plays_sound: !defaults.no_audio,
             audio_track: None,
             volume: defaults.volume.unwrap_or(100),
+            is_volume_given: false,
             is_muted: defaults.mute,
             snapshot_folder: defaults.save_folder.clone().unwrap_or_default(),
             launched,
@@ -105,6 +113,9 @@ pub struct Arguments {
     /// Start at this frame, from 0
     #[arg(long, value_name = "N", conflicts_with = "start", help_heading = "Playing")]
     frame: Option<usize>,
+    /// Start at the beginning, also of a file whose place was remembered with Q
+    #[arg(long, help_heading = "Playing")]
+    no_resume_playback: bool,
     /// Start paused
     #[arg(long, help_heading = "Playing")]
     paused: bool,
@@ -127,6 +138,10 @@ pub struct Arguments {
     /// The container's index of the sound
     #[arg(long, value_name = "N", help_heading = "Playing")]
     audio_stream: Option<usize>,
+    /// Play the sound this many seconds later, or if negative earlier
+    #[arg(long, value_name = "SECONDS", default_value = "0", allow_negative_numbers = true, help_heading = "Playing")]
+    #[arg(value_parser = delay)]
+    audio_delay: f64,
     /// From 0 to 100
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(..=100), help_heading = "Playing")]
     volume: Option<u8>,
@@ -142,7 +157,13 @@ pub struct Arguments {
     /// Leave the picture as it is stored, not turned as the container says
     #[arg(long, help_heading = "Playing")]
     no_rotate: bool,
-    /// Show each field as a picture [default: auto]
+    /// How the picture is enlarged; auto is smooth, but in blocks while pixels are inspected [default: auto]
+    #[arg(long, value_name = "HOW", value_parser = one_of::<Scaling>(), help_heading = "Playing")]
+    scale: Option<Scaling>,
+    /// Show the picture in this shape, such as 16:9 or 1.85; 0 makes its pixels square
+    #[arg(long, value_name = "RATIO", default_value = "no", allow_negative_numbers = true, help_heading = "Playing")]
+    video_aspect_override: AspectOverride,
+    /// Show each field as a picture, and film as its whole frames [default: auto]
     #[arg(long, value_name = "WHEN", value_parser = one_of::<Deinterlace>(), help_heading = "Playing")]
     deinterlace: Option<Deinterlace>,
     /// Read this config file, not lumaplay/config.toml in the XDG config folder
@@ -155,9 +176,34 @@ pub struct Arguments {
     #[arg(long, help_heading = "Playing")]
     list_keys: bool,
     #[command(flatten)]
+    subtitles: SubtitleArguments,
+    #[command(flatten)]
     pipeline: PipelineArguments,
     #[command(flatten)]
     comparing: AgainstArguments,
+}
+
+#[derive(clap::Args)]
+struct SubtitleArguments {
+    /// Subtitles for the first file; may be given several times
+    #[arg(long, value_name = "FILE", help_heading = "Subtitles")]
+    sub_file: Vec<PathBuf>,
+    /// The track to show: a number from 1, auto or no
+    #[arg(long, value_name = "ID", default_value = "auto", help_heading = "Subtitles")]
+    sid: SubtitleChoice,
+    /// Show them this many seconds later, or if negative earlier
+    #[arg(
+        long,
+        value_name = "SECONDS",
+        default_value = "0",
+        allow_negative_numbers = true,
+        help_heading = "Subtitles"
+    )]
+    #[arg(value_parser = delay)]
+    sub_delay: f64,
+    /// The encoding of files that are not UTF-8 or UTF-16, such as cp1252, cp1251, gbk or shift_jis
+    #[arg(long, value_name = "NAME", help_heading = "Subtitles")]
+    sub_codepage: Option<Codepage>,
 }
 
 #[derive(clap::Args)]
@@ -202,6 +248,13 @@ fn speed(text: &str) -> Result<f64, &'static str> {
         .ok_or("it runs from 0.0625 to 16, either sign")
 }
 
+fn delay(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|seconds: &f64| seconds.abs() <= LONGEST_DELAY)
+        .ok_or("write seconds, up to 3600 either way")
+}
+
 /// Writes the demo to a temporary file, which lasts as long as the returned folder.
 pub fn unpack_demo() -> Result<(tempfile::TempDir, PathBuf)> {
     let folder = tempfile::tempdir().map_err(Error::io(&std::env::temp_dir()))?;
@@ -228,8 +281,24 @@ pub fn run(arguments: &Arguments, report: Report, launched: Instant) -> Result<O
     let files = demo.as_ref().map_or_else(|| arguments.files.clone(), |(_, path)| vec![path.clone()]);
     let usual = arguments.pipeline.options(files, &config, launched)?;
     let beginning = if arguments.speed < 0.0 { Goal::LAST } else { usual.start };
+    let start = arguments.frame.map(Goal::Frame).or(arguments.start.map(Goal::Time));
+    // What a script measures must not depend on what was watched earlier.
+    let is_watched = (!arguments.headless || arguments.input_ipc_server.is_some()) && !arguments.untimed;
+    let is_at_own_place = start.is_some() || arguments.comparing.against.is_some();
+    let SubtitleArguments { sub_file, sid, sub_delay, sub_codepage } = &arguments.subtitles;
     let options = PlayOptions {
-        start: arguments.frame.map(Goal::Frame).or(arguments.start.map(Goal::Time)).unwrap_or(beginning),
+        start: start.unwrap_or(beginning),
+        resumes: is_watched && !is_at_own_place && !arguments.no_resume_playback && !config.defaults.no_resume_playback,
+        scaling: arguments.scale.unwrap_or(usual.scaling),
+        aspect: arguments.video_aspect_override,
+        subtitles: SubtitleOptions {
+            files: sub_file.clone(),
+            choice: *sid,
+            codepage: sub_codepage.or(config.defaults.sub_codepage),
+        },
+        subtitle_delay: *sub_delay,
+        audio_delay: arguments.audio_delay,
+        is_volume_given: arguments.volume.is_some(),
         against: arguments.comparing.options(&usual.files)?,
         demo: demo.as_ref().map(|(_, path)| path.clone()),
         speed: arguments.speed,

@@ -9,7 +9,7 @@ use super::workers::Shared;
 use super::{Cache, Device, Limits, Request, Wake};
 use crate::base::{Error, Result};
 use crate::frame::Frame;
-use crate::process::deinterlace::{Deinterlace, Deinterlacer, Field};
+use crate::process::deinterlace::{Deinterlace, Deinterlacer, Field, NEIGHBOURS};
 use crate::source::{Decoded, Source};
 use crate::sys::cuda::Stream;
 
@@ -29,14 +29,14 @@ pub struct FrameReader {
 /// A frame, and its neighbours if it is to be deinterlaced.
 pub struct FrameWindow {
     pub current: Decoded,
-    neighbours: Option<[Option<Frame>; 2]>,
+    neighbours: Option<[Option<Frame>; 3]>,
 }
 
 impl FrameWindow {
     /// The frame itself, or its first field made whole. `stream` is for frames on the GPU.
     pub fn picture(&self, deinterlacer: &mut Deinterlacer, stream: Option<&Stream>) -> Result<Frame> {
-        let Some([previous, next]) = &self.neighbours else { return Ok(self.current.frame.clone()) };
-        deinterlacer.field(stream, previous.as_ref(), &self.current.frame, next.as_ref(), Field::First)
+        let Some(neighbours) = &self.neighbours else { return Ok(self.current.frame.clone()) };
+        deinterlacer.field(stream, &self.current.frame, neighbours, Field::First)
     }
 }
 
@@ -87,30 +87,32 @@ impl FrameReader {
         if mode == Deinterlace::Off {
             return Ok(FrameWindow { current: self.read(number, upcoming)?, neighbours: None });
         }
-        let previous = number.checked_sub(1);
-        let next = number.saturating_add(1);
         let timeline = self.source().timeline();
-        let may_have_next = next < timeline.len() || !timeline.is_complete();
+        let end = if timeline.is_complete() { timeline.len() } else { usize::MAX };
         drop(timeline);
-        let own = [previous, Some(number), may_have_next.then_some(next)].into_iter().flatten();
+        let window = |frame: usize| frame.saturating_sub(1)..frame.saturating_add(3).min(end);
         // Each neighbour is named once where frames are read in turn, so that they still count as being in order.
         let later = upcoming.scan(number, |last, frame| {
             Some(match std::mem::replace(last, frame) {
-                last if frame.checked_sub(1) == Some(last) => frame.saturating_add(1)..frame.saturating_add(2),
+                last if frame.checked_sub(1) == Some(last) => window(last).end..window(frame).end,
                 last if last.checked_sub(1) == Some(frame) => frame.saturating_sub(1)..frame,
-                _ => frame.saturating_sub(1)..frame.saturating_add(2),
+                _ => window(frame),
             })
         });
-        self.prefetch(number, own.chain(later.flatten()))?;
-        let previous = previous.map(|number| self.wait_for(number)).transpose()?;
+        self.prefetch(number, window(number).chain(later.flatten()))?;
+        let previous = number.checked_sub(1).map(|number| self.wait_for(number)).transpose()?;
         let current = self.wait_for(number)?;
         if !mode.applies_to(&current.frame) {
             return Ok(FrameWindow { current, neighbours: None });
         }
-        // If the input breaks off here, this is its last frame, and the error belongs to the next.
-        let has_next = self.source().has_frame(next).unwrap_or(false);
-        let next = has_next.then(|| self.wait_for(next)).transpose()?;
-        Ok(FrameWindow { current, neighbours: Some([previous, next].map(|decoded| Some(decoded?.frame))) })
+        let mut neighbours = [previous.map(|decoded| decoded.frame), None, None];
+        for (neighbour, step) in neighbours.iter_mut().zip(NEIGHBOURS).skip(1) {
+            // If the input breaks off here, the error belongs to the frame that is missing.
+            if self.source().has_frame(number + step as usize).unwrap_or(false) {
+                *neighbour = Some(self.wait_for(number + step as usize)?.frame);
+            }
+        }
+        Ok(FrameWindow { current, neighbours: Some(neighbours) })
     }
 
     fn prefetch(&self, number: usize, frames: impl Iterator<Item = usize>) -> Result<()> {

@@ -30,6 +30,8 @@ pub struct Timeline {
     estimated_end: Option<Time>,
     is_complete: bool,
     earliest: usize,
+    /// The frames before `earliest` were not counted, so every number may be off by the same amount.
+    has_estimated_numbers: bool,
     /// A live input has the number of the call of `show` that gave each available frame.
     calls: Option<VecDeque<u64>>,
 }
@@ -43,6 +45,7 @@ impl Timeline {
             estimated_end: None,
             is_complete: false,
             earliest: 0,
+            has_estimated_numbers: false,
             calls: None,
         }
     }
@@ -88,6 +91,27 @@ impl Timeline {
         }
         starts.push(shown.start);
         *end = shown.end;
+    }
+
+    /// Begins an empty listed timeline at `time`, as if `frames` had come evenly before it. They cannot be read.
+    pub fn skip_estimated(&mut self, frames: usize, time: Time) {
+        let at = |frame: usize| Time::from_nanos((i128::from(time.nanos()) * frame as i128 / frames as i128) as i64);
+        (0..frames).for_each(|frame| self.push(at(frame)..at(frame + 1), false));
+        self.earliest = frames;
+        self.has_estimated_numbers = true;
+    }
+
+    pub fn has_estimated_numbers(&self) -> bool {
+        self.has_estimated_numbers
+    }
+
+    pub fn confirm_numbers(&mut self) {
+        self.has_estimated_numbers = false;
+    }
+
+    /// Whether the frame on screen at `time` is known, and can be read.
+    pub fn covers(&self, time: Time) -> bool {
+        time >= self.time_of(self.earliest) && (self.is_complete || time < self.time_of(self.len().saturating_sub(1)))
     }
 
     /// Corrects the nominal rate of a listed timeline.
@@ -136,6 +160,10 @@ impl Timeline {
             Frames::Even { count } => Time::from_ticks(frame.min(*count) as i64, self.rate.inverse()),
             Frames::Listed { starts, end, .. } => starts.get(frame).copied().unwrap_or(*end),
         }
+    }
+
+    pub fn middle_of(&self, frame: usize) -> Time {
+        self.time_of(frame) + self.time_of(frame + 1).since(self.time_of(frame)) / 2
     }
 
     /// Returns the time at which the last known frame ends.

@@ -6,7 +6,7 @@ use strum::VariantArray;
 
 use super::compare::Mode;
 use super::playback::Goal;
-use super::render::Viewport;
+use super::render::{AspectOverride, Scaling, Viewport};
 use crate::analysis::pairing::PairBy;
 use crate::media::color::{ChromaFilter, Levels, Matrix, Primaries, Range, Siting, Transfer};
 use crate::media::time::Time;
@@ -66,7 +66,19 @@ pub enum Command {
     /// The volume runs from 0 to 100.
     Volume(Change<f64>),
     Mute(Change<bool>),
-    NextAudioTrack,
+    /// Chooses the sound by the container's index, or with `None` turns it off. Steps wrap round.
+    AudioTrack(Change<Option<usize>>),
+    /// Chooses subtitles by their place in the list. Steps go through none.
+    Subtitles(Change<Option<usize>>),
+    /// Lists a file of subtitles, and shows it.
+    AddSubtitles(PathBuf),
+    /// These are in seconds.
+    AudioDelay(Change<f64>),
+    SubtitleDelay(Change<f64>),
+    /// Chapters count from 0.
+    Chapter(Change<usize>),
+    Aspect(Change<AspectOverride>),
+    Scaling(Change<Scaling>),
     NextVideoStream,
     NextDeinterlaceMode,
     ToggleNvdec,
@@ -81,13 +93,22 @@ pub enum Command {
     CompareWith(Option<PathBuf>),
     StopComparing,
     Compare(CompareCommand),
-    /// Replaces the playlist, with one file at least.
+    /// Replaces the playlist, with one file at least. Files of subtitles among them go with the video.
     Open(Vec<PathBuf>),
     Append(PathBuf),
-    /// Moves in the playlist, whose places count from 0. From a lone file, a step goes to its neighbour.
+    /// Moves in the playlist, whose places count from 0.
     PlayFile(Change<usize>),
+    /// Steps in the playlist, or from a lone file to its neighbour in its folder.
+    PlayNeighbour {
+        is_forward: bool,
+    },
     /// Saves what is shown as a PNG, at this path or else under a free name.
-    SaveFrame(Option<PathBuf>),
+    SaveFrame {
+        path: Option<PathBuf>,
+        with_subtitles: bool,
+    },
+    /// Remembers the place in the file, the tracks and the volume, and quits.
+    QuitAndRemember,
     Quit,
 }
 

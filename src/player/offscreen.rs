@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use glium::Texture2d;
 
-use super::render::{Rect, plain_texture};
+use super::render::{Look, Rect, plain_texture};
 use super::{Command, PlayOptions, Reply, Screen, Session, Snapshot};
 use crate::base::Result;
 use crate::decode::Wake;
@@ -29,7 +29,7 @@ impl Offscreen {
     pub fn start(options: PlayOptions) -> Result<Self> {
         let (gpu, route) = (options.choices.gpu.unwrap_or(0), options.route);
         let session = Session::start(options, Self::wake())?;
-        Ok(Self { session, screen: Screen::new(Gl::headless(gpu)?, route)?, target: None })
+        Ok(Self { session, screen: Screen::new(Gl::headless(gpu)?, route), target: None })
     }
 
     pub fn execute(&mut self, command: Command) -> Result<Reply> {
@@ -82,7 +82,7 @@ impl Offscreen {
         let snapshot = self.session.snapshot();
         if snapshot.comparison.is_some() {
             for pane in snapshot.panes(&self.screen, self.screen.area) {
-                pane.draw(&mut target.as_surface(), snapshot.settings.viewport)?;
+                pane.draw(&mut target.as_surface(), snapshot.settings.viewport, Look::EXACT)?;
             }
         } else {
             self.screen.draw_unscaled(&mut target.as_surface())?;

@@ -5,7 +5,8 @@ use std::time::Instant;
 
 use super::compare::Against;
 use super::playback::Goal;
-use super::render::Route;
+use super::render::{AspectOverride, Route, Scaling};
+use super::subtitles::SubtitleOptions;
 use crate::decode::Choices;
 use crate::process::deinterlace::Deinterlace;
 use crate::source::SourceOptions;
@@ -24,6 +25,8 @@ pub struct PlayOptions {
     pub route: Option<Route>,
     /// Where the first file starts.
     pub start: Goal,
+    /// Files start at the places that were remembered for them.
+    pub resumes: bool,
     pub speed: f64,
     pub is_paused: bool,
     pub is_untimed: bool,
@@ -37,11 +40,19 @@ pub struct PlayOptions {
     pub is_interactive: bool,
     pub rotates: bool,
     pub deinterlace: Deinterlace,
+    pub scaling: Scaling,
+    pub aspect: AspectOverride,
+    pub subtitles: SubtitleOptions,
+    /// These are in seconds. With a positive one, the subtitles or the sound come later.
+    pub subtitle_delay: f64,
+    pub audio_delay: f64,
     pub plays_sound: bool,
     /// This is the audio stream's index in the container.
     pub audio_track: Option<usize>,
     /// The volume runs from 0 to 100.
     pub volume: u8,
+    /// A volume from the command line wins over a remembered one.
+    pub is_volume_given: bool,
     pub is_muted: bool,
     pub snapshot_folder: PathBuf,
     /// When the process began.

@@ -5,7 +5,7 @@ use glium::Surface;
 use super::compare::CompareLayout;
 use super::screen::Screen;
 use crate::base::Result;
-use crate::player::render::{Framing, Rect, Viewport};
+use crate::player::render::{Framing, Look, Rect, Viewport};
 
 #[derive(Clone, Copy)]
 pub struct Pane<'a> {
@@ -38,7 +38,7 @@ impl<'a> Pane<'a> {
         Some(viewport.framing(self.guide.shape()?, self.area).for_companion(self.screen.shape()?))
     }
 
-    pub fn draw(&self, target: &mut impl Surface, viewport: Viewport) -> Result<()> {
-        self.framing(viewport).map_or(Ok(()), |framing| self.screen.draw(target, &framing, self.clip))
+    pub fn draw(&self, target: &mut impl Surface, viewport: Viewport, look: Look) -> Result<()> {
+        self.framing(viewport).map_or(Ok(()), |framing| self.screen.draw(target, &framing, self.clip, look))
     }
 }

@@ -13,11 +13,13 @@ pub struct Playlist {
 }
 
 impl Playlist {
-    /// Opens the first of `paths` that can be opened, where a folder stands for its videos. Each failure before it goes to `skipped`.
+    /// Opens the first file that can be opened, from the one that `first_of` picks. Among `paths`, a folder stands for its
+    /// videos. Each failure on the way goes to `skipped`.
     pub fn open(
         paths: Vec<PathBuf>,
         wraps: bool,
         options: &SourceOptions,
+        first_of: impl FnOnce(&[PathBuf]) -> Option<usize>,
         mut skipped: impl FnMut(Error),
     ) -> Result<(Self, Source)> {
         let (mut files, mut failures) = (Vec::new(), Vec::new());
@@ -30,8 +32,9 @@ impl Playlist {
         let last_failure = if files.is_empty() { failures.pop() } else { None };
         failures.into_iter().for_each(&mut skipped);
         last_failure.map_or(Ok(()), Err)?;
+        let first = first_of(&files).unwrap_or(0);
         let mut playlist = Self { files, current: 0, wraps };
-        let source = playlist.open_first_of((0..playlist.len()).collect(), options, skipped)?;
+        let source = playlist.open_first_of((first..playlist.len()).chain(0..first).collect(), options, skipped)?;
         Ok((playlist, source.expect("there is at least one file")))
     }
 
@@ -62,19 +65,12 @@ impl Playlist {
     }
 
     /// Moves to the next or the previous file that opens. `None` if there is no file that way.
-    ///
-    /// A lone file gives way to its neighbour in its folder, which is then alone in turn.
     pub fn step(
         &mut self,
         forward: bool,
         options: &SourceOptions,
-        skipped: impl FnMut(Error),
+        skipped: &mut dyn FnMut(Error),
     ) -> Result<Option<Source>> {
-        if let [lone] = &mut self.files[..] {
-            let mut others = Self { files: folder::neighbours(lone, forward)?, current: 0, wraps: false };
-            let source = others.open_first_of((0..others.len()).collect(), options, skipped)?;
-            return Ok(source.inspect(|_| *lone = others.files.swap_remove(others.current)));
-        }
         let (after, before) = (self.current + 1..self.len(), 0..self.current);
         let order = match (forward, self.wraps) {
             (true, true) => after.chain(before).collect(),
@@ -83,6 +79,19 @@ impl Playlist {
             (false, false) => before.rev().collect(),
         };
         self.open_first_of(order, options, skipped)
+    }
+
+    /// Like [`Self::step`], but a lone file gives way to its neighbour in its folder, which is then alone in turn.
+    pub fn step_to_neighbour(
+        &mut self,
+        forward: bool,
+        options: &SourceOptions,
+        skipped: &mut dyn FnMut(Error),
+    ) -> Result<Option<Source>> {
+        let [lone] = &mut self.files[..] else { return self.step(forward, options, skipped) };
+        let mut others = Self { files: folder::neighbours(lone, forward)?, current: 0, wraps: false };
+        let source = others.open_first_of((0..others.len()).collect(), options, skipped)?;
+        Ok(source.inspect(|_| *lone = others.files.swap_remove(others.current)))
     }
 
     /// If no file opens, the last error is returned.

@@ -1,5 +1,8 @@
 //! The picture on the GL side: converted into its texture, and drawn from there.
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
 use glium::Surface;
 
 use crate::base::Result;
@@ -7,7 +10,9 @@ use crate::frame::Frame;
 use crate::media::color::{Color, ColorSettings};
 use crate::media::format::Orientation;
 use crate::player::engine::Showing;
-use crate::player::render::{Difference, Framing, Quad, Rect, Route, Shape, VideoTexture, read_region};
+use crate::player::render::{
+    AspectOverride, Difference, Framing, Look, Quad, Rect, Route, Shape, Sprite, SpriteLayer, VideoTexture, read_region,
+};
 use crate::process::convert::{Conversion, Converter, Probe, RgbFormat, View};
 use crate::process::deinterlace::Deinterlacer;
 use crate::sys::gl::Gl;
@@ -17,7 +22,10 @@ pub struct Screen {
     pub video: VideoTexture,
     /// The pictures were last placed in this area. A saved frame takes its wipe position from it.
     pub area: Rect,
+    pub aspect: AspectOverride,
     quad: Quad,
+    /// It is made when subtitles are first drawn.
+    sprites: RefCell<Option<SpriteLayer>>,
     deinterlacer: Deinterlacer,
     /// This is the texture's source frame, and its orientation.
     picture: Option<(Frame, Orientation)>,
@@ -30,19 +38,21 @@ pub struct Screen {
 }
 
 impl Screen {
-    pub fn new(gl: Gl, route: Option<Route>) -> Result<Self> {
-        let (video, quad) = (VideoTexture::new(&gl, route), Quad::new(&gl)?);
-        Ok(Self {
+    pub fn new(gl: Gl, route: Option<Route>) -> Self {
+        let (video, quad) = (VideoTexture::new(&gl, route), Quad::new(&gl));
+        Self {
             gl,
             video,
             area: Rect::of_size(1, 1),
+            aspect: AspectOverride::Off,
             quad,
+            sprites: RefCell::default(),
             deinterlacer: Deinterlacer::default(),
             picture: None,
             plan: None,
             second: None,
             difference: None,
-        })
+        }
     }
 
     pub fn load(
@@ -52,9 +62,11 @@ impl Screen {
         color: &ColorSettings,
         view: View,
         orientation: Orientation,
+        may_dither: bool,
     ) -> Result<()> {
         let frame = showing.picture(&mut self.deinterlacer, converter.stream())?;
         let plan = Conversion::for_frame(&frame, color, RgbFormat::Rgba).with_view(view);
+        let plan = if may_dither { plan.with_fractions() } else { plan };
         self.video.load_ahead(converter, &plan, &frame, &showing.upcoming)?;
         self.picture = Some((frame, orientation));
         self.plan = Some(plan);
@@ -66,9 +78,8 @@ impl Screen {
     }
 
     /// Makes B's screen if there is none.
-    pub fn second_mut(&mut self, route: Option<Route>) -> Result<&mut Self> {
-        let second = self.second.take().map_or_else(|| Self::new(self.gl.clone(), route).map(Box::new), Ok)?;
-        Ok(self.second.insert(second))
+    pub fn second_mut(&mut self, route: Option<Route>) -> &mut Self {
+        self.second.get_or_insert_with(|| Box::new(Self::new(self.gl.clone(), route)))
     }
 
     pub fn unload_second(&mut self) {
@@ -128,18 +139,35 @@ impl Screen {
 
     pub fn shape(&self) -> Option<Shape> {
         let (frame, orientation) = self.picture.as_ref()?;
-        Some(Shape { size: frame.size(), aspect: frame.info.aspect, orientation: *orientation })
+        Some(Shape {
+            size: frame.size(),
+            aspect: self.aspect.pixel_aspect(frame.size(), frame.info.aspect),
+            orientation: *orientation,
+        })
     }
 
     /// Draws the part of the picture that is within `clip`, and leaves the rest of `target` as it is.
-    pub fn draw(&self, target: &mut impl Surface, framing: &Framing, clip: Rect) -> Result<()> {
-        self.shown_texture().map_or(Ok(()), |texture| self.quad.draw(target, texture, framing, clip))
+    pub fn draw(&self, target: &mut impl Surface, framing: &Framing, clip: Rect, look: Look) -> Result<()> {
+        let has_fractions = self.difference.is_none() && self.plan.as_ref().is_some_and(Conversion::keeps_fractions);
+        let look = Look { dithers: look.dithers && has_fractions, ..look };
+        self.shown_texture().map_or(Ok(()), |texture| self.quad.draw(target, texture, framing, clip, look))
+    }
+
+    pub fn draw_sprites(&self, target: &mut impl Surface, sprites: &Rc<[Sprite]>, over: Rect) -> Result<()> {
+        let mut kept = self.sprites.borrow_mut();
+        let layer = kept.take().map_or_else(|| SpriteLayer::new(&self.gl), Ok)?;
+        kept.insert(layer).draw(target, sprites, over)
+    }
+
+    /// Whether the picture was woven from two fields of one film frame.
+    pub fn shows_film(&self) -> bool {
+        self.deinterlacer.was_film()
     }
 
     /// Covers `target`, which has the picture's own size, with one pixel for each of the picture's.
     pub fn draw_unscaled(&self, target: &mut impl Surface) -> Result<()> {
         let Some(Shape { size, orientation, .. }) = self.shape() else { return Ok(()) };
         let rect = Rect::of_size(target.get_dimensions().0, target.get_dimensions().1);
-        self.draw(target, &Framing { size, orientation, rect }, rect)
+        self.draw(target, &Framing { size, orientation, rect }, rect, Look::EXACT)
     }
 }

@@ -5,13 +5,14 @@ use std::path::Path;
 use glium::{Surface, Texture2d};
 
 use super::Pane;
-use super::render::{Framing, Rect, Viewport, plain_texture, read_texture};
+use super::render::{Framing, Look, Rect, Viewport, plain_texture, read_texture};
 use crate::base::{Error, Result};
 use crate::media::format::{Orientation, PixelFormat, Size};
 use crate::output::{Container, Destination, Inputs, write_png};
 
 /// Draws what the panes show: whole, at its natural size, and without the overlay.
-pub fn draw_what_is_shown(mut panes: Vec<Pane<'_>>, viewport: Viewport) -> Result<Texture2d> {
+pub fn draw_what_is_shown(mut panes: Vec<Pane<'_>>, viewport: Viewport, look: Look) -> Result<Texture2d> {
+    let look = Look { dithers: false, ..look };
     let no_picture = || Error::Invalid("there is no picture yet".into());
     panes.retain(|pane| pane.clip.sides[0] > 0.0);
     let first = panes.first().ok_or_else(no_picture)?;
@@ -33,10 +34,10 @@ pub fn draw_what_is_shown(mut panes: Vec<Pane<'_>>, viewport: Viewport) -> Resul
         }
         _ => width.into(),
     };
-    first.screen.draw(target, &framing, right_of(divider - f64::from(width)))?;
+    first.screen.draw(target, &framing, right_of(divider - f64::from(width)), look)?;
     if let Some((pane, shape)) = second {
         let rect = if is_side_by_side { right_of(divider) } else { framing.rect };
-        pane.screen.draw(target, &Framing { rect, ..framing }.for_companion(shape), right_of(divider))?;
+        pane.screen.draw(target, &Framing { rect, ..framing }.for_companion(shape), right_of(divider), look)?;
     }
     Ok(canvas)
 }

@@ -40,6 +40,8 @@ pub struct Summary {
     /// The frames for which the scopes were computed.
     pub frames_measured: u64,
     pub last_frame: Option<usize>,
+    /// A seek went by the container's index, and the scan has not yet confirmed the number of the frame.
+    pub last_frame_is_estimate: bool,
     /// This frame of the second input was paired with `last_frame`.
     pub last_b_frame: Option<usize>,
     /// Pairs that got a PSNR and an SSIM, if there is a second input.

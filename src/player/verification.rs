@@ -47,7 +47,7 @@ impl Verification {
         }
         if let Some(gl) = &self.gl {
             for (route, index) in routes {
-                self.displays.push((route, index, RoundTrip::new(gl, route)?));
+                self.displays.push((route, index, RoundTrip::new(gl, route)));
             }
         }
         Ok(())

@@ -2,6 +2,8 @@
 //! and patterns.
 
 mod compressed;
+#[cfg(feature = "player")]
+mod excerpt;
 mod live;
 pub mod lookalike;
 pub mod members;
@@ -30,13 +32,13 @@ use self::original::Original;
 use self::piped::Piped;
 use self::raw::{RawContainer, RawDescription, RawFile};
 use self::sequence::{Sequence, SequenceReader};
-use crate::base::{Error, OwnedThread, Result, Watched, printable};
+use crate::base::{Error, Result, Watched, printable};
 use crate::frame::Frame;
 use crate::media::color::Origin;
 use crate::media::format::{Orientation, Size};
 use crate::media::time::{Ratio, Time};
 use crate::media::timeline::Timeline;
-use crate::sys::ffmpeg::Track;
+use crate::sys::ffmpeg::{Chapter, Track, TrackKind};
 
 #[derive(Clone)]
 enum SourceKind {
@@ -59,7 +61,9 @@ pub struct Source {
     stamp: Option<Stamp>,
     original: Option<Arc<Original>>,
     /// The last clone to be dropped stops the scan of a compressed file.
-    _scan: Option<Arc<OwnedThread>>,
+    _scan: Option<Arc<compressed::Scan>>,
+    /// It is set for an excerpt.
+    whole: Option<Arc<Source>>,
 }
 
 impl Source {
@@ -283,6 +287,22 @@ impl Source {
     /// Every stream of the container.
     pub fn tracks(&self) -> &[Track] {
         self.stream().map_or(&[], |stream| &stream.tracks)
+    }
+
+    /// The sound that the file marks as default, or else its first.
+    pub fn usual_audio_track(&self) -> Option<&Track> {
+        let mut tracks = self.tracks().iter().filter(|track| track.kind == TrackKind::Audio);
+        tracks.clone().find(|track| track.is_default).or(tracks.next())
+    }
+
+    /// The chapters in order, and a warning if the list is broken.
+    pub fn chapters(&self) -> (Vec<Chapter>, Option<String>) {
+        self.stream().map(compressed::VideoStream::chapters).unwrap_or_default()
+    }
+
+    /// Whether the frame rate is the input's own. Numbered and live pictures have none.
+    pub fn has_own_rate(&self) -> bool {
+        self.sequence().is_none() && !self.is_live()
     }
 
     /// The size and pixel aspect that the headers promise, before any frame is decoded.

@@ -145,7 +145,7 @@ impl Source {
     }
 
     fn new(path: &Path, kind: SourceKind, timeline: Arc<Watched<Timeline>>) -> Self {
-        Self { path: path.to_owned(), kind, timeline, stamp: None, original: None, _scan: None }
+        Self { path: path.to_owned(), kind, timeline, stamp: None, original: None, _scan: None, whole: None }
     }
 
     fn from_pipe(name: &Path, file: File, options: &SourceOptions) -> Result<Self> {

@@ -139,6 +139,11 @@ impl Gl {
         self.context.get_opengl_renderer_string()
     }
 
+    /// Whether it is Mesa's, drawing on the CPU.
+    pub fn is_software(&self) -> bool {
+        ["llvmpipe", "softpipe"].iter().any(|name| self.renderer().contains(name))
+    }
+
     /// Submits the queued commands to the GPU.
     pub fn flush(&self) {
         self.context.flush();

@@ -3,6 +3,8 @@
 
 #[cfg(feature = "player")]
 pub mod alsa;
+#[cfg(feature = "player")]
+pub mod ass;
 pub mod cuda;
 pub mod fault;
 #[cfg(feature = "video")]

@@ -11,6 +11,7 @@ pub enum Group {
     Play,
     Seek,
     Sound,
+    Subtitles,
     Picture,
     Zoom,
     Inspect,
@@ -51,7 +52,8 @@ macro_rules! actions {
 
 actions! {
     Play {
-        Pause ["Space", "p"] "Pause or resume" => Command::Pause(Change::TOGGLE),
+        Pause ["Space", "p", "MediaPlay", "MediaPause", "MediaPlayPause"] "Pause or resume" => Command::Pause(Change::TOGGLE),
+        Stop ["MediaStop"] "Pause" => Command::Pause(To(true)),
         Slower ["["] "Slower" => Command::Speed(Previous),
         Faster ["]"] "Faster" => Command::Speed(Next),
         NormalSpeed ["Backspace"] "Normal speed" => Command::Speed(To(1.0)),
@@ -64,29 +66,43 @@ actions! {
         StepForward ["."] "One frame forward" => Command::Step(1),
         BackShort ["Shift+Left"] "Back 1 s" => Command::SeekBy(-1.0),
         ForwardShort ["Shift+Right"] "Forward 1 s" => Command::SeekBy(1.0),
-        Back ["Left"] "Back 5 s" => Command::SeekBy(-5.0),
-        Forward ["Right"] "Forward 5 s" => Command::SeekBy(5.0),
+        Back ["Left", "MediaRewind"] "Back 5 s" => Command::SeekBy(-5.0),
+        Forward ["Right", "MediaFastForward"] "Forward 5 s" => Command::SeekBy(5.0),
         BackLong ["Down"] "Back 60 s" => Command::SeekBy(-60.0),
         ForwardLong ["Up"] "Forward 60 s" => Command::SeekBy(60.0),
         FirstFrame ["Home"] "First frame" => Command::Seek(Goal::Frame(0)),
         LastFrame ["End"] "Last frame" => Command::Seek(Goal::LAST),
+        PreviousChapter ["PageDown"] "Previous chapter" => Command::Chapter(Previous),
+        NextChapter ["PageUp"] "Next chapter" => Command::Chapter(Next),
+        Chapters ["F7"] "List the chapters" => UiCommand::TogglePanel(PanelKind::Chapters),
         GoTo ["g"] "Go to a frame or time" => UiCommand::TogglePanel(PanelKind::GoTo),
     }
     Sound {
-        VolumeDown ["9"] "Volume down" => Command::Volume(Previous),
-        VolumeUp ["0"] "Volume up" => Command::Volume(Next),
-        Mute ["m"] "Mute" => Command::Mute(Change::TOGGLE),
-        NextAudioTrack ["#"] "Next audio track" => Command::NextAudioTrack,
+        VolumeDown ["9", "VolumeDown"] "Volume down" => Command::Volume(Previous),
+        VolumeUp ["0", "VolumeUp"] "Volume up" => Command::Volume(Next),
+        Mute ["m", "VolumeMute"] "Mute" => Command::Mute(Change::TOGGLE),
+        NextAudioTrack ["#"] "Next audio track" => Command::AudioTrack(Next),
+        AudioEarlier ["Ctrl+-"] "Sound 0.1 s earlier" => Command::AudioDelay(Previous),
+        AudioLater ["Ctrl++", "Ctrl+="] "Sound 0.1 s later" => Command::AudioDelay(Next),
+        Tracks ["F9"] "List the sound and subtitle tracks" => UiCommand::TogglePanel(PanelKind::Tracks),
+    }
+    Subtitles {
+        NextSubtitles ["j"] "Next subtitles" => Command::Subtitles(Next),
+        PreviousSubtitles ["J"] "Previous subtitles" => Command::Subtitles(Previous),
+        SubtitlesEarlier ["Alt+z"] "Subtitles 0.1 s earlier" => Command::SubtitleDelay(Previous),
+        SubtitlesLater ["Z"] "Subtitles 0.1 s later" => Command::SubtitleDelay(Next),
     }
     Picture {
         Deinterlace ["I"] "Deinterlace: auto, off, on" => Command::NextDeinterlaceMode,
+        NextAspect ["Alt+a"] "Aspect: 16:9, 4:3, 2.35:1, the file's" => Command::Aspect(Next),
+        NextScaling [] "Scaling: auto, smooth, nearest" => Command::Scaling(Next),
         NextVideoStream ["_"] "Next video stream" => Command::NextVideoStream,
         Nvdec ["Ctrl+h"] "NVDEC on or off" => Command::ToggleNvdec,
         RawPanel ["F"] "Size and format of a raw file" => UiCommand::TogglePanel(PanelKind::Raw),
     }
     Zoom {
-        ZoomIn ["+", "="] "Zoom in" => UiCommand::Zoom(ZoomStep::In),
-        ZoomOut ["-"] "Zoom out" => UiCommand::Zoom(ZoomStep::Out),
+        ZoomIn ["+", "=", "WheelUp"] "Zoom in" => UiCommand::Zoom(ZoomStep::In),
+        ZoomOut ["-", "WheelDown"] "Zoom out" => UiCommand::Zoom(ZoomStep::Out),
         ActualSize ["1"] "Actual size, 1:1" => UiCommand::Zoom(ZoomStep::ActualSize),
         Fit ["z"] "Fit the window" => UiCommand::Zoom(ZoomStep::Fit),
         PanLeft ["Alt+Left"] "Look left" => UiCommand::Zoom(ZoomStep::Pan([1.0, 0.0])),
@@ -141,17 +157,21 @@ actions! {
     }
     Files {
         Open ["o", "Ctrl+o"] "Open files" => UiCommand::TogglePanel(PanelKind::Open),
-        PreviousFile ["<"] "Previous file" => Command::PlayFile(Previous),
-        NextFile [">"] "Next file" => Command::PlayFile(Next),
-        SaveFrame ["s"] "Save the frame" => Command::SaveFrame(None),
+        PreviousFile ["<", "MediaPrevious", "MouseBack"] "Previous file" => Command::PlayNeighbour { is_forward: false },
+        NextFile [">", "MediaNext", "MouseForward"] "Next file" => Command::PlayNeighbour { is_forward: true },
+        Playlist ["F8"] "List the files" => UiCommand::TogglePanel(PanelKind::Playlist),
+        SaveFrame ["s"] "Save the frame" => Command::SaveFrame { path: None, with_subtitles: false },
         SaveWindow ["S"] "Save the window" => UiCommand::SaveWindow(None),
     }
     Window {
-        Fullscreen ["f"] "Full screen" => UiCommand::ToggleFullscreen,
+        Fullscreen ["f", "DoubleClick"] "Full screen" => UiCommand::ToggleFullscreen,
         Close ["Esc"] "Close a panel, or leave full screen" => UiCommand::Close,
         Information ["i"] "Information and timings" => UiCommand::TogglePanel(PanelKind::Information),
         Help ["?", "F1"] "Help" => UiCommand::TogglePanel(PanelKind::Help),
+        SearchHelp ["/"] "Search the help" => UiCommand::SearchHelp,
+        Menu ["MouseRight"] "Menu" => UiCommand::OpenMenu,
         Quit ["q"] "Quit" => Command::Quit,
+        QuitWatchLater ["Q"] "Quit, and remember the place" => Command::QuitAndRemember,
     }
 }
 
@@ -164,7 +184,8 @@ impl Group {
 impl Action {
     /// Whether holding its key does it again and again. A toggle would only flicker.
     pub fn repeats(self) -> bool {
-        (matches!(self.group(), Group::Seek | Group::Zoom) && self != Self::GoTo)
+        (matches!(self.group(), Group::Seek | Group::Zoom) && !matches!(self, Self::GoTo | Self::Chapters))
+            || matches!(self.command(), UiCommand::Player(Command::AudioDelay(_) | Command::SubtitleDelay(_)))
             || matches!(self, Self::VolumeDown | Self::VolumeUp | Self::OffsetDown | Self::OffsetUp)
     }
 }

@@ -1,4 +1,4 @@
-//! The key bindings, which the window, the menu and the help all use.
+//! The bindings of keys and of the mouse, which the window, the menu and the help all use.
 
 use std::fmt;
 use std::str::FromStr;
@@ -20,6 +20,39 @@ const NAMED_KEYS: [(&str, NamedKey); 27] = {
     ]
 };
 
+#[rustfmt::skip]
+const MEDIA_KEYS: [(&str, NamedKey); 11] = {
+    use NamedKey::*;
+    [
+        ("MediaPlay", MediaPlay), ("MediaPause", MediaPause), ("MediaPlayPause", MediaPlayPause), ("MediaStop", MediaStop),
+        ("MediaPrevious", MediaTrackPrevious), ("MediaNext", MediaTrackNext), ("MediaRewind", MediaRewind),
+        ("MediaFastForward", MediaFastForward), ("VolumeDown", AudioVolumeDown), ("VolumeUp", AudioVolumeUp),
+        ("VolumeMute", AudioVolumeMute),
+    ]
+};
+
+/// What the mouse can do on the picture. Dragging always pans.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[strum(ascii_case_insensitive)]
+pub enum Gesture {
+    MouseLeft,
+    MouseMiddle,
+    MouseRight,
+    MouseBack,
+    MouseForward,
+    DoubleClick,
+    WheelUp,
+    WheelDown,
+    WheelLeft,
+    WheelRight,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Trigger {
+    Key(Key),
+    Mouse(Gesture),
+}
+
 const MODIFIERS: [(&str, ModifiersState); 4] = [
     ("Ctrl", ModifiersState::CONTROL),
     ("Alt", ModifiersState::ALT),
@@ -27,10 +60,10 @@ const MODIFIERS: [(&str, ModifiersState); 4] = [
     ("Shift", ModifiersState::SHIFT),
 ];
 
-/// A key with its modifiers.
+/// A key or a gesture of the mouse, with its modifiers.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Chord {
-    key: Key,
+    trigger: Trigger,
     modifiers: ModifiersState,
 }
 
@@ -40,11 +73,16 @@ impl Chord {
         if matches!(key, Key::Character(_)) {
             modifiers.remove(ModifiersState::SHIFT);
         }
-        Self { key, modifiers }
+        Self { trigger: Trigger::Key(key), modifiers }
+    }
+
+    /// Whether it is on every keyboard.
+    fn is_typed(&self) -> bool {
+        matches!(&self.trigger, Trigger::Key(key) if MEDIA_KEYS.iter().all(|(_, media)| key != media))
     }
 }
 
-/// A character or a key's name, after any of `Ctrl+`, `Alt+`, `Super+` and `Shift+`.
+/// A character, or the name of a key or a gesture, after any of `Ctrl+`, `Alt+`, `Super+` and `Shift+`.
 impl FromStr for Chord {
     type Err = String;
 
@@ -56,11 +94,16 @@ impl FromStr for Chord {
             rest = after;
             modifiers |= *modifier;
         }
-        let key = match NAMED_KEYS.iter().find(|(name, _)| name.eq_ignore_ascii_case(rest)) {
+        if let Ok(gesture) = rest.parse() {
+            return Ok(Self { trigger: Trigger::Mouse(gesture), modifiers });
+        }
+        let key = match NAMED_KEYS.iter().chain(&MEDIA_KEYS).find(|(name, _)| name.eq_ignore_ascii_case(rest)) {
             Some(&(_, named)) => Key::Named(named),
             None if rest.chars().count() != 1 || rest.trim().is_empty() => {
                 let names = NAMED_KEYS[..15].iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");
-                return Err(format!("'{text}' is not a key; write one character, or one of {names}, F1 to F12"));
+                return Err(format!(
+                    "'{text}' is not a key; write one character, or one of {names}, F1 to F12, or a name such as MediaPlay, MouseMiddle or WheelUp"
+                ));
             }
             None if !modifiers.shift_key() => Key::Character(rest.into()),
             None if rest.chars().all(char::is_alphabetic) => Key::Character(rest.to_uppercase().into()),
@@ -76,8 +119,13 @@ impl fmt::Display for Chord {
             .iter()
             .filter(|(_, held)| self.modifiers.contains(*held))
             .try_for_each(|(name, _)| write!(f, "{name}+"))?;
-        let name = NAMED_KEYS.iter().find(|(_, named)| self.key == *named).map(|(name, _)| *name);
-        f.write_str(name.or(self.key.to_text()).unwrap_or_default())
+        match &self.trigger {
+            Trigger::Mouse(gesture) => gesture.fmt(f),
+            Trigger::Key(key) => {
+                let name = NAMED_KEYS.iter().chain(&MEDIA_KEYS).find(|(_, named)| key == named).map(|(name, _)| *name);
+                f.write_str(name.or(key.to_text()).unwrap_or_default())
+            }
+        }
     }
 }
 
@@ -103,15 +151,32 @@ impl Bindings {
         self.0.iter().find(|(bound, _)| bound == chord).map(|(_, action)| *action)
     }
 
-    /// For each action: its name in the config file, its keys and what it does.
-    pub fn listing(&self) -> Vec<[String; 3]> {
-        Action::VARIANTS.iter().map(|&action| [action.to_string(), self.keys(action), action.help().into()]).collect()
+    /// Modifiers that are not bound with a gesture make no difference to it.
+    pub fn action_of_gesture(&self, gesture: Gesture, modifiers: ModifiersState) -> Option<Action> {
+        let with = |modifiers| self.action(&Chord { trigger: Trigger::Mouse(gesture), modifiers });
+        with(modifiers).or_else(|| with(ModifiersState::empty()))
     }
 
-    /// The keys for `action`, as they are printed.
+    /// For each action: its name in the config file, all that is bound to it, and what it does.
+    pub fn listing(&self) -> Vec<[String; 3]> {
+        let row = |&action: &Action| [action.to_string(), self.print(action, |_| true), action.help().into()];
+        Action::VARIANTS.iter().map(row).collect()
+    }
+
+    /// The keys for `action` as they are printed, without media keys.
     pub fn keys(&self, action: Action) -> String {
-        let keys = self.0.iter().filter(|(_, bound)| *bound == action).map(|(chord, _)| chord.to_string());
-        keys.collect::<Vec<_>>().join("  ")
+        self.print(action, Chord::is_typed)
+    }
+
+    /// Each gesture of the mouse that is bound, as it is printed.
+    pub fn gestures(&self) -> impl Iterator<Item = (String, Action)> {
+        let of_mouse = self.0.iter().filter(|(chord, _)| matches!(chord.trigger, Trigger::Mouse(_)));
+        of_mouse.map(|(chord, action)| (chord.to_string(), *action))
+    }
+
+    fn print(&self, action: Action, is_wanted: fn(&Chord) -> bool) -> String {
+        let chords = self.0.iter().filter(|(chord, bound)| *bound == action && is_wanted(chord));
+        chords.map(|(chord, _)| chord.to_string()).collect::<Vec<_>>().join("  ")
     }
 }
 

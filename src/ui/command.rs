@@ -18,6 +18,10 @@ pub enum UiCommand {
     /// Saves the window as a PNG, at this path or else under a free name.
     SaveWindow(Option<PathBuf>),
     ToggleFullscreen,
+    /// Opens the menu at the pointer.
+    OpenMenu,
+    /// Opens the help, with the keyboard in its search field.
+    SearchHelp,
     /// Closes the latest menu or panel, or else leaves full screen.
     Close,
 }
@@ -35,6 +39,9 @@ pub enum PanelKind {
     Compare,
     Raw,
     Information,
+    Playlist,
+    Chapters,
+    Tracks,
     Help,
     GoTo,
     Open,

@@ -11,6 +11,8 @@ use toml::Spanned;
 use super::bindings::{Bindings, Chord};
 use crate::base::{Error, Result};
 use crate::decode::{Backend, DecoderChoice};
+use crate::player::render::Scaling;
+use crate::player::subtitles::Codepage;
 use crate::process::deinterlace::Deinterlace;
 
 /// The newest layout of the file. A file that names none has the first.
@@ -27,6 +29,11 @@ pub struct Defaults {
     #[serde(default, deserialize_with = "byte_size")]
     pub cache: Option<ByteSize>,
     pub deinterlace: Option<Deinterlace>,
+    pub scale: Option<Scaling>,
+    #[serde(default, deserialize_with = "codepage")]
+    pub sub_codepage: Option<Codepage>,
+    #[serde(default)]
+    pub no_resume_playback: bool,
     #[serde(default, deserialize_with = "percentage")]
     pub volume: Option<u8>,
     #[serde(default)]
@@ -51,6 +58,10 @@ fn byte_size<'de, D: Deserializer<'de>>(value: D) -> Result<Option<ByteSize>, D:
         .parse()
         .map(Some)
         .map_err(|_| de::Error::custom("expected a size such as \"512MiB\" or \"2GiB\""))
+}
+
+fn codepage<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Codepage>, D::Error> {
+    String::deserialize(value)?.parse().map(Some).map_err(de::Error::custom)
 }
 
 fn percentage<'de, D: Deserializer<'de>>(value: D) -> Result<Option<u8>, D::Error> {

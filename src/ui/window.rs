@@ -16,14 +16,20 @@ use winit::window::{Fullscreen, Window, WindowId};
 use super::awake::Awake;
 use super::bindings::{Bindings, Chord};
 use super::command::{Frontend, UiCommand};
+use super::draft::DraftMode;
+use super::mpris::Mpris;
 use super::overlay::Overlay;
 use super::remote::Remote;
 use super::window_size::starting_size;
 use crate::base::{Error, Result};
 use crate::decode::Wake;
 use crate::media::format::Size;
-use crate::player::render::plain_texture;
-use crate::player::{Change, Command, Note, PlayOptions, Reply, Screen, Session, Snapshot, Summary};
+use crate::player::render::{Look, Scaling, plain_texture};
+use crate::player::{
+    Change, Command, CompareCommand, EndReason, Note, PlayOptions, PlayerEvent, Reply, Screen, Session, Snapshot,
+    Summary,
+};
+use crate::process::convert::View;
 use crate::sys::gl::{Gl, no_display};
 
 /// Drawing twice for one frame would wait twice for the screen, so new scopes go with a frame that is this near.
@@ -40,9 +46,9 @@ pub fn play_in_window(options: PlayOptions, bindings: Bindings, socket: Option<&
     });
     let remote = socket.map(|path| Remote::listen(path, wake.clone())).transpose()?;
     // A bad file is the first thing to hear about, even with no display.
-    let session = Session::start(options, wake)?;
+    let session = Session::start(options, wake.clone())?;
     let events = events.map_err(|_| no_display())?;
-    let mut app = App { open: None, session, remote, bindings, failure: None };
+    let mut app = App { open: None, session, remote, bindings, wake, failure: None };
     events.run_app(&mut app).map_err(|error| Error::Display(format!("the display was lost ({error})")))?;
     if let Some(remote) = app.remote {
         remote.close(&app.session.take_events());
@@ -55,6 +61,7 @@ struct App {
     session: Session,
     remote: Option<Remote>,
     bindings: Bindings,
+    wake: Wake,
     failure: Option<Error>,
 }
 
@@ -69,6 +76,9 @@ struct OpenWindow {
     /// Files that were dropped together arrive as one event each, and wait here.
     dropped: Vec<PathBuf>,
     awake: Awake,
+    draft: DraftMode,
+    /// A viewer of live pictures leaves the media keys to other programs.
+    mpris: Option<Mpris>,
 }
 
 /// The window with the session that it shows.
@@ -95,7 +105,7 @@ impl App {
 
 impl ApplicationHandler for App {
     fn resumed(&mut self, events: &ActiveEventLoop) {
-        match OpenWindow::new(events, &self.session.snapshot(), self.bindings.clone()) {
+        match OpenWindow::new(events, &self.session.snapshot(), self.bindings.clone(), &self.wake) {
             Ok(open) => self.open = Some(open),
             Err(error) => {
                 self.failure = Some(error);
@@ -127,7 +137,7 @@ fn title_of(snapshot: &Snapshot<'_>) -> String {
 }
 
 impl OpenWindow {
-    fn new(events: &ActiveEventLoop, snapshot: &Snapshot<'_>, bindings: Bindings) -> Result<Self> {
+    fn new(events: &ActiveEventLoop, snapshot: &Snapshot<'_>, bindings: Bindings, wake: &Wake) -> Result<Self> {
         let (options, title) = (snapshot.options, title_of(snapshot));
         let attributes = Window::default_attributes()
             .with_title(&title)
@@ -136,7 +146,7 @@ impl OpenWindow {
             .with_fullscreen(options.is_fullscreen.then_some(Fullscreen::Borderless(None)));
         let (gl, window, display) = Gl::in_window(events, attributes, !options.is_untimed)?;
         Ok(Self {
-            screen: Screen::new(gl, options.route)?,
+            screen: Screen::new(gl, options.route),
             overlay: Overlay::new(&display, &window, bindings)?,
             display,
             window,
@@ -144,6 +154,8 @@ impl OpenWindow {
             modifiers: ModifiersState::default(),
             dropped: Vec::new(),
             awake: Awake::default(),
+            draft: DraftMode::default(),
+            mpris: (!snapshot.engine.source().is_live()).then(|| Mpris::start(wake.clone())),
         })
     }
 }
@@ -154,8 +166,12 @@ impl Frontend for WindowFrontend<'_> {
         window.request_redraw();
         match command {
             UiCommand::Player(command) => {
-                if matches!(command, Command::Seek(_) | Command::SeekBy(_) | Command::Step(_)) {
+                if matches!(command, Command::Seek(_) | Command::SeekBy(_) | Command::Step(_) | Command::Chapter(_)) {
                     overlay.reveal_bar();
+                }
+                // An earlier answer may no longer be true after this.
+                if !matches!(command, Command::Compare(CompareCommand::SetAttended(_))) {
+                    overlay.clear_answer();
                 }
                 session.execute(command, screen)
             }
@@ -181,6 +197,14 @@ impl Frontend for WindowFrontend<'_> {
             }
             UiCommand::ToggleFullscreen => {
                 window.set_fullscreen(window.fullscreen().is_none().then_some(Fullscreen::Borderless(None)));
+                Ok(None)
+            }
+            UiCommand::OpenMenu => {
+                overlay.open_menu();
+                Ok(None)
+            }
+            UiCommand::SearchHelp => {
+                overlay.search_help();
                 Ok(None)
             }
             UiCommand::Close => {
@@ -222,7 +246,10 @@ impl WindowFrontend<'_> {
         match event {
             WindowEvent::RedrawRequested => return self.draw(),
             WindowEvent::CloseRequested | WindowEvent::Destroyed => self.perform(Command::Quit.into()),
-            WindowEvent::Resized(size) => self.open.display.resize((*size).into()),
+            WindowEvent::Resized(size) => {
+                self.open.display.resize((*size).into());
+                self.open.draft = DraftMode::default();
+            }
             WindowEvent::ModifiersChanged(modifiers) => self.open.modifiers = modifiers.state(),
             WindowEvent::DroppedFile(path) => self.open.dropped.push(path.clone()),
             // Synthetic presses are keys that were already down when the window got the focus.
@@ -277,9 +304,16 @@ impl WindowFrontend<'_> {
             let files = std::mem::take(&mut self.open.dropped);
             self.perform(Command::Open(files).into());
         }
+        let from_desktop = self.open.mpris.as_mut().map(|mpris| mpris.exchange(&self.session.snapshot()));
+        for command in from_desktop.into_iter().flatten() {
+            self.perform(command.into());
+        }
         let now = Instant::now();
         let tick = self.session.update(now, &mut self.open.screen)?;
-        let mut has_news = self.session.take_comparison_news();
+        let (mut has_news, events) = (self.session.take_news(), self.session.take_events());
+        if events.iter().any(|event| matches!(event, PlayerEvent::FileEnded(EndReason::Replaced))) {
+            self.open.overlay.clear_messages();
+        }
         for note in self.session.take_notes() {
             self.open.overlay.show_note(note);
             has_news = true;
@@ -299,7 +333,6 @@ impl WindowFrontend<'_> {
             self.open.title = title;
         }
         self.open.awake.set(!self.session.snapshot().engine.player().is_paused());
-        let events = self.session.take_events();
         if let Some(remote) = remote {
             remote.serve(self, &events);
         }
@@ -312,8 +345,18 @@ impl WindowFrontend<'_> {
         if self.run_overlay() {
             self.run_overlay();
         }
+        let engine = self.session.snapshot().engine;
+        let (is_paused, rate) = (engine.player().is_paused(), engine.source().timeline().rate().value());
+        let rate = rate * engine.player().speed().abs();
+        if is_paused {
+            self.open.draft = DraftMode::default();
+        }
         let mut target = self.open.display.draw();
         let painted = self.paint(&mut target);
+        if self.open.screen.gl.is_software() && self.snapshot().settings.scaling == Scaling::Auto {
+            self.open.screen.gl.finish();
+            self.open.draft.note_drawn(started.elapsed(), rate);
+        }
         let drawing = started.elapsed();
         self.open.window.pre_present_notify();
         target.finish().map_err(|error| Error::Display(format!("the window was lost ({error})")))?;
@@ -323,10 +366,21 @@ impl WindowFrontend<'_> {
 
     /// Draws the picture, and the overlay as it was last laid out.
     fn paint(&mut self, target: &mut impl Surface) -> Result<()> {
-        let (OpenWindow { screen, overlay, display, .. }, snapshot) = (&mut *self.open, self.session.snapshot());
+        let (OpenWindow { screen, overlay, display, draft, .. }, snapshot) = (&mut *self.open, self.session.snapshot());
         target.clear_color_srgb(0.0, 0.0, 0.0, 1.0);
-        for pane in snapshot.panes(screen, screen.area) {
-            pane.draw(target, snapshot.settings.viewport)?;
+        let (settings, panes) = (snapshot.settings, snapshot.panes(screen, screen.area));
+        let is_difference = snapshot.comparison.is_some_and(|it| it.against.layout.difference_gain().is_some());
+        let shows_values = is_difference || settings.view != View::Normal;
+        let is_inspecting = shows_values || settings.viewport.is_zoomed_in() || overlay.is_inspecting();
+        for pane in &panes {
+            pane.draw(
+                target,
+                settings.viewport,
+                Look { is_draft: draft.is_on(), ..settings.scaling.look(is_inspecting) },
+            )?;
+        }
+        if !shows_values {
+            snapshot.draw_subtitles(screen, target, panes[0].area, overlay.first_covered_row())?;
         }
         overlay.paint(display, target);
         Ok(())

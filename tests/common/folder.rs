@@ -50,6 +50,7 @@ impl Folder {
         command.args(arguments.split_whitespace()).current_dir(root).stdin(std::process::Stdio::null());
         command
             .env("XDG_CONFIG_HOME", root)
+            .env("XDG_STATE_HOME", root)
             .env("XDG_RUNTIME_DIR", root)
             .env("ALSA_CONFIG_PATH", self.path("alsa.conf"));
         for bus in ["DBUS_SESSION_BUS_ADDRESS", "DBUS_SYSTEM_BUS_ADDRESS"] {

@@ -54,6 +54,20 @@ impl Image {
         Err(format!("pixel ({x}, {y}) is {:?}, not {color:?}", self.pixel(x, y)))
     }
 
+    #[track_caller]
+    pub fn psnr(&self, other: &Self) -> f64 {
+        assert_eq!(self.size(), other.size());
+        let error: f64 = self.rgb.iter().zip(&other.rgb).map(|(a, b)| f64::from(a.abs_diff(*b)).powi(2)).sum();
+        10.0 * (255.0 * 255.0 * self.rgb.len() as f64 / error).log10()
+    }
+
+    /// The left, top, right and bottom of the pixels within 40 codes of `color`, the last two exclusive.
+    pub fn extent_of(&self, color: [u8; 3]) -> Option<[usize; 4]> {
+        let found = self.rgb.chunks(3).enumerate().filter(|(_, pixel)| worst_difference(pixel, &color) <= 40);
+        let boxes = found.map(|(at, _)| [at % self.width, at / self.width, at % self.width + 1, at / self.width + 1]);
+        boxes.reduce(|a, b| [a[0].min(b[0]), a[1].min(b[1]), a[2].max(b[2]), a[3].max(b[3])])
+    }
+
     pub fn equals(&self, other: &Self) -> Result<(), String> {
         require(self.size() == other.size(), format!("the size is {:?}, not {:?}", self.size(), other.size()))?;
         let places = (0..self.height).flat_map(|y| (0..self.width).map(move |x| (x, y)));

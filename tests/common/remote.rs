@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{PATIENCE, require, wait_for};
+use super::{Folder, Image, PATIENCE, Process, require, wait_for};
 
 pub struct Client {
     pub socket: BufReader<UnixStream>,
@@ -15,6 +15,28 @@ pub struct Client {
 }
 
 impl Client {
+    /// Starts a player with no window, whose socket is `s`.
+    #[track_caller]
+    pub fn start(folder: &Folder, arguments: &str) -> (Process, Self) {
+        let player =
+            Process::start(&mut folder.command(&format!("{arguments} --headless --json --input-ipc-server s")));
+        (player, Self::connect(&folder.path("s")))
+    }
+
+    /// Waits for any seek to land. `kind` is `video` or `subtitles`.
+    #[track_caller]
+    pub fn picture(&mut self, folder: &Folder, kind: &str) -> Image {
+        self.run(json!(["screenshot-to-file", "shot.png", kind]));
+        folder.read_image("shot.png")
+    }
+
+    /// The property, once any seek has landed.
+    #[track_caller]
+    pub fn get_settled(&mut self, property: &str) -> Value {
+        wait_for(|| require(self.get("seeking") == false, "it is still seeking"));
+        self.get(property)
+    }
+
     #[track_caller]
     pub fn connect(path: &Path) -> Self {
         let socket = wait_for(|| UnixStream::connect(path).map_err(|error| error.to_string()));

@@ -138,3 +138,27 @@ fn it_plays_on_wayland() {
         require(shown == 99, format!("frame {shown} is on screen\n{}", player.log()))
     });
 }
+
+#[test]
+fn the_desktop_passes_media_keys_on_through_mpris() {
+    let folder = with_count(25);
+    let address = format!("unix:path={}", folder.path("bus").display());
+    let _bus = Process::start(&mut folder.program("dbus-daemon", &format!("--session --nofork --address={address}")));
+    let connect = || zbus::blocking::connection::Builder::address(&*address)?.build();
+    let desktop = wait_for(|| connect().map_err(|error| error.to_string()));
+    let window = Window::open_with(
+        &folder,
+        folder.command("count.mp4 --paused --loop").env("DBUS_SESSION_BUS_ADDRESS", &address),
+    );
+    let name = format!("org.mpris.MediaPlayer2.lumaplay.instance{}", window.player.id());
+    let player =
+        zbus::blocking::Proxy::new(&desktop, name, "/org/mpris/MediaPlayer2", "org.mpris.MediaPlayer2.Player").unwrap();
+    for status in ["Playing", "Paused"] {
+        wait_for(|| player.call::<_, _, ()>("PlayPause", &()).map_err(|error| error.to_string()));
+        window.wait_until(|| {
+            require(player.get_property::<String>("PlaybackStatus").is_ok_and(|it| it == status), status)
+        });
+        assert_eq!(window.remote().get("pause"), status == "Paused");
+    }
+    window.quit();
+}

@@ -2,7 +2,9 @@
 
 mod controls;
 mod desktop;
+mod finish;
 mod picture;
+mod scaling;
 
 use crate::common::Folder;
 use crate::common::clips::count;

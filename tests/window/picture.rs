@@ -62,7 +62,7 @@ fn a_turned_picture_is_shown_as_ffmpeg_turns_it() {
     }
     let window = Window::open(&folder, "turned.mov --no-rotate");
     let stored = folder.read_image("plain.mov").middle();
-    window.wait_for(|screen| screen.crop(140, 0, 360, 640).middle().equals(&stored));
+    window.wait_for(|screen| screen.middle().equals(&stored));
     window.quit();
 }
 
@@ -85,18 +85,29 @@ fn the_combing_of_interlaced_motion_is_removed() {
 }
 
 #[test]
-fn fine_stripes_shrink_to_an_even_grey() {
+fn the_aspect_can_be_overridden() {
     let folder = Folder::new();
-    // The period of three pixels beats with any sampling that skips some.
-    let stripes = "color=s=1500x2:d=0.04,format=gray,geq=lum='255*eq(mod(X,3),0)',scale=1500:900:flags=neighbor";
-    folder.make(&format!("{stripes},setsar=1"), "stripes.png");
-    let window = Window::open(&folder, "stripes.png");
-    for (width, height) in [(490, 294), (365, 219)] {
-        window.resize(width, height);
-        window.wait_for(|screen| {
-            require(screen.size() == (width, height), "the window has not been resized")?;
-            screen.crop(4, height / 2, width - 8, 1).is_all([85; 3], 8)
-        });
+    folder.make(&flat("360x360", WHITE), "white.y4m");
+    let window = Window::open(&folder, "white.y4m --paused --video-aspect-override 4:3");
+    wait_for_columns(&window, (640, 360), 80..560);
+    window.keys("alt+a alt+a");
+    wait_for_columns(&window, (640, 360), 140..500);
+    window.quit();
+}
+
+#[test]
+fn telecined_film_is_played_and_converted_as_whole_frames() {
+    let folder = Folder::new();
+    folder.make(&moving("640x360", 12), "film.y4m");
+    folder.ffmpeg("-i film.y4m -vf telecine=top:23,setfield=tff -field_order tt video.y4m");
+    let film = |frame: usize| folder.picture(&format!("film.y4m --frames {frame}"));
+    // Five frames of video begin with these four of film. The third and the fourth are combed.
+    let window = Window::open(&folder, "video.y4m --paused --frame 5");
+    for (frame, of_film) in (5..10).zip([4, 5, 5, 6, 7]) {
+        folder.picture(&format!("video.y4m --deinterlace auto --frames {frame}")).equals(&film(of_film)).unwrap();
+        window.wait_for_frame(frame);
+        window.wait_for_picture(&film(of_film));
+        window.keys("period");
     }
     window.quit();
 }

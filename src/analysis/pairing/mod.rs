@@ -30,8 +30,7 @@ impl PairBy {
     /// Pairs by time only if both inputs state a frame rate and the rates differ.
     pub fn suited_to(a: &Source, b: &Source) -> Self {
         let stated = |source: &Source| {
-            let is_guess =
-                source.raw().map_or(source.is_sequence() || source.is_live(), |raw| raw.rate.from == Origin::Default);
+            let is_guess = source.raw().map_or(!source.has_own_rate(), |raw| raw.rate.from == Origin::Default);
             (!is_guess && !source.is_still()).then(|| source.timeline().rate())
         };
         stated(a).zip(stated(b)).map_or(Self::Number, |(a, b)| Self::for_rates(a, b))

@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 
 use super::reader::AudioReader;
 use crate::base::{Error, Result};
-use crate::media::time::{Ratio, Time};
-use crate::sys::ffmpeg::audio::{Resampler, Samples, Stereo};
+use crate::media::time::Time;
+use crate::sys::ffmpeg::audio::{OutputFormat, Resampler, SampleFrame, Samples};
 
 /// A timestamp error of this many seconds is a gap or an overlap. One lost packet is 20 ms or more.
 const MIN_GAP: f64 = 0.018;
@@ -23,23 +23,23 @@ const DRIFT_SECONDS: f64 = 4.0;
 pub struct SampleAligner {
     reader: AudioReader,
     start: Time,
-    rate: Ratio,
+    format: OutputFormat,
     resampler: Option<Resampler>,
     /// The position of the resampler's next sample.
     next: Option<i64>,
     drift: f64,
     /// The pending output is `silence` zero samples followed by `ready`, and ends at the position `placed`.
     silence: u64,
-    ready: VecDeque<Stereo>,
+    ready: VecDeque<SampleFrame>,
     placed: i64,
 }
 
 impl SampleAligner {
-    pub fn new(reader: AudioReader, start: Time, rate: Ratio) -> Self {
+    pub fn new(reader: AudioReader, start: Time, format: OutputFormat) -> Self {
         Self {
             reader,
             start,
-            rate,
+            format,
             resampler: None,
             next: None,
             drift: 0.0,
@@ -54,12 +54,12 @@ impl SampleAligner {
     }
 
     /// Returns the next `count` samples, or fewer at the end of the track.
-    pub fn read(&mut self, count: usize) -> Result<Vec<Stereo>> {
+    pub fn read(&mut self, count: usize) -> Result<Vec<SampleFrame>> {
         let mut output = Vec::with_capacity(count);
         loop {
             let quiet = self.silence.min((count - output.len()) as u64);
             self.silence -= quiet;
-            output.resize(output.len() + quiet as usize, Stereo::default());
+            output.resize(output.len() + quiet as usize, SampleFrame::default());
             output.extend(self.ready.drain(..self.ready.len().min(count - output.len())));
             if output.len() == count {
                 return Ok(output);
@@ -77,13 +77,13 @@ impl SampleAligner {
             self.flush();
         }
         let mut resampler = (self.resampler.take())
-            .or_else(|| Resampler::new(samples, self.rate.numerator()))
+            .or_else(|| Resampler::new(samples, self.format))
             .ok_or_else(|| Error::Invalid("FFmpeg cannot convert this track's rate or channels".into()))?;
         if let Some(time) = samples.time() {
             let since_start = Time::from_nanos(time.nanos().saturating_sub(self.start.nanos()));
-            let due = since_start.to_ticks(self.rate.inverse()) - resampler.delay();
+            let due = since_start.to_ticks(self.format.rate.inverse()) - resampler.delay();
             let extra = self.track_drift(due);
-            resampler.compensate(extra as i32, (DRIFT_SECONDS * self.rate.value()) as i32);
+            resampler.compensate(extra as i32, (DRIFT_SECONDS * self.format.rate.value()) as i32);
         }
         self.place(&resampler.convert(Some(samples)));
         self.resampler = Some(resampler);
@@ -92,7 +92,7 @@ impl SampleAligner {
 
     /// Jumps to `due` at a gap or an overlap. Otherwise it returns the drift to correct, in samples.
     fn track_drift(&mut self, due: i64) -> f64 {
-        let rate = self.rate.value();
+        let rate = self.format.rate.value();
         match self.next.map(|next| (due - next) as f64).filter(|error| error.abs() < MIN_GAP * rate) {
             Some(error) => self.drift += (error - self.drift) / DRIFT_PACKETS,
             None => {
@@ -109,7 +109,7 @@ impl SampleAligner {
         }
     }
 
-    fn place(&mut self, samples: &[Stereo]) {
+    fn place(&mut self, samples: &[SampleFrame]) {
         // Samples before the first timestamp have no known position, and are dropped.
         let Some(position) = self.next else { return };
         let end = position + samples.len() as i64;

@@ -8,13 +8,13 @@ use rtrb::Consumer;
 
 use super::clock::OutputClock;
 use crate::media::time::{Ratio, Time};
-use crate::sys::ffmpeg::audio::Stereo;
+use crate::sys::ffmpeg::audio::SampleFrame;
 
 /// A gain change is ramped over at most this many seconds, because a step would click.
 const FADE: f32 = 0.005;
 
 pub struct AudioCallback {
-    ring: Consumer<Stereo>,
+    ring: Consumer<SampleFrame>,
     clock: Arc<OutputClock>,
     rate: Ratio,
     wanted_gain: Arc<AtomicU32>,
@@ -26,13 +26,13 @@ pub struct AudioCallback {
 }
 
 impl AudioCallback {
-    pub fn new(ring: Consumer<Stereo>, clock: Arc<OutputClock>, rate: Ratio, wanted_gain: Arc<AtomicU32>) -> Self {
+    pub fn new(ring: Consumer<SampleFrame>, clock: Arc<OutputClock>, rate: Ratio, wanted_gain: Arc<AtomicU32>) -> Self {
         let gain = f32::from_bits(wanted_gain.load(Ordering::Relaxed));
         Self { ring, clock, rate, wanted_gain, gain, position: 0, missed: 0 }
     }
 
     /// Returns the next `count` samples, the first of which is heard at `heard_at`. The caller must consume them all.
-    pub fn next(&mut self, count: usize, now: Instant, heard_at: Instant) -> impl Iterator<Item = Stereo> {
+    pub fn next(&mut self, count: usize, now: Instant, heard_at: Instant) -> impl Iterator<Item = SampleFrame> {
         let unit = self.rate.inverse();
         let skipped = self.clock.measure(now, Time::from_ticks(self.position, unit), heard_at).to_ticks(unit);
         self.position += skipped + count as i64;
@@ -51,8 +51,8 @@ impl AudioCallback {
         let step = unit.value() as f32 / FADE;
         (0..count).map(move |index| {
             self.gain = wanted.clamp(self.gain - step, self.gain + step);
-            let sample = if index < ready { self.ring.pop().unwrap_or_default() } else { Stereo::default() };
-            sample.map(|side| side.clamp(-1.0, 1.0) * self.gain)
+            let sample = if index < ready { self.ring.pop().unwrap_or_default() } else { SampleFrame::default() };
+            sample.map(|value| value.clamp(-1.0, 1.0) * self.gain)
         })
     }
 }

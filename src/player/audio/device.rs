@@ -10,6 +10,7 @@ use cpal::{BufferSize, ErrorKind, FromSample, SampleFormat, SizedSample, Support
 use super::callback::AudioCallback;
 use crate::media::time::Ratio;
 use crate::sys::alsa;
+use crate::sys::ffmpeg::audio::OutputFormat;
 
 /// The number of callbacks per second. Two buffers are queued, which suffices on a busy machine and adds no audible
 /// lag.
@@ -21,10 +22,13 @@ const ERROR_GRACE_PERIOD: Duration = Duration::from_secs(1);
 /// cpal retries immediately after an error, and would occupy a whole core without this pause.
 const RETRY: Duration = Duration::from_millis(2);
 
+/// ALSA has the back speakers before the centre and the LFE.
+const ALSA_ORDER: [usize; 8] = [0, 1, 4, 5, 2, 3, 6, 7];
+
 /// An audio output. Each error is a phrase that completes the message "no sound: ...".
 pub trait AudioDevice {
-    /// Returns the sample rate in Hz.
-    fn rate(&mut self) -> Result<Ratio, String>;
+    /// Chooses how to play a track that has this many channels.
+    fn prepare(&mut self, channels: usize) -> Result<OutputFormat, String>;
     /// Plays the samples from `callback` until `stop`.
     fn start(&mut self, callback: AudioCallback) -> Result<(), String>;
     /// Fails once the device is lost.
@@ -39,6 +43,8 @@ pub trait AudioDevice {
 pub struct SystemDevice {
     /// The device is cached, because finding its best configuration probes all of them.
     found: Option<(cpal::Device, cpal::SupportedStreamConfig)>,
+    /// This is set if the track plays on more than two loudspeakers.
+    surround_channels: Option<usize>,
     playing: Option<(cpal::Stream, Receiver<cpal::Error>)>,
     /// The start of the current series of failed checks.
     failing_since: Option<Instant>,
@@ -59,18 +65,26 @@ impl SystemDevice {
 }
 
 impl AudioDevice for SystemDevice {
-    fn rate(&mut self) -> Result<Ratio, String> {
+    fn prepare(&mut self, channels: usize) -> Result<OutputFormat, String> {
         let found = self.find().map_err(explain)?;
-        Ratio::new(self.found.insert(found).1.sample_rate(), 1).ok_or_else(|| explain(ErrorKind::Other.into()))
+        let rate =
+            Ratio::new(self.found.insert(found).1.sample_rate(), 1).ok_or_else(|| explain(ErrorKind::Other.into()))?;
+        let layouts: &[usize] = match channels {
+            ..=2 => &[],
+            3..=6 => &[6, 8],
+            _ => &[8, 6],
+        };
+        self.surround_channels = layouts.iter().copied().find(|&count| alsa::takes_channels(count));
+        Ok(OutputFormat { rate, channels: self.surround_channels.unwrap_or(2) })
     }
 
     fn start(&mut self, callback: AudioCallback) -> Result<(), String> {
         let (device, config) = self.find().map_err(explain)?;
         let playing = match config.sample_format() {
-            SampleFormat::I16 => play::<i16>(&device, &config, callback),
-            SampleFormat::I24 => play::<cpal::I24>(&device, &config, callback),
-            SampleFormat::I32 => play::<i32>(&device, &config, callback),
-            _ => play::<f32>(&device, &config, callback),
+            SampleFormat::I16 => play::<i16>(&device, &config, self.surround_channels, callback),
+            SampleFormat::I24 => play::<cpal::I24>(&device, &config, self.surround_channels, callback),
+            SampleFormat::I32 => play::<i32>(&device, &config, self.surround_channels, callback),
+            _ => play::<f32>(&device, &config, self.surround_channels, callback),
         };
         self.playing = Some(playing.map_err(explain)?);
         self.found = Some((device, config));
@@ -110,9 +124,11 @@ fn explain(error: cpal::Error) -> String {
 fn play<Sample: SizedSample + FromSample<f32>>(
     device: &cpal::Device,
     supported: &cpal::SupportedStreamConfig,
+    surround_channels: Option<usize>,
     mut callback: AudioCallback,
 ) -> Result<(cpal::Stream, Receiver<cpal::Error>), cpal::Error> {
     let mut config = supported.config();
+    config.channels = surround_channels.map_or(config.channels, |channels| channels as u16);
     if let SupportedBufferSize::Range { min, max } = *supported.buffer_size() {
         config.buffer_size = BufferSize::Fixed((config.sample_rate / CALLBACK_RATE).max(min).min(max));
     }
@@ -127,10 +143,13 @@ fn play<Sample: SizedSample + FromSample<f32>>(
         // ALSA's null and file devices have no queue or clock, so the callback paces them to real time itself.
         let heard_at = if latency.is_zero() { queued_until.max(now) } else { now + latency };
         queued_until = heard_at + length;
-        for ([left, right], slots) in callback.next(count, now, heard_at).zip(buffer.chunks_exact_mut(channels)) {
+        for (frame, slots) in callback.next(count, now, heard_at).zip(buffer.chunks_exact_mut(channels)) {
             match slots {
-                [only] => *only = Sample::from_sample((left + right) / 2.0),
-                _ => slots[..2].copy_from_slice(&[left, right].map(Sample::from_sample)),
+                [only] => *only = Sample::from_sample((frame[0] + frame[1]) / 2.0),
+                _ => slots
+                    .iter_mut()
+                    .zip(ALSA_ORDER)
+                    .for_each(|(slot, channel)| *slot = Sample::from_sample(frame[channel])),
             }
         }
         if latency.is_zero() {

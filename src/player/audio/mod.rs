@@ -32,6 +32,8 @@ use device::SystemDevice;
 pub use timestamps::Cue;
 use worker::{AudioCommand, AudioWorker, SharedAudioInfo, WorkerLink};
 
+use crate::sys::ffmpeg::audio::OutputFormat;
+
 /// Plays the audio of one file. No method blocks on the file or the device, and neither does dropping it.
 pub struct Sound {
     commands: Sender<AudioCommand>,
@@ -101,6 +103,11 @@ impl Sound {
     /// Returns the stream index of the selected track.
     pub fn track(&self) -> Option<usize> {
         self.info.lock().track
+    }
+
+    /// It is `None` until something has played.
+    pub fn output(&self) -> Option<OutputFormat> {
+        self.info.lock().output
     }
 
     /// Stops playback and selects the track for the next `play`.

@@ -17,7 +17,7 @@ use super::tempo::Tempo;
 use super::timestamps::Cue;
 use crate::base::Error;
 use crate::media::time::{Ratio, Time};
-use crate::sys::ffmpeg::audio::Stereo;
+use crate::sys::ffmpeg::audio::{OutputFormat, SampleFrame};
 use crate::sys::ffmpeg::{Demuxer, Probing, Track, TrackKind};
 
 /// The ring buffer holds one second of audio, which is decoded in this many blocks.
@@ -42,6 +42,8 @@ pub struct AudioInfo {
     pub tracks: Vec<Track>,
     pub track: Option<usize>,
     pub note: Option<String>,
+    /// How the device last played.
+    pub output: Option<OutputFormat>,
 }
 
 /// The state that the worker shares with its `Sound`. The lock is never held across slow work.
@@ -95,7 +97,7 @@ pub struct WorkerLink {
 /// The decoding chain, ring buffer and clock for one `play`.
 struct AudioPipeline {
     source: Tempo,
-    ring: Producer<Stereo>,
+    ring: Producer<SampleFrame>,
     clock: Arc<OutputClock>,
     rate: Ratio,
     written: i64,
@@ -187,13 +189,14 @@ impl<D: AudioDevice> AudioWorker<D> {
 
     fn start(&mut self, cue: Cue, clock: Arc<OutputClock>) -> Result<(), String> {
         let Some(track) = self.link.info.chosen() else { return Ok(()) };
-        let rate = self.device.rate()?;
+        let format @ OutputFormat { rate, .. } = self.device.prepare(track.channels_and_rate().0)?;
+        self.link.info.lock().output = Some(format);
         let (demuxer, is_unread) = match self.idle_demuxer.take() {
             Some(idle_demuxer) => idle_demuxer,
             None => (Demuxer::open(&self.path, Probing::Always).map_err(reason)?, true),
         };
         let reader = AudioReader::new(demuxer, is_unread, track, cue).map_err(reason)?;
-        let source = Tempo::new(SampleAligner::new(reader, cue.time, rate), clock.speed(), rate);
+        let source = Tempo::new(SampleAligner::new(reader, cue.time, format), clock.speed(), format);
         let (ring, consumer) = RingBuffer::new((rate.numerator() as usize).max(BLOCKS_IN_RING));
         let callback = AudioCallback::new(consumer, clock.clone(), rate, self.link.gain.clone());
         let pipeline = self.pipeline.insert(AudioPipeline {

@@ -12,12 +12,14 @@ use soundtrack::Soundtrack;
 use step::{InputState, Step, Transport};
 
 use super::audio::Sound;
-use super::playback::{AudioClock, Input, Player, Shown};
+use super::playback::{AudioClock, Goal, Input, Player, Shown};
 use crate::analysis::pairing::Pairing;
 use crate::base::Result;
 use crate::decode::{Device, FrameReader, Wake};
+use crate::media::time::Time;
 use crate::process::deinterlace::Deinterlace;
 use crate::source::Source;
+use crate::sys::ffmpeg::Track;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tick {
@@ -47,6 +49,8 @@ pub struct Engine {
     inputs: Vec<EngineInput>,
     wake: Wake,
     soundtrack: Option<Soundtrack>,
+    /// In nanoseconds, how much later the sound comes.
+    audio_delay: i64,
     showing: Option<Showing>,
     is_ahead: bool,
 }
@@ -55,7 +59,15 @@ impl Engine {
     pub fn new(source: &Source, player: Player, device: &Device, wake: Wake) -> Self {
         let reader = FrameReader::for_playing(1, source, device, wake.clone());
         let inputs = vec![EngineInput { reader, pairing: None }];
-        Self { transport: Transport::new(player), inputs, wake, soundtrack: None, showing: None, is_ahead: false }
+        Self {
+            transport: Transport::new(player),
+            inputs,
+            wake,
+            soundtrack: None,
+            audio_delay: 0,
+            showing: None,
+            is_ahead: false,
+        }
     }
 
     /// Goes on from the same frame with new decoders and empty caches, and with `others` beside the first input.
@@ -70,6 +82,14 @@ impl Engine {
         };
         let old = std::mem::replace(&mut self.inputs, sources.map(start).collect());
         self.refetch(now);
+        old.into_iter().map(|input| input.reader).collect()
+    }
+
+    /// Goes on at `goal` in another part of the same file, with no other input. Returns the old readers.
+    pub fn move_to(&mut self, now: Instant, source: &Source, device: &Device, goal: Goal) -> Vec<FrameReader> {
+        self.handle(now, Input::Seek(goal));
+        let reader = FrameReader::for_playing(1, source, device, self.wake.clone());
+        let old = std::mem::replace(&mut self.inputs, vec![EngineInput { reader, pairing: None }]);
         old.into_iter().map(|input| input.reader).collect()
     }
 
@@ -100,6 +120,25 @@ impl Engine {
     /// Plays the file's sound too, if it has any. `track` is the container's index.
     pub fn open_sound(&mut self, track: Option<usize>) {
         self.soundtrack = Soundtrack::open(self.source(), track);
+    }
+
+    pub fn close_sound(&mut self) {
+        self.soundtrack = None;
+    }
+
+    pub fn delay_sound(&mut self, seconds: f64) {
+        self.audio_delay = Time::from_seconds(seconds).nanos();
+    }
+
+    /// The track that is heard, and how many channels the device was last given.
+    pub fn audio_track(&self) -> Option<(&Track, Option<usize>)> {
+        let sound = &self.soundtrack.as_ref()?.sound;
+        Some((self.source().tracks().get(sound.track()?)?, sound.output().map(|output| output.channels)))
+    }
+
+    /// The time of the playhead, or of the seek that is under way.
+    pub fn position(&self) -> Time {
+        self.player().position(Instant::now(), &self.source().timeline())
     }
 
     pub fn sound(&mut self) -> Option<&mut Sound> {
@@ -165,7 +204,7 @@ impl Engine {
             }
         }
         if let Some(soundtrack) = &mut self.soundtrack {
-            soundtrack.follow(self.transport.player.run(), self.inputs[0].reader.source());
+            soundtrack.follow(self.transport.player.run(), self.audio_delay, self.inputs[0].reader.source());
         }
         // A new picture may let the player go further at once.
         Ok(Tick { has_changed, deadline: if has_changed { Some(now) } else { deadline } })
@@ -196,8 +235,10 @@ impl Engine {
         // Often only one input is marked as interlaced, and making it whole would show as a difference.
         let is_compared = self.inputs.len() > 1;
         let deinterlace = if is_compared && deinterlace == Deinterlace::Auto { Deinterlace::Off } else { deinterlace };
-        let mut pictures = (self.inputs.iter().zip(shown))
-            .map(|(input, &shown)| input.reader.with_cache(|cache| Showing::gather(shown?, cache, deinterlace)));
+        let mut pictures = (self.inputs.iter().zip(shown)).map(|(input, &shown)| {
+            let time = input.reader.source().timeline().time_of(shown?.frame);
+            input.reader.with_cache(|cache| Showing::gather(shown?, time, cache, deinterlace))
+        });
         let mut first = pictures.next()??;
         first.partners = pictures.collect();
         Some(first)

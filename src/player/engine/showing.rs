@@ -3,8 +3,9 @@
 use crate::base::Result;
 use crate::decode::Cache;
 use crate::frame::Frame;
+use crate::media::time::Time;
 use crate::player::playback::Shown;
-use crate::process::deinterlace::{Deinterlace, Deinterlacer, Field};
+use crate::process::deinterlace::{Deinterlace, Deinterlacer, Field, NEIGHBOURS};
 use crate::source::DecoderKind;
 use crate::sys::cuda::Stream;
 
@@ -13,6 +14,7 @@ const MOST_UPCOMING: usize = 15;
 #[derive(Clone)]
 pub struct Showing {
     pub number: usize,
+    pub time: Time,
     /// The frame is as the source gave it, with both fields.
     pub frame: Frame,
     pub decoder: DecoderKind,
@@ -21,14 +23,14 @@ pub struct Showing {
     /// For each further input, the picture that goes with this one, if it has one.
     pub(super) partners: Vec<Option<Showing>>,
     /// The frames before and after, as far as the deinterlacer needs them and they have been decoded.
-    neighbours: [Option<Frame>; 2],
+    neighbours: [Option<Frame>; 3],
     /// These decoded frames will be shown next, without deinterlacing.
     pub upcoming: Vec<Frame>,
 }
 
 impl Showing {
     /// Returns `None` unless the frame is in the cache.
-    pub(super) fn gather(shown: Shown, cache: &Cache, deinterlace: Deinterlace) -> Option<Self> {
+    pub(super) fn gather(shown: Shown, time: Time, cache: &Cache, deinterlace: Deinterlace) -> Option<Self> {
         let (number, decoded) = (shown.frame, cache.get(shown.frame)?);
         let field = deinterlace.applies_to(&decoded.frame).then_some(if shown.is_late_half {
             Field::Second
@@ -36,9 +38,10 @@ impl Showing {
             Field::First
         });
         let neighbours =
-            [-1, 1].map(|step| Some(field.and(cache.get(number.checked_add_signed(step)?))?.frame.clone()));
+            NEIGHBOURS.map(|step| Some(field.and(cache.get(number.checked_add_signed(step)?))?.frame.clone()));
         Some(Self {
             number,
+            time,
             frame: decoded.frame.clone(),
             decoder: decoded.decoder,
             field,
@@ -82,7 +85,6 @@ impl Showing {
     /// Returns the picture to convert: the frame itself, or one of its fields deinterlaced.
     pub fn picture(&self, deinterlacer: &mut Deinterlacer, stream: Option<&Stream>) -> Result<Frame> {
         let Some(field) = self.field else { return Ok(self.frame.clone()) };
-        let [previous, next] = self.neighbours.each_ref().map(Option::as_ref);
-        deinterlacer.field(stream.filter(|_| self.frame.is_on_device()), previous, &self.frame, next, field)
+        deinterlacer.field(stream.filter(|_| self.frame.is_on_device()), &self.frame, &self.neighbours, field)
     }
 }

@@ -267,7 +267,7 @@ impl Player {
         match (self.loop_marks, self.is_backward()) {
             ([Some(first), Some(last)], false) if frame <= last => (start..=last, Some(first)),
             ([Some(first), Some(last)], true) if frame >= first => (first.max(start)..=end, Some(last)),
-            (_, is_backward) => (start..=end, self.loops_file.then_some(if is_backward { end } else { start })),
+            (_, is_backward) => (start..=end, self.loops_file.then_some(if is_backward { end } else { 0 })),
         }
     }
 
@@ -287,7 +287,7 @@ impl Player {
         } else if self.goal.is_some() && self.stepping.is_none() {
             // Nothing may compete with the frame that someone is waiting for.
             let margin = usize::from(capacity.needs_neighbours);
-            builder.ahead(frame.saturating_sub(margin)..frame + 1 + margin);
+            builder.ahead(frame.saturating_sub(margin)..frame + 1 + 2 * margin);
         } else if self.is_paused {
             builder.ahead(frame..frame + 1 + AHEAD.min(capacity.frames / 2));
             builder.just_behind(frame);

@@ -1,12 +1,10 @@
 //! The amplified difference of two textures. OpenGL computes it at full size, so that downscaling hides no difference.
 
-use glium::index::{NoIndices, PrimitiveType};
 use glium::uniforms::{MagnifySamplerFilter, MinifySamplerFilter, SamplerWrapFunction};
-use glium::vertex::EmptyVertexAttributes;
-use glium::{DrawParameters, Program, Surface, Texture2d, uniform};
+use glium::{Blend, Program, Texture2d, uniform};
 
-use super::quad::compile;
-use super::{Framing, plain_texture, refused};
+use super::quad::{compile, fill};
+use super::{Framing, Rect, plain_texture};
 use crate::base::Result;
 use crate::media::format::Size;
 use crate::sys::gl::Gl;
@@ -52,9 +50,7 @@ impl Difference {
             origin: origin.map(|place| place as f32),
             gain: f32::from(gain),
         };
-        let (corners, order) = (EmptyVertexAttributes { len: 4 }, NoIndices(PrimitiveType::TriangleStrip));
-        let parameters = DrawParameters { dithering: false, ..DrawParameters::default() };
-        let drawn = self.texture.as_surface().draw(corners, order, &self.program, &uniforms, &parameters);
-        drawn.map_err(refused("draw the difference"))
+        let whole = Rect::of_size(self.texture.width(), self.texture.height());
+        fill(&mut self.texture.as_surface(), whole, &self.program, &uniforms, Blend::default())
     }
 }

@@ -1,15 +1,21 @@
 //! From a frame to the screen: into a pixel buffer, from there into a texture, and onto a quad.
 
+mod aspect;
 mod difference;
 mod framing;
 mod pixel_buffer;
 mod quad;
+mod resampling;
+mod sprites;
 mod texture;
 mod viewport;
 
+pub use aspect::AspectOverride;
 pub use difference::Difference;
 pub use framing::{Framing, Rect, Shape};
 pub use quad::Quad;
+pub use resampling::{Look, Scaling};
+pub use sprites::{Sprite, SpriteLayer};
 pub use texture::{Route, VideoTexture};
 pub use viewport::Viewport;
 

@@ -25,6 +25,11 @@ impl Viewport {
         self.0.is_none()
     }
 
+    /// Whether the user has made a picture pixel larger than one of the target.
+    pub fn is_zoomed_in(self) -> bool {
+        self.0.is_some_and(|zoom| zoom.scale > 1.0)
+    }
+
     /// Returns the number of target pixels along the shorter side of a picture pixel.
     pub fn scale(self, shape: Shape, area: Rect) -> f64 {
         self.0.map_or_else(|| shape.fitting_scale(area), |zoom| zoom.scale)

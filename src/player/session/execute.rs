@@ -10,12 +10,13 @@ use crate::media::time::Time;
 use crate::output::{Inputs, free_name};
 use crate::player::compare::{Against, Mode};
 use crate::player::playback::{Goal, Input};
+use crate::player::playlist::Playlist;
+use crate::player::render::Rect;
 use crate::player::screenshot::{draw_what_is_shown, save_texture};
 use crate::player::{Change, Command, CompareCommand, Reply, Screen};
 use crate::process::convert::View;
 use crate::process::deinterlace::Deinterlace;
 use crate::source::SourceOptions;
-use crate::sys::ffmpeg::{Track, TrackKind};
 
 const SPEED_STEPS: [f64; 13] = [0.0625, 0.125, 0.25, 0.5, 0.75, 1.0, 1.25, 1.5, 2.0, 3.0, 4.0, 8.0, 16.0];
 const VOLUME_STEP: f64 = 5.0;
@@ -43,6 +44,11 @@ impl Session {
                 self.handle(Input::SetPaused(false));
                 Some("Playing".into())
             }
+            // A frame's number must be exact, and so waits for the scan.
+            Command::Seek(goal @ Goal::Frame(_)) if goal != Goal::LAST && self.engine.source().is_excerpt() => {
+                self.use_whole_file(Some(goal));
+                self.move_playhead(Input::Seek(goal))
+            }
             Command::Seek(goal) => self.move_playhead(Input::Seek(goal)),
             Command::SeekBy(seconds) => self.move_playhead(Input::SeekBy(Time::from_seconds(seconds).nanos())),
             Command::Step(frames) => self.move_playhead(Input::Step(frames)),
@@ -58,7 +64,22 @@ impl Session {
             Command::Volume(Change::Next) => self.set_volume(self.settings.volume + VOLUME_STEP, false),
             Command::Volume(Change::Previous) => self.set_volume(self.settings.volume - VOLUME_STEP, false),
             Command::Mute(change) => self.set_volume(self.settings.volume, change.switch(self.settings.is_muted)),
-            Command::NextAudioTrack => self.next_audio_track(),
+            Command::AudioTrack(change) => self.change_audio_track(change)?,
+            Command::AudioDelay(change) => self.change_audio_delay(change),
+            Command::Subtitles(change) => self.change_subtitles(change)?,
+            Command::AddSubtitles(file) => self.add_subtitles(file)?,
+            Command::SubtitleDelay(change) => self.change_subtitle_delay(change),
+            Command::Chapter(change) => self.go_to_chapter(change)?,
+            Command::Aspect(change) => {
+                self.settings.aspect =
+                    if let Change::To(aspect) = change { aspect } else { self.settings.aspect.next() };
+                self.needs_loading = true;
+                Some(format!("Aspect: {}", self.settings.aspect))
+            }
+            Command::Scaling(change) => {
+                self.settings.scaling = change.cycle(self.settings.scaling);
+                Some(format!("Scaling: {}", self.settings.scaling))
+            }
             Command::NextVideoStream => self.next_video_stream()?,
             Command::NextDeinterlaceMode => {
                 self.settings.deinterlace = match self.settings.deinterlace {
@@ -108,7 +129,7 @@ impl Session {
                 None
             }
             Command::Compare(command) => self.change_comparison(command),
-            Command::Open(files) => self.open(files).map(|()| None)?,
+            Command::Open(files) => self.open(files)?,
             Command::Append(file) => {
                 refuse_pipe(&file)?;
                 self.playlist.append(file)?;
@@ -120,11 +141,28 @@ impl Session {
                 self.begin_file(&source);
                 None
             }
-            Command::PlayFile(Change::Next) => (!self.step_file(true)).then(|| "There is no next file".into()),
-            Command::PlayFile(Change::Previous) => (!self.step_file(false)).then(|| "There is no previous file".into()),
-            Command::SaveFrame(path) => {
-                let panes = self.snapshot().panes(screen, screen.area);
-                self.save("frame", path, &draw_what_is_shown(panes, self.settings.viewport)?)?
+            Command::PlayFile(step) => {
+                let is_forward = step == Change::Next;
+                if !self.step_file(is_forward, Playlist::step) {
+                    return Err(Error::Invalid(no_file(is_forward)));
+                }
+                None
+            }
+            Command::PlayNeighbour { is_forward } => {
+                (!self.step_file(is_forward, Playlist::step_to_neighbour)).then(|| no_file(is_forward))
+            }
+            Command::SaveFrame { path, with_subtitles } => {
+                let (snapshot, look) = (self.snapshot(), self.settings.scaling.look(false));
+                let drawn = draw_what_is_shown(snapshot.panes(screen, screen.area), self.settings.viewport, look)?;
+                if with_subtitles {
+                    let whole = Rect::of_size(drawn.width(), drawn.height());
+                    snapshot.draw_subtitles(screen, &mut drawn.as_surface(), whole, f64::INFINITY)?;
+                }
+                self.save("frame", path, &drawn)?
+            }
+            Command::QuitAndRemember => {
+                self.remember_place()?;
+                self.execute(Command::Quit, screen)?
             }
             Command::Quit => {
                 self.note_end(EndReason::Quit);
@@ -178,46 +216,18 @@ impl Session {
 
     fn move_playhead(&mut self, input: Input) -> Reply {
         self.handle(input);
-        Some(match self.engine.playhead() {
-            Some(frame) => format!("Frame {frame}  {}", self.engine.source().timeline().time_of(frame)),
-            None => "Waiting for the index to get there".into(),
-        })
+        self.choose_part_of_file(Instant::now());
+        let (playhead, timeline) = (self.engine.playhead(), self.engine.source().timeline());
+        let about = if timeline.has_estimated_numbers() { "~" } else { "" };
+        // While the scan is waited for, the bar says so.
+        playhead.map(|frame| format!("Frame {about}{frame}  {}", timeline.time_of(frame)))
     }
 
-    fn set_volume(&mut self, volume: f64, is_muted: bool) -> Reply {
+    pub(super) fn set_volume(&mut self, volume: f64, is_muted: bool) -> Reply {
         self.settings.volume = volume.clamp(0.0, 100.0);
         self.settings.is_muted = is_muted;
         self.apply_volume();
         Some(if is_muted { "Muted".into() } else { format!("Volume {:.0}%", self.settings.volume) })
-    }
-
-    /// The track of this kind after `current`, wrapping round. It is `None` if there is no other.
-    fn track_after(&self, kind: TrackKind, current: Option<usize>) -> Option<Track> {
-        let tracks = || self.engine.source().tracks().iter().filter(|track| track.kind == kind);
-        let next = tracks().find(|track| Some(track.index) > current).or(tracks().next());
-        next.filter(|track| Some(track.index) != current).cloned()
-    }
-
-    fn next_audio_track(&mut self) -> Reply {
-        let current = self.engine.sound().and_then(|sound| sound.track());
-        let next = self.track_after(TrackKind::Audio, current).filter(|_| current.is_some());
-        let Some((track, sound)) = next.zip(self.engine.sound()) else {
-            return Some("There is no other audio track".into());
-        };
-        sound.select(track.index);
-        // Setting the speed starts a new segment, and with it the new track.
-        self.handle(Input::SetSpeed(self.engine.player().speed()));
-        Some(format!("Stream {}: {track}", track.index))
-    }
-
-    fn next_video_stream(&mut self) -> Result<Reply> {
-        let source = self.engine.source();
-        let Some(track) = self.track_after(TrackKind::Video, source.track().map(|track| track.index)) else {
-            return Ok(Some("There is no other video stream".into()));
-        };
-        let time = self.engine.player().position(Instant::now(), &source.timeline());
-        self.reopen(SourceOptions { stream: Some(track.index), ..self.settings.source.clone() }, Goal::Time(time))?;
-        Ok(Some(format!("Stream {}: {track}", track.index)))
     }
 
     /// The new B is shown in the layout that the last one had.
@@ -282,4 +292,8 @@ impl Session {
 
 fn on_or_off(is_on: bool) -> &'static str {
     if is_on { "on" } else { "off" }
+}
+
+fn no_file(is_forward: bool) -> String {
+    format!("There is no {} file", if is_forward { "next" } else { "previous" })
 }

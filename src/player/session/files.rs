@@ -5,13 +5,17 @@ use std::path::{Path, PathBuf};
 use super::{EndReason, Note, PlayerEvent, Session};
 use crate::base::{Error, Result};
 use crate::live;
+use crate::player::Reply;
 use crate::player::compare::{Against, Comparison};
 use crate::player::engine::Engine;
 use crate::player::playback::{Goal, Input, Player};
 use crate::player::playlist::Playlist;
 use crate::player::render::Viewport;
+use crate::player::subtitles::{SubtitleChoice, SubtitleOptions, is_subtitle_file};
 use crate::source::{Source, SourceOptions};
 use crate::sys::files::is_named_pipe;
+
+type PlaylistStep = fn(&mut Playlist, bool, &SourceOptions, &mut dyn FnMut(Error)) -> Result<Option<Source>>;
 
 impl Session {
     pub(super) fn note_skipped(&mut self, errors: Vec<Error>) {
@@ -27,7 +31,25 @@ impl Session {
             self.engine.open_sound(audio_track);
             self.apply_volume();
         }
+        self.engine.delay_sound(self.settings.audio_delay);
         self.mention_doubts(&self.engine.source().clone());
+        let (chapters, warning) = self.engine.source().whole().chapters();
+        self.chapters = chapters;
+        if let Some(warning) = warning {
+            self.warn_once(warning);
+        }
+    }
+
+    /// Call it once for each file that begins.
+    pub(super) fn prepare_file(&mut self) {
+        let has_given_subtitles = !self.options.subtitles.files.is_empty();
+        self.open_subtitles();
+        if let Err(error) = self.resume() {
+            self.warn(format!("not resumed: {error}"));
+        }
+        if !has_given_subtitles {
+            self.resume_subtitles();
+        }
     }
 
     /// Tells what was guessed about a raw file, and what is odd about it.
@@ -43,6 +65,7 @@ impl Session {
         let loops_file = old.loops_file();
         let player = Player::new(start, old.speed(), is_paused, self.options.is_untimed || source.is_live());
         self.statistics.carry_over(old);
+        self.sought = None;
         // What had to be shed for the last file says nothing about this one.
         self.device.stop_shedding();
         let old = std::mem::replace(&mut self.engine, Engine::new(source, player, &self.device, self.wake.clone()));
@@ -54,10 +77,11 @@ impl Session {
         self.restart_decoding();
     }
 
-    /// Plays another reading of the same file. The audio track that was picked stays.
+    /// Plays another reading of the same file. The tracks that were picked stay.
     pub(super) fn replace_source(&mut self, source: &Source, start: Goal) {
         let audio_track = self.engine.sound().and_then(|sound| sound.track()).or(self.options.audio_track);
         self.switch_to(source, start, self.engine.player().is_paused(), audio_track);
+        self.show_subtitles(self.subtitles.selected());
     }
 
     /// Reads the present file anew with `options`, from `start`.
@@ -79,28 +103,39 @@ impl Session {
         let player = self.engine.player();
         let start = if player.speed() < 0.0 { Goal::LAST } else { Goal::Frame(0) };
         self.settings.source = SourceOptions { color: self.settings.source.color, ..self.options.source.clone() };
-        self.switch_to(source, start, player.is_paused() && !player.has_ended(), self.options.audio_track);
+        let is_paused = player.is_paused() && !player.has_ended();
+        // What was set right for one file is wrong for the next.
+        self.settings.audio_delay = self.options.audio_delay;
+        self.settings.subtitle_delay = self.options.subtitle_delay;
+        self.switch_to(source, start, is_paused, self.options.audio_track);
         self.events.push(PlayerEvent::FileLoaded);
         match self.playlist.len() {
             1 => self.say(source.name()),
             len => self.say(format!("{} ({} of {len})", source.name(), self.playlist.position() + 1)),
         }
+        self.prepare_file();
     }
 
     /// Goes to the next or the previous file, and says whether there was one that opens.
-    pub(super) fn step_file(&mut self, is_forward: bool) -> bool {
+    pub(super) fn step_file(&mut self, is_forward: bool, step: PlaylistStep) -> bool {
         let mut skipped = Vec::new();
-        let source = self.playlist.step(is_forward, &self.options.source, |error| skipped.push(error));
+        let source = step(&mut self.playlist, is_forward, &self.options.source, &mut |error| skipped.push(error));
         let source = source.map_err(|error| skipped.push(error)).ok().flatten();
         self.note_skipped(skipped);
         source.map(|source| self.begin_file(&source)).is_some()
     }
 
     /// Replaces the playlist. What the command line said about its own files no longer holds.
-    pub(super) fn open(&mut self, files: Vec<PathBuf>) -> Result<()> {
+    pub(super) fn open(&mut self, files: Vec<PathBuf>) -> Result<Reply> {
         files.iter().try_for_each(|file| refuse_pipe(file))?;
+        let (subtitles, files): (Vec<_>, Vec<_>) = files.into_iter().partition(|file| is_subtitle_file(file));
+        if files.is_empty() {
+            return subtitles.into_iter().try_fold(None, |_, file| self.add_subtitles(file));
+        }
         let mut skipped = Vec::new();
-        let opened = Playlist::open(files, self.options.loops, &SourceOptions::default(), |error| skipped.push(error));
+        let first_of = |files: &[_]| self.options.resumes.then(|| self.places.latest_of(files)).flatten();
+        let opened =
+            Playlist::open(files, self.options.loops, &SourceOptions::default(), first_of, |error| skipped.push(error));
         for error in skipped {
             self.warn(error);
         }
@@ -110,12 +145,16 @@ impl Session {
         self.options.audio_track = None;
         self.settings.source = SourceOptions::default();
         self.settings.viewport = Viewport::default();
+        self.options.subtitles =
+            SubtitleOptions { files: subtitles, choice: SubtitleChoice::Auto, ..self.options.subtitles };
         self.begin_file(&source);
-        Ok(())
+        Ok(None)
     }
 
     /// Opens B and plays against it from here on, in place of any earlier B.
     pub(super) fn compare_with(&mut self, against: Against) -> Result<()> {
+        self.use_whole_file(None);
+        self.engine.source().limit_scan(None);
         let comparison = Comparison::open(against, &self.engine, &self.settings.source, self.options.rotates)?;
         self.mention_doubts(&comparison.source);
         self.comparison = Some(comparison);

@@ -1,10 +1,14 @@
 //! One run of the player over its playlist, the same in a window and offscreen.
 
+mod chapters;
 mod color;
+mod excerpts;
 mod execute;
 mod files;
 mod reload;
+mod resume;
 mod snapshot;
+mod tracks;
 
 use std::collections::HashSet;
 use std::fmt::Display;
@@ -13,24 +17,29 @@ use std::time::{Duration, Instant};
 pub use color::tone_mapping_effect;
 use reload::Reloader;
 pub use snapshot::Snapshot;
+pub use tracks::LONGEST_DELAY;
 
 use super::PlayOptions;
 use super::compare::Comparison;
 use super::engine::{Engine, Showing, Tick};
 use super::monitor::{Coverage, Monitor, Traces};
+use super::places::{Place, Places};
 use super::playback::{Input, Player};
 use super::playlist::Playlist;
-use super::render::Viewport;
+use super::render::{AspectOverride, Scaling, Viewport};
 use super::screen::Screen;
 use super::startup::Startup;
 use super::statistics::{FramePath, Statistics, Summary};
+use super::subtitles::Subtitles;
 use crate::analysis::pairing::Turning;
 use crate::base::{Error, OwnedThread, Result};
 use crate::decode::{Device, FrameReader, Wake};
 use crate::live;
+use crate::media::time::Time;
 use crate::process::convert::{Converter, View};
 use crate::process::deinterlace::Deinterlace;
 use crate::source::{DecoderKind, SourceOptions};
+use crate::sys::ffmpeg::Chapter;
 
 /// Something that the user should be told.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -61,6 +70,11 @@ pub struct Settings {
     pub deinterlace: Deinterlace,
     pub view: View,
     pub viewport: Viewport,
+    pub scaling: Scaling,
+    pub aspect: AspectOverride,
+    /// These are in seconds.
+    pub audio_delay: f64,
+    pub subtitle_delay: f64,
     pub shows_scopes: bool,
     /// The volume runs from 0 to 100.
     pub volume: f64,
@@ -72,6 +86,13 @@ pub struct Session {
     settings: Settings,
     engine: Engine,
     playlist: Playlist,
+    subtitles: Subtitles,
+    chapters: Vec<Chapter>,
+    places: Places,
+    /// The present file began at this place.
+    resumed: Option<Place>,
+    /// The pending seek has already been taken to the part of the file that has this time.
+    sought: Option<Time>,
     comparison: Option<Comparison>,
     monitor: Monitor,
     statistics: Statistics,
@@ -91,6 +112,7 @@ pub struct Session {
     needs_loading: bool,
     /// The file has ended, and none follows it.
     is_over: bool,
+    has_news: bool,
     has_quit: bool,
 }
 
@@ -102,8 +124,12 @@ impl Session {
         let begun = (!is_live).then(|| Startup::begin(options.choices, wake.clone())).transpose()?;
         options.source.partner = options.against.as_ref().map(|against| against.path.clone());
         let mut skipped = Vec::new();
+        let places = Places::of_user();
+        let first_of = |files: &[_]| options.resumes.then(|| places.latest_of(files)).flatten();
         let (playlist, source) =
-            Playlist::open(options.files.clone(), options.loops, &options.source, |error| skipped.push(error))?;
+            Playlist::open(options.files.clone(), options.loops, &options.source, first_of, |error| {
+                skipped.push(error)
+            })?;
         log::debug!("the file is open");
         options.choices.gpu = options.choices.gpu.or(source.gpu());
         let (device, startup) = begun.map_or_else(|| Startup::begin(options.choices, wake.clone()), Ok)?;
@@ -114,12 +140,21 @@ impl Session {
                 deinterlace: options.deinterlace,
                 view: View::Normal,
                 viewport: Viewport::default(),
+                scaling: options.scaling,
+                aspect: options.aspect,
+                audio_delay: options.audio_delay,
+                subtitle_delay: options.subtitle_delay,
                 shows_scopes: options.shows_scopes,
                 volume: options.volume.into(),
                 is_muted: options.is_muted,
             },
             engine: Engine::new(&source, player, &device, wake.clone()),
             playlist,
+            subtitles: Subtitles::default(),
+            chapters: Vec::new(),
+            places,
+            resumed: None,
+            sought: None,
             comparison: None,
             monitor: Monitor::new(wake.clone()),
             statistics: Statistics::new(options.launched),
@@ -134,11 +169,13 @@ impl Session {
             warned: HashSet::new(),
             needs_loading: false,
             is_over: false,
+            has_news: false,
             has_quit: false,
             options,
         };
         session.note_skipped(skipped);
         session.prepare_engine(session.options.loops && session.playlist.len() == 1, session.options.audio_track);
+        session.prepare_file();
         if let Some(against) = session.options.against.clone() {
             session.compare_with(against)?;
         }
@@ -165,9 +202,9 @@ impl Session {
         self.monitor.traces.take()
     }
 
-    /// Whether there are new scores or findings to draw since this was last asked.
-    pub fn take_comparison_news(&mut self) -> bool {
-        self.comparison.as_mut().is_some_and(Comparison::take_news)
+    /// Whether there are new subtitles, scores or findings to draw since this was last asked.
+    pub fn take_news(&mut self) -> bool {
+        std::mem::take(&mut self.has_news) | self.comparison.as_mut().is_some_and(Comparison::take_news)
     }
 
     fn say(&mut self, text: impl ToString) {
@@ -251,6 +288,7 @@ impl Session {
     }
 
     fn tick(&mut self, now: Instant) -> Result<Tick> {
+        self.choose_part_of_file(now);
         let player = self.engine.player();
         let (was_seeking, had_ended) = (player.goal().is_some(), player.has_ended());
         let tick = self.engine.tick(now, self.settings.deinterlace, self.startup.is_some())?;
@@ -259,7 +297,9 @@ impl Session {
         }
         if !had_ended && self.engine.player().has_ended() {
             self.events.push(PlayerEvent::FileEnded(EndReason::PlayedToEnd));
+            self.forget_place();
         }
+        self.pace_scans();
         Ok(tick)
     }
 
@@ -276,7 +316,7 @@ impl Session {
             return Ok(Tick::default());
         }
         if self.engine.player().has_ended() && self.playlist.len() > 1 && !self.is_over {
-            self.is_over = !self.step_file(self.engine.player().speed() > 0.0);
+            self.is_over = !self.step_file(self.engine.player().speed() > 0.0, Playlist::step);
         }
         let mut tick = self.tick(now)?;
         if let Some(note) = self.engine.sound().and_then(|sound| sound.take_note()) {
@@ -292,6 +332,7 @@ impl Session {
             self.load(screen, &showing)?;
             self.note_loaded(screen, &showing);
         }
+        self.follow_subtitles();
         self.follow_comparison();
         self.measure()?;
         Ok(tick)
@@ -329,14 +370,16 @@ impl Session {
         let turning = self.comparison.as_ref().map_or(alone, Comparison::turning);
         let of_partner = showing.partner().map(|partner| partner.frame.info.orientation).unwrap_or_default();
         let [own, of_partner] = turning.orientations([showing.frame.info.orientation, of_partner]);
-        let Settings { source, view, .. } = &self.settings;
-        screen.load(&mut self.converter, showing, &source.color, *view, own)?;
+        let (Settings { source, view, aspect, .. }, may_dither) = (&self.settings, self.options.is_interactive);
+        screen.aspect = *aspect;
+        screen.load(&mut self.converter, showing, &source.color, *view, own, may_dither)?;
         let Some((Comparison { against, .. }, partner)) = self.comparison.as_ref().zip(showing.partner()) else {
             screen.unload_second();
             return Ok(());
         };
-        let second = screen.second_mut(self.options.route)?;
-        second.load(&mut self.converter, partner, &against.source.color, *view, of_partner)?;
+        let second = screen.second_mut(self.options.route);
+        second.aspect = *aspect;
+        second.load(&mut self.converter, partner, &against.source.color, *view, of_partner, may_dither)?;
         screen.show_difference(against.layout.difference_gain())
     }
 
@@ -383,6 +426,7 @@ impl Session {
         self.note_traffic();
         self.monitor.finish().ok();
         self.statistics.summary.skipped_calls = self.engine.source().skipped_calls();
+        self.statistics.summary.last_frame_is_estimate = self.engine.source().timeline().has_estimated_numbers();
         self.statistics.summary.frames_measured = self.monitor.count;
         self.statistics.summary.frames_scored = self.comparison.as_ref().map(Comparison::finish);
         std::mem::forget((self.engine.into_readers(), self.disposals));

@@ -115,7 +115,7 @@ impl Reloader {
             comparison.source = b.clone();
             session.mention_doubts(&b);
         }
-        let old = session.engine.source().clone();
+        let old = session.engine.source().whole().clone();
         let length = old.timeline().len();
         if let Some(frame) = session.engine.playhead().filter(|frame| frame + 1 < length || self.kept_frame < length) {
             self.kept_frame = frame;

@@ -1,15 +1,21 @@
 //! A session as panels and remote clients see it.
 
+use glium::Surface;
+
 use super::{Session, Settings};
+use crate::base::Result;
 use crate::media::color::Color;
 use crate::player::compare::Comparison;
 use crate::player::engine::Engine;
 use crate::player::monitor::Measurement;
 use crate::player::playlist::Playlist;
-use crate::player::render::Rect;
+use crate::player::render::{Rect, Viewport};
 use crate::player::statistics::Statistics;
+use crate::player::subtitles::Subtitles;
 use crate::player::{Pane, PlayOptions, Screen};
 use crate::process::convert::Converter;
+use crate::sys::ass::Page;
+use crate::sys::ffmpeg::Chapter;
 
 /// Nothing can be changed through it.
 #[derive(Clone, Copy)]
@@ -18,6 +24,8 @@ pub struct Snapshot<'a> {
     pub settings: &'a Settings,
     pub engine: &'a Engine,
     pub playlist: &'a Playlist,
+    pub subtitles: &'a Subtitles,
+    pub chapters: &'a [Chapter],
     pub comparison: Option<&'a Comparison>,
     pub measurement: Option<&'a Measurement>,
     pub statistics: &'a Statistics,
@@ -39,12 +47,16 @@ impl Session {
             settings: &self.settings,
             engine: &self.engine,
             playlist: &self.playlist,
+            subtitles: &self.subtitles,
+            chapters: &self.chapters,
             comparison: self.comparison.as_ref(),
             measurement: self.monitor.latest.as_ref(),
             statistics: &self.statistics,
             converter: &self.converter,
             has_finished: player.has_ended() && (self.is_over || self.playlist.len() == 1),
-            is_settled: is_loaded && !self.engine.awaits_neighbours(),
+            is_settled: is_loaded
+                && !self.engine.awaits_neighbours()
+                && (!player.is_paused() || self.subtitles.is_ready()),
             has_quit: self.has_quit,
         }
     }
@@ -59,6 +71,31 @@ impl Snapshot<'_> {
     /// How the frame on screen is read.
     pub fn color(&self) -> Option<Color> {
         self.engine.showing().map(|showing| showing.frame.color(&self.settings.source.color))
+    }
+
+    /// The chapter that the playhead is in.
+    pub fn chapter(&self) -> Option<usize> {
+        let position = self.engine.position();
+        self.chapters.partition_point(|chapter| chapter.time <= position).checked_sub(1)
+    }
+
+    /// Draws them where the picture is when it is fitted to `area`, so that zooming leaves them readable. The rows from
+    /// `first_covered_row` on are hidden.
+    pub fn draw_subtitles(
+        &self,
+        screen: &Screen,
+        target: &mut impl Surface,
+        area: Rect,
+        first_covered_row: f64,
+    ) -> Result<()> {
+        let Some(shape) = screen.shape() else { return Ok(()) };
+        let (over, stored) = (Viewport::default().framing(shape, area).rect, shape.orientation.shown_size(shape.size));
+        let page = Page {
+            sides: over.sides.map(|side| side as u32),
+            stored_sides: [stored.width(), stored.height()],
+            covered_rows: (over.far_corner()[1] - first_covered_row).clamp(0.0, over.sides[1]) as u32,
+        };
+        self.subtitles.sprites(page).map_or(Ok(()), |sprites| screen.draw_sprites(target, &sprites, over))
     }
 
     /// The pictures of `screen` in their parts of `area`.

@@ -24,6 +24,7 @@ pub struct Conversion {
     pub(super) color: Color,
     pub(super) output: RgbFormat,
     pub(super) view: View,
+    pub(super) keeps_fractions: bool,
     pub(super) across: Axis,
     pub(super) down: Axis,
     /// These codes stand for zero in each component. Subtracting them first keeps greys exactly grey.
@@ -52,6 +53,7 @@ impl Conversion {
             color: *color,
             output,
             view: View::Normal,
+            keeps_fractions: false,
             across,
             down,
             zero: zero.map(|code| code as f32),
@@ -71,6 +73,18 @@ impl Conversion {
         let [across, down] =
             self.axes(if view == View::OutOfRange { ChromaFilter::Nearest } else { self.color.chroma });
         Self { view, across, down, ..self }
+    }
+
+    /// Where RGBA would lose bits of the picture, puts them in its alpha byte: three digits to base 5, red's the lowest,
+    /// each from `fraction_digit`. The screen then gets over 10 bits from the buffers and texture that 8 take, and R, G
+    /// and B are still the bytes that `convert` writes.
+    pub fn with_fractions(self) -> Self {
+        let has_more_bits = self.format.depth() > 8 || self.tone.is_some();
+        Self { keeps_fractions: has_more_bits && self.output == RgbFormat::Rgba && self.view == View::Normal, ..self }
+    }
+
+    pub fn keeps_fractions(&self) -> bool {
+        self.keeps_fractions
     }
 
     /// Returns the `f64` reference that the normal view approximates.

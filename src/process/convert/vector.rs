@@ -36,6 +36,14 @@ pub fn quantize(value: f32, max_code: f32) -> u32 {
     value.mul_add(max_code, INTEGER_BIAS).to_bits()
 }
 
+/// What rounding a value in 0..1 to 8 bits leaves over, in fifths of a code, plus 2. It runs from 0 to 4.
+#[inline(always)]
+pub fn fraction_digit(value: f32) -> u32 {
+    let remainder = value.mul_add(255.0, INTEGER_BIAS - value.mul_add(255.0, INTEGER_BIAS));
+    // The 8 keeps the sum above the bias, below which floats are no longer whole.
+    remainder.mul_add(5.0, INTEGER_BIAS + 8.0 + 2.0).to_bits() & 7
+}
+
 /// The number of pixels in a block. A stage that does one operation on a whole block can be vectorised, whereas one
 /// pixel's whole path through tables and branches cannot.
 pub const LANES: usize = 64;

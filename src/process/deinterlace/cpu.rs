@@ -4,19 +4,20 @@ use std::convert::Infallible;
 
 use rayon::prelude::*;
 
-use super::plan::Plan;
-use crate::base::{Error, Pool, Result};
+use super::plan::{Partner, Plan, row_within};
+use crate::base::{Pool, Result};
 use crate::frame::{Frame, HostView};
 use crate::media::format::{Layout, Word};
 
 /// A task takes at least this many rows, so that it is worth handing to another thread.
 const ROWS_PER_TASK: usize = 32;
+/// Adding this to a float leaves the nearest integer in its low bits.
+const INTEGER_BIAS: f32 = 8_388_608.0;
 
-pub fn run(plan: &Plan<'_>, buffers: &Pool<Vec<u8>>) -> Result<Frame> {
-    let [Some(previous), Some(current), Some(next)] = plan.frames.map(Frame::host) else {
-        return Err(Error::Internal("a frame in GPU memory was given to the CPU".into()));
-    };
-    let fields = plan.by_field([&previous, &current, &next]);
+/// With a `partner`, the missing rows are that field's.
+pub fn run(plan: &Plan<'_>, partner: Option<Partner>, buffers: &Pool<Vec<u8>>) -> Result<Frame> {
+    let frames = plan.host_views()?;
+    let fields @ [_, before, current, after, _] = plan.by_field(frames.each_ref());
     let layout = Layout::tight(current.format(), current.size());
     let Ok(mut bytes) = buffers.take(layout.frame_bytes(), || Ok::<_, Infallible>(vec![0; layout.frame_bytes()]));
     let arch = pulp::Arch::new();
@@ -24,8 +25,14 @@ pub fn run(plan: &Plan<'_>, buffers: &Pool<Vec<u8>>) -> Result<Frame> {
         let rows = bytes[layout.plane(plane)].par_chunks_exact_mut(pitch);
         let height = rows.len();
         rows.enumerate().with_min_len(ROWS_PER_TASK).for_each(|(y, output)| {
-            output.copy_from_slice(current.row(plane, y));
-            if y % 2 != plan.kept_parity && height > 1 {
+            let is_missing = y % 2 != plan.kept_parity && height > 1;
+            let source = match partner.filter(|_| is_missing) {
+                None => current,
+                Some(Partner::Before) => before,
+                Some(Partner::After) => after,
+            };
+            output.copy_from_slice(source.row(plane, y));
+            if is_missing && partner.is_none() {
                 arch.dispatch(MissingRow { plan, fields, plane, y, height, output });
             }
         });
@@ -64,15 +71,10 @@ impl pulp::WithSimd for MissingRow<'_> {
 }
 
 impl<'a> MissingRow<'a> {
-    /// Returns the words of the row `down` rows below this one. Past an edge, it takes the nearest row of the same
-    /// field.
+    /// Returns the words of the row `down` rows below this one.
     #[inline(always)]
     fn words<const BYTES: usize>(&self, view: &HostView<'a>, down: isize) -> &'a [[u8; BYTES]] {
-        let y = match self.y.checked_add_signed(down) {
-            None => (self.y + down.unsigned_abs()) % 2,
-            Some(y) if y < self.height => y,
-            Some(y) => self.height - 1 - (y + 1 - self.height) % 2,
-        };
+        let y = row_within(self.y, down, self.height);
         &view.row(self.plane, y).as_chunks().0[..self.output.len() / BYTES]
     }
 
@@ -82,38 +84,57 @@ impl<'a> MissingRow<'a> {
         let [previous, before, current, after, next] = self.fields;
         let row = |view, down| self.words::<BYTES>(view, down);
         let current = [row(current, -3), row(current, -1), row(current, 1), row(current, 3)];
-        let (previous, next) = ([row(previous, -1), row(previous, 1)], [row(next, -1), row(next, 1)]);
+        let previous = [row(previous, -3), row(previous, -1), row(previous, 1), row(previous, 3)];
+        let next = [row(next, -3), row(next, -1), row(next, 1), row(next, 3)];
         let before = [row(before, -2), row(before, 0), row(before, 2)];
         let after = [row(after, -2), row(after, 0), row(after, 2)];
-        let largest = (1 << depth) - 1;
-        let least_motion = self.plan.least_motion;
+        let (largest, noise) = ((1 << depth) - 1, 2 << (depth - 8));
+        let least_speed = if self.plan.is_alone { 4.0 } else { 0.0 };
 
         for (x, output) in self.output.as_chunks_mut::<BYTES>().0.iter_mut().enumerate() {
             let at = |row: &[[u8; BYTES]]| (load::<BYTES, IS_BIG_ENDIAN>(row[x]) >> shift) as i32 & largest;
             let both = |row: usize| at(before[row]) + at(after[row]);
+            let gap = |row: usize| (at(before[row]) - at(after[row])).abs();
+            let alike = |row: usize| at(previous[row]) + at(next[row]);
+            let change =
+                |row: usize| (at(previous[row]) - at(current[row])).abs() + (at(next[row]) - at(current[row])).abs();
+            let step = |row: usize| (at(current[row]) - at(current[row + 1])).abs();
 
-            let (above, below) = (at(current[1]), at(current[2]));
-            let (far_above, far_below) = (at(current[0]), at(current[3]));
-            let change = |rows: [&[[u8; BYTES]]; 2]| (at(rows[0]) - above).abs() + (at(rows[1]) - below).abs();
+            let motion = 2 * gap(1) + gap(0) + gap(2) + change(1) + change(2);
+            let contrast = 2 * (step(0) + step(1) + step(2)) + (both(1) - both(0)).abs() + (both(1) - both(2)).abs();
+            let speed = at_least((4 * motion) as f32 / (motion + contrast + noise) as f32, least_speed);
 
-            let contrast = 4 * ((far_above - above).abs() + (above - below).abs() + (below - far_below).abs());
-            let detail = clamp(2 * both(1) - both(0) - both(2), -contrast, contrast);
-            let guess = (17 * (above + below) - far_above - far_below + 3 * detail + 16) >> 5;
+            // Each of these is four times a difference of means.
+            let near = 2 * (at(current[1]) + at(current[2]));
+            let weave = (2 * both(1) - near) as f32;
+            let drift = (alike(1) + alike(2) - near) as f32;
+            let curve = (near - 2 * (at(current[0]) + at(current[3]))) as f32;
+            let detail = (2 * both(1) - both(0) - both(2)) as f32;
+            let aliasing = (alike(1) + alike(2) - alike(0) - alike(3)) as f32;
 
-            let largest_change = (at(before[1]) - at(after[1])).abs().max(change(previous)).max(change(next));
-            let motion = ((largest_change + 1) >> 1).max(least_motion);
-            let woven = (both(1) + 1) >> 1;
-            let sample = clamp(clamp(guess, woven - motion, woven + motion), 0, largest);
+            let still = weave - 0.34 * drift;
+            let slow = 0.6 * weave - 0.04 * drift - 0.02 * curve + 0.24 * detail - 0.06 * aliasing;
+            let brisk = 0.16 * curve + 0.11 * detail - 0.07 * aliasing;
+            let fast = 0.1 * curve - 0.04 * detail;
+            let blend = |from: f32, to: f32, start: f32| from + (to - from) * between(speed - start, 1.0);
+            let correction = blend(blend(blend(still, slow, 0.0), brisk, 1.0), fast, 2.0);
+            let value = between((near as f32 + correction) * 0.25, largest as f32);
+            let sample = (value + INTEGER_BIAS).to_bits() & largest as u32;
             let others = load::<BYTES, IS_BIG_ENDIAN>(*output) & !((largest as u32) << shift);
-            *output = store::<BYTES, IS_BIG_ENDIAN>(others | (sample as u32) << shift);
+            *output = store::<BYTES, IS_BIG_ENDIAN>(others | sample << shift);
         }
     }
 }
 
-/// Clamps without the assertion in `Ord::clamp`, which would stop a loop from being vectorised.
+/// Unlike `f32::max`, this is one instruction.
 #[inline(always)]
-fn clamp(value: i32, low: i32, high: i32) -> i32 {
-    value.max(low).min(high)
+fn at_least(value: f32, least: f32) -> f32 {
+    if value > least { value } else { least }
+}
+
+#[inline(always)]
+fn between(value: f32, most: f32) -> f32 {
+    at_least(if value < most { value } else { most }, 0.0)
 }
 
 #[inline(always)]

@@ -1,13 +1,14 @@
-//! Deinterlaces on the GPU with `kernels/deinterlace.cu`.
+//! Deinterlaces on the GPU with `kernels/deinterlace.cu`, and measures for field matching with `kernels/film.cu`.
 #![allow(unsafe_code)]
 
 use std::sync::Arc;
 
-use super::plan::Plan;
+use super::film::{CELL, Evidence, cells};
+use super::plan::{Partner, Plan};
 use crate::base::Result;
 use crate::frame::{DeviceFrames, DeviceView, Frame};
 use crate::media::format::Word;
-use crate::sys::cuda::{Context, Module, Stream};
+use crate::sys::cuda::{Context, DeviceBuffer, Module, Stream};
 
 /// A thread block covers this many words across and pairs of rows down.
 const BLOCK: [u32; 2] = [64, 4];
@@ -22,14 +23,30 @@ struct DeinterlaceParameters {
     words: u32,
     rows: u32,
     kept_parity: u32,
-    least_motion: i32,
+    least_speed: f32,
     shift: u32,
     depth: u32,
+    /// The place among `fields` of the one that has the missing rows, or 0 if they are interpolated.
+    partner: u32,
+}
+
+/// Mirrors `Parameters` in `kernels/film.cu`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct FilmParameters {
+    frames: [[u64; 2]; 4],
+    fields: [[u64; 2]; 5],
+    evidence: u64,
+    rows: u32,
+    kept_parity: u32,
+    shift: u32,
 }
 
 pub struct DeinterlaceKernels {
     context: Arc<Context>,
     module: Module,
+    film: Module,
+    evidence: DeviceBuffer,
     frames: DeviceFrames,
 }
 
@@ -37,43 +54,68 @@ impl DeinterlaceKernels {
     pub fn load(stream: &Stream) -> Result<Self> {
         let context = stream.context().clone();
         let module = Module::load(&context, include_str!("../../../kernels/deinterlace.ptx"))?;
-        Ok(Self { context, module, frames: DeviceFrames::default() })
+        let film = Module::load(&context, include_str!("../../../kernels/film.ptx"))?;
+        let evidence = DeviceBuffer::new(&context, size_of::<Evidence>())?;
+        Ok(Self { context, module, film, evidence, frames: DeviceFrames::default() })
     }
 
     pub fn can_run_on(&self, stream: &Stream) -> bool {
         self.context.raw() == stream.context().raw()
     }
 
-    pub fn run(&self, stream: &Stream, plan: &Plan<'_>) -> Result<Frame> {
-        let [previous, current, next] = plan.frames;
+    /// Waits for the sums.
+    pub fn measure(&self, stream: &Stream, plan: &Plan<'_>) -> Result<Evidence> {
+        let (mut evidence, [across, down]) = ([Evidence::default()], cells(plan).map(|count| count as u32));
+        if across == 0 || down == 0 {
+            return Ok(evidence[0]);
+        }
+        stream.fill(&self.evidence, 0)?;
+        read_frames(stream, plan, |frames| {
+            let (format, size, located) = (frames[0].format(), frames[0].size(), frames.map(|view| locate(view, 0)));
+            let parameters = FilmParameters {
+                frames: located,
+                fields: plan.by_field(located),
+                evidence: self.evidence.address(),
+                rows: format.rows(0, size) as u32,
+                kept_parity: plan.kept_parity as u32,
+                shift: plan.shift + plan.depth - 8,
+            };
+            let kernel = self.film.kernel(&format!("measure_{}", word_name(format.word)))?;
+            // SAFETY: the struct matches the kernel's, every cell is within the frames, and the stream holds them.
+            unsafe { kernel.launch(stream, [across, down, 1], CELL.map(|side| side as u32), &parameters) }
+        })?;
+        stream.read(&self.evidence, &mut evidence)?;
+        Ok(evidence[0])
+    }
+
+    pub fn run(&self, stream: &Stream, plan: &Plan<'_>, partner: Option<Partner>) -> Result<Frame> {
+        let current = plan.frames[1];
         self.frames.write(stream, current.format(), current.size(), plan.info, |output| {
-            previous.read_on(stream, |previous| {
-                current.read_on(stream, |current| {
-                    next.read_on(stream, |next| self.launch(stream, plan, [previous, current, next], output))
-                })
-            })
+            read_frames(stream, plan, |frames| self.launch(stream, plan, partner, frames, output))
         })
     }
 
-    fn launch(&self, stream: &Stream, plan: &Plan<'_>, frames: [DeviceView<'_>; 3], to: DeviceView<'_>) -> Result<()> {
+    fn launch(
+        &self,
+        stream: &Stream,
+        plan: &Plan<'_>,
+        partner: Option<Partner>,
+        frames: [DeviceView<'_>; 4],
+        to: DeviceView<'_>,
+    ) -> Result<()> {
         let (format, size) = (to.format(), to.size());
-        let kernel = self.module.kernel(match format.word {
-            Word::U8 => "deinterlace_u8",
-            Word::U16Le => "deinterlace_u16le",
-            Word::U16Be => "deinterlace_u16be",
-            _ => "deinterlace_u32le",
-        })?;
+        let kernel = self.module.kernel(&format!("deinterlace_{}", word_name(format.word)))?;
         for plane in 0..format.plane_count() {
-            let locate = |view: DeviceView<'_>| [view.plane(plane).address, view.plane(plane).pitch as u64];
             let parameters = DeinterlaceParameters {
-                fields: plan.by_field(frames.map(locate)),
-                output: locate(to),
+                fields: plan.by_field(frames.map(|view| locate(view, plane))),
+                output: locate(to, plane),
                 words: (format.row_bytes(plane, size) / format.word.bytes()) as u32,
                 rows: format.rows(plane, size) as u32,
                 kept_parity: plan.kept_parity as u32,
-                least_motion: plan.least_motion,
+                least_speed: if plan.is_alone { 4.0 } else { 0.0 },
                 shift: plan.shift,
                 depth: plan.depth,
+                partner: partner.map_or(0, |partner| if partner == Partner::Before { 1 } else { 3 }),
             };
             let grid = [parameters.words.div_ceil(BLOCK[0]), parameters.rows.div_ceil(2 * BLOCK[1]), 1];
             // SAFETY: the struct matches the kernel's. The plan's frames all have the format and size of the
@@ -81,5 +123,27 @@ impl DeinterlaceKernels {
             unsafe { kernel.launch(stream, grid, BLOCK, &parameters)? };
         }
         Ok(())
+    }
+}
+
+fn read_frames(stream: &Stream, plan: &Plan<'_>, queue: impl FnOnce([DeviceView<'_>; 4]) -> Result<()>) -> Result<()> {
+    let [previous, current, next, later] = plan.frames;
+    previous.read_on(stream, |previous| {
+        current.read_on(stream, |current| {
+            next.read_on(stream, |next| later.read_on(stream, |later| queue([previous, current, next, later])))
+        })
+    })
+}
+
+fn locate(view: DeviceView<'_>, plane: usize) -> [u64; 2] {
+    [view.plane(plane).address, view.plane(plane).pitch as u64]
+}
+
+fn word_name(word: Word) -> &'static str {
+    match word {
+        Word::U8 => "u8",
+        Word::U16Le => "u16le",
+        Word::U16Be => "u16be",
+        _ => "u32le",
     }
 }

@@ -1,24 +1,15 @@
 //! Makes a whole picture from each field of an interlaced frame.
 //!
-//! The field's own rows are kept. For each sample of the rows between them there are two estimates:
+//! The field's own rows are kept. If it comes from film, `film.rs` finds the field that has the others. Otherwise each
+//! missing sample is a blend of four vertical-temporal filters, chosen by the ratio of motion to vertical detail around
+//! it: the first weaves the fields before and after, and the last uses little but the field's own rows. Their weights
+//! are a least-squares fit on five filmed clips and a drawn one.
 //!
-//! - **Woven**: the mean of that sample in the fields before and after. It is exact where nothing moves.
-//! - **Guessed**: (-1, 17, 17, -1) / 32 of the field's four nearest rows, plus the fine vertical detail that one
-//!   field cannot hold, taken as (-3, 6, -3) / 32 of each of the fields before and after. The detail is limited by
-//!   the contrast of the field's own rows, so that a passing edge leaves no ghost on a flat area.
-//!
-//! The result is the guess, kept as close to the woven value as the picture has changed there: by the largest of
-//! half the difference between the fields before and after, and the mean difference of the rows above and below
-//! from the previous frame and from the next. Limiting a spatial guess by temporal change is the idea behind
-//! yadif; borrowing detail from neighbouring fields is that of the BBC's three-field filter.
-//!
-//! The filter looks only up and down, so it need not know which component a sample belongs to: any plane is rows
-//! of words with the samples at the same bits. The price is slight steps on hard, slanting edges in motion; a
-//! search for their direction helps those, but loses on filmed video.
-//!
-//! The arithmetic is in integers, and CUDA and the CPU give equal bytes.
+//! The filters look only up and down, so they need not know which component a sample belongs to: any plane is rows
+//! of words with the samples at the same bits. CUDA and the CPU give equal bytes.
 
 mod cpu;
+mod film;
 mod gpu;
 mod plan;
 #[cfg(test)]
@@ -30,6 +21,9 @@ use plan::Plan;
 use crate::base::{Pool, Result};
 use crate::frame::{Frame, Scan};
 use crate::sys::cuda::Stream;
+
+/// A picture is made from its frame and from the frames this far from it. Only film's cadence needs the last.
+pub const NEIGHBOURS: [isize; 3] = [-1, 1, 2];
 
 /// When two fields are made into whole pictures.
 #[derive(
@@ -68,28 +62,45 @@ impl Deinterlace {
 pub struct Deinterlacer {
     buffers: Pool<Vec<u8>>,
     gpu: Option<gpu::DeinterlaceKernels>,
+    was_film: bool,
 }
 
 impl Deinterlacer {
     /// A progressive frame, in the format of `current`, for the moment of one of its fields. With a stream the
-    /// frames are on the GPU and the work is only queued; without, they are in host memory.
+    /// frames are on the GPU, and only a few sums come back; without, they are in host memory.
     ///
-    /// A neighbour of another size or format, or in the other memory, counts as missing. A frame marked as
+    /// `neighbours` are as in [`NEIGHBOURS`]. One of another size or format, or in the other memory, counts as missing. A frame marked as
     /// progressive is taken as top field first.
     pub fn field(
         &mut self,
         stream: Option<&Stream>,
-        previous: Option<&Frame>,
         current: &Frame,
-        next: Option<&Frame>,
+        neighbours: &[Option<Frame>; 3],
         field: Field,
     ) -> Result<Frame> {
-        let plan = Plan::new(previous, current, next, field);
-        let Some(stream) = stream else { return cpu::run(&plan, &self.buffers) };
-        let kernels = match self.gpu.take().filter(|kernels| kernels.can_run_on(stream)) {
-            Some(kernels) => kernels,
-            None => gpu::DeinterlaceKernels::load(stream)?,
+        let plan = Plan::new(current, neighbours, field);
+        self.gpu.take_if(|kernels| stream.is_some_and(|stream| !kernels.can_run_on(stream)));
+        let gpu = match (stream, &mut self.gpu) {
+            (None, _) => None,
+            (Some(stream), Some(kernels)) => Some((stream, &*kernels)),
+            (Some(stream), none) => Some((stream, &*none.insert(gpu::DeinterlaceKernels::load(stream)?))),
         };
-        self.gpu.insert(kernels).run(stream, &plan)
+        let evidence = gpu.map_or_else(|| film::measure(&plan), |(stream, kernels)| kernels.measure(stream, &plan))?;
+        let partner = evidence.partner(&plan);
+        self.was_film = partner.is_some();
+        if partner == Some(plan.partner_in_frame()) {
+            let mut whole = current.clone();
+            whole.info = plan.info;
+            return Ok(whole);
+        }
+        match gpu {
+            Some((stream, kernels)) => kernels.run(stream, &plan, partner),
+            None => cpu::run(&plan, partner, &self.buffers),
+        }
+    }
+
+    /// Whether the last picture was woven from two fields of one film frame.
+    pub fn was_film(&self) -> bool {
+        self.was_film
     }
 }

@@ -1,10 +1,10 @@
 use std::path::Path;
 use std::process::Command;
 
-use super::{Deinterlacer, Field};
+use super::{Deinterlacer, Field, NEIGHBOURS, Plan, film, gpu};
 use crate::frame::{DeviceFrames, Frame, FrameInfo, Scan};
 use crate::media::format::{Layout, PixelFormat, Size};
-use crate::sys::cuda::test_stream;
+use crate::sys::cuda::{Stream, test_stream};
 
 const FIELDS: [Field; 2] = [Field::First, Field::Second];
 const SIZES: [(u32, u32); 7] = [(1, 1), (2, 2), (5, 3), (3, 4), (7, 5), (49, 10), (131, 19)];
@@ -33,8 +33,12 @@ fn frame(layout: Layout, bytes: Vec<u8>) -> Frame {
     Frame::from_bytes(layout, bytes, FrameInfo::plain(layout.format())).unwrap()
 }
 
+fn beside(previous: Option<&Frame>, next: Option<&Frame>) -> [Option<Frame>; 3] {
+    [previous.cloned(), next.cloned(), None]
+}
+
 fn on_cpu([previous, current, next]: &[Frame; 3], field: Field) -> Frame {
-    Deinterlacer::default().field(None, Some(previous), current, Some(next), field).unwrap()
+    Deinterlacer::default().field(None, current, &beside(Some(previous), Some(next)), field).unwrap()
 }
 
 #[test]
@@ -47,7 +51,7 @@ fn a_still_picture_comes_back_unchanged() {
         still.info.scan = Scan::BottomFieldFirst;
         let other = Some(&still);
         for (previous, next, field) in [(None, other, Field::First), (other, None, Field::Second)] {
-            let result = deinterlacer.field(None, previous, &still, next, field).unwrap();
+            let result = deinterlacer.field(None, &still, &beside(previous, next), field).unwrap();
             assert!(bytes(&result) == bytes(&still), "{format} {width}x{height}");
             assert_eq!(result.info, FrameInfo::plain(format));
         }
@@ -74,7 +78,7 @@ fn a_moving_bar_loses_its_combing_in_every_format() {
         for (field, moment) in FIELDS.into_iter().zip(2..) {
             let expected = bytes(&Frame::from_fn(format, size, |index, x, _| bar(moment, index, x)));
             assert!(bytes(&on_cpu(&frames, field)) == expected, "{format}, {scan}, {field:?}");
-            let alone = Deinterlacer::default().field(None, None, &frames[1], None, field).unwrap();
+            let alone = Deinterlacer::default().field(None, &frames[1], &beside(None, None), field).unwrap();
             assert!(bytes(&alone) == expected, "{format}, {scan}, {field:?}, with no neighbours");
         }
     }
@@ -106,57 +110,118 @@ fn neighbours_of_another_shape_are_ignored() {
     let mut make = |format, size| Frame::from_fn(format, size, |_, _, _| random.u16(..));
     let current = make(PixelFormat::NV12, size(8, 8));
     let (smaller, planar) = (make(PixelFormat::NV12, size(8, 6)), make(PixelFormat::YUV420P, size(8, 8)));
-    let field = |previous, next| Deinterlacer::default().field(None, previous, &current, next, Field::Second).unwrap();
+    let field =
+        |previous, next| Deinterlacer::default().field(None, &current, &beside(previous, next), Field::Second).unwrap();
     assert_eq!(bytes(&field(Some(&smaller), Some(&planar))), bytes(&field(None, None)));
 }
 
-/// Interlaces 16 frames of `input`, and gives the PSNR of our result and of yadif's against them.
-fn psnr_beside_yadif(input: &[&str]) -> [f64; 2] {
+/// The first 16 frames of `input` at 320x176, after `filters`.
+fn filtered(input: &[&str], filters: &str) -> Vec<Frame> {
     let layout = Layout::tight(PixelFormat::YUV420P, size(320, 176));
-    let filtered = |filters: &str| {
-        let filters = format!("trim=end_frame=16,scale=320:176,format=yuv420p{filters}");
-        let mut command = Command::new("ffmpeg");
-        command.args(["-nostdin", "-v", "error"]).args(input).args(["-vf", &filters, "-fps_mode", "passthrough"]);
-        let output = command.args(["-f", "rawvideo", "-"]).output().unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        output.stdout
-    };
-    let original = filtered("");
-    let interlace = ",tinterlace=interleave_top";
-    let interlaced = filtered(interlace);
-    let frames: Vec<_> = interlaced.chunks(layout.frame_bytes()).map(|bytes| frame(layout, bytes.to_vec())).collect();
+    let filters = format!("trim=end_frame=16,scale=320:176,format=yuv420p{filters}");
+    let mut command = Command::new("ffmpeg");
+    command.args(["-nostdin", "-v", "error"]).args(input).args(["-vf", &filters, "-fps_mode", "passthrough"]);
+    let output = command.args(["-f", "rawvideo", "-"]).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    output.stdout.chunks(layout.frame_bytes()).map(|bytes| frame(layout, bytes.to_vec())).collect()
+}
+
+fn every_field(frames: &[Frame], stream: Option<&Stream>) -> Vec<Frame> {
     let mut deinterlacer = Deinterlacer::default();
-    let ours = (0..frames.len()).flat_map(|n| FIELDS.map(|field| (n, field))).flat_map(|(n, field)| {
-        let previous = n.checked_sub(1).map(|n| &frames[n]);
-        bytes(&deinterlacer.field(None, previous, &frames[n], frames.get(n + 1), field).unwrap())
+    let whole = |(n, field): (usize, _)| {
+        let neighbours = NEIGHBOURS.map(|step| frames.get(n.checked_add_signed(step)?).cloned());
+        deinterlacer.field(stream, &frames[n], &neighbours, field).unwrap().on_host(stream).unwrap()
+    };
+    (0..frames.len()).flat_map(|n| FIELDS.map(|field| (n, field))).map(whole).collect()
+}
+
+/// Interlaces `input`, and requires our result to be at least as close to it as that of FFmpeg's bwdif.
+fn expect_to_match_bwdif(input: &[&str]) {
+    let (original, interlace) = (filtered(input, ""), ",tinterlace=interleave_top");
+    let results =
+        [every_field(&filtered(input, interlace), None), filtered(input, &format!("{interlace},bwdif=1:tff"))];
+    let [ours, bwdif] = results.map(|result| {
+        assert_eq!(result.len(), 16);
+        let pairs = result.iter().flat_map(bytes).zip(original.iter().flat_map(bytes));
+        let errors: Vec<f64> = pairs.map(|(a, b)| f64::from(a.abs_diff(b)).powi(2)).collect();
+        10.0 * (255.0 * 255.0 * errors.len() as f64 / errors.iter().sum::<f64>()).log10()
     });
-    [ours.collect(), filtered(&format!("{interlace},yadif=send_field:tff"))].map(|result: Vec<u8>| {
-        assert_eq!((result.len(), original.len()), (16 * layout.frame_bytes(), 16 * layout.frame_bytes()));
-        let error: f64 = result.iter().zip(&original).map(|(a, b)| f64::from(a.abs_diff(*b)).powi(2)).sum();
-        10.0 * (255.0 * 255.0 * original.len() as f64 / error).log10()
-    })
+    println!("{input:?}: {ours:.2} dB, and bwdif {bwdif:.2}");
+    assert!(ours >= bwdif, "{input:?}: {ours:.2} dB, and bwdif {bwdif:.2}");
+}
+
+/// Every field of `input` in 3:2 pulldown must give the film frame that it came from.
+fn expect_whole_film_frames(input: &[&str]) {
+    let film = filtered(input, "");
+    for (first, scan) in [("top", Scan::TopFieldFirst), ("bottom", Scan::BottomFieldFirst)] {
+        let mut video = filtered(input, &format!(",telecine={first}:23"));
+        video.iter_mut().for_each(|frame| frame.info.scan = scan);
+        let expected = film.iter().zip([2, 3].into_iter().cycle()).flat_map(|(frame, fields)| vec![frame; fields]);
+        let results = every_field(&video, None).into_iter().zip(expected).enumerate();
+        let wrong: Vec<_> = results.filter(|(_, (found, film))| bytes(found) != bytes(film)).map(|it| it.0).collect();
+        assert!(video.len() == 20 && wrong.is_empty(), "{input:?}, {first} field first: fields {wrong:?} differ");
+    }
+}
+
+const DRAWN: [&str; 3] = ["mandelbrot=s=320x176", "testsrc2=s=320x176", "testsrc=s=320x176,rotate=t"];
+
+#[test]
+fn drawn_pictures_come_out_as_well_as_from_bwdif() {
+    DRAWN.into_iter().for_each(|source| expect_to_match_bwdif(&["-f", "lavfi", "-i", source]));
 }
 
 #[test]
-fn drawn_pictures_come_out_close_to_yadifs() {
-    // Hard slanting edges are this filter's worst case and yadif's best.
-    for (source, margin) in
-        [("mandelbrot=s=320x176", 0.0), ("testsrc2=s=320x176", 1.0), ("testsrc=s=320x176,rotate=t", 3.0)]
-    {
-        let [ours, yadif] = psnr_beside_yadif(&["-f", "lavfi", "-i", source]);
-        println!("{source}: {ours:.1} dB, and yadif {yadif:.1}");
-        assert!(ours > yadif - margin, "{source}");
+fn telecined_drawings_get_their_whole_frames_back() {
+    DRAWN[1..].iter().for_each(|source| expect_whole_film_frames(&["-f", "lavfi", "-i", source]));
+}
+
+#[test]
+fn whole_frames_that_are_marked_as_interlaced_stay_whole() {
+    let film = filtered(&["-f", "lavfi", "-i", DRAWN[2]], "");
+    for (field, found) in every_field(&film, None).iter().enumerate().take(31).skip(1) {
+        assert!(bytes(found) == bytes(&film[field / 2]), "field {field}");
     }
 }
 
 #[test]
 #[ignore = "needs LUMAPLAY_CORPUS"]
-fn corpus_films_come_out_better_than_from_yadif() {
+fn corpus_footage_is_deinterlaced_as_well_as_by_bwdif_and_its_pulldown_is_undone() {
     let folder = std::env::var("LUMAPLAY_CORPUS").unwrap();
-    for name in ["bear.h265", "roadtrip-vp92-10bit.webm", "bbb_800x640_768kbps_30fps_avc_2b_firstpts_10_sec.mp4"] {
-        let [ours, yadif] = psnr_beside_yadif(&["-i", Path::new(&folder).join(name).to_str().unwrap()]);
-        println!("{name}: {ours:.1} dB, and yadif {yadif:.1}");
-        assert!(ours > yadif, "{name}");
+    // The filters were fitted on the first three.
+    for name in [
+        "bear.h265",
+        "cars_320x240.mjpeg",
+        "test_hevc10.mkv",
+        "roadtrip-vp92-10bit.webm",
+        "BA_MW_D.264",
+        "nasa_13013.mp4",
+        "sample_with_colr_mdcv_and_clli.mp4",
+    ] {
+        let path = Path::new(&folder).join(name);
+        expect_to_match_bwdif(&["-i", path.to_str().unwrap()]);
+        if !name.ends_with(".mp4") {
+            expect_whole_film_frames(&["-i", path.to_str().unwrap()]);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn gpu_matches_fields_as_the_cpu_does() {
+    let (stream, device) = (test_stream(), DeviceFrames::default());
+    let upload = |frames: &[Frame]| frames.iter().map(|it| device.upload(&stream, it).unwrap()).collect::<Vec<_>>();
+    let video = filtered(&["-f", "lavfi", "-i", DRAWN[1]], ",telecine=top:23");
+    let pairs = every_field(&upload(&video), Some(&stream)).into_iter().zip(every_field(&video, None));
+    assert_eq!(pairs.map(|(gpu, cpu)| bytes(&gpu) == bytes(&cpu)).collect::<Vec<_>>(), [true; 40]);
+
+    let (kernels, mut random) = (gpu::DeinterlaceKernels::load(&stream).unwrap(), fastrand::Rng::with_seed(5));
+    for (format, field) in plain_formats().flat_map(|format| FIELDS.map(|field| (format, field))) {
+        let frames = [(); 4].map(|()| Frame::from_fn(format, size(131, 33), |_, _, _| random.u16(..)));
+        let [on_host, on_device] = [frames.to_vec(), upload(&frames)]
+            .map(|frames| (frames[1].clone(), [0, 2, 3].map(|at| Some(frames[at].clone()))));
+        let cpu = film::measure(&Plan::new(&on_host.0, &on_host.1, field)).unwrap();
+        assert_eq!(kernels.measure(&stream, &Plan::new(&on_device.0, &on_device.1, field)).unwrap(), cpu, "{format}");
+        assert_ne!(cpu, film::Evidence::default());
     }
 }
 
@@ -181,7 +246,7 @@ fn gpu_fields_equal_the_cpus_in_every_format() {
         for (field, has_neighbours) in [(Field::First, true), (Field::Second, true), (Field::Second, false)] {
             let mut run = |stream, [previous, current, next]: &[Frame; 3]| {
                 let (previous, next) = (has_neighbours.then_some(previous), has_neighbours.then_some(next));
-                deinterlacer.field(stream, previous, current, next, field).unwrap()
+                deinterlacer.field(stream, current, &beside(previous, next), field).unwrap()
             };
             let gpu = bytes(&run(Some(&stream), &on_device).download(&stream).unwrap());
             let cpu = bytes(&run(None, &on_host));

@@ -10,6 +10,7 @@ use crate::sys::ffmpeg::{Demuxer, Packet, Probing};
 pub struct Cursor {
     demuxer: Demuxer,
     track: usize,
+    origin: Option<i64>,
     fingerprinter: Fingerprinter,
     next_ordinal: usize,
     /// The packet at which a seek stopped. The next read returns it.
@@ -17,11 +18,15 @@ pub struct Cursor {
 }
 
 impl Cursor {
-    pub fn open(path: &Path, track: usize) -> Result<Self> {
+    /// `origin` is as in the index.
+    pub fn open(path: &Path, track: usize, origin: Option<i64>) -> Result<Self> {
         let mut demuxer = Demuxer::open(path, Probing::IfNeeded)?;
         demuxer.select(track);
+        if origin.is_some_and(|stamp| !demuxer.seek_to_stamp(stamp)) {
+            return Err(Error::input(path, "its index has changed since it was opened; open it again"));
+        }
         let fingerprinter = Fingerprinter::new(&demuxer.container());
-        Ok(Self { demuxer, track, fingerprinter, next_ordinal: 0, found: None })
+        Ok(Self { demuxer, track, origin, fingerprinter, next_ordinal: 0, found: None })
     }
 
     pub fn next_ordinal(&self) -> usize {
@@ -50,7 +55,7 @@ impl Cursor {
             }
         }
         log::debug!("no seek reached packet {}: reading from the start", target.ordinal);
-        *self = Self::open(self.demuxer.path(), self.track)?;
+        *self = Self::open(self.demuxer.path(), self.track, self.origin)?;
         while self.next_ordinal < target.ordinal {
             if self.read()?.is_none() {
                 return Err(Error::input(self.demuxer.path(), "the file has become shorter since it was opened"));

@@ -58,12 +58,13 @@ impl Feed {
         spare: Option<Decoder>,
     ) -> Result<Self> {
         let spare = spare.filter(|_| matches!(engine, DecoderMode::Nvdec(_)));
+        let origin = index.lock().origin;
         Ok(Self {
             is_second_hand: spare.is_some(),
             filler: None,
             end: None,
             decoder: spare.map_or_else(|| Decoder::open(track, engine.clone()), Ok)?,
-            cursor: Cursor::open(path, track.index)?,
+            cursor: Cursor::open(path, track.index, origin)?,
             index,
             track: track.clone(),
             engine,

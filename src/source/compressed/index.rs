@@ -54,10 +54,12 @@ impl Section {
 
 #[derive(Default)]
 pub struct Index {
+    /// For an excerpt, a seek to this timestamp leads to packet 0.
+    pub origin: Option<i64>,
     pub packets: Vec<PacketFacts>,
     /// The packet ordinal of each frame.
     pub ordinals: Vec<u32>,
-    /// The entry points are sorted by frame, and the first is at frame 0.
+    /// The entry points are sorted by frame, and the first is at the first frame.
     pub entries: Vec<Entry>,
     /// Each section is paired with the ordinal of its first packet.
     sections: Vec<(usize, Arc<Section>)>,

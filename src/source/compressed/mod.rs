@@ -6,6 +6,8 @@
 mod bitstream;
 mod cursor;
 mod damage;
+#[cfg(feature = "player")]
+mod excerpt;
 mod feed;
 mod fingerprint;
 mod heif;
@@ -37,7 +39,7 @@ use crate::media::color::ColorTags;
 use crate::media::format::Orientation;
 use crate::media::time::{Ratio, Time};
 use crate::media::timeline::Timeline;
-use crate::sys::ffmpeg::{Demuxer, Probing, TileGrid, Track};
+use crate::sys::ffmpeg::{Chapter, Demuxer, Probing, TileGrid, Track};
 
 /// One video stream of a file, shared by its scan and its readers.
 pub struct VideoStream {
@@ -47,7 +49,9 @@ pub struct VideoStream {
     pub container: String,
     pub track: Track,
     /// These are all of the file's streams, of any kind.
-    pub tracks: Vec<Track>,
+    pub tracks: Arc<[Track]>,
+    /// They have the container's timestamps.
+    chapters: Vec<Chapter>,
     pub timeline: Arc<Watched<Timeline>>,
     /// The reason is set once NVDEC has refused the stream.
     pub nvdec_refusal: OnceLock<String>,
@@ -60,11 +64,25 @@ pub struct VideoStream {
     grid: Option<TileGrid>,
     index: Arc<Watched<Index>>,
     scan_failure: Watched<Option<Error>>,
+    /// While this is set, the scan waits a little past that time.
+    scan_limit: Watched<Option<Time>>,
+}
+
+/// Dropping it ends the scan.
+pub struct Scan {
+    stream: Arc<VideoStream>,
+    _thread: OwnedThread,
+}
+
+impl Drop for Scan {
+    fn drop(&mut self) {
+        self.stream.scan_limit.update(|limit| *limit = None);
+    }
 }
 
 impl VideoStream {
-    /// Starts the scan, and returns as soon as it has found the first picture. Dropping the thread ends the scan.
-    pub fn open(path: &Path, wanted: Option<usize>) -> Result<(Arc<Self>, OwnedThread)> {
+    /// Starts the scan, and returns as soon as it has found the first picture.
+    pub fn open(path: &Path, wanted: Option<usize>) -> Result<(Arc<Self>, Scan)> {
         heif::require_support(path)?;
         let demuxer = Demuxer::open(path, Probing::IfNeeded)?;
         let (path, tracks) = (path.to_owned(), demuxer.tracks());
@@ -82,7 +100,8 @@ impl VideoStream {
             path,
             container: demuxer.container(),
             track,
-            tracks,
+            tracks: tracks.into(),
+            chapters: demuxer.chapters(),
             timeline,
             nvdec_refusal: OnceLock::new(),
             warning: OnceLock::new(),
@@ -90,20 +109,39 @@ impl VideoStream {
             grid,
             index: Arc::default(),
             scan_failure: Watched::default(),
+            scan_limit: Watched::default(),
         });
+        let scan = stream.start_scan(move |stream| Scanner::new(stream, demuxer))?;
+        Ok((stream, scan))
+    }
 
-        let scanned = stream.clone();
-        let scan = OwnedThread::spawn("scan", move |should_stop| {
-            let failure = catch_panic(|| Scanner::new(scanned.clone(), demuxer).run(should_stop)).err();
+    fn start_scan(self: &Arc<Self>, scanner: impl FnOnce(Arc<Self>) -> Scanner + Send + 'static) -> Result<Scan> {
+        let scanned = self.clone();
+        let thread = OwnedThread::spawn("scan", move |should_stop| {
+            let failure = catch_panic(|| scanner(scanned.clone()).run(should_stop)).err();
             *scanned.scan_failure.lock() = failure;
             scanned.timeline.update(Timeline::complete);
         })?;
-        if stream.timeline.wait_until(|timeline| timeline.len() > 0 || timeline.is_complete()).len() == 0 {
+        let has_no_frame = |timeline: &Timeline| timeline.available().is_empty();
+        if has_no_frame(&self.timeline.wait_until(|timeline| !has_no_frame(timeline) || timeline.is_complete())) {
             let cause =
-                format!("no picture of its {} video can be decoded; it is damaged or cut short", stream.track.codec);
-            return Err(stream.scan_failure().unwrap_or_else(|| Error::input(&stream.path, cause)));
+                format!("no picture of its {} video can be decoded; it is damaged or cut short", self.track.codec);
+            return Err(self.scan_failure().unwrap_or_else(|| Error::input(&self.path, cause)));
         }
-        Ok((stream, scan))
+        Ok(Scan { stream: self.clone(), _thread: thread })
+    }
+
+    /// The chapters in order, on the timeline's clock, and a warning if some lie past the end and are left out.
+    pub fn chapters(&self) -> (Vec<Chapter>, Option<String>) {
+        let (first_stamp, end) = (self.locate(0, Time::ZERO).0, self.timeline.lock().estimated_end());
+        let on_timeline = |chapter: &Chapter| {
+            let time = Time::ZERO + chapter.time.since(first_stamp);
+            (time < end).then(|| Chapter { time, ..chapter.clone() })
+        };
+        let mut chapters: Vec<_> = self.chapters.iter().filter_map(on_timeline).collect();
+        chapters.sort_by_key(|chapter| chapter.time);
+        let lost = self.chapters.len() - chapters.len();
+        (chapters, (lost > 0).then(|| format!("{lost} of its chapters start after its end, and are left out")))
     }
 
     pub fn reader(self: &Arc<Self>, decoding: Decoding) -> Result<Box<dyn Reader>> {

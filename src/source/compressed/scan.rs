@@ -22,6 +22,9 @@ use crate::sys::ffmpeg::{DecoderMode, Demuxer, MAX_REORDER, Packet, Picture, Sid
 /// A packet that has given no picture this many packets later never will.
 const MAX_DELAY: usize = 256;
 
+/// A scan that has a limit stays this many frames past it, so that playing always has frames to fetch.
+const FRAMES_PAST_LIMIT: usize = 48;
+
 /// A packet whose picture has no number yet.
 struct Pending {
     ordinal: usize,
@@ -52,6 +55,7 @@ pub struct Scanner {
     floor: Option<Order>,
     /// This is the output order of the last entry point's picture.
     entry_order: Option<Order>,
+    entries_seen: usize,
     /// This is the first packet that the headers or the container call a keyframe, or that decodes as one.
     first_key: Option<usize>,
     section: Section,
@@ -61,6 +65,9 @@ pub struct Scanner {
     has_seen_fields: bool,
     packets: usize,
     frames: usize,
+    first_frame: usize,
+    /// For an excerpt, the container's timestamps run this many nanoseconds ahead of the whole file's times.
+    excerpt_offset: Option<i64>,
 }
 
 impl Scanner {
@@ -79,12 +86,22 @@ impl Scanner {
             doubt: None,
             floor: None,
             entry_order: None,
+            entries_seen: 0,
             first_key: None,
             section: Section::default(),
             has_seen_fields: false,
             packets: 0,
             frames: 0,
+            first_frame: 0,
+            excerpt_offset: None,
         }
+    }
+
+    /// Scans from wherever the demuxer has been moved to. The file's `first` packet often has headers that no other has.
+    pub fn for_excerpt(mut self, first: &Packet, stamp_offset: i64) -> Self {
+        self.note_side_data(first);
+        self.rules.predict(first, 0);
+        Self { excerpt_offset: Some(stamp_offset), ..self }
     }
 
     /// Scans to the end, or until `should_stop` is set.
@@ -95,11 +112,13 @@ impl Scanner {
             }
             self.add(&packet)?;
             self.settle(self.packets, MAX_REORDER)?;
+            let reached = self.stream.timeline.lock().time_of(self.frames.saturating_sub(FRAMES_PAST_LIMIT));
+            drop(self.stream.scan_limit.wait_until(|limit| limit.is_none_or(|limit| reached <= limit)));
         }
         self.stream.check_length()?;
         self.settle(usize::MAX, 0)?;
         let has_lost_frames = !self.awaited.is_empty() || self.losses.has_lost_frames(&mut self.demuxer, self.packets);
-        if self.frames > 0 && has_lost_frames {
+        if self.frames > 0 && has_lost_frames && self.excerpt_offset.is_none() {
             let cause = format!("it is damaged or cut short, so there may be frames missing; {} are left", self.frames);
             log::warn!("{}", Error::input(&self.stream.path, &cause));
             self.stream.warning.get_or_init(|| cause);
@@ -136,8 +155,12 @@ impl Scanner {
             ..Entry::default()
         };
         let order = if let Yield::Picture(order) = yields { Some(order) } else { None };
+        if ordinal == 0 && self.excerpt_offset.is_some() && start.as_ref().is_none_or(|start| start.needs_proof) {
+            return Err(Error::input(&self.stream.path, "its index leads to no entry point"));
+        }
         if start.is_some() {
             self.entry_order = order;
+            self.entries_seen += 1;
         }
         if start.is_some() || packet.is_key() {
             self.first_key.get_or_insert(ordinal);
@@ -160,6 +183,11 @@ impl Scanner {
         drop(index);
         let loss = self.losses.note(&mut self.demuxer, packet, place.position, start.as_ref());
         let has_loss = loss.record(ordinal, &mut self.stream.index.lock().damage);
+
+        // The leading pictures of an excerpt's first entry point belong to the GOP before it.
+        if self.excerpt_offset.is_some() && is_leading && self.entries_seen == 1 {
+            return Ok(());
+        }
 
         let is_misplaced = order.is_some_and(|order| {
             Some(order) <= self.floor || self.pending.iter().any(|other| other.order == Some(order))
@@ -308,6 +336,9 @@ impl Scanner {
         let mut picture = self.pending.swap_remove(at);
         self.awaited.remove(&picture.ordinal);
         self.floor = picture.order.or(self.floor);
+        if let Some((stamp, offset)) = picture.stamp.zip(self.excerpt_offset).filter(|_| self.frames == 0) {
+            self.skip_to(stamp, stamp.offset(-offset).max(Time::ZERO));
+        }
         let mut index = self.stream.index.lock();
         if let Some(entry) = picture.entry.take() {
             index.add_entry(Entry { frame: self.frames, ..entry });
@@ -322,7 +353,7 @@ impl Scanner {
             |other: &&mut Pending| !other.is_hidden && other.stamp.is_some_and(|stamp| self.clock.could_follow(stamp));
         if let Some(earliest) = self.pending.iter_mut().filter(may_lend).min_by_key(|other| other.stamp)
             && earliest.stamp < picture.stamp
-            && self.frames > 0
+            && self.frames > self.first_frame
         {
             std::mem::swap(&mut earliest.stamp, &mut picture.stamp);
         }
@@ -338,5 +369,18 @@ impl Scanner {
         drop(index);
         self.stream.timeline.update(|timeline| timeline.push(shown, is_keyframe));
         self.frames += 1;
+    }
+
+    /// Gives an excerpt's first frame its time, and the number that it would have at a constant rate.
+    fn skip_to(&mut self, stamp: Time, time: Time) {
+        let mut timeline = self.stream.timeline.lock();
+        self.first_frame = (time.to_ticks(timeline.rate().inverse()) as usize).min(timeline.estimated_len());
+        self.frames = self.first_frame;
+        self.clock.begin_at(stamp, time);
+        timeline.skip_estimated(self.frames, time);
+        drop(timeline);
+        let mut index = self.stream.index.lock();
+        index.ordinals.resize(self.frames, 0);
+        index.entries[0].frame = self.frames;
     }
 }

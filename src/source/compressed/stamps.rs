@@ -31,6 +31,12 @@ impl FrameClock {
         self.offset
     }
 
+    /// Makes a first frame with `stamp` come at `time`.
+    pub fn begin_at(&mut self, stamp: Time, time: Time) {
+        self.offset = Some(stamp.nanos().saturating_sub(time.nanos()));
+        self.last = Some(time.offset(-1)..time);
+    }
+
     /// Whether a frame with `stamp` could follow the last one.
     pub fn could_follow(&self, stamp: Time) -> bool {
         self.time_of(stamp).is_some() || self.last.is_none()

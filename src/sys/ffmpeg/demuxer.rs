@@ -65,6 +65,7 @@ pub struct Demuxer {
     pub(super) input: Input,
     path: PathBuf,
     selected: Option<usize>,
+    also_selected: Option<usize>,
     has_met_damage: bool,
     /// The colour tags of each track in the container's header. Probing overwrites them with the bitstream's.
     header_tags: Vec<ColorTags>,
@@ -116,6 +117,7 @@ impl Demuxer {
             input,
             path: path.to_owned(),
             selected: None,
+            also_selected: None,
             has_met_damage: false,
             header_tags,
             transport: None,
@@ -232,17 +234,28 @@ impl Demuxer {
 
     /// Restricts reading to the packets of one track.
     pub fn select(&mut self, track: usize) {
+        self.select_with(track, None);
+    }
+
+    /// Like [`Self::select`], but the packets of `also` are read too. Seeks go by `track`.
+    pub fn select_with(&mut self, track: usize, also: Option<usize>) {
         self.selected = Some(track);
+        self.also_selected = also;
         self.queue.clear();
         let is_video = self.input.stream(track).is_some_and(|stream| Track::new(&stream).kind == TrackKind::Video);
-        self.transport =
-            (is_video && self.container() == "mpegts").then(|| TransportStream::open(&self.path)).flatten();
+        self.transport = (is_video && also.is_none() && self.container() == "mpegts")
+            .then(|| TransportStream::open(&self.path))
+            .flatten();
         for index in 0..self.input.nb_streams() as usize {
             let discard =
-                if index == track { ffi::AVDiscard::AVDISCARD_DEFAULT } else { ffi::AVDiscard::AVDISCARD_ALL };
+                if self.is_selected(index) { ffi::AVDiscard::AVDISCARD_DEFAULT } else { ffi::AVDiscard::AVDISCARD_ALL };
             // SAFETY: the index is within the context's streams.
             unsafe { (**self.raw().streams.add(index)).discard = discard };
         }
+    }
+
+    fn is_selected(&self, track: usize) -> bool {
+        self.selected.is_none_or(|selected| selected == track) || self.also_selected == Some(track)
     }
 
     /// Returns the next packet of the selected track, or of any track if none is selected, or `None` at the end.
@@ -264,7 +277,7 @@ impl Demuxer {
             let (result, logged_error) = catch_demuxer_errors(|| packet.read(&mut self.input));
             self.has_met_damage |= logged_error;
             match result {
-                Ok(()) if self.selected.is_none_or(|track| track == packet.stream()) && packet.size() > 0 => {
+                Ok(()) if self.is_selected(packet.stream()) && packet.size() > 0 => {
                     return Ok(Some(Packet(packet)));
                 }
                 Ok(()) => errors = 0,
@@ -323,6 +336,17 @@ impl Demuxer {
     /// false on failure.
     pub fn seek_to_stamp(&mut self, stamp: i64) -> bool {
         self.seek(stamp, ffi::AVSEEK_FLAG_BACKWARD)
+    }
+
+    /// The last timestamp up to `stamp` that the container's index lists for the selected track. Matroska's index is
+    /// read at the first seek.
+    pub fn indexed_stamp(&self, stamp: i64) -> Option<i64> {
+        // SAFETY: the track is one of the context's streams, and the entry is read before the index can change.
+        unsafe {
+            let stream = self.input.stream(self.selected?)?.as_ptr().cast_mut();
+            let entry = ffi::avformat_index_get_entry_from_timestamp(stream, stamp, ffi::AVSEEK_FLAG_BACKWARD);
+            entry.as_ref().map(|entry| entry.timestamp)
+        }
     }
 
     /// Seeks to a byte offset. Returns false on failure.

@@ -1,6 +1,7 @@
 //! FFmpeg's demuxers and decoders. No FFmpeg type gets past this module.
 
 pub mod audio;
+mod chapters;
 mod decoder;
 mod demuxer;
 mod log;
@@ -10,6 +11,8 @@ mod parser;
 mod picture;
 mod repack;
 mod side_data;
+#[cfg(feature = "player")]
+pub mod subtitles;
 mod tags;
 mod tile_grid;
 mod track;
@@ -20,9 +23,10 @@ use std::ffi::{CStr, c_char, c_int};
 
 use ffmpeg_next::ffi;
 
-use crate::base::{Error, Result};
+use crate::base::{Error, Result, printable};
 
 pub use self::log::{Complaint, raise_log_level, watch_log};
+pub use chapters::Chapter;
 pub use decoder::{Decoder, DecoderMode, MAX_REORDER, Received};
 pub use demuxer::{Demuxer, LONGEST_GAP, Loss, Probing};
 pub use nvdec::has_nvdec;
@@ -61,4 +65,14 @@ fn check(status: c_int) -> Result<c_int, ffmpeg_next::Error> {
 unsafe fn text(pointer: *const c_char) -> Option<String> {
     // SAFETY: the caller's promise.
     (!pointer.is_null()).then(|| unsafe { CStr::from_ptr(pointer) }.to_string_lossy().into_owned())
+}
+
+/// A value of the metadata, fit to print.
+///
+/// # Safety
+/// `dictionary` must be null or valid.
+unsafe fn metadata(dictionary: *const ffi::AVDictionary, key: &CStr) -> Option<String> {
+    // SAFETY: the caller's promise, and an entry's value is a terminated string.
+    let value = unsafe { text(ffi::av_dict_get(dictionary, key.as_ptr(), std::ptr::null(), 0).as_ref()?.value) };
+    value.map(|value| printable(&value))
 }

@@ -1,13 +1,13 @@
 //! The container's description of one of its streams.
 
 use std::ffi::CStr;
-use std::{fmt, ptr, slice};
+use std::{fmt, slice};
 
 use ffmpeg_next::codec::Parameters;
 use ffmpeg_next::ffi::{self, AVMediaType};
 use ffmpeg_next::format::stream::Stream;
 
-use super::{VideoFacts, text};
+use super::{VideoFacts, metadata, text};
 use crate::base::printable;
 use crate::media::time::{Ratio, Time};
 
@@ -19,6 +19,7 @@ pub enum TrackKind {
     #[strum(to_string = "cover art")]
     CoverArt,
     Audio,
+    Subtitle,
     Other,
 }
 
@@ -32,6 +33,8 @@ pub struct Track {
     pub language: Option<String>,
     pub title: Option<String>,
     pub is_default: bool,
+    /// Forced subtitles translate what the sound leaves foreign, and are meant for every viewer.
+    pub is_forced: bool,
     /// The track holds a single picture, or the previews for a seek bar.
     pub is_thumbnail: bool,
     /// The length of one timestamp tick, in seconds.
@@ -49,17 +52,15 @@ impl Track {
     pub(super) fn new(stream: &Stream<'_>) -> Self {
         // SAFETY: a stream and its parameters live as long as their demuxer.
         let (raw, parameters) = unsafe { (&*stream.as_ptr(), &*(*stream.as_ptr()).codecpar) };
-        let tag = |key: &CStr| {
-            // SAFETY: the dictionary may be null; an entry's value is a terminated string.
-            unsafe { text(ffi::av_dict_get(raw.metadata, key.as_ptr(), ptr::null(), 0).as_ref()?.value) }
-                .map(|value| printable(&value))
-        };
+        // SAFETY: a stream's metadata is null or a dictionary.
+        let tag = |key: &CStr| unsafe { metadata(raw.metadata, key) };
         let kind = match parameters.codec_type {
             AVMediaType::AVMEDIA_TYPE_VIDEO if raw.disposition & ffi::AV_DISPOSITION_ATTACHED_PIC != 0 => {
                 TrackKind::CoverArt
             }
             AVMediaType::AVMEDIA_TYPE_VIDEO => TrackKind::Video,
             AVMediaType::AVMEDIA_TYPE_AUDIO => TrackKind::Audio,
+            AVMediaType::AVMEDIA_TYPE_SUBTITLE => TrackKind::Subtitle,
             _ => TrackKind::Other,
         };
         let codec = match parameters.codec_id {
@@ -83,6 +84,7 @@ impl Track {
             language: tag(c"language").filter(|language| language != "und"),
             title: tag(c"title"),
             is_default: raw.disposition & ffi::AV_DISPOSITION_DEFAULT != 0,
+            is_forced: raw.disposition & ffi::AV_DISPOSITION_FORCED != 0,
             is_thumbnail: is_one_picture || raw.disposition & ffi::AV_DISPOSITION_TIMED_THUMBNAILS != 0,
             time_base,
             duration: (raw.duration > 0).then(|| Time::from_ticks(raw.duration, time_base)),
@@ -100,11 +102,38 @@ impl Track {
         }
     }
 
+    /// The contents of an attached file, which is mostly a font.
+    pub fn attachment(&self) -> Option<&[u8]> {
+        (self.raw().codec_type == AVMediaType::AVMEDIA_TYPE_ATTACHMENT).then(|| self.extradata())
+    }
+
+    /// The number of channels and the sample rate in Hz, as the container states them.
+    pub fn channels_and_rate(&self) -> (usize, u32) {
+        (self.raw().ch_layout.nb_channels.max(0) as usize, self.raw().sample_rate.max(0) as u32)
+    }
+
     /// Whether the codec has no inter prediction.
     pub fn is_intra_only(&self) -> bool {
+        self.has_property(ffi::AV_CODEC_PROP_INTRA_ONLY)
+    }
+
+    /// Whether it has subtitles that are pictures rather than text.
+    pub fn has_bitmaps(&self) -> bool {
+        self.has_property(ffi::AV_CODEC_PROP_BITMAP_SUB)
+    }
+
+    fn has_property(&self, property: i32) -> bool {
         // SAFETY: a look-up in a static table.
         let descriptor = unsafe { ffi::avcodec_descriptor_get(self.raw().codec_id).as_ref() };
-        descriptor.is_some_and(|descriptor| descriptor.props & ffi::AV_CODEC_PROP_INTRA_ONLY != 0)
+        descriptor.is_some_and(|descriptor| descriptor.props & property != 0)
+    }
+
+    /// What a viewer would call it: its title and language, or else its codec.
+    pub fn label(&self) -> String {
+        match (&self.title, &self.language) {
+            (Some(title), Some(language)) => format!("{title} ({language})"),
+            (title, language) => title.as_ref().or(language.as_ref()).unwrap_or(&self.codec).clone(),
+        }
     }
 
     pub(super) fn raw(&self) -> &ffi::AVCodecParameters {

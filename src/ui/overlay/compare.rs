@@ -1,9 +1,9 @@
-//! The comparison overlay: the wipe's divider, the inputs' names, their scores, and warnings about the pair.
+//! The comparison overlay: the wipe's divider, and under the picture the inputs' names, their scores and any notices.
 
 use egui::text::{LayoutJob, TextWrapping};
 use egui::{Align2, Color32, CursorIcon, FontId, Rangef, Rect, Sense, Stroke, TextFormat, Ui, pos2, vec2};
 
-use super::style::{ACCENT, DOCK, MARGIN, WARNING};
+use super::style::{ACCENT, DOCK, WARNING};
 use crate::analysis::diagnose::Verdict;
 use crate::analysis::metrics::FrameScore;
 use crate::player::Showing;
@@ -18,9 +18,11 @@ pub const GOOD: Color32 = Color32::from_rgb(130, 220, 140);
 const FAINT: Color32 = Color32::from_gray(165);
 const PADDING: egui::Vec2 = vec2(8.0, 4.0);
 const GAP: f32 = 4.0;
-/// In a narrower window, the scores go below the names.
-const ROOM_FOR_ONE_ROW: f32 = 520.0;
-const NAME_HEIGHT: f32 = 25.0;
+/// The strip has two lines for the names and the scores, and one for notices.
+pub const HEIGHT: f32 = 56.0;
+const NOTICE_HEIGHT: f32 = 22.0;
+/// In a narrower window, the names are left to the title.
+const ROOM_FOR_NAMES: f32 = 440.0;
 const NARROWEST_TEXT: f32 = 40.0;
 /// How near the pointer must be to take hold of the divider, in points.
 const GRIP: f32 = 8.0;
@@ -30,16 +32,15 @@ pub fn verdict_color(verdict: Verdict) -> Color32 {
     if verdict == Verdict::Correct { GOOD } else { WARNING }
 }
 
-/// Draws over the pictures in `area`, and returns the height that it covers at the top. The divider has a handle while
-/// `is_pointer_active`.
-pub fn show(
+/// The divider has a handle while `is_pointer_active`.
+pub fn show_divider(
     context: &egui::Context,
     area: Rect,
     snapshot: &Snapshot<'_>,
     is_pointer_active: bool,
     commands: &mut Vec<UiCommand>,
-) -> f32 {
-    let Some(comparison) = snapshot.comparison else { return 0.0 };
+) {
+    let Some(comparison) = snapshot.comparison else { return };
     let background = egui::UiBuilder::new().layer_id(egui::LayerId::background()).max_rect(context.available_rect());
     let ui = Ui::new(context.clone(), "comparison".into(), background);
     match comparison.against.layout.mode {
@@ -47,17 +48,29 @@ pub fn show(
         Mode::SideBySide => drop(ui.painter().vline(area.center().x, area.y_range(), (2.0, Color32::from_gray(90)))),
         Mode::Flip | Mode::Difference => {}
     }
-    let Some(showing) = snapshot.engine.showing() else { return 0.0 };
+}
 
-    let (room, layout) = (area.shrink(MARGIN), comparison.against.layout);
-    let is_narrow = room.width() < ROOM_FOR_ONE_ROW;
-    let row = if is_narrow { room.with_min_y(room.top() + NAME_HEIGHT + GAP) } else { room };
-    let middle = chip(&ui, scores(comparison, snapshot.engine.player().is_paused()), Align2::CENTER_TOP, row);
-    let between = if is_narrow { Rangef::point(room.center().x) } else { middle.x_range() }.expand(GAP);
-    let [left, right] = [room.with_max_x(between.min), room.with_min_x(between.max)];
+/// The strip has a fixed height, so that the picture stays still as notices come and go.
+pub fn show_scores(context: &egui::Context, snapshot: &Snapshot<'_>, commands: &mut Vec<UiCommand>) {
+    let Some(comparison) = snapshot.comparison else { return };
+    let panel = egui::TopBottomPanel::bottom("scores").frame(egui::Frame::NONE.fill(DOCK)).show_separator_line(false);
+    panel.exact_height(HEIGHT).show(context, |ui| {
+        if let Some(showing) = snapshot.engine.showing() {
+            strip(ui, snapshot, comparison, showing, commands);
+        }
+    });
+}
+
+fn strip(ui: &Ui, snapshot: &Snapshot<'_>, comparison: &Comparison, showing: &Showing, commands: &mut Vec<UiCommand>) {
+    let (whole, layout) = (ui.max_rect(), comparison.against.layout);
+    let (row, notice_row) = whole.split_top_bottom_at_y(whole.bottom() - NOTICE_HEIGHT);
+    let middle = chip(ui, scores(comparison, snapshot.engine.player().is_paused()), Align2::CENTER_CENTER, row);
     let [shows_a, shows_b] = [false, true].map(|is_b| layout.mode != Mode::Flip || layout.is_flipped_to_b == is_b);
-    chip(&ui, name("A", snapshot.engine.source(), Some(showing), shows_a), Align2::LEFT_TOP, left);
-    chip(&ui, name("B", &comparison.source, showing.partner(), shows_b), Align2::RIGHT_TOP, right);
+    if row.width() >= ROOM_FOR_NAMES {
+        let [left, right] = [row.with_max_x(middle.left() - GAP), row.with_min_x(middle.right() + GAP)];
+        chip(ui, name("A", snapshot.engine.source(), Some(showing), shows_a), Align2::LEFT_CENTER, left);
+        chip(ui, name("B", &comparison.source, showing.partner(), shows_b), Align2::RIGHT_CENTER, right);
+    }
 
     let mut notices = Vec::new();
     notices.extend(layout.difference_gain().map(|gain| (format!("Difference ×{gain}"), ACCENT)));
@@ -67,17 +80,23 @@ pub fn show(
         let about = if *frame == showing.number { String::new() } else { format!(" (frame {frame})") };
         (found.headline() + &about, verdict_color(found.verdict))
     }));
-    let mut taken = middle;
-    for (text, color) in notices {
-        let job = LayoutJob::simple(text, FontId::proportional(13.0), color, room.width() - 2.0 * PADDING.x);
-        let notice = chip(&ui, job, Align2::CENTER_TOP, room.with_min_y(taken.bottom() + GAP));
-        taken = taken.union(notice);
+    let mut line = LayoutJob { wrap: TextWrapping::truncate_at_width(f32::INFINITY), ..LayoutJob::default() };
+    for (text, color) in &notices {
+        line.append(
+            text,
+            if line.is_empty() { 0.0 } else { 16.0 },
+            TextFormat::simple(FontId::proportional(13.0), *color),
+        );
     }
-    let details = ui.interact(taken, ui.id().with("details"), Sense::CLICK).on_hover_cursor(CursorIcon::PointingHand);
+    let taken = middle.union(chip(ui, line, Align2::CENTER_CENTER, notice_row));
+    let mut details =
+        ui.interact(taken, ui.id().with("details"), Sense::CLICK).on_hover_cursor(CursorIcon::PointingHand);
+    for (text, _) in notices {
+        details = details.on_hover_text(text);
+    }
     if details.clicked() {
         commands.push(Action::ComparePanel.command());
     }
-    taken.bottom() + GAP - room.top()
 }
 
 fn divider(ui: &Ui, area: Rect, place: f64, is_pointer_active: bool, commands: &mut Vec<UiCommand>) {
@@ -107,12 +126,11 @@ fn divider(ui: &Ui, area: Rect, place: f64, is_pointer_active: bool, commands: &
     }
 }
 
-/// Draws text on a backdrop in a corner of `room`, and returns the backdrop's rectangle.
+/// Draws text at one side of `room`, and returns the rectangle that it takes.
 fn chip(ui: &Ui, mut job: LayoutJob, corner: Align2, room: Rect) -> Rect {
     job.wrap.max_width = job.wrap.max_width.min(room.width() - 2.0 * PADDING.x).max(NARROWEST_TEXT);
     let text = ui.painter().layout_job(job);
     let frame = corner.align_size_within_rect(text.size() + 2.0 * PADDING, room);
-    ui.painter().rect_filled(frame, 4.0, DOCK);
     ui.painter().galley(frame.min + PADDING, text, Color32::WHITE);
     frame
 }

@@ -3,8 +3,9 @@
 use egui::{Align, Align2, Color32, FontId, Layout, Mesh, Rangef, Rect, Sense, Stroke, Ui, vec2};
 use strum::VariantArray;
 
-use super::bar::{self, TimeAxis};
+use super::bar;
 use super::menu::Menu;
+use super::seek_bar::TimeAxis;
 use crate::media::timeline::Timeline;
 use crate::player::compare::{Comparison, Measure, Mode, PairScore, Scoreboard};
 use crate::player::monitor::component_color;

@@ -1,4 +1,4 @@
-//! The information panel: format, colour, route, dropped frames and the time of each stage.
+//! The information panel: format, colour, sound, route, dropped frames and the time of each stage.
 
 use std::fmt::Display;
 
@@ -19,8 +19,9 @@ pub fn show(ui: &mut Ui, snapshot: &Snapshot<'_>, screen: &Screen) {
         ui,
         |ui| {
             if let Some(showing) = snapshot.engine.showing() {
-                picture(ui, snapshot, showing);
+                picture(ui, snapshot, showing, screen);
             }
+            sound(ui, snapshot);
             route(ui, snapshot, screen);
         },
     );
@@ -41,7 +42,7 @@ fn sourced(ui: &mut Ui, name: &str, fact: Sourced<impl Display>) {
     row(ui, name, format!("{} ({})", fact.value, fact.from.phrase()));
 }
 
-fn picture(ui: &mut Ui, snapshot: &Snapshot<'_>, showing: &Showing) {
+fn picture(ui: &mut Ui, snapshot: &Snapshot<'_>, showing: &Showing, screen: &Screen) {
     let (source, frame) = (snapshot.engine.source(), &showing.frame);
     heading(ui, "Picture");
     row(ui, "File", source.name());
@@ -58,7 +59,9 @@ fn picture(ui: &mut Ui, snapshot: &Snapshot<'_>, showing: &Showing) {
     if let Some(guess) = source.guess() {
         row(ui, "", RichText::new(guess).color(WARNING));
     }
-    row(ui, "Scan", format!("{}{}", frame.info.scan, if showing.field.is_some() { "; deinterlaced" } else { "" }));
+    let treatment =
+        showing.field.map_or("", |_| if screen.shows_film() { "; film, field matched" } else { "; deinterlaced" });
+    row(ui, "Scan", format!("{}{treatment}", frame.info.scan));
     row(ui, "Shape", format!("pixel aspect {}, {}", frame.info.aspect, frame.info.orientation));
 
     let color = frame.color(&snapshot.settings.source.color);
@@ -76,6 +79,27 @@ fn picture(ui: &mut Ui, snapshot: &Snapshot<'_>, showing: &Showing) {
         "Conversion",
         format!("{} chroma{}", color.chroma, if color.is_tone_mapped() { ", mapped to BT.709 SDR" } else { "" }),
     );
+}
+
+fn sound(ui: &mut Ui, snapshot: &Snapshot<'_>) {
+    let delay = |ui: &mut Ui, seconds: f64| {
+        if seconds != 0.0 {
+            row(ui, "Delay", format!("{:+.0} ms", 1000.0 * seconds));
+        }
+    };
+    if let Some((track, played_channels)) = snapshot.engine.audio_track() {
+        let (channels, rate) = track.channels_and_rate();
+        heading(ui, "Sound");
+        row(ui, "Track", track.label());
+        row(ui, "Format", format!("{}, {channels} channel(s), {rate} Hz", track.codec));
+        row(ui, "Output", played_channels.map_or("not started".into(), |channels| format!("{channels} channels")));
+        delay(ui, snapshot.settings.audio_delay);
+    }
+    if let Some(place) = snapshot.subtitles.selected() {
+        heading(ui, "Subtitles");
+        row(ui, "Track", snapshot.subtitles.tracks()[place].label());
+        delay(ui, snapshot.settings.subtitle_delay);
+    }
 }
 
 fn route(ui: &mut Ui, snapshot: &Snapshot<'_>, screen: &Screen) {

@@ -16,12 +16,13 @@ const FLOAT_HIGHLIGHTS: [(&str, Color32); 3] = [("above", RED), ("below", BLUE),
 const ERRORS: [(&str, Color32); 3] =
     [("black: exact", Color32::GRAY), ("grey: half a code", Color32::LIGHT_GRAY), ("red: wrong", RED)];
 
-pub fn show(context: &egui::Context, area: Rect, snapshot: &Snapshot<'_>) {
+/// Returns the height that it takes from the top of `area`.
+pub fn show(context: &egui::Context, area: Rect, snapshot: &Snapshot<'_>) -> f32 {
     let format = snapshot.engine.showing().map(|showing| showing.frame.info.source_format);
     let is_rgb = format.is_some_and(|format| matches!(format.model, Model::Rgb | Model::Bayer));
     let is_float = format.is_some_and(PixelFormat::is_float);
     let (title, key): (String, &[_]) = match snapshot.settings.view {
-        View::Normal => return,
+        View::Normal => return 0.0,
         View::Y if is_rgb => ("Stored G alone".into(), &[]),
         View::U if is_rgb => ("Stored B alone".into(), &[]),
         View::V if is_rgb => ("Stored R alone".into(), &[]),
@@ -43,4 +44,5 @@ pub fn show(context: &egui::Context, area: Rect, snapshot: &Snapshot<'_>) {
     let frame = Align2::RIGHT_TOP.align_size_within_rect(text.size() + 2.0 * padding, area.shrink(MARGIN));
     painter.rect_filled(frame, 4.0, BACKDROP);
     painter.galley(frame.min + padding, text, ACCENT);
+    frame.height() + 4.0
 }

@@ -1,13 +1,15 @@
 //! The menu, made from the table of actions.
 
-use egui::{Atom, Button, Ui, vec2};
+use egui::{Align, Atom, Button, Layout, ScrollArea, Ui, vec2};
 use strum::VariantArray;
 
-use super::style::ACCENT;
+use super::style::{ACCENT, MARGIN};
 use crate::player::{Change, ColorCommand, Command, Snapshot};
 use crate::ui::actions::{Action, Group};
 use crate::ui::bindings::Bindings;
 use crate::ui::command::{PanelKind, UiCommand, ZoomStep};
+
+const WIDTH: f32 = 110.0;
 
 pub struct Menu<'a> {
     pub bindings: &'a Bindings,
@@ -34,14 +36,32 @@ impl Menu<'_> {
         }
     }
 
-    pub fn show(&self, ui: &mut Ui, commands: &mut Vec<UiCommand>) {
-        ui.set_min_width(110.0);
-        for group in Group::VARIANTS {
-            ui.menu_button(group.to_string(), |ui| {
-                ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
-                commands.extend(group.actions().filter(|&action| self.item(ui, action)).map(Action::command));
+    /// `folded` are the buttons that the bar has no room for, each with its name.
+    pub fn show(&self, ui: &mut Ui, folded: &[(&str, Action)], commands: &mut Vec<UiCommand>) {
+        let tallest = ui.ctx().content_rect().height() - 2.0 * MARGIN;
+        let scrolling = || ScrollArea::vertical().max_height(tallest).min_scrolled_height(tallest);
+        ui.horizontal_top(|ui| {
+            if !folded.is_empty() {
+                ui.vertical(|ui| {
+                    for &(name, action) in folded {
+                        if ui.selectable_label(self.is_on(action), name).on_hover_text(self.hint(action)).clicked() {
+                            commands.push(action.command());
+                        }
+                    }
+                });
+            }
+            ui.allocate_ui_with_layout(vec2(WIDTH, 0.0), Layout::top_down_justified(Align::Min), |ui| {
+                for group in Group::VARIANTS {
+                    ui.menu_button(group.to_string(), |ui| {
+                        ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
+                        let items = group.actions().filter(|action| !matches!(action, Action::Menu | Action::Stop));
+                        scrolling().show(ui, |ui| {
+                            commands.extend(items.filter(|&action| self.item(ui, action)).map(Action::command))
+                        });
+                    });
+                }
             });
-        }
+        });
     }
 
     /// Returns whether the item was clicked.

@@ -12,13 +12,16 @@ mod help;
 mod information;
 mod legend;
 mod levels;
+mod lists;
 mod menu;
 mod messages;
+mod mouse;
 mod open;
 mod panels;
 mod probe;
 mod raw_panel;
 mod scopes;
+mod seek_bar;
 mod style;
 mod units;
 mod zoom;
@@ -38,11 +41,14 @@ use self::fonts::FallbackFonts;
 use self::grids::Grids;
 use self::menu::Menu;
 use self::messages::Messages;
+use self::mouse::Mouse;
 use self::panels::Panels;
 use self::probe::ProbePanel;
 use self::scopes::ScopeStrip;
+use self::seek_bar::SeekBar;
 use self::units::Units;
 use self::zoom::ZoomGestures;
+use super::actions::Action;
 use super::bindings::Bindings;
 use super::command::{PanelKind, UiCommand, ZoomStep};
 use crate::base::{Error, Result, Watched};
@@ -54,7 +60,7 @@ use crate::player::{Command, CompareCommand, Note, Reply, Screen, Snapshot};
 const LINGER: Duration = Duration::from_millis(1500);
 
 /// What the bars take from the window while comparing, in points.
-pub const COMPARING_HEIGHT: f32 = bar::HEIGHT + compare_bar::HEIGHT;
+pub const COMPARING_HEIGHT: f32 = bar::HEIGHT + compare_bar::HEIGHT + compare::HEIGHT;
 
 /// It reads a snapshot of the session, and answers with commands.
 pub struct Overlay {
@@ -71,6 +77,8 @@ struct Widgets {
     panels: Panels,
     messages: Messages,
     zoom: ZoomGestures,
+    mouse: Mouse,
+    seek_bar: SeekBar,
     grids: Grids,
     probe: ProbePanel,
     scopes: ScopeStrip,
@@ -82,6 +90,9 @@ struct Widgets {
     was_scrubbing: bool,
     /// What the panels left for the picture, in pixels.
     picture_area: Rect,
+    /// From this row of pixels on, the bar lies over the picture.
+    first_covered_row: f64,
+    should_open_menu: bool,
 }
 
 impl Overlay {
@@ -102,6 +113,31 @@ impl Overlay {
         self.widgets.picture_area
     }
 
+    pub fn first_covered_row(&self) -> f64 {
+        self.widgets.first_covered_row
+    }
+
+    /// Whether the probe or a grid is on.
+    pub fn is_inspecting(&self) -> bool {
+        self.widgets.grids.has_blocks() || self.widgets.panels.open().any(|kind| kind == PanelKind::Probe)
+    }
+
+    pub fn open_menu(&mut self) {
+        self.widgets.should_open_menu = true;
+    }
+
+    pub fn search_help(&mut self) {
+        self.widgets.panels.search_help();
+    }
+
+    pub fn clear_answer(&mut self) {
+        self.widgets.messages.clear_answer();
+    }
+
+    pub fn clear_messages(&mut self) {
+        self.widgets.messages = Messages::default();
+    }
+
     pub fn bindings(&self) -> &Bindings {
         &self.widgets.bindings
     }
@@ -119,7 +155,9 @@ impl Overlay {
     /// Whether keys are text for a field rather than commands.
     pub fn takes_keys(&self) -> bool {
         let is_a_dialog = |kind| matches!(kind, PanelKind::GoTo | PanelKind::Open | PanelKind::ChooseB);
-        self.widgets.panels.open().any(is_a_dialog) || self.egui.egui_ctx().wants_keyboard_input()
+        self.widgets.panels.is_searching()
+            || self.widgets.panels.open().any(is_a_dialog)
+            || self.egui.egui_ctx().wants_keyboard_input()
     }
 
     pub fn handle(&mut self, window: &Window, event: &WindowEvent) {
@@ -199,7 +237,11 @@ impl Widgets {
         if !linger.is_zero() {
             context.request_repaint_after(linger);
         }
-        let is_attended = !linger.is_zero() || context.is_using_pointer() || egui::Popup::is_any_open(context);
+        let is_attended = !linger.is_zero()
+            || self.seek_bar.is_hovered()
+            || snapshot.engine.playhead().is_none()
+            || context.is_using_pointer()
+            || egui::Popup::is_any_open(context);
         if snapshot.comparison.is_some_and(|comparison| comparison.is_attended != is_attended) {
             commands.push(Command::Compare(CompareCommand::SetAttended(is_attended)).into());
         }
@@ -208,15 +250,19 @@ impl Widgets {
         let menu = Menu { bindings: &self.bindings, snapshot, open_panels, has_blocks };
 
         // Docked panels take their room from the picture, and then so does the bar. Alone, it lies over the picture.
-        let has_plot = snapshot.comparison.is_some() && !is_fullscreen;
-        let has_docks = self.panels.has_column() || snapshot.settings.shows_scopes || has_plot;
+        let has_docks = self.panels.has_column() || snapshot.settings.shows_scopes || snapshot.comparison.is_some();
         let mut area = context.available_rect();
         let panes = snapshot.panes(screen, self.picture_area);
         let mut is_scrubbing = false;
-        if has_docks || self.was_paused || is_attended {
-            is_scrubbing |= bar::show(context, snapshot, &panes[0], &menu, commands);
+        // The help fills a small window, and would cut the bar in half.
+        if has_docks || ((self.was_paused || is_attended) && !menu.open_panels.contains(&PanelKind::Help)) {
+            is_scrubbing |= bar::show(context, snapshot, &panes[0], &menu, &mut self.seek_bar, commands);
             is_scrubbing |= self.compare_bar.show(context, snapshot, &menu, commands);
+            compare::show_scores(context, snapshot, commands);
+        } else {
+            self.seek_bar = SeekBar::default();
         }
+        self.first_covered_row = Units::of(context).to_pixels(context.available_rect().max)[1].round();
         if std::mem::replace(&mut self.was_scrubbing, is_scrubbing) != is_scrubbing {
             commands.push(Command::HoldScrubber(is_scrubbing).into());
         }
@@ -246,11 +292,10 @@ impl Widgets {
         let picture = egui::Ui::new(context.clone(), "picture".into(), background)
             .allocate_rect(context.available_rect(), Sense::CLICK | Sense::DRAG);
         let is_probing = menu.open_panels.contains(&PanelKind::Probe);
-        picture.context_menu(|ui| menu.show(ui, commands));
-        // Two clicks of the probe move its pin.
-        if picture.double_clicked() && !is_probing {
-            commands.push(UiCommand::ToggleFullscreen);
-        }
+        commands.extend(self.mouse.actions(&picture, &self.bindings, is_probing).into_iter().map(Action::command));
+        let should_open = std::mem::take(&mut self.should_open_menu);
+        let order = (should_open || picture.clicked()).then_some(egui::SetOpenCommand::Bool(should_open));
+        egui::Popup::menu(&picture).open_memory(order).at_pointer_fixed().show(|ui| menu.show(ui, &[], commands));
         self.zoom.answer(&picture, snapshot.settings.viewport, commands);
         self.probe.aim(&picture, &panes, snapshot, is_probing);
         for pane in &panes {
@@ -259,13 +304,15 @@ impl Widgets {
         if is_probing {
             self.probe.mark(&picture, &panes, snapshot);
         }
-        let header = compare::show(context, area, snapshot, !linger.is_zero(), commands);
-        legend::show(context, area.with_min_y(area.top() + header), snapshot);
+        compare::show_divider(context, area, snapshot, !linger.is_zero(), commands);
+        let legend = legend::show(context, area, snapshot);
         if is_fullscreen && !is_attended && !has_docks && menu.open_panels.is_empty() {
             context.set_cursor_icon(CursorIcon::None);
         }
 
         self.panels.show_floating(context, snapshot, &self.bindings, commands);
-        self.messages.show(context, area.with_min_y(area.top() + header));
+        let is_demo = snapshot.options.demo.as_deref() == Some(snapshot.engine.source().path());
+        let welcome = is_demo.then(|| help::welcome(&self.bindings));
+        self.messages.show(context, area.with_min_y(area.top() + legend), welcome);
     }
 }

@@ -3,10 +3,11 @@
 use egui_file_dialog::FileDialog;
 
 use super::go_to::GoTo;
+use super::help::Help;
 use super::open::OpenDialog;
 use super::probe::ProbePanel;
 use super::raw_panel::RawPanel;
-use super::{color_panel, compare_panel, help, information, style};
+use super::{color_panel, compare_panel, information, lists, style};
 use crate::base::Error;
 use crate::player::{Command, Pane, Reply, Snapshot};
 use crate::ui::bindings::Bindings;
@@ -20,7 +21,10 @@ enum Panel {
     Compare,
     Raw(RawPanel),
     Information,
-    Help,
+    Playlist,
+    Chapters,
+    Tracks,
+    Help(Help),
     GoTo(GoTo),
     Open(OpenDialog),
     ChooseB(OpenDialog),
@@ -35,7 +39,10 @@ impl Panel {
             Self::Compare => (PanelKind::Compare, Some("Compare")),
             Self::Raw(_) => (PanelKind::Raw, Some("Raw file")),
             Self::Information => (PanelKind::Information, Some("Information")),
-            Self::Help => (PanelKind::Help, None),
+            Self::Playlist => (PanelKind::Playlist, Some("Files")),
+            Self::Chapters => (PanelKind::Chapters, Some("Chapters")),
+            Self::Tracks => (PanelKind::Tracks, Some("Tracks")),
+            Self::Help(_) => (PanelKind::Help, None),
             Self::GoTo(_) => (PanelKind::GoTo, None),
             Self::Open(_) => (PanelKind::Open, None),
             Self::ChooseB(_) => (PanelKind::ChooseB, None),
@@ -61,6 +68,15 @@ impl Panels {
         self.0.pop().is_some()
     }
 
+    pub fn search_help(&mut self) {
+        self.0.retain(|panel| !matches!(panel, Panel::Help(_)));
+        self.0.push(Panel::Help(Help::searching()));
+    }
+
+    pub fn is_searching(&self) -> bool {
+        self.0.iter().any(|panel| matches!(panel, Panel::Help(help) if help.takes_focus))
+    }
+
     pub fn set_raw_problem(&mut self, problem: Option<Error>) {
         if let Some(Panel::Raw(panel)) = self.0.iter_mut().find(|panel| panel.kind().0 == PanelKind::Raw) {
             panel.set_problem(problem);
@@ -75,7 +91,10 @@ impl Panels {
         self.0.push(match kind {
             PanelKind::Probe => Panel::Probe,
             PanelKind::Color => Panel::Color,
-            PanelKind::Help => Panel::Help,
+            PanelKind::Help => Panel::Help(Help::default()),
+            PanelKind::Playlist => Panel::Playlist,
+            PanelKind::Chapters => Panel::Chapters,
+            PanelKind::Tracks => Panel::Tracks,
             PanelKind::Information => Panel::Information,
             PanelKind::GoTo => Panel::GoTo(GoTo::default()),
             PanelKind::Raw => match RawPanel::of(snapshot.engine.source()) {
@@ -108,6 +127,9 @@ impl Panels {
                         Panel::Color => color_panel::show(ui, snapshot, commands),
                         Panel::Compare => compare_panel::show(ui, snapshot, commands),
                         Panel::Raw(panel) => panel.show(ui, snapshot, commands),
+                        Panel::Playlist => lists::playlist(ui, snapshot, commands),
+                        Panel::Chapters => lists::chapters(ui, snapshot, commands),
+                        Panel::Tracks => lists::tracks(ui, snapshot, commands),
                         _ => information::show(ui, snapshot, panes[0].screen),
                     });
                     if !is_open {
@@ -127,7 +149,7 @@ impl Panels {
     ) {
         let open = self.0.len();
         self.0.retain_mut(|panel| match panel {
-            Panel::Help => help::show(context, bindings),
+            Panel::Help(help) => help.show(context, bindings),
             Panel::GoTo(dialog) => dialog.show(context, commands),
             Panel::Open(dialog) => dialog.show(context, Command::Open, commands),
             Panel::ChooseB(dialog) => dialog.show(context, |mut files| Command::CompareWith(files.pop()), commands),

@@ -1,21 +1,17 @@
-//! The wheel, dragging and the keys that zoom and pan.
+//! Dragging the picture, and the steps that zoom and pan.
 
-use egui::{CursorIcon, Event, MouseWheelUnit, Response};
+use egui::{CursorIcon, Response};
 
 use super::units::Units;
 use crate::player::render::Viewport;
 use crate::player::{Pane, Reply};
 use crate::ui::command::{UiCommand, ZoomStep};
 
-/// How far two fingers move on a touchpad for one notch of a wheel, in points.
-const NOTCH: f32 = 40.0;
 /// Each press of a key pans by this share of the area.
 const PAN_STEP: f64 = 0.125;
 
 #[derive(Default)]
 pub struct ZoomGestures {
-    /// These notches do not yet add up to a step.
-    turned: f32,
     /// Where the pointer was when the picture last followed it.
     grabbed: Option<egui::Pos2>,
     /// The pixel under the pointer, while that is over the picture.
@@ -37,7 +33,6 @@ impl ZoomGestures {
             self.grabbed = Some(to);
             picture.ctx.set_cursor_icon(CursorIcon::Grabbing);
         }
-        commands.extend(self.wheel(picture).map(UiCommand::Zoom));
     }
 
     /// The viewport after `step`, in the pane that the pointer is in.
@@ -63,20 +58,6 @@ impl ZoomGestures {
             }
         }
         Some((viewport, Some(format!("Zoom {}", describe(viewport, pane)))))
-    }
-
-    fn wheel(&mut self, picture: &Response) -> impl Iterator<Item = ZoomStep> + use<> {
-        let notches = |event: &Event| match event {
-            Event::MouseWheel { unit: MouseWheelUnit::Point, delta, .. } => delta.y / NOTCH,
-            Event::MouseWheel { delta, .. } => delta.y,
-            _ => 0.0,
-        };
-        if picture.hovered() {
-            self.turned += picture.ctx.input(|input| input.events.iter().map(notches).sum::<f32>());
-        }
-        let steps = self.turned.trunc();
-        self.turned -= steps;
-        std::iter::repeat_n(if steps > 0.0 { ZoomStep::In } else { ZoomStep::Out }, steps.abs() as usize)
     }
 }
 

@@ -3,6 +3,7 @@
 mod connection;
 mod properties;
 mod protocol;
+mod tracks;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -142,7 +143,7 @@ impl Client {
         };
         let snapshot = frontend.snapshot();
         let call = Call::parse(&message.words, &snapshot);
-        if matches!(call, Ok(Call::Execute(UiCommand::Player(Command::SaveFrame(_)) | UiCommand::SaveWindow(_))))
+        if matches!(call, Ok(Call::Execute(UiCommand::Player(Command::SaveFrame { .. }) | UiCommand::SaveWindow(_))))
             && !snapshot.is_settled
         {
             self.deferred = Some(message);

@@ -2,16 +2,24 @@
 
 use std::time::Instant;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use strum::VariantNames;
 
 use super::protocol::{Failure, number};
+use super::tracks;
 use crate::media::time::Time;
 use crate::player::{Change, Command, Goal, SPEEDS, Snapshot};
+use crate::sys::ffmpeg::{Chapter, TrackKind};
 
 #[derive(Clone, Copy, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Property {
+    #[strum(serialize = "audio", to_string = "aid")]
+    Aid,
+    AudioDelay,
+    Chapter,
+    ChapterList,
+    Chapters,
     ContainerFps,
     Duration,
     EofReached,
@@ -29,8 +37,13 @@ pub enum Property {
     #[strum(serialize = "property-list")]
     Names,
     Seeking,
+    #[strum(serialize = "sub", to_string = "sid")]
+    Sid,
     Speed,
+    SubDelay,
+    SubText,
     TimePos,
+    TrackList,
     Volume,
     Width,
 }
@@ -40,17 +53,32 @@ impl Property {
     pub fn get(self, snapshot: &Snapshot<'_>) -> Option<Value> {
         let (player, source) = (snapshot.engine.player(), snapshot.engine.source());
         let size = snapshot.engine.showing().map(|showing| showing.frame.size());
+        let (chapter, whole) = (snapshot.chapter(), source.whole().timeline());
+        let (duration, count) = (whole.estimated_end().seconds(), whole.estimated_len());
+        drop(whole);
         let timeline = source.timeline();
         let frame = player.playhead(&timeline);
         // As in mpv, the position is that of the frame, and during a seek that of its goal.
         let seconds =
             frame.map_or(player.position(Instant::now(), &timeline), |frame| timeline.time_of(frame)).seconds();
-        let duration = timeline.estimated_end().seconds();
+        let describe = |chapter: &Chapter| json!({ "title": chapter.title, "time": chapter.time.seconds() });
+        // mpv has false for no track.
+        let id = |id: Option<usize>| id.map_or(false.into(), Value::from);
         Some(match self {
+            Self::Aid => id(snapshot.engine.audio_track().map(|(track, _)| tracks::id_of(source, track))),
+            Self::AudioDelay => snapshot.settings.audio_delay.into(),
+            Self::Chapter if snapshot.chapters.is_empty() => return None,
+            Self::Chapter => chapter.map_or(-1, |number| number as i64).into(),
+            Self::ChapterList => snapshot.chapters.iter().map(describe).collect(),
+            Self::Chapters => snapshot.chapters.len().into(),
+            Self::Sid => id(snapshot.subtitles.selected().map(|place| place + 1)),
+            Self::SubDelay => snapshot.settings.subtitle_delay.into(),
+            Self::SubText => snapshot.subtitles.text()?.into(),
+            Self::TrackList => tracks::list(snapshot),
             Self::ContainerFps => timeline.rate().value().into(),
             Self::Duration => duration.into(),
             Self::EofReached => player.has_ended().into(),
-            Self::EstimatedFrameCount => timeline.estimated_len().into(),
+            Self::EstimatedFrameCount => count.into(),
             Self::EstimatedFrameNumber => frame.unwrap_or((seconds * timeline.rate().value()) as usize).into(),
             Self::Filename => source.path().file_name().unwrap_or_default().to_string_lossy().into(),
             Self::Height => size?.height().into(),
@@ -69,7 +97,7 @@ impl Property {
         })
     }
 
-    pub fn set(self, value: &Value) -> Result<Command, Failure> {
+    pub fn set(self, value: &Value, snapshot: &Snapshot<'_>) -> Result<Command, Failure> {
         let number_if = |is_allowed: fn(&f64) -> bool| number(value).filter(is_allowed).ok_or(Failure::Format);
         let index = || number_if(|&index| index >= 0.0 && index.fract() == 0.0).map(|index| index as usize);
         let flag = || match value.as_str() {
@@ -77,7 +105,21 @@ impl Property {
             Some("no") => Ok(Change::To(false)),
             _ => value.as_bool().map(Change::To).ok_or(Failure::Format),
         };
+        let place = || match value == "no" || value == false {
+            true => Ok(None),
+            false => index()?.checked_sub(1).map(Some).ok_or(Failure::Format),
+        };
         Ok(match self {
+            Self::Aid => {
+                let mut sounds =
+                    snapshot.engine.source().tracks().iter().filter(|track| track.kind == TrackKind::Audio);
+                let index = place()?.map(|place| sounds.nth(place).map(|track| track.index).ok_or(Failure::Format));
+                Command::AudioTrack(Change::To(index.transpose()?))
+            }
+            Self::AudioDelay => Command::AudioDelay(Change::To(number_if(|_| true)?)),
+            Self::Chapter => Command::Chapter(Change::To(index()?)),
+            Self::Sid => Command::Subtitles(Change::To(place()?)),
+            Self::SubDelay => Command::SubtitleDelay(Change::To(number_if(|_| true)?)),
             Self::EstimatedFrameNumber => Command::Seek(Goal::Frame(index()?)),
             Self::Mute => Command::Mute(flag()?),
             Self::Pause => Command::Pause(flag()?),
@@ -96,6 +138,9 @@ impl Property {
             if is_upward { Change::Next } else { Change::Previous }
         }
         Ok(match self {
+            Self::Aid => Command::AudioTrack(step(is_upward)),
+            Self::Chapter => Command::Chapter(step(is_upward)),
+            Self::Sid => Command::Subtitles(step(is_upward)),
             Self::Mute => Command::Mute(Change::TOGGLE),
             Self::Pause => Command::Pause(Change::TOGGLE),
             Self::PlaylistPos => Command::PlayFile(step(is_upward)),

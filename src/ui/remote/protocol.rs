@@ -41,9 +41,11 @@ enum Verb {
     PlaylistNext,
     PlaylistPrev,
     Quit,
+    QuitWatchLater,
     ScreenshotToFile,
     Seek,
     Set,
+    SubAdd,
 }
 
 /// One line from a client.
@@ -100,7 +102,7 @@ impl Call {
                 other => other.to_string().into(),
             }),
             ("set_property" | "set_property_string", [name, value]) => {
-                Self::Execute(property(name)?.set(value)?.into())
+                Self::Execute(property(name)?.set(value, snapshot)?.into())
             }
             ("observe_property", [number, name]) => Self::Observe(id(number)?, text(name)?.into()),
             ("unobserve_property", [number]) => Self::Unobserve(id(number)?),
@@ -112,14 +114,12 @@ impl Call {
     fn of_verb(verb: Verb, arguments: &[Value], snapshot: &Snapshot<'_>) -> Result<Self, Failure> {
         let option = |at: usize, default| arguments.get(at).map_or(Ok(default), text);
         let path = |name: &Value| text(name).map(PathBuf::from);
-        let (position, count) = (snapshot.playlist.position(), snapshot.playlist.len());
-        let wraps = snapshot.options.loops && count > 1;
         let command = match (verb, arguments) {
             (Verb::Action, [name]) => return text(name)?.parse().map(Self::Press).map_err(|_| Failure::Parameter),
-            (Verb::Set, [name, value]) => property(name)?.set(value)?,
+            (Verb::Set, [name, value]) => property(name)?.set(value, snapshot)?,
             (Verb::Add, [name, rest @ ..]) => {
                 let step = rest.first().map_or(Some(1.0), number).ok_or(Failure::Parameter)?;
-                property(name)?.set(&(get(name, snapshot)?.as_f64().ok_or(Failure::Format)? + step).into())?
+                property(name)?.set(&(get(name, snapshot)?.as_f64().ok_or(Failure::Format)? + step).into(), snapshot)?
             }
             (Verb::Cycle, [name, ..]) => property(name)?.cycle(option(1, "up")? != "down")?,
             (Verb::FrameStep, []) => Command::Step(1),
@@ -132,18 +132,18 @@ impl Call {
                 "append" | "append-play" => Command::Append(path(name)?),
                 _ => return Err(Failure::Parameter),
             },
-            (Verb::PlaylistNext, _) if position + 1 == count && !wraps => {
-                return Err(Failure::Command);
-            }
-            (Verb::PlaylistPrev, _) if position == 0 && !wraps => return Err(Failure::Command),
             (Verb::PlaylistNext, _) => Command::PlayFile(Change::Next),
             (Verb::PlaylistPrev, _) => Command::PlayFile(Change::Previous),
-            (Verb::ScreenshotToFile, [name, ..]) => match option(1, "video")? {
-                "video" | "subtitles" => Command::SaveFrame(Some(path(name)?)),
+            (Verb::ScreenshotToFile, [name, ..]) => match option(1, "subtitles")? {
+                kind @ ("video" | "subtitles") => {
+                    Command::SaveFrame { path: Some(path(name)?), with_subtitles: kind != "video" }
+                }
                 "window" => return Ok(Self::Execute(UiCommand::SaveWindow(Some(path(name)?)))),
                 _ => return Err(Failure::Parameter),
             },
+            (Verb::SubAdd, [name, ..]) => Command::AddSubtitles(path(name)?),
             (Verb::Quit, _) => Command::Quit,
+            (Verb::QuitWatchLater, _) => Command::QuitAndRemember,
             _ => return Err(Failure::Parameter),
         };
         Ok(Self::Execute(command.into()))

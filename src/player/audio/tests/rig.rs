@@ -13,7 +13,7 @@ use crate::player::audio::callback::AudioCallback;
 use crate::player::audio::device::AudioDevice;
 use crate::player::audio::worker::{AudioWorker, REFILL};
 use crate::player::audio::{Cue, Sound, Status};
-use crate::sys::ffmpeg::audio::Stereo;
+use crate::sys::ffmpeg::audio::OutputFormat;
 use crate::sys::ffmpeg::{self, Demuxer, Probing, TrackKind};
 
 pub const RATE: u32 = 48_000;
@@ -84,8 +84,8 @@ pub struct DeviceState {
 struct Simulated(Rc<RefCell<DeviceState>>, u32);
 
 impl AudioDevice for Simulated {
-    fn rate(&mut self) -> Result<Ratio, String> {
-        self.check().map(|()| Ratio::new(self.1, 1).unwrap())
+    fn prepare(&mut self, _: usize) -> Result<OutputFormat, String> {
+        self.check().map(|()| OutputFormat { rate: Ratio::new(self.1, 1).unwrap(), channels: 2 })
     }
 
     fn start(&mut self, callback: AudioCallback) -> Result<(), String> {
@@ -116,7 +116,7 @@ pub struct AudioRig {
     pub is_device_stuck: bool,
     pub is_worker_stuck: bool,
     /// The samples that the device received since the last `play`.
-    pub samples: Vec<Stereo>,
+    pub samples: Vec<[f32; 2]>,
     /// The clock's reading in seconds at the onset of each beep since the last `play`.
     pub beeps: Vec<f64>,
     /// The clock's status at each callback since the last `play`.
@@ -211,7 +211,7 @@ impl AudioRig {
                 self.queued_beeps.push(heard_at + Duration::from_secs(index as u64) / self.rate);
             }
             self.quiet_samples = if is_loud { 0 } else { self.quiet_samples + 1 };
-            self.samples.push(sample);
+            self.samples.push([sample[0], sample[1]]);
         }
     }
 

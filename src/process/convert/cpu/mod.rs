@@ -95,7 +95,7 @@ impl WithSimd for Band<'_> {
             let [first, second, third] = loader.row(y);
             if plan.view == View::Normal && tables.is_none() {
                 store::row(
-                    plan.output,
+                    plan,
                     [first, second, third],
                     &mut words,
                     out,
@@ -105,7 +105,7 @@ impl WithSimd for Band<'_> {
                 continue;
             }
             shade_row(&shading, plan, tables, [first, second, third]);
-            store::row(plan.output, [first, second, third], &mut words, out, |color| color);
+            store::row(plan, [first, second, third], &mut words, out, |color| color);
         }
     }
 }

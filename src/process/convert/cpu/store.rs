@@ -1,18 +1,27 @@
 //! Quantises rows of floats and stores them as output pixels.
 
-use crate::process::convert::RgbFormat;
-use crate::process::convert::vector::quantize;
+use crate::process::convert::vector::{fraction_digit, quantize};
+use crate::process::convert::{Conversion, RgbFormat};
 
 /// Writes `color(values)`, which must be within 0..1, for every pixel. `words` is scratch space for one row.
 #[inline(always)]
 pub fn row(
-    format: RgbFormat,
+    plan: &Conversion,
     [first, second, third]: [&[f32]; 3],
     words: &mut [u32],
     out: &mut [u8],
     color: impl Fn([f32; 3]) -> [f32; 3],
 ) {
-    let values = first.iter().zip(second).zip(third);
+    let (format, values) = (plan.output, first.iter().zip(second).zip(third));
+    if plan.keeps_fractions {
+        for (pixel, ((&first, &second), &third)) in out.as_chunks_mut::<4>().0.iter_mut().zip(values) {
+            let [red, green, blue] = color([first, second, third]);
+            let digits = fraction_digit(red) + 5 * fraction_digit(green) + 25 * fraction_digit(blue);
+            let [red, green, blue] = [quantize(red, 255.0), quantize(green, 255.0), quantize(blue, 255.0)];
+            *pixel = (red & 255 | (green & 255) << 8 | (blue & 255) << 16 | digits << 24).to_le_bytes();
+        }
+        return;
+    }
     if format == RgbFormat::Rgb48Le {
         for (pixel, ((&first, &second), &third)) in out.as_chunks_mut::<6>().0.iter_mut().zip(values) {
             for (word, value) in pixel.as_chunks_mut().0.iter_mut().zip(color([first, second, third])) {

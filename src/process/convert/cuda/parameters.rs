@@ -39,6 +39,7 @@ pub struct ConversionParameters {
     is_hlg: u32,
     pixel_bytes: u32,
     pixel_order: u32,
+    keeps_fractions: u32,
 }
 
 impl ConversionParameters {
@@ -76,6 +77,7 @@ impl ConversionParameters {
             is_hlg: plan.tone.is_some_and(|tone| tone.is_hlg()).into(),
             pixel_bytes: plan.output.bytes_per_pixel() as u32,
             pixel_order: pixel_order(plan.output),
+            keeps_fractions: plan.keeps_fractions.into(),
         }
     }
 }

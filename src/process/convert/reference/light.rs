@@ -5,8 +5,8 @@ use std::array::from_fn;
 use crate::media::color::{Color, Primaries, Transfer};
 use crate::process::convert::tone::{Curve, chromaticities};
 
-/// The level of diffuse white in HDR, in cd/m² (ITU-R BT.2408).
-const WHITE: f64 = 203.0;
+/// Shadows are shown as on an SDR display of this peak, in cd/m².
+const EXPOSURE_WHITE: f64 = 290.0;
 
 pub struct LightMapping {
     transfer: Transfer,
@@ -48,39 +48,24 @@ impl LightMapping {
         };
         let nits = in_bt709(nits);
         let brightest = nits.into_iter().fold(f64::MIN_POSITIVE, f64::max);
-        let mapped = pq_eotf(self.eetf(pq_inverse_eotf(brightest)));
-        nits.map(|channel| (channel / brightest * mapped / WHITE).clamp(0.0, 1.0).powf(1.0 / 2.4))
+        let level = self.tone_curve(brightest);
+        nits.map(|channel| {
+            let (hue_kept, alone) = (channel.max(0.0) / brightest * level, self.tone_curve(channel));
+            ((1.0 - level) * hue_kept + level * alone).powf(1.0 / 2.4)
+        })
     }
 
-    /// Applies the EETF of ITU-R BT.2390. The variables have the report's names.
-    fn eetf(&self, signal: f64) -> f64 {
-        let (black, white) = (pq_inverse_eotf(self.black), pq_inverse_eotf(self.peak));
-        let e1 = ((signal - black) / (white - black)).clamp(0.0, 1.0);
-        let min_lum = (pq_inverse_eotf(0.0) - black) / (white - black);
-        let max_lum = (pq_inverse_eotf(WHITE) - black) / (white - black);
-        let ks = 1.5 * max_lum - 0.5;
-        let e2 = if e1 <= ks {
-            e1
-        } else {
-            let t = (e1 - ks) / (1.0 - ks);
-            let (square, cube) = (t * t, t * t * t);
-            (2.0 * cube - 3.0 * square + 1.0) * ks
-                + (cube - 2.0 * square + t) * (1.0 - ks)
-                + (-2.0 * cube + 3.0 * square) * max_lum
-        };
-        let e3 = e2 + min_lum * (1.0 - e2).powi(4);
-        (e3 * (white - black) + black).max(0.0)
+    /// Takes cd/m² to the display's light. Between black and the peak, the reciprocals of the two differ by a constant.
+    fn tone_curve(&self, nits: f64) -> f64 {
+        let white = EXPOSURE_WHITE.min(self.peak) - self.black;
+        let [level, peak] = [nits.clamp(self.black, self.peak), self.peak].map(|nits| nits - self.black);
+        (white / level - white / peak + 1.0).recip()
     }
 }
 
 fn pq_eotf(signal: f64) -> f64 {
     let root = signal.powf(1.0 / 78.84375);
     10_000.0 * ((root - 0.835_937_5).max(0.0) / (18.851_562_5 - 18.6875 * root)).powf(1.0 / 0.159_301_757_812_5)
-}
-
-fn pq_inverse_eotf(nits: f64) -> f64 {
-    let y = (nits / 10_000.0).powf(0.159_301_757_812_5);
-    ((0.835_937_5 + 18.851_562_5 * y) / (1.0 + 18.6875 * y)).powf(78.84375)
 }
 
 /// Applies the HLG EOTF of ITU-R BT.2100 for a display of 1000 cd/m².

@@ -44,19 +44,54 @@ fn every_siting_agrees_with_zscale() {
 }
 
 #[test]
-fn light_and_gamut_agree_with_zscale_below_the_knee() {
-    for (transfer, primaries, top, options) in [
-        (Transfer::Bt709, Primaries::Bt2020, 1023, "tin=709:t=709:pin=2020"),
-        (Transfer::Srgb, Primaries::P3, 1023, "tin=iec61966-2-1:t=iec61966-2-1:pin=smpte432"),
-        (Transfer::Pq, Primaries::Bt2020, 320, "tin=smpte2084:t=709:pin=2020"),
-        (Transfer::Hlg, Primaries::Bt2020, 500, "tin=arib-std-b67:t=709:pin=2020"),
+fn wide_gamuts_agree_with_zscale() {
+    for (transfer, primaries, options) in [
+        (Transfer::Bt709, Primaries::Bt2020, "tin=709:t=709:pin=2020"),
+        (Transfer::Srgb, Primaries::P3, "tin=iec61966-2-1:t=iec61966-2-1:pin=smpte432"),
     ] {
-        let mut random = fastrand::Rng::with_seed(1);
-        let mut frame = picture("gbrp10le", "128x32", |_, _, _| random.u16(..=top));
+        let mut frame = noise("gbrp10le", "128x32");
         (frame.info.tags.transfer, frame.info.tags.primaries) = (tag(transfer), tag(primaries));
-        let options = format!("{options}:p=709:rin=full:npl=203:agamma=0");
+        let options = format!("{options}:p=709:rin=full:agamma=0");
         let (worst, share) = against_zscale(&plan(&frame, RgbFormat::Rgb24), &frame, &options);
         assert!(worst <= 1 && share < 0.01, "{transfer} {primaries}: {worst}, {share}");
+    }
+}
+
+/// FFmpeg's filter keeps the hue at any level, so it is the same only for greys and for dark colours.
+#[test]
+fn hdr_agrees_with_ffmpegs_reinhard_curve() {
+    for (transfer, name, nits, darkest) in
+        [(Transfer::Pq, "smpte2084", 10_000.0, 300), (Transfer::Hlg, "arib-std-b67", 1000.0, 300)]
+    {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut frame = picture("gbrp10le", "1024x8", |_, x, y| if y == 0 { x as u16 } else { random.u16(..=darkest) });
+        (frame.info.tags.transfer, frame.info.tags.primaries) = (tag(transfer), tag(Primaries::Bt2020));
+        let peak: f64 = nits / 290.0;
+        let contrast = (peak - 1.0) / (2.0 * peak - 1.0);
+        let options = format!(
+            "tin={name}:t=linear:pin=2020:p=709:rin=full:npl=290:agamma=0,format=gbrpf32le,\
+             tonemap=reinhard:param={contrast}:desat=0:peak={peak},zscale=tin=linear:t=709:agamma=0"
+        );
+        let (worst, _) = against_zscale(&plan(&frame, RgbFormat::Rgb24), &frame, &options);
+        assert!(worst <= 1, "{transfer}: {worst}");
+    }
+}
+
+#[test]
+fn alpha_holds_the_bits_that_eight_lose() {
+    for (format, transfer) in [("p010le", Transfer::Bt709), ("yuv444p12le", Transfer::Bt709), ("nv12", Transfer::Hlg)] {
+        let mut frame = noise(format, "64x32");
+        frame.info.tags.transfer = tag(transfer);
+        let (plain, deep) = (plan(&frame, RgbFormat::Rgba), pixels(&plan(&frame, RgbFormat::Rgb48Le), &frame));
+        let [kept, plain] =
+            [plain.clone().with_fractions(), plain].map(|plan| Converter::cpu().to_vec(&plan, &frame).unwrap());
+        for ((kept, plain), deep) in kept.chunks(4).zip(plain.chunks(4)).zip(deep) {
+            assert_eq!(kept[..3], plain[..3]);
+            for (channel, unit) in [1, 5, 25].into_iter().enumerate() {
+                let value = f64::from(kept[channel]) + (f64::from(kept[3] / unit % 5) - 2.0) / 5.0;
+                assert!((value - f64::from(deep[channel]) / 257.0).abs() < 0.103, "{format}: {kept:?}, {deep:?}");
+            }
+        }
     }
 }
 

@@ -4,6 +4,9 @@ use crate::media::color::{Light, Transfer};
 
 /// The level of diffuse white in HDR, in cd/m² (ITU-R BT.2408).
 const SDR_WHITE: f64 = 203.0;
+/// Shadows are shown as on an SDR display of this peak, in cd/m². It is half a stop above diffuse white, which leaves
+/// room for the highlights.
+const EXPOSURE_WHITE: f64 = 290.0;
 const PQ_PEAK: f64 = 10_000.0;
 /// BT.2100 gives HLG a system gamma of 1.2 on a display with this peak, in cd/m².
 const HLG_PEAK: f64 = 1000.0;
@@ -80,29 +83,20 @@ impl Curve {
         HLG_PEAK / SDR_WHITE * luminance.powf(0.2)
     }
 
-    /// Returns the gain that the EETF of ITU-R BT.2390 applies to `light`, for a display from zero to SDR white.
+    /// Returns the gain that takes `light` to the display's range of 0..1. The curve is Reinhard's x / (1 + ax), with
+    /// `a` such that the source's peak reaches 1. Its slope is never zero, so highlights keep their texture.
     pub fn tone_gain(&self, light: f64) -> f64 {
         if !matches!(self.transfer, Transfer::Pq | Transfer::Hlg) {
             return 1.0;
         }
-        let (low, high) = (nits_to_pq(self.black), nits_to_pq(self.peak));
-        let normalized = |nits| (nits_to_pq(nits) - low) / (high - low);
-        let (level, white) = (normalized(light * SDR_WHITE).clamp(0.0, 1.0), normalized(SDR_WHITE));
-        let knee = 1.5 * white - 0.5;
-        // With this knee, the report's Hermite spline is a cubic that flattens out at white.
-        let rolled_off =
-            if level <= knee { level } else { white - (white - knee) * ((1.0 - level) / (1.0 - knee)).powi(3) };
-        let lowered = rolled_off + normalized(0.0) * (1.0 - rolled_off).powi(4);
-        pq_to_nits(low + lowered * (high - low)) / SDR_WHITE / light
+        let exposed = |nits: f64| (nits - self.black) / (EXPOSURE_WHITE.min(self.peak) - self.black);
+        let peak = exposed(self.peak);
+        let level = exposed(light * SDR_WHITE).clamp(0.0, peak);
+        level / (1.0 + (1.0 - 1.0 / peak) * level) / light
     }
 }
 
 fn pq_to_nits(signal: f64) -> f64 {
     let root = signal.max(0.0).powf(1.0 / PQ_M2);
     PQ_PEAK * ((root - PQ_C1).max(0.0) / (PQ_C2 - PQ_C3 * root)).powf(1.0 / PQ_M1)
-}
-
-fn nits_to_pq(nits: f64) -> f64 {
-    let power = (nits / PQ_PEAK).powf(PQ_M1);
-    ((PQ_C1 + PQ_C2 * power) / (1.0 + PQ_C3 * power)).powf(PQ_M2)
 }

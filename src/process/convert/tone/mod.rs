@@ -49,11 +49,20 @@ impl ToneMapper {
         colors!(lane => multiply(&self.gamut, light.at(lane)))
     }
 
-    /// Converts linear light to the output signal. One gain, taken from the brightest channel, scales all three, so
-    /// that highlights keep their hue.
+    /// Converts linear light to the output signal. In the shadows, the brightest channel sets one gain for all three,
+    /// which keeps the hue. The brighter the result, the more each channel takes its own, so highlights go toward white.
     #[inline(always)]
     pub fn signal(tables: &Tables, light: &Colors) -> Colors {
-        let Colors([red, green, blue]) = &scaled(light, &tables.tone_gain(&block!(lane => largest(light.at(lane)))));
+        let brightest: Block = block!(lane => largest(light.at(lane)));
+        let common = tables.tone_gain(&brightest);
+        let mut mapped = *light;
+        for channel in &mut mapped.0 {
+            let own = tables.tone_gain(channel);
+            let gain: Block =
+                block!(lane => (own[lane] - common[lane]).mul_add(brightest[lane] * common[lane], common[lane]));
+            *channel = block!(lane => channel[lane] * gain[lane]);
+        }
+        let Colors([red, green, blue]) = &mapped;
         let signal = Colors([tables.signal(red), tables.signal(green), tables.signal(blue)]);
         colors!(lane => clip(signal.at(lane)))
     }

@@ -44,7 +44,7 @@ pub enum Reset {
 }
 
 /// Describes how decoding can start at a packet, which makes that packet an entry point.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Start {
     /// These headers from earlier packets go in front of the packet's data.
     pub headers: Option<Arc<[u8]>>,

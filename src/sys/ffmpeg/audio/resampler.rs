@@ -1,4 +1,4 @@
-//! Converts any sample format, rate and channel layout to stereo at the device's rate.
+//! Converts any sample format, rate and channel layout to the device's.
 
 use std::ffi::c_int;
 use std::{mem, ptr};
@@ -6,7 +6,7 @@ use std::{mem, ptr};
 use ffmpeg_next::ffi::{self, AVChannelLayout, AVChannelOrder, AVSampleFormat};
 
 use super::super::check;
-use super::{Samples, Stereo};
+use super::{OutputFormat, SampleFrame, Samples};
 
 /// The input format that a resampler is configured for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,28 +43,30 @@ impl SampleSpec {
 pub struct Resampler {
     raw: *mut ffi::SwrContext,
     from: SampleSpec,
-    rate: u32,
+    to: OutputFormat,
     is_compensating: bool,
 }
 
 impl Resampler {
     /// Creates a resampler for samples in the format of `like`. Returns `None` if FFmpeg cannot convert them.
-    pub fn new(like: &Samples, rate: u32) -> Option<Self> {
+    pub fn new(like: &Samples, to: OutputFormat) -> Option<Self> {
         let from = SampleSpec::of(like);
         // FFmpeg downmixes only the layouts that it knows. For any other layout, the first two channels are played.
         let first_two = || {
             let channels = usize::try_from(from.channels).ok().filter(|&channels| channels >= 2)?;
-            let mut matrix = vec![0.0; 2 * channels];
+            let mut matrix = vec![0.0; to.channels * channels];
             (matrix[0], matrix[channels + 1]) = (1.0, 1.0);
-            Self::with_matrix(from, rate, Some(&matrix))
+            Self::with_matrix(from, to, Some(&matrix))
         };
-        Self::with_matrix(from, rate, None).or_else(first_two)
+        Self::with_matrix(from, to, None).or_else(first_two)
     }
 
-    /// `matrix` has one weight per input channel for the left output, and then one per channel for the right.
-    fn with_matrix(from: SampleSpec, rate: u32, matrix: Option<&[f64]>) -> Option<Self> {
-        let mut resampler = Self { raw: ptr::null_mut(), from, rate, is_compensating: false };
-        let (mut input, mut output) = (from.layout(), SampleSpec { channels: 2, channel_mask: None, ..from }.layout());
+    /// `matrix` has one weight per input channel for each output channel in turn.
+    fn with_matrix(from: SampleSpec, to: OutputFormat, matrix: Option<&[f64]>) -> Option<Self> {
+        let mut resampler = Self { raw: ptr::null_mut(), from, to, is_compensating: false };
+        // These are the masks of stereo, of 5.1 with back speakers, and of 7.1.
+        let channel_mask = Some(0x63F & if to.channels == 8 { u64::MAX } else { (1 << to.channels) - 1 });
+        let (mut input, mut output) = (from.layout(), SampleSpec { channel_mask, ..from }.layout());
         // SAFETY: a decoded frame's format is one of the enumeration's. The layouts and the matrix are copied,
         // and `Drop` frees the context.
         unsafe {
@@ -72,7 +74,7 @@ impl Resampler {
                 &mut resampler.raw,
                 &raw mut output,
                 AVSampleFormat::AV_SAMPLE_FMT_FLT,
-                rate.try_into().ok()?,
+                to.rate.numerator().try_into().ok()?,
                 &raw mut input,
                 mem::transmute::<c_int, AVSampleFormat>(from.format),
                 from.rate,
@@ -97,7 +99,7 @@ impl Resampler {
     /// Returns the number of output samples that are delayed in the filter.
     pub fn delay(&self) -> i64 {
         // SAFETY: the context is initialised.
-        unsafe { ffi::swr_get_delay(self.raw, self.rate.into()) }
+        unsafe { ffi::swr_get_delay(self.raw, self.to.rate.numerator().into()) }
     }
 
     /// Corrects drift by adding `extra` samples over the next `over` output samples. A negative `extra` removes
@@ -112,7 +114,7 @@ impl Resampler {
     }
 
     /// Converts samples, which must satisfy [`Self::accepts`]. `None` flushes the delayed samples.
-    pub fn convert(&mut self, samples: Option<&Samples>) -> Vec<Stereo> {
+    pub fn convert(&mut self, samples: Option<&Samples>) -> Vec<SampleFrame> {
         assert!(samples.is_none_or(|samples| self.accepts(samples)));
         let (planes, count) =
             samples.map(Samples::raw).map_or((ptr::null_mut(), 0), |frame| (frame.extended_data, frame.nb_samples));
@@ -120,12 +122,11 @@ impl Resampler {
         let room = unsafe { ffi::swr_get_out_samples(self.raw, count) }.max(0);
         // FFmpeg's estimate does not include drift compensation.
         let room = room.saturating_add(room / 16);
-        let mut output = vec![Stereo::default(); room as usize];
+        let mut output = vec![0f32; room as usize * self.to.channels];
         let mut start = output.as_mut_ptr().cast::<u8>();
         // SAFETY: the input has the format that the context was made for, and the output holds `room` samples.
         let made = unsafe { ffi::swr_convert(self.raw, &raw mut start, room, planes.cast::<*const u8>(), count) };
-        output.truncate(made.max(0) as usize);
-        output
+        self.to.frames_of(&output[..made.max(0) as usize * self.to.channels])
     }
 }
 
