@@ -123,7 +123,8 @@ INLINE float3 tone_map(const Parameters& p, float3 signal) {
     const float2 *gains = p.tone_tables + TONE_GAIN * TABLE_LENGTH, *table = p.tone_tables + TO_SIGNAL * TABLE_LENGTH;
     float brightest = fmaxf(light.x, fmaxf(light.y, light.z)), common = by_light(gains, brightest);
     auto mapped = [&](float channel) {
-        return by_light(table, channel * blend(common, by_light(gains, channel), brightest * common));
+        float own = by_light(gains, fmaxf(channel, brightest * 0.25f));
+        return by_light(table, channel * blend(common, own, brightest * common));
     };
     return clip({mapped(light.x), mapped(light.y), mapped(light.z)});
 }

@@ -12,7 +12,7 @@ from measure import Report, Row, Setting, output_of, report_of
 from workshop import Workshop
 
 Part = Callable[[Setting], Iterator[Row]]
-CPU_PARTS: list[Part] = [on_cpu.convert, on_cpu.window, commands.cpu_commands]
+CPU_PARTS: list[Part] = [on_cpu.convert, on_cpu.window, on_cpu.long_film, commands.cpu_commands]
 GPU_PARTS: list[Part] = [
     commands.gpu_commands,
     commands.small_card,
@@ -23,6 +23,7 @@ GPU_PARTS: list[Part] = [
     on_gpu.usage,
     on_gpu.raw,
     on_gpu.minute,
+    on_gpu.watching,
     from_python.python_readers,
     from_python.python_short_clips,
     from_python.python_pictures,

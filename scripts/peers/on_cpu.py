@@ -1,6 +1,7 @@
 """The comparisons for a machine without a GPU."""
 
 import os
+import resource
 import statistics
 from collections.abc import Iterator
 from pathlib import Path
@@ -40,3 +41,29 @@ def window(setting: Setting) -> Iterator[Row]:
     # Like ours, its rate leaves out start-up and the first 20 frames.
     theirs: float = (FRAMES - 20) / (wall_seconds(mpv, 3) - wall_seconds([*mpv, "--frames=20"], 3))
     yield Row(f"Playing {H264.name} in a window, on Mesa", "fps", ours, "mpv", theirs, 1)
+
+
+def long_film(setting: Setting) -> Iterator[Row]:
+    """It takes 10 GB of disk. mpv draws nothing, which spares it the start of OpenGL."""
+    noise: list[str] = ["-f", "lavfi", "-i", "testsrc2=s=1920x1080:r=24:d=10,noise=alls=12:allf=t"]
+    encode: list[str] = [*H264.encoder.split(), "-g", "48", "-b:v", "30M", "-maxrate", "30M", "-bufsize", "30M"]
+    piece: Path = setting.workshop.make("grain.mkv", [*FFMPEG, *noise, *encode])
+    film: Path = setting.workshop.make("film.mkv", [*FFMPEG, "-stream_loop", "251", "-i", str(piece), "-c", "copy"])
+
+    def cold(command: list[object]) -> tuple[float, float]:
+        """The milliseconds until it has ended, and the megabytes that it read from the disk."""
+        with film.open("rb") as file:
+            os.fsync(file)
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        blocks: int = resource.getrusage(resource.RUSAGE_CHILDREN).ru_inblock
+        seconds: float = wall_seconds(command, 1)
+        return 1000 * seconds, (resource.getrusage(resource.RUSAGE_CHILDREN).ru_inblock - blocks) * 512 / 1e6
+
+    commands: list[list[object]] = [
+        [setting.lumaplay, film, "--start", "35:01", "--headless", "--paused", "-q", "--config", "/dev/null"],
+        ["mpv", film, "--start=35:01", "--frames=1", "--vo=null", "--no-config", "--really-quiet"],
+    ]
+    ours, theirs = ([*map(statistics.median, zip(*(cold(command) for _ in range(5))))] for command in commands)
+    what: str = f"Opening {film.stat().st_size / 1e9:.1f} GB of Matroska at 35:01, from a cold cache"
+    yield Row(what, "ms", ours[0], "mpv", theirs[0], 1)
+    yield Row("The same, read from the disk", "MB", ours[1], "mpv", theirs[1], None)

@@ -1,8 +1,10 @@
 """The comparisons that need an NVIDIA GPU."""
 
 import json
+import os
 import statistics
 import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -130,6 +132,22 @@ def minute(setting: Setting) -> Iterator[Row]:
     for way, player in zip(ways, players):
         shown: int = on_main_path(json.loads(player.communicate()[0]))["frames_shown"]
         yield Row(f"4K60 for a minute, {way}", "frames", shown, "all", MINUTE, 1)
+
+
+def watching(setting: Setting) -> Iterator[Row]:
+    """In a window on the user's display, which shrinks the picture unless the screen is larger than 4K."""
+    if not any(name in os.environ for name in ("DISPLAY", "WAYLAND_DISPLAY")):
+        print("Skipped, since there is no display", file=sys.stderr)
+        return
+    seconds: int = 20
+    clip: Path = setting.workshop.clip(HEVC, 60, seconds * RATE)
+    lines: Path = setting.workshop.folder / "lines.srt"
+    cue: str = "{0}\n00:00:{0:02},000 --> 00:00:{0:02},900\nLine {0} of the subtitles\n<i>and its second row</i>\n\n"
+    lines.write_text("".join(cue.format(second) for second in range(seconds)))
+    for kind, tags in (("SDR", ""), ("HDR", "--transfer pq --primaries bt2020")):
+        options: list[object] = ["--sub-file", lines, *f"{tags} --quit-at-end --json -q --config /dev/null".split()]
+        shown: int = on_main_path(report_of(setting.lumaplay, clip, *options))["frames_shown"]
+        yield Row(f"4K60 {kind} in a window, with subtitles", "frames", shown, "all", seconds * RATE, 1)
 
 
 def raw(setting: Setting) -> Iterator[Row]:

@@ -92,7 +92,7 @@ impl FrameReader {
         drop(timeline);
         let window = |frame: usize| frame.saturating_sub(1)..frame.saturating_add(3).min(end);
         // Each neighbour is named once where frames are read in turn, so that they still count as being in order.
-        let later = upcoming.scan(number, |last, frame| {
+        let later = upcoming.take_while(|&frame| frame < end).scan(number, |last, frame| {
             Some(match std::mem::replace(last, frame) {
                 last if frame.checked_sub(1) == Some(last) => window(last).end..window(frame).end,
                 last if last.checked_sub(1) == Some(frame) => frame.saturating_sub(1)..frame,

@@ -24,6 +24,8 @@ fn enlarges_by_lanczos_until_pixels_are_inspected(machine: Machine) {
     folder.make(&format!("{},format=rgb24", moving("160x90", 1)), "a.png");
     let window = Window::open(&folder, "a.png");
     wait_to_resemble(&window, &scaled(&folder, "640x360"), 45.0);
+    // The pointer must not come to rest on the seek bar, or there would be a thumbnail.
+    window.point_at(320, 180);
     window.keys("plus");
     window
         .wait_for(|screen| require(screen.crop(320, 180, 6, 3).is_all(screen.pixel(320, 180), 0).is_ok(), "no block"));
@@ -85,6 +87,7 @@ fn keeps_the_levels_between_codes(machine: Machine) {
     folder
         .write("a_640x360_yuv420p10le.yuv", luma.flat_map(|code: u32| (code as u16).to_le_bytes()).collect::<Vec<_>>());
     let window = Window::open(&folder, "a_640x360_yuv420p10le.yuv");
+    window.point_at(0, 0);
     for (width, height) in [(640, 360), (1200, 675), (480, 270)] {
         window.resize(width, height);
         window.wait_for(|screen| {

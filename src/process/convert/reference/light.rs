@@ -50,7 +50,8 @@ impl LightMapping {
         let brightest = nits.into_iter().fold(f64::MIN_POSITIVE, f64::max);
         let level = self.tone_curve(brightest);
         nits.map(|channel| {
-            let (hue_kept, alone) = (channel.max(0.0) / brightest * level, self.tone_curve(channel));
+            let (channel, floored) = (channel.max(0.0), channel.max(brightest / 4.0));
+            let (hue_kept, alone) = (channel / brightest * level, channel / floored * self.tone_curve(floored));
             ((1.0 - level) * hue_kept + level * alone).powf(1.0 / 2.4)
         })
     }

@@ -15,6 +15,10 @@ use crate::media::color::{Color, Transfer};
 /// BT.2100's weights for the luminance that HLG's system gamma acts on.
 const HLG_LUMINANCE: [f32; 3] = [0.2627, 0.6780, 0.0593];
 
+/// A channel takes the gain of this share of the brightest at most. Otherwise the hue of a very bright, pure colour would
+/// swing with the noise in its faintest channel.
+const DIMMEST_SHARE: f32 = 0.25;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ToneMapper {
     pub curve: Curve,
@@ -57,7 +61,7 @@ impl ToneMapper {
         let common = tables.tone_gain(&brightest);
         let mut mapped = *light;
         for channel in &mut mapped.0 {
-            let own = tables.tone_gain(channel);
+            let own = tables.tone_gain(&block!(lane => channel[lane].max(brightest[lane] * DIMMEST_SHARE)));
             let gain: Block =
                 block!(lane => (own[lane] - common[lane]).mul_add(brightest[lane] * common[lane], common[lane]));
             *channel = block!(lane => channel[lane] * gain[lane]);
