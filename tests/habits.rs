@@ -81,6 +81,25 @@ fn a_place_is_stored_only_when_asked_and_lasts_until_the_end_is_reached() {
     assert_eq!(state("a.mkv")[0], 0);
 }
 
+#[test]
+fn a_series_goes_on_from_its_latest_episode_with_the_same_subtitles() {
+    let folder = with_film();
+    std::fs::copy(folder.path("a.mkv"), folder.path("b.mkv")).unwrap();
+    let (mut player, mut client) = Client::start(&folder, ". --paused --frame 30 --sid 1 --sub-delay 2");
+    client.run(json!(["quit-watch-later"]));
+    player.wait().succeeded();
+    assert_eq!(Client::start(&folder, "a.mkv --paused --sub-delay 0").1.get("sub-delay"), 0.0);
+
+    let (mut player, mut client) = Client::start(&folder, ". --paused");
+    client.run(json!(["playlist-next"]));
+    assert_eq!(client.get("sid"), 1);
+    client.run(json!(["quit-watch-later"]));
+    player.wait().succeeded();
+    assert_eq!(Client::start(&folder, "a.mkv --paused").1.get_settled("estimated-frame-number"), 0);
+    assert_eq!(Client::start(&folder, ". --paused").1.get("filename"), "b.mkv");
+    assert_eq!(Client::start(&folder, ". --paused --sub-file lines.txt").1.get("filename"), "a.mkv");
+}
+
 /// Plays a clip into a file through ALSA, and returns what was written.
 fn heard(folder: &Folder, device: &str, arguments: &str) -> Vec<f32> {
     let file = "pcm.written { type file; file heard; format raw; slave.pcm { type null } }";

@@ -155,7 +155,7 @@ fn zoom_keeps_the_pixel_under_the_pointer_and_dragging_takes_it_along() {
     noise.expect_enlarged(&window, 1, pixel, pixel);
 
     window.resize(1280, 720);
-    noise.expect_enlarged(&window, 2, (0, 0), (0, 0));
+    window.wait_for(|screen| require(screen.size() == (1280, 720), "the window has not been resized"));
     window.keys("1");
     let centred = |screen: &Image| (0..640).all(|x| is_near(screen.pixel(320 + x, 180 + 200), noise.rgb(x, 200)));
     window.wait_for(|screen| require(centred(screen), "the picture is not 1:1 in the middle"));
@@ -223,7 +223,9 @@ fn the_pointer_finds_its_pixel_when_turned_stretched_and_on_hidpi() {
     folder.write("turned.mp4", file);
 
     let mut command = folder.program("env", "WINIT_X11_SCALE_FACTOR=2");
-    command.arg(folder.command("").get_program()).args("turned.mp4 --matrix bt709 --chroma nearest".split(' '));
+    command
+        .arg(folder.command("").get_program())
+        .args("turned.mp4 --matrix bt709 --chroma nearest --scale nearest".split(' '));
     let window = Window::open_with(&folder, &mut command);
     let under = |x: usize, y: usize| ((719 - y) / 4, x / 2);
     let shows =

@@ -177,7 +177,9 @@ fn every_action_can_be_sent_to_the_window() {
     let mut client = window.remote();
     wait_for(|| client.require_frame(0));
     let actions = folder.json("--list-keys");
-    for name in actions.as_array().unwrap().iter().map(|row| &row[0]).filter(|&name| name != "quit") {
+    for name in
+        actions.as_array().unwrap().iter().map(|row| &row[0]).filter(|name| !name.as_str().unwrap().starts_with("quit"))
+    {
         client.run(json!(["action", name]));
         client.run(json!(["screenshot-to-file", "window.png", "window"]));
     }

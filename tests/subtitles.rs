@@ -116,6 +116,42 @@ fn broken_subtitles_and_fonts_cost_a_warning_and_not_the_video() {
 }
 
 #[test]
+fn a_file_that_cannot_be_read_gives_way_to_the_default_track() {
+    let folder = with_clip();
+    folder.ffmpeg("-i a.mp4 -i lines.srt -c copy -disposition:s default b.mkv");
+    folder.write("b.srt", b"1\n00:00:01,000 --> 00:00:02,000\nCaf\xe9");
+    assert_eq!(text_at(&mut Client::start(&folder, "b.mkv --paused").1, 1.0), "Café, one");
+}
+
+#[test]
+fn webvtt_is_read_past_its_styles_and_notes() {
+    let folder = with_clip();
+    let blocks = [
+        "WEBVTT - title",
+        "STYLE\n::cue { color: red }",
+        "REGION\nid:top",
+        "one\n00:01.000 --> 00:02.000\nFirst",
+        "stray",
+        "00:03.000 --> 00:04.000\nSecond",
+    ];
+    folder.write("a.vtt", blocks.join("\n\n").replace('\n', "\r\n"));
+    let (_player, mut client) = Client::start(&folder, "a.mp4 --paused");
+    assert_eq!([1.0, 3.0].map(|seconds| text_at(&mut client, seconds)), ["First", "Second"]);
+}
+
+#[test]
+fn plain_letters_keep_their_shape_on_anamorphic_video() {
+    let folder = with_clip();
+    let widths = ["no", "32:9"].map(|aspect| {
+        let arguments = format!("a.mp4 --sub-file lines.srt --paused --start 1 --video-aspect-override {aspect}");
+        let [left, _, right, _] =
+            Client::start(&folder, &arguments).1.picture(&folder, "subtitles").extent_of(WHITE).unwrap();
+        right - left
+    });
+    assert!(widths[0].abs_diff(widths[1]) <= 2, "{widths:?}");
+}
+
+#[test]
 fn the_default_track_comes_first_and_then_a_forced_one() {
     let folder = with_clip();
     for (flags, sid) in [(["0", "0"], json!(false)), (["forced", "default"], json!(2)), (["0", "forced"], json!(2))] {

@@ -89,8 +89,8 @@ impl PipelineArguments {
             scaling: defaults.scale.unwrap_or_default(),
             aspect: AspectOverride::Off,
             subtitles: SubtitleOptions { choice: SubtitleChoice::Off, ..SubtitleOptions::default() },
-            subtitle_delay: 0.0,
-            audio_delay: 0.0,
+            subtitle_delay: None,
+            audio_delay: None,
             plays_sound: !defaults.no_audio,
             audio_track: None,
             volume: defaults.volume.unwrap_or(100),
@@ -139,9 +139,9 @@ pub struct Arguments {
     #[arg(long, value_name = "N", help_heading = "Playing")]
     audio_stream: Option<usize>,
     /// Play the sound this many seconds later, or if negative earlier
-    #[arg(long, value_name = "SECONDS", default_value = "0", allow_negative_numbers = true, help_heading = "Playing")]
+    #[arg(long, value_name = "SECONDS", allow_negative_numbers = true, help_heading = "Playing")]
     #[arg(value_parser = delay)]
-    audio_delay: f64,
+    audio_delay: Option<f64>,
     /// From 0 to 100
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(..=100), help_heading = "Playing")]
     volume: Option<u8>,
@@ -200,7 +200,7 @@ struct SubtitleArguments {
         help_heading = "Subtitles"
     )]
     #[arg(value_parser = delay)]
-    sub_delay: f64,
+    sub_delay: Option<f64>,
     /// The encoding of files that are not UTF-8 or UTF-16, such as cp1252, cp1251, gbk or shift_jis
     #[arg(long, value_name = "NAME", help_heading = "Subtitles")]
     sub_codepage: Option<Codepage>,

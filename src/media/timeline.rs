@@ -173,6 +173,18 @@ impl Timeline {
 
     /// Returns the frame on screen at `time`, clamped to the available frames.
     pub fn frame_at(&self, time: Time) -> usize {
+        self.known_frame_at(time).max(self.earliest)
+    }
+
+    /// Like [`Self::frame_at`], but outside the available frames it gives an estimate.
+    pub fn estimated_frame_at(&self, time: Time) -> usize {
+        match time < self.end() || self.is_complete {
+            true => self.known_frame_at(time),
+            false => self.len() + (time.since(self.end()).as_secs_f64() * self.rate.value()) as usize,
+        }
+    }
+
+    fn known_frame_at(&self, time: Time) -> usize {
         let started = match &self.frames {
             Frames::Even { count } => {
                 let nearest = time.to_ticks(self.rate.inverse()).clamp(0, *count as i64) as usize;
@@ -180,7 +192,7 @@ impl Timeline {
             }
             Frames::Listed { starts, .. } => starts.partition_point(|&start| start <= time),
         };
-        started.saturating_sub(1).max(self.earliest)
+        started.saturating_sub(1)
     }
 
     /// Like [`Self::frame_at`], but tolerates the rounding in a typed time or in a sum of rounded times.
@@ -232,6 +244,15 @@ mod tests {
         }
         assert_eq!(timeline.frame_at(seconds(-5.0)), 0);
         assert_eq!(timeline.frame_at(seconds(1e9)), 999_999);
+    }
+
+    #[test]
+    fn frames_outside_an_excerpt_are_estimated() {
+        let mut timeline = Timeline::listed(Ratio::DEFAULT_RATE, Some(seconds(100.0)));
+        timeline.skip_estimated(250, seconds(10.0));
+        timeline.push(seconds(10.0)..seconds(10.04), true);
+        assert_eq!([2.02, 10.02, 20.02].map(|time| timeline.estimated_frame_at(seconds(time))), [50, 250, 500]);
+        assert_eq!((timeline.available(), timeline.frame_at(seconds(2.02))), (250..251, 250));
     }
 
     #[test]

@@ -44,8 +44,8 @@ pub struct PlayOptions {
     pub aspect: AspectOverride,
     pub subtitles: SubtitleOptions,
     /// These are in seconds. With a positive one, the subtitles or the sound come later.
-    pub subtitle_delay: f64,
-    pub audio_delay: f64,
+    pub subtitle_delay: Option<f64>,
+    pub audio_delay: Option<f64>,
     pub plays_sound: bool,
     /// This is the audio stream's index in the container.
     pub audio_track: Option<usize>,

@@ -18,7 +18,8 @@ pub struct Place {
     /// These are the container's indices.
     pub video_stream: Option<usize>,
     pub audio_stream: Option<usize>,
-    /// With neither of these two, no subtitles were shown.
+    /// The video had subtitles, and none was shown.
+    pub subtitles_off: bool,
     pub subtitle_stream: Option<usize>,
     pub subtitle_file: Option<String>,
     pub volume: f64,
@@ -114,7 +115,7 @@ mod tests {
     use super::*;
 
     const VERSION_1: &str = r#"{"version": 1, "video": "/films/a.mkv", "seconds": 12.5, "video_stream": 0,
-        "audio_stream": 2, "subtitle_stream": null, "subtitle_file": "/films/a.srt", "volume": 40.0, "muted": false,
+        "audio_stream": 2, "subtitles_off": false, "subtitle_stream": null, "subtitle_file": "/films/a.srt", "volume": 40.0, "muted": false,
         "audio_delay": 0.0, "subtitle_delay": -0.5}"#;
 
     fn store_with(json: &str) -> (tempfile::TempDir, Places, PathBuf) {

@@ -3,6 +3,7 @@
 use std::iter;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
+use std::time::Duration;
 
 use super::render::{Rect, Shape};
 use crate::base::{Result, catch_panic};
@@ -14,6 +15,8 @@ use crate::source::Source;
 
 /// If more pixels than these lie between a frame and its keyframe, the keyframe stands in for it.
 const MOST_DECODED_PIXELS: usize = 60_000_000;
+/// A thumbnail waits this long for the scan, which may itself be waiting for the player.
+const LONGEST_SCAN: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct ThumbnailRequest {
@@ -55,14 +58,15 @@ impl Thumbnailer {
         Self { requests, results, asked: None, answered: None }
     }
 
-    /// Asks for a picture in place of any that has not been begun, and returns the newest that has been made since.
-    pub fn ask(&mut self, request: ThumbnailRequest) -> Option<Thumbnail> {
+    /// Asks for a picture in place of any that has not been begun, and returns the newest answer since the last call.
+    /// That is `Some(None)` for a time that has no picture yet.
+    pub fn ask(&mut self, request: ThumbnailRequest) -> Option<Option<Thumbnail>> {
         if self.asked.replace(request) != Some(request) && self.requests.send(request).is_err() {
             self.answered = self.asked;
         }
         let (answered, thumbnail) = self.results.try_iter().last()?;
         self.answered = Some(answered);
-        thumbnail
+        Some(thumbnail)
     }
 
     pub fn is_busy(&self) -> bool {
@@ -80,6 +84,9 @@ fn make(reader: &mut FrameReader, device: &Device, request: ThumbnailRequest) ->
             None => return Ok(None),
         },
     };
+    if !reader.source().reaches_within(time, LONGEST_SCAN) {
+        return Ok(None);
+    }
     let pixels = reader.source().declared_shape().map_or(1, |(size, _)| size.pixels());
     let timeline = reader.source().timeline();
     let (own, keyframe) = (timeline.frame_at(time), timeline.group_of(timeline.frame_at(time)).start);

@@ -1,6 +1,7 @@
 //! Plays the later part of a long file before its scan has got there. `compressed/excerpt.rs` says how.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::{Source, SourceKind};
 use crate::media::time::Time;
@@ -21,6 +22,11 @@ impl Source {
         let has_begun = !self.is_excerpt() || time >= timeline.time_of(timeline.available().start);
         drop(timeline);
         has_begun && !self.stream().is_some_and(|stream| stream.is_far_from(time))
+    }
+
+    /// Waits for the scan to get to `time`, for `timeout` at most. Returns whether it has.
+    pub fn reaches_within(&self, time: Time, timeout: Duration) -> bool {
+        self.timeline.wait_within(timeout, |timeline| timeline.covers(time))
     }
 
     /// The file from the last keyframe up to `time`, if its container has an index that helps.

@@ -9,6 +9,9 @@ use crate::media::format::{Layout, Size};
 use crate::process::convert::{TensorOptions, TensorPlan};
 use crate::sys::cuda::Stream;
 
+/// Data loaders take clips of fewer frames than this, and then turn to another file.
+const LONG_RUN: usize = 32;
+
 impl Video {
     /// The frames with these numbers as one batch in host memory, in the order given. They are decoded side by side, and
     /// a batch that goes on where the last one ended has the next decoded ahead.
@@ -93,9 +96,11 @@ impl Video {
         }
     }
 
-    /// A caller whose batch goes on in even steps from its last frame will probably go on again.
+    /// A caller whose batch goes on in even steps from its last frame will probably go on again. So will one that has
+    /// looked at a frame, and now reads a long run from there.
     fn frames_after_batch(&self, numbers: &[usize]) -> impl Iterator<Item = usize> + Clone + use<> {
-        let all: Vec<_> = self.last_read.into_iter().chain(numbers.iter().copied()).collect();
+        let before = self.last_read.filter(|&last| numbers.len() < LONG_RUN || numbers[0] != last);
+        let all: Vec<_> = before.into_iter().chain(numbers.iter().copied()).collect();
         let mut steps = all.windows(2).map(|pair| pair[1].saturating_sub(pair[0]));
         let is_regular = |&step: &usize| self.last_read.is_some() && (step == 1 || (step > 1 && numbers.len() > 1));
         let step = steps.next().filter(is_regular).filter(|&step| steps.all(|other| other == step));

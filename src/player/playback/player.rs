@@ -43,6 +43,8 @@ pub enum Input {
     LoopFile(bool),
     /// Marks the start of a loop, then its end, then clears both.
     MarkLoop,
+    /// The marked frames have got other numbers.
+    RenumberLoop([Option<usize>; 2]),
 }
 
 /// The state of the audio output.
@@ -217,6 +219,7 @@ impl Player {
                 self.run = None;
             }
             Input::LoopFile(loops) => self.loops_file = loops,
+            Input::RenumberLoop(marks) => self.loop_marks = marks,
             Input::MarkLoop => {
                 self.loop_marks = match (self.loop_marks, self.playhead(timeline)) {
                     ([None, _], here) => [here, None],

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use super::Session;
 use crate::media::time::Time;
-use crate::player::playback::Goal;
+use crate::player::playback::{Goal, Input};
 use crate::source::Source;
 
 /// Reverse play leaves an excerpt at its start, so the next one begins this many nanoseconds earlier.
@@ -17,6 +17,10 @@ impl Session {
         // Two inputs are paired by their numbers, which must be exact.
         if self.comparison.is_some() || source.track().is_none() {
             return;
+        }
+        if self.loop_times[0].is_some() {
+            let marks = self.loop_times.map(|time| Some(source.timeline().estimated_frame_at(time?)));
+            self.handle(Input::RenumberLoop(marks));
         }
         let Some((time, goal)) = self.time_to_reach(&source) else {
             self.sought = None;

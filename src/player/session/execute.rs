@@ -207,6 +207,8 @@ impl Session {
 
     fn mark_loop(&mut self) -> Reply {
         self.handle(Input::MarkLoop);
+        let time_of = |mark: Option<usize>| Some(self.engine.source().timeline().middle_of(mark?));
+        self.loop_times = self.engine.player().loop_marks().map(time_of);
         Some(match self.engine.player().loop_marks() {
             [Some(first), Some(last)] => format!("Looping frames {first} to {last}"),
             [Some(first), None] => format!("Loop from frame {first}"),

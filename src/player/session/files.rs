@@ -11,7 +11,7 @@ use crate::player::engine::Engine;
 use crate::player::playback::{Goal, Input, Player};
 use crate::player::playlist::Playlist;
 use crate::player::render::Viewport;
-use crate::player::subtitles::{SubtitleChoice, SubtitleOptions, is_subtitle_file};
+use crate::player::subtitles::{SubtitleChoice, is_subtitle_file};
 use crate::source::{Source, SourceOptions};
 use crate::sys::files::is_named_pipe;
 
@@ -66,6 +66,7 @@ impl Session {
         let player = Player::new(start, old.speed(), is_paused, self.options.is_untimed || source.is_live());
         self.statistics.carry_over(old);
         self.sought = None;
+        self.loop_times = [None; 2];
         // What had to be shed for the last file says nothing about this one.
         self.device.stop_shedding();
         let old = std::mem::replace(&mut self.engine, Engine::new(source, player, &self.device, self.wake.clone()));
@@ -105,8 +106,8 @@ impl Session {
         self.settings.source = SourceOptions { color: self.settings.source.color, ..self.options.source.clone() };
         let is_paused = player.is_paused() && !player.has_ended();
         // What was set right for one file is wrong for the next.
-        self.settings.audio_delay = self.options.audio_delay;
-        self.settings.subtitle_delay = self.options.subtitle_delay;
+        self.settings.audio_delay = self.options.audio_delay.unwrap_or(0.0);
+        self.settings.subtitle_delay = self.options.subtitle_delay.unwrap_or(0.0);
         self.switch_to(source, start, is_paused, self.options.audio_track);
         self.events.push(PlayerEvent::FileLoaded);
         match self.playlist.len() {
@@ -122,6 +123,9 @@ impl Session {
         let source = step(&mut self.playlist, is_forward, &self.options.source, &mut |error| skipped.push(error));
         let source = source.map_err(|error| skipped.push(error)).ok().flatten();
         self.note_skipped(skipped);
+        if source.is_some() && is_forward {
+            self.forget_place();
+        }
         source.map(|source| self.begin_file(&source)).is_some()
     }
 
@@ -133,7 +137,9 @@ impl Session {
             return subtitles.into_iter().try_fold(None, |_, file| self.add_subtitles(file));
         }
         let mut skipped = Vec::new();
-        let first_of = |files: &[_]| self.options.resumes.then(|| self.places.latest_of(files)).flatten();
+        let first_of = |files: &[_]| {
+            (self.options.resumes && subtitles.is_empty()).then(|| self.places.latest_of(files)).flatten()
+        };
         let opened =
             Playlist::open(files, self.options.loops, &SourceOptions::default(), first_of, |error| skipped.push(error));
         for error in skipped {
@@ -145,8 +151,10 @@ impl Session {
         self.options.audio_track = None;
         self.settings.source = SourceOptions::default();
         self.settings.viewport = Viewport::default();
-        self.options.subtitles =
-            SubtitleOptions { files: subtitles, choice: SubtitleChoice::Auto, ..self.options.subtitles };
+        if self.options.subtitles.choice != SubtitleChoice::Off || !subtitles.is_empty() {
+            self.options.subtitles.choice = SubtitleChoice::Auto;
+        }
+        self.options.subtitles.files = subtitles;
         self.begin_file(&source);
         Ok(None)
     }

@@ -93,6 +93,8 @@ pub struct Session {
     resumed: Option<Place>,
     /// The pending seek has already been taken to the part of the file that has this time.
     sought: Option<Time>,
+    /// The middle of each frame that is marked for a loop. Its number can change with the part of the file.
+    loop_times: [Option<Time>; 2],
     comparison: Option<Comparison>,
     monitor: Monitor,
     statistics: Statistics,
@@ -125,7 +127,10 @@ impl Session {
         options.source.partner = options.against.as_ref().map(|against| against.path.clone());
         let mut skipped = Vec::new();
         let places = Places::of_user();
-        let first_of = |files: &[_]| options.resumes.then(|| places.latest_of(files)).flatten();
+        // Subtitles that are given belong to the first file.
+        let first_of = |files: &[_]| {
+            (options.resumes && options.subtitles.files.is_empty()).then(|| places.latest_of(files)).flatten()
+        };
         let (playlist, source) =
             Playlist::open(options.files.clone(), options.loops, &options.source, first_of, |error| {
                 skipped.push(error)
@@ -142,8 +147,8 @@ impl Session {
                 viewport: Viewport::default(),
                 scaling: options.scaling,
                 aspect: options.aspect,
-                audio_delay: options.audio_delay,
-                subtitle_delay: options.subtitle_delay,
+                audio_delay: options.audio_delay.unwrap_or(0.0),
+                subtitle_delay: options.subtitle_delay.unwrap_or(0.0),
                 shows_scopes: options.shows_scopes,
                 volume: options.volume.into(),
                 is_muted: options.is_muted,
@@ -155,6 +160,7 @@ impl Session {
             places,
             resumed: None,
             sought: None,
+            loop_times: [None; 2],
             comparison: None,
             monitor: Monitor::new(wake.clone()),
             statistics: Statistics::new(options.launched),

@@ -1,5 +1,7 @@
 //! Remembering the place in a file when the user asks, and going back to it.
 
+use std::path::PathBuf;
+
 use super::Session;
 use crate::base::Result;
 use crate::media::time::Time;
@@ -21,6 +23,7 @@ impl Session {
             seconds: frame_time.unwrap_or_else(|| self.engine.position()).seconds(),
             video_stream: source.track().map(|track| track.index),
             audio_stream: self.engine.audio_track().map(|(track, _)| track.index),
+            subtitles_off: subtitles.is_none() && !self.subtitles.tracks().is_empty(),
             subtitle_stream: subtitles.and_then(SubtitleTrack::embedded).map(|track| track.index),
             subtitle_file: subtitles.and_then(|track| Some(track.file()?.canonicalize().ok()?.to_str()?.to_owned())),
             volume: self.settings.volume,
@@ -45,10 +48,10 @@ impl Session {
         if !self.options.is_volume_given {
             self.set_volume(place.volume, place.muted);
         }
-        if self.options.audio_delay == 0.0 {
+        if self.options.audio_delay.is_none() {
             self.change_audio_delay(Change::To(place.audio_delay));
         }
-        if self.options.subtitle_delay == 0.0 {
+        if self.options.subtitle_delay.is_none() {
             self.change_subtitle_delay(Change::To(place.subtitle_delay));
         }
         let is_other = |&index: &usize| self.engine.source().track().is_some_and(|track| track.index != index);
@@ -70,11 +73,14 @@ impl Session {
         let is_remembered =
             |track: &SubtitleTrack| track.embedded().is_some_and(|it| Some(it.index) == place.subtitle_stream);
         let embedded = self.subtitles.tracks().iter().position(is_remembered);
-        let shown = place.subtitle_file.map(|file| self.subtitles.add(file.into())).or(embedded);
-        self.show_subtitles(shown);
+        if let Some(file) = place.subtitle_file.map(PathBuf::from).filter(|file| file.is_file()) {
+            self.add_subtitles(file).ok();
+        } else if embedded.is_some() || place.subtitles_off {
+            self.change_subtitles(Change::To(embedded)).ok();
+        }
     }
 
-    /// A file that has been watched to its end starts at its beginning next time.
+    /// A file that has been watched to its end, or left for the next, starts at its beginning next time.
     pub(super) fn forget_place(&mut self) {
         if let Some(place) = self.resumed.take_if(|_| self.engine.player().speed() > 0.0) {
             self.places.forget(self.engine.source().path(), &place);

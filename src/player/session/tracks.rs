@@ -88,18 +88,21 @@ impl Session {
         Some(format!("Subtitle delay: {:+.0} ms", 1000.0 * self.settings.subtitle_delay))
     }
 
+    fn usual_subtitles(&self) -> Option<usize> {
+        let heard = self.engine.audio_track().map(|(track, _)| track).or(self.engine.source().usual_audio_track());
+        self.subtitles.usual(heard.and_then(|track| track.language.as_deref()))
+    }
+
     /// Lists the present file's subtitles, and shows those that were asked for, or else the usual ones.
     pub(super) fn open_subtitles(&mut self) {
         let files = std::mem::take(&mut self.options.subtitles.files);
         self.subtitles = Subtitles::of(self.engine.source(), &files);
-        let heard = self.engine.audio_track().map(|(track, _)| track).or(self.engine.source().usual_audio_track());
-        let usual = self.subtitles.usual(heard.and_then(|track| track.language.as_deref()));
-        let count = self.subtitles.tracks().len();
+        let (usual, count) = (self.usual_subtitles(), self.subtitles.tracks().len());
         let place = match self.options.subtitles.choice {
             SubtitleChoice::Place(place) if place < count => Some(place),
             SubtitleChoice::Place(place) => {
                 self.warn_once(format!("there is no subtitle track {}; it has {count}", place + 1));
-                None
+                usual
             }
             SubtitleChoice::Auto => usual,
             SubtitleChoice::Off => None,
@@ -146,6 +149,9 @@ impl Session {
         }
         if let Some(warning) = self.subtitles.take_warning() {
             self.warn(warning);
+        }
+        if self.subtitles.has_failed() && self.options.subtitles.choice == SubtitleChoice::Auto {
+            self.show_subtitles(self.usual_subtitles());
         }
     }
 }

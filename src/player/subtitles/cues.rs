@@ -44,6 +44,8 @@ pub struct Drawn {
 #[derive(Default)]
 pub struct Cues {
     pub typesetter: Option<Typesetter>,
+    /// The track has no styles of its own, so its letters are not stretched with the picture.
+    pub is_plain: bool,
     pub read_chunks: BTreeSet<i64>,
     lines: Vec<Line>,
     known_lines: HashSet<Line>,
@@ -72,6 +74,10 @@ impl Cues {
                 }
             }
         }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.lines.is_empty() && self.pictures.is_empty()
     }
 
     pub fn picture_bytes(&self) -> usize {
@@ -104,7 +110,8 @@ impl Cues {
     pub fn draw(&mut self, time: Time, page: Page, last: Option<Drawn>) -> Option<Drawn> {
         let last = last.filter(|last| last.page == page);
         if let Some(typesetter) = &mut self.typesetter {
-            let (glyphs, has_changed) = typesetter.render(page, millis(time));
+            let (glyphs, has_changed) = typesetter
+                .render(if self.is_plain { Page { stored_sides: page.sides, ..page } } else { page }, millis(time));
             let draw = || Drawn { page, start: None, sprites: sprites::of_glyphs(&glyphs).into() };
             return Some(last.filter(|_| !has_changed).unwrap_or_else(draw));
         }

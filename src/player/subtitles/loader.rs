@@ -90,7 +90,13 @@ impl Loader {
 
     pub fn has_read(&self, time: Time) -> bool {
         let shared = self.0.lock();
-        shared.has_ended || shared.complete.contains(&chunk_of(time))
+        (shared.has_ended && shared.warning.is_none()) || shared.complete.contains(&chunk_of(time))
+    }
+
+    /// Whether it has ended with nothing to show.
+    pub fn has_failed(&self) -> bool {
+        let shared = self.0.lock();
+        shared.has_ended && shared.cues.is_empty() && shared.warning.is_none()
     }
 
     pub fn take_warning(&self) -> Option<String> {
@@ -144,15 +150,17 @@ impl<'a> TrackReader<'a> {
         };
         let first = || demuxer.tracks().into_iter().find(|track| track.kind == TrackKind::Subtitle);
         let track =
-            choice.embedded().cloned().or_else(first).ok_or_else(|| Error::input(&path, "it holds no subtitles"))?;
+            choice.embedded().cloned().or_else(first).ok_or_else(|| Error::input(&path, text_file::NO_SUBTITLES))?;
         // FFmpeg opens any file with the right extension.
         if choice.file().is_some() && !is_text_file && Demuxer::open(&path, Probing::IfNeeded)?.read()?.is_none() {
-            return Err(Error::input(&path, "it holds no subtitles that can be read"));
+            return Err(Error::input(&path, text_file::NO_SUBTITLES));
         }
         let undecodable = || Error::input(&path, format!("its '{}' subtitles cannot be decoded", track.codec));
         let decoder = SubtitleDecoder::open(&track).ok_or_else(undecodable)?;
         if !track.has_bitmaps() {
-            let header = if track.codec == "ass" { track.extradata() } else { PLAIN_HEADER.as_bytes() };
+            let is_plain = track.codec != "ass";
+            shared.lock().cues.is_plain = is_plain;
+            let header = if is_plain { PLAIN_HEADER.as_bytes() } else { track.extradata() };
             let typesetter = Typesetter::new(header, source.tracks().iter().filter_map(Track::attachment));
             let no_libass = || Error::Invalid("libass is not installed; on Debian, the package is libass9".into());
             shared.lock().cues.typesetter = Some(typesetter.ok_or_else(no_libass)?);
@@ -186,7 +194,8 @@ impl<'a> TrackReader<'a> {
             while let Some(packet) = self.demuxer.read()? {
                 self.decode(&packet);
             }
-            return Ok(());
+            let is_empty = self.shared.lock().cues.is_empty();
+            return if is_empty { Err(Error::input(&self.path, text_file::NO_SUBTITLES)) } else { Ok(()) };
         };
         loop {
             let shared = self.shared.wait_until(|shared| shared.is_closed || shared.next_chunk().is_some());

@@ -55,9 +55,15 @@ impl Subtitles {
         self.shown.as_ref().map(|(place, _)| *place)
     }
 
-    /// The place of the track to show if the user does not say. `language` is that of the sound.
+    /// The place of the track to show if the user does not say, or in place of one that has failed.
+    /// `language` is that of the sound.
     pub fn usual(&self, language: Option<&str>) -> Option<usize> {
-        tracks::usual(&self.tracks, language)
+        tracks::usual(&self.tracks, language, self.selected())
+    }
+
+    /// Whether the chosen track is a file that could not be read.
+    pub fn has_failed(&self) -> bool {
+        self.shown.as_ref().is_some_and(|(place, loader)| self.tracks[*place].file().is_some() && loader.has_failed())
     }
 
     /// Lists a file unless it is listed, and returns its place.

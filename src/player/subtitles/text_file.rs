@@ -10,6 +10,7 @@ use encoding_rs::{Encoding, UTF_8};
 use crate::base::{Error, Result};
 use crate::sys::ffmpeg::{Demuxer, Probing};
 
+pub const NO_SUBTITLES: &str = "it holds no subtitles that can be read";
 /// Heavily typeset episodes have a few tens of megabytes.
 const LARGEST_FILE: u64 = 128 << 20;
 /// The Encoding Standard lacks these names, which Windows and iconv use.
@@ -45,6 +46,17 @@ fn decode(bytes: &[u8], codepage: Option<Codepage>) -> Option<String> {
     }
 }
 
+/// FFmpeg stops reading WebVTT at the first block that is no cue, such as one with styles.
+fn cues_only(text: &str) -> String {
+    if !text.starts_with("WEBVTT") {
+        return text.into();
+    }
+    let lines: Vec<_> = text.lines().skip(1).map(str::trim_end).collect();
+    let cues =
+        lines.split(|line| line.is_empty()).filter(|block| block.iter().take(2).any(|line| line.contains("-->")));
+    cues.fold("WEBVTT\n\n".into(), |all, cue| all + &cue.join("\n") + "\n\n")
+}
+
 pub fn open(path: &Path, codepage: Option<Codepage>) -> Result<Demuxer> {
     let mut bytes = Vec::new();
     File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)).map_err(Error::io(path))?;
@@ -55,7 +67,6 @@ pub fn open(path: &Path, codepage: Option<Codepage>) -> Result<Demuxer> {
     let text = decode(&bytes, codepage).ok_or_else(|| Error::input(path, unknown))?;
     // FFmpeg reads all the lines when it opens the copy, and tells their format by the content.
     let mut copy = tempfile::NamedTempFile::new().map_err(Error::io(&std::env::temp_dir()))?;
-    copy.write_all(text.trim_start().as_bytes()).map_err(Error::io(copy.path()))?;
-    Demuxer::open(copy.path(), Probing::IfNeeded)
-        .map_err(|_| Error::input(path, "it holds no subtitles that can be read"))
+    copy.write_all(cues_only(text.trim_start()).as_bytes()).map_err(Error::io(copy.path()))?;
+    Demuxer::open(copy.path(), Probing::IfNeeded).map_err(|_| Error::input(path, NO_SUBTITLES))
 }

@@ -109,10 +109,11 @@ fn files_beside(video: &Path) -> Vec<PathBuf> {
     files
 }
 
-/// A file comes first, then the default track, and then a forced one, if possible in the `language` of the sound.
-pub fn usual(tracks: &[SubtitleTrack], language: Option<&str>) -> Option<usize> {
+/// A file comes first, then the default track, and then a forced one, if possible in the `language` of the sound. Files up
+/// to the place that has `failed` are passed over.
+pub fn usual(tracks: &[SubtitleTrack], language: Option<&str>, failed: Option<usize>) -> Option<usize> {
     let find = |suits: &dyn Fn(&Track) -> bool| tracks.iter().position(|track| track.embedded().is_some_and(suits));
-    (tracks.iter().position(|track| track.file().is_some()))
+    ((0..tracks.len()).find(|&place| tracks[place].file().is_some() && Some(place) > failed))
         .or_else(|| find(&|track| track.is_default))
         .or_else(|| find(&|track| track.is_forced && track.language.as_deref() == language))
         .or_else(|| find(&|track| track.is_forced))

@@ -171,6 +171,8 @@ class Video:
         return self._batches(size)
 
     def _batches(self, size: int) -> Iterator[Tensor]:
+        # After this read, the first batch counts as going on, so every decoder starts with it.
+        self._open().read([0], True)
         start: int = 0
         while self._open().has_frame(start):
             yield self[start : start + size]
