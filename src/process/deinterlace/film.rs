@@ -61,9 +61,11 @@ impl Evidence {
                 1 => plan.partner_in_frame(),
                 _ => Partner::Before,
             };
-            // An edit can break the cadence within the four frames.
+            // A clean repeat proves its own three fields. Around them, an edit can have broken the cadence.
+            let most_combed = if is_clean { MOST_COMBED_OTHERWISE } else { INVISIBLY_COMBED };
+            let is_proven = phase == 1 || (is_clean && phase < 3);
             let is_confirmed = match has_both {
-                true => phase == 1 || lean(partner) > CONFIRMING_LEAN || combed(partner) <= INVISIBLY_COMBED,
+                true => is_proven || lean(partner) > CONFIRMING_LEAN || combed(partner) <= most_combed,
                 false => partner == plan.partner_in_frame(),
             };
             if is_confirmed && (is_clean || combed(partner) <= MOST_COMBED_IN_CADENCE) {

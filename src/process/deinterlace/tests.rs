@@ -176,6 +176,21 @@ fn telecined_drawings_get_their_whole_frames_back() {
 }
 
 #[test]
+fn video_that_is_cut_in_after_film_is_not_woven() {
+    let film = filtered(&["-f", "lavfi", "-i", DRAWN[1]], ",telecine=top:23");
+    let video = filtered(&["-f", "lavfi", "-i", "testsrc=s=320x176,rotate=3*t"], ",tinterlace=interleave_top");
+    for cut in 5..10 {
+        let frames = [&film[..cut], &video].concat();
+        for (n, field) in (cut..cut + 3).flat_map(|n| FIELDS.map(|field| (n, field))) {
+            let mut deinterlacer = Deinterlacer::default();
+            let neighbours = NEIGHBOURS.map(|step| Some(frames[n.wrapping_add_signed(step)].clone()));
+            deinterlacer.field(None, &frames[n], &neighbours, field).unwrap();
+            assert!(!deinterlacer.was_film(), "cut at {cut}: frame {n}, {field:?}");
+        }
+    }
+}
+
+#[test]
 fn whole_frames_that_are_marked_as_interlaced_stay_whole() {
     let film = filtered(&["-f", "lavfi", "-i", DRAWN[2]], "");
     for (field, found) in every_field(&film, None).iter().enumerate().take(31).skip(1) {
