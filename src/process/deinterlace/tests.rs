@@ -136,13 +136,14 @@ fn every_field(frames: &[Frame], stream: Option<&Stream>) -> Vec<Frame> {
 }
 
 /// Interlaces `input`, and requires our result to be at least as close to it as that of FFmpeg's bwdif.
+/// The first and the last frame are left out, since they lack a neighbour and would be a quarter of so short a clip.
 fn expect_to_match_bwdif(input: &[&str]) {
     let (original, interlace) = (filtered(input, ""), ",tinterlace=interleave_top");
     let results =
         [every_field(&filtered(input, interlace), None), filtered(input, &format!("{interlace},bwdif=1:tff"))];
     let [ours, bwdif] = results.map(|result| {
         assert_eq!(result.len(), 16);
-        let pairs = result.iter().flat_map(bytes).zip(original.iter().flat_map(bytes));
+        let pairs = result[2..14].iter().flat_map(bytes).zip(original[2..14].iter().flat_map(bytes));
         let errors: Vec<f64> = pairs.map(|(a, b)| f64::from(a.abs_diff(b)).powi(2)).collect();
         10.0 * (255.0 * 255.0 * errors.len() as f64 / errors.iter().sum::<f64>()).log10()
     });
@@ -202,7 +203,7 @@ fn whole_frames_that_are_marked_as_interlaced_stay_whole() {
 #[ignore = "needs LUMAPLAY_CORPUS"]
 fn corpus_footage_is_deinterlaced_as_well_as_by_bwdif_and_its_pulldown_is_undone() {
     let folder = std::env::var("LUMAPLAY_CORPUS").unwrap();
-    // The filters were fitted on the first three.
+    // The last four played no part in fitting the filters.
     for name in [
         "bear.h265",
         "cars_320x240.mjpeg",
