@@ -115,7 +115,11 @@ impl Player {
             false => (frame + 1..=due).rfind(|&frame| has(frame)),
         };
         let shown = newest.unwrap_or(frame);
-        self.frames_dropped += shown.abs_diff(frame).saturating_sub(1) as u64;
+        let dropped = shown.abs_diff(frame).saturating_sub(1);
+        if dropped > 0 {
+            log::debug!("dropped {dropped} between frames {frame} and {shown}, with frame {due} due");
+        }
+        self.frames_dropped += dropped as u64;
         self.show(shown, position >= second_field_time(shown, timeline));
         if newest.is_some() {
             return;
