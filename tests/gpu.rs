@@ -5,7 +5,7 @@
 use crate::checks::Machine::Gpu;
 use crate::checks::playing::{H264, HEVC, MPEG2, RAW, Reference};
 use crate::checks::{exactness, hard_clips, matrix, pitfalls, playing};
-use crate::common::Window;
+use crate::common::{Folder, Window};
 
 #[test]
 #[ignore = "needs an NVIDIA GPU"]
@@ -35,6 +35,16 @@ fn gpu_raw_yuv_plays_through_interop() {
 #[ignore = "needs an NVIDIA GPU"]
 fn gpu_nvdec_is_switched_while_playing() {
     playing::goes_on_as_nvdec_is_switched(Gpu);
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn gpu_no_frame_is_dropped_while_the_driver_compiles_kernels() {
+    let folder = Folder::with_gpu();
+    folder.ffmpeg("-f lavfi -i testsrc2=s=640x360:r=30:d=4 -pix_fmt yuv420p clip.mp4");
+    let mut command = folder.command("clip.mp4 --quit-at-end");
+    let summary = Window::open_with(&folder, command.env("CUDA_CACHE_DISABLE", "1")).summary();
+    assert_eq!((&summary["frames_shown"], &summary["route"]), (&120.into(), &"interop".into()), "{summary}");
 }
 
 #[test]

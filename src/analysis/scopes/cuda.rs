@@ -7,7 +7,7 @@ use crate::base::Result;
 use crate::frame::{Frame, KernelPlane};
 use crate::sys::cuda::Stream;
 
-const PTX: &str = include_str!("../../../kernels/scopes.ptx");
+pub const PTX: &str = include_str!("../../../kernels/scopes.ptx");
 /// These three constants must equal `ACROSS` and `DOWN`, `BAND` and `GROUP` in `kernels/scopes.cu`.
 const BLOCK: [u32; 2] = [32, 8];
 const BAND: u32 = 64;

@@ -6,13 +6,14 @@ mod cuda;
 mod tests;
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use super::planes::{Counter, component_names};
 use crate::base::Result;
 use crate::frame::Frame;
 use crate::media::color::{Matrix, Range};
 use crate::media::format::Model;
-use crate::sys::cuda::Stream;
+use crate::sys::cuda::{Context, Stream};
 
 /// Samples of any depth are counted by their top 8 bits.
 pub const LEVELS: usize = 256;
@@ -44,6 +45,11 @@ pub struct Scope {
 }
 
 impl Scope {
+    /// Loads the kernels that `measure` would load on first use.
+    pub fn prepare(&mut self, context: &Arc<Context>) -> Result<()> {
+        self.counter.load(context, cuda::PTX, size_of::<Counts>()).map(drop)
+    }
+
     /// Runs on the GPU, and waits for it, if there is a `stream` and the frame is in GPU memory.
     pub fn measure(&mut self, stream: Option<&Stream>, frame: &Frame) -> Result<Scopes> {
         let format = frame.format();

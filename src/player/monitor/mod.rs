@@ -82,6 +82,13 @@ impl Monitor {
         Self { latest: None, traces: None, count: 0, worker, last_job: None, pool: None, answers, wake }
     }
 
+    /// Call this before playback starts. The driver compiles kernels that it has not cached, and that stalls every
+    /// thread of the context for several frames.
+    pub fn prepare(&mut self, gpu: &Arc<Context>) -> Result<()> {
+        self.forget();
+        self.worker.as_mut().map_or(Ok(()), |worker| worker.scope.prepare(gpu))
+    }
+
     /// Call this on every tick with the frame on screen. Returns whether `latest` is new.
     pub fn follow(&mut self, frame: &Frame, gpu: Option<&Arc<Context>>, coverage: Coverage) -> Result<bool> {
         let traces = matches!(coverage, Coverage::Newest | Coverage::Every);

@@ -317,6 +317,9 @@ impl Session {
             // This tick only sets the decoders going, as their cache is empty.
             self.tick(now)?;
             screen.video.prepare_for(&self.converter);
+            if let Some(gpu) = self.device.context().filter(|_| self.options.is_interactive) {
+                self.monitor.prepare(gpu)?;
+            }
         }
         if !self.may_work() {
             return Ok(Tick::default());
