@@ -37,10 +37,14 @@ fn the_first_picture_is_exact_whatever_the_gop() {
     ] {
         make(&folder, "", &format!("{options} {name}"));
         for frame in [749, 750, 777] {
-            let (player, mut client) = start(&folder, &format!("{name} --paused --start {}", frame as f64 / 25.0));
-            expect_frame(&folder, &mut client, name, frame);
+            // On a busy machine the scan of a cached file can get there first, which leaves nothing to test.
+            let (player, mut client) = wait_for(|| {
+                let (player, mut client) = start(&folder, &format!("{name} --paused --start {}", frame as f64 / 25.0));
+                expect_frame(&folder, &mut client, name, frame);
+                require(player.log().contains(LEAPT), format!("{name}: {}", player.log())).map(|()| (player, client))
+            });
             let log = player.log();
-            assert!(log.contains(LEAPT) && !log.contains("doubtful") && !log.contains("damaged"), "{name}: {log}");
+            assert!(!log.contains("doubtful") && !log.contains("damaged"), "{name}: {log}");
             client.run(json!(["frame-back-step"]));
             expect_frame(&folder, &mut client, name, frame - 1);
         }

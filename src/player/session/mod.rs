@@ -24,7 +24,7 @@ use super::compare::Comparison;
 use super::engine::{Engine, Showing, Tick};
 use super::monitor::{Coverage, Monitor, Traces};
 use super::places::{Place, Places};
-use super::playback::{Input, Player};
+use super::playback::{Goal, Input, Player};
 use super::playlist::Playlist;
 use super::render::{AspectOverride, Scaling, Viewport};
 use super::screen::Screen;
@@ -136,6 +136,10 @@ impl Session {
                 skipped.push(error)
             })?;
         log::debug!("the file is open");
+        if matches!(options.start, Goal::Time(time) if !source.is_near(time)) {
+            // The first tick will go there by the index, and until then the scan would only take the disk.
+            source.limit_scan(Some(Time::ZERO));
+        }
         options.choices.gpu = options.choices.gpu.or(source.gpu());
         let (device, startup) = begun.map_or_else(|| Startup::begin(options.choices, wake.clone()), Ok)?;
         let player = Player::new(options.start, options.speed, options.is_paused, options.is_untimed || is_live);
