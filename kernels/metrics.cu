@@ -1,35 +1,5 @@
 // Squared error, largest difference and SSIM of each plane. src/analysis/metrics/cpu.rs gives the same integers.
-#include "plane.cuh"
-
-typedef long long i64;
-
-// The structs mirror src/analysis/metrics/.
-struct Side {
-    Plane plane;
-    u32 repeat[2];  // doublings across and down that bring it to the other side's grid
-    u32 raise;      // bits that bring it to the other side's depth
-    u32 swaps_axes, flips[2];  // its orientation; sizes and places here are those of the turned picture
-
-    INLINE u32 width() const { return swaps_axes ? plane.height : plane.width; }
-    INLINE u32 height() const { return swaps_axes ? plane.width : plane.height; }
-
-    INLINE uint2 stored_place(u32 x, u32 y) const {
-        x >>= repeat[0], y >>= repeat[1];
-        if (flips[0]) x = width() - 1 - x;
-        if (flips[1]) y = height() - 1 - y;
-        return {swaps_axes ? y : x, swaps_axes ? x : y};
-    }
-
-    INLINE u32 at(u32 x, u32 y) const {
-        uint2 place = stored_place(x, y);
-        return plane.code(place.x, place.y) << raise;
-    }
-
-    INLINE float value(u32 x, u32 y) const {
-        uint2 place = stored_place(x, y);
-        return rare_value(plane, place.x, place.y);
-    }
-};
+#include "turned_plane.cuh"
 
 // `difference` in src/analysis/metrics/floats.rs.
 INLINE u32 float_difference(float a, float b) {
@@ -37,6 +7,7 @@ INLINE u32 float_difference(float a, float b) {
     return max((u32)(fminf(fabsf(a - b), 1.0f) * 65535.0f + 0.5f), 1u);
 }
 
+// The structs mirror src/analysis/metrics/.
 struct Sums {
     u64 squared_error;
     i64 similarity;
@@ -44,7 +15,7 @@ struct Sums {
 };
 
 struct MetricsParameters {
-    Side sides[3][2];
+    TurnedPlane sides[3][2];
     Sums* sums;
     i64 stabilizers[2];
 };
@@ -63,8 +34,8 @@ extern "C" __global__ void __launch_bounds__(ACROSS * DOWN) measure(MetricsParam
     __shared__ Moments cells[ACROSS * DOWN];
     __shared__ Sums partial[ACROSS * DOWN];
     // Indexing the argument by a variable would copy all of it to local memory.
-    const Side a = blockIdx.z == 0 ? p.sides[0][0] : blockIdx.z == 1 ? p.sides[1][0] : p.sides[2][0];
-    const Side b = blockIdx.z == 0 ? p.sides[0][1] : blockIdx.z == 1 ? p.sides[1][1] : p.sides[2][1];
+    const TurnedPlane a = blockIdx.z == 0 ? p.sides[0][0] : blockIdx.z == 1 ? p.sides[1][0] : p.sides[2][0];
+    const TurnedPlane b = blockIdx.z == 0 ? p.sides[0][1] : blockIdx.z == 1 ? p.sides[1][1] : p.sides[2][1];
     u32 width = max(a.width(), b.width()), height = max(a.height(), b.height());
     u32 block_left = blockIdx.x * (ACROSS - 1) * 4, block_top = blockIdx.y * (DOWN - 1) * 4;
     if (block_left >= width || block_top >= height) return;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytemuck::Pod;
 
 use crate::base::{Error, Result};
-use crate::frame::{Frame, HostView};
+use crate::frame::{DeviceView, Frame, HostView, KernelPlane};
 use crate::media::format::{Layout, Model, Orientation, Packing, PixelFormat, Word};
 use crate::process::convert::repack_codes;
 use crate::sys::cuda::{Context, DeviceBuffer, Module, Stream};
@@ -18,6 +18,67 @@ pub fn component_names(frame: &Frame) -> &'static [&'static str] {
         Model::Rgb => &["g", "b", "r"],
         Model::Bayer => &["raw"],
     }
+}
+
+/// How a component is brought to a finer grid and a greater depth.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Promotion {
+    /// The samples are doubled this many times, horizontally and vertically.
+    pub repeat: [u32; 2],
+    /// The samples are shifted left by this many bits.
+    pub raise: u32,
+}
+
+impl Promotion {
+    /// `chroma_shift` is the subsampling to arrive at, in the axes of the turned picture.
+    pub fn of(frame: &Frame, component: usize, chroma_shift: [u8; 2], depth: u8) -> Self {
+        let own = frame.info.orientation.swap(frame.format().chroma_shift);
+        Self {
+            repeat: [0, 1]
+                .map(|axis| if component > 0 { own[axis].saturating_sub(chroma_shift[axis]).into() } else { 0 }),
+            raise: (depth - frame.format().depth).into(),
+        }
+    }
+}
+
+/// Mirrors `TurnedPlane` in `kernels/turned_plane.cuh`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct TurnedPlane {
+    plane: KernelPlane,
+    promotion: Promotion,
+    swaps_axes: u32,
+    flips: [u32; 2],
+}
+
+impl TurnedPlane {
+    pub fn new(view: DeviceView<'_>, component: usize, orientation: Orientation, promotion: Promotion) -> Self {
+        let (swaps_axes, flips) = (orientation.swaps_axes.into(), orientation.flips.map(u32::from));
+        Self { plane: KernelPlane::new(view, component), promotion, swaps_axes, flips }
+    }
+}
+
+/// Returns the format with a plane of bytes or little-endian words for each of `components`.
+pub fn planar_format(depth: u8, chroma_shift: [u8; 2], components: usize) -> Option<PixelFormat> {
+    PixelFormat::all().find(|format| {
+        (format.depth, format.chroma_shift, format.plane_count()) == (depth, chroma_shift, components)
+            && is_planar(*format)
+    })
+}
+
+fn is_planar(format: PixelFormat) -> bool {
+    format.plane_count() == format.component_count()
+        && has_plain_first_plane(format)
+        && format.components[0].shift == 0
+        && format.alpha.is_none()
+}
+
+fn has_plain_first_plane(format: PixelFormat) -> bool {
+    format.packing == Packing::Regular
+        && matches!(format.word, Word::U8 | Word::U16Le)
+        && usize::from(format.components[0].step) == format.word.bytes()
+        && (format.plane_count() > 1 || format.component_count() == 1)
 }
 
 /// A host frame with a plain plane for each component.
@@ -38,6 +99,14 @@ impl<'a> HostPlanes<'a> {
         Self::turned_by(frame, Orientation::default())
     }
 
+    /// Only the first component may be read. That spares a semi-planar frame its repacking.
+    pub fn of_luma(frame: &'a Frame) -> Result<Self> {
+        match frame.host().filter(|view| has_plain_first_plane(view.format())) {
+            Some(view) => Ok(Self { format: view.format(), samples: PlaneStorage::Borrowed(view) }),
+            None => Self::new(frame),
+        }
+    }
+
     /// Turns each plane by the frame's orientation.
     pub fn turned(frame: &'a Frame) -> Result<Self> {
         Self::turned_by(frame, frame.info.orientation)
@@ -46,18 +115,11 @@ impl<'a> HostPlanes<'a> {
     fn turned_by(frame: &'a Frame, orientation: Orientation) -> Result<Self> {
         let view = frame.host().ok_or_else(|| Error::Internal("a frame in GPU memory was given to the CPU".into()))?;
         let from = frame.format();
-        let is_plain = |format: &PixelFormat| {
-            (format.depth, format.chroma_shift, format.plane_count())
-                == (from.depth, from.chroma_shift, from.component_count())
-                && format.packing == Packing::Regular
-                && matches!(format.word, Word::U8 | Word::U16Le)
-                && format.components[0].shift == 0
-                && format.alpha.is_none()
-        };
-        if is_plain(&from) && orientation == Orientation::default() {
+        if is_planar(from) && orientation == Orientation::default() {
             return Ok(Self { format: from, samples: PlaneStorage::Borrowed(view) });
         }
-        let format = PixelFormat::all().find(is_plain).expect("every depth and subsampling has a planar format");
+        let format = planar_format(from.depth, from.chroma_shift, from.component_count())
+            .expect("every depth and subsampling has a planar format");
         let layout = Layout::tight(format, frame.size());
         let mut bytes = repack_codes(view, format);
         let mut planes = vec![(0, 0); format.plane_count()];
@@ -87,8 +149,20 @@ impl<'a> HostPlanes<'a> {
         if self.format.word == Word::U8 {
             samples.iter_mut().zip(row).for_each(|(sample, &byte)| *sample = byte.into());
         } else {
-            let (words, max) = (row.as_chunks().0, self.format.max_sample());
-            samples.iter_mut().zip(words).for_each(|(sample, &word)| *sample = u16::from_le_bytes(word) & max);
+            let (words, shift, max) = (row.as_chunks().0, self.format.components[0].shift, self.format.max_sample());
+            samples.iter_mut().zip(words).for_each(|(sample, &word)| *sample = u16::from_le_bytes(word) >> shift & max);
+        }
+    }
+
+    /// Like [`Self::read`], with `y` and the samples on the grid and at the depth that `promotion` leads to.
+    #[inline(always)]
+    pub fn read_promoted(&self, promotion: Promotion, component: usize, y: usize, samples: &mut [u16]) {
+        self.read(component, y >> promotion.repeat[1], samples);
+        if promotion.repeat[0] > 0 {
+            (0..samples.len()).rev().for_each(|x| samples[x] = samples[x >> promotion.repeat[0]]);
+        }
+        if promotion.raise > 0 {
+            samples.iter_mut().for_each(|sample| *sample <<= promotion.raise);
         }
     }
 }
@@ -104,6 +178,9 @@ impl Counter {
             Some(loaded) => self.0.insert(loaded),
             None => self.0.insert((context.clone(), Module::load(context, ptx)?, DeviceBuffer::new(context, bytes)?)),
         };
+        if buffer.len() < bytes {
+            *buffer = DeviceBuffer::new(context, bytes)?;
+        }
         Ok((module, buffer))
     }
 

@@ -95,7 +95,7 @@ pub fn run(arguments: &Arguments, report: Report, launched: Instant) -> Result<O
 /// Also returns the stored format and size of the first frame.
 fn time_file(source: &Source, device: &Device, options: &PlayOptions) -> Result<(PixelFormat, Size, FileTimes)> {
     let mut reader = FrameReader::new(source, device);
-    let Decoded { frame: first, decoder } = reader.read(0, iter::empty())?;
+    let Decoded { frame: first, decoder, .. } = reader.read(0, iter::empty())?;
     let count = source.frame_count()?;
     let decoders = reader.limits().parallel_decoders;
     drop(reader);

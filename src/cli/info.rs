@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::Outcome;
 use super::input::InputArguments;
 use super::report::{Report, table};
+use crate::analysis::coding::{FrameCoding, describe_frames};
 use crate::analysis::values::ValueRange;
 use crate::base::Result;
 use crate::decode::{Choices, Device, FrameReader};
@@ -20,6 +21,9 @@ use crate::sys::ffmpeg::Track;
 pub struct Arguments {
     /// A file, - for standard input, or pattern:NAME
     file: PathBuf,
+    /// Add each frame's time, type, size and QP
+    #[arg(long)]
+    per_frame: bool,
     #[command(flatten)]
     input: InputArguments,
 }
@@ -36,8 +40,48 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
         source,
         first,
     };
-    report.result(&facts.json(), facts.text())?;
+    let (mut json, mut text) = (facts.json(), facts.text());
+    if arguments.per_frame {
+        let frames = list_frames(&facts, report)?;
+        text = format!("{text}\n{}", frame_table(&frames));
+        if let Some(track) = facts.source.track().filter(|track| !track.exports_qp()) {
+            text += &format!("Note: FFmpeg's {} decoder exports no QP\n", track.codec);
+        }
+        json["per_frame"] = json!(frames);
+    }
+    report.result(&json, text)?;
     Ok(Outcome::Fine)
+}
+
+#[derive(serde::Serialize)]
+struct ListedFrame {
+    frame: usize,
+    time: f64,
+    #[serde(flatten)]
+    coding: FrameCoding,
+}
+
+fn list_frames(FileFacts { source, frames, .. }: &FileFacts, report: Report) -> Result<Vec<ListedFrame>> {
+    let progress = report.progress(*frames);
+    let codings = describe_frames(source, &(0..*frames).collect::<Vec<_>>(), || progress.inc(1))?;
+    let timeline = source.timeline();
+    let list = |(frame, coding)| ListedFrame { frame, time: timeline.time_of(frame).seconds(), coding };
+    Ok(codings.into_iter().enumerate().map(list).collect())
+}
+
+fn frame_table(frames: &[ListedFrame]) -> String {
+    let mut rows = vec![["frame", "time", "type", "key", "bytes", "qp"].map(String::from)];
+    rows.extend(frames.iter().map(|ListedFrame { frame, time, coding }| {
+        let [kind, key, bytes, qp] = coding_cells(coding);
+        [frame.to_string(), format!("{time:.6}"), kind, key, bytes, qp]
+    }));
+    table(&rows)
+}
+
+/// A frame's type, whether it is a keyframe, its bytes and its QP. What is not known is left empty.
+pub fn coding_cells(&FrameCoding { picture_type, key, bytes, qp }: &FrameCoding) -> [String; 4] {
+    let (kind, bytes) = (picture_type.map(|kind| kind.to_string()), bytes.map(|bytes| bytes.to_string()));
+    [kind, Some(u8::from(key).to_string()), bytes, qp.map(|qp| format!("{qp:.2}"))].map(Option::unwrap_or_default)
 }
 
 /// Size, format and colour are those of the first frame.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use super::Outcome;
-use super::compare::PairArguments;
+use super::compare::{PairArguments, check_inputs};
 use super::input::{InputArguments, SecondInputArguments, one_of};
 use super::report::{Report, table};
 use super::route::RouteArguments;
@@ -62,7 +62,8 @@ impl PipelineArguments {
         }
         Ok(PlayOptions {
             files,
-            against: None,
+            against: Vec::new(),
+            compare_layout: CompareLayout::default(),
             demo: None,
             source: self.input.options(),
             choices: Choices {
@@ -208,9 +209,9 @@ struct SubtitleArguments {
 
 #[derive(clap::Args)]
 struct AgainstArguments {
-    /// Play a second input in step with the first; a raw one takes the first's size unless told otherwise
+    /// Play a second input in step with the first; give it several times to switch among encodes
     #[arg(long, value_name = "B", help_heading = "Comparing")]
-    against: Option<PathBuf>,
+    against: Vec<PathBuf>,
     /// How the two are shown at first [default: wipe]
     #[arg(long, value_name = "NAME", value_parser = one_of::<Mode>(), help_heading = "Comparing")]
     compare_mode: Option<Mode>,
@@ -221,23 +222,21 @@ struct AgainstArguments {
 }
 
 impl AgainstArguments {
-    fn options(&self, files: &[PathBuf]) -> Result<Option<Against>> {
-        let against = Against {
-            path: self.against.clone().unwrap_or_default(),
-            source: self.second.options(),
-            pair_by: self.pairs.pair_by,
-            offset: self.pairs.frame_offset as isize,
-            as_rgb: self.pairs.rgb,
-            layout: CompareLayout { mode: self.compare_mode.unwrap_or_default(), ..CompareLayout::default() },
+    fn options(&self, files: &[PathBuf]) -> Result<Vec<Against>> {
+        let (pairs, source) = (&self.pairs, self.second.options());
+        let usual = Against {
+            source,
+            pair_by: pairs.pair_by,
+            offset: pairs.offset(),
+            matching: pairs.matching(),
+            ..Against::default()
         };
-        match &self.against {
-            None if against == Against::default() => Ok(None),
-            None => Err(Error::Invalid("the options for a second input need one; name it with --against".into())),
-            Some(path) if path == Path::new("-") && files.contains(path) => {
-                Err(Error::Invalid("only one input can come from standard input".into()))
-            }
-            Some(_) => Ok(Some(against)),
+        if self.against.is_empty() && (usual != Against::default() || self.compare_mode.is_some()) {
+            return Err(Error::Invalid("the options for a second input need one; name it with --against".into()));
         }
+        let first = files.iter().find(|&file| file == Path::new("-")).unwrap_or(&files[0]);
+        check_inputs(&[first].into_iter().chain(&self.against).map(PathBuf::as_path).collect::<Vec<_>>())?;
+        Ok(self.against.iter().map(|path| Against { path: path.clone(), ..usual.clone() }).collect())
     }
 }
 
@@ -284,7 +283,7 @@ pub fn run(arguments: &Arguments, report: Report, launched: Instant) -> Result<O
     let start = arguments.frame.map(Goal::Frame).or(arguments.start.map(Goal::Time));
     // What a script measures must not depend on what was watched earlier.
     let is_watched = (!arguments.headless || arguments.input_ipc_server.is_some()) && !arguments.untimed;
-    let is_at_own_place = start.is_some() || arguments.comparing.against.is_some();
+    let is_at_own_place = start.is_some() || !arguments.comparing.against.is_empty();
     let SubtitleArguments { sub_file, sid, sub_delay, sub_codepage } = &arguments.subtitles;
     let options = PlayOptions {
         start: start.unwrap_or(beginning),
@@ -300,6 +299,10 @@ pub fn run(arguments: &Arguments, report: Report, launched: Instant) -> Result<O
         audio_delay: arguments.audio_delay,
         is_volume_given: arguments.volume.is_some(),
         against: arguments.comparing.options(&usual.files)?,
+        compare_layout: CompareLayout {
+            mode: arguments.comparing.compare_mode.unwrap_or_default(),
+            ..usual.compare_layout
+        },
         demo: demo.as_ref().map(|(_, path)| path.clone()),
         speed: arguments.speed,
         is_paused: usual.is_paused || arguments.paused,

@@ -19,6 +19,7 @@ pub struct Device {
     nvdec: Nvdec,
     shedding_step: u32,
     is_for_one_frame: bool,
+    is_for_coding: bool,
     ends_with_process: bool,
     fallback: Option<String>,
     /// What earlier inputs have left for the next to use.
@@ -55,6 +56,7 @@ impl Device {
             nvdec: Nvdec::Off,
             shedding_step: 0,
             is_for_one_frame: false,
+            is_for_coding: false,
             ends_with_process: false,
             fallback: None,
             spares: None,
@@ -64,6 +66,11 @@ impl Device {
     /// The CPU, set for the shortest wait for a single frame rather than for throughput.
     pub fn for_one_frame(choices: Choices) -> Self {
         Self { is_for_one_frame: true, ..Self::on_cpu(choices) }
+    }
+
+    /// The CPU, set to report how each frame was coded. A decoder then has one thread, so several must share the GOPs.
+    pub fn for_coding(choices: Choices) -> Self {
+        Self { is_for_coding: true, ..Self::on_cpu(choices) }
     }
 
     pub(super) fn on_gpu(choices: Choices, gpu: Arc<dyn Gpu>) -> Self {
@@ -154,6 +161,7 @@ impl Device {
             keeps_on_device: self.converts_on_gpu(),
             threads: self.threads(),
             is_for_one_frame: self.is_for_one_frame,
+            is_for_coding: self.is_for_coding,
             is_for_playing,
         }
     }

@@ -5,6 +5,7 @@ use crate::media::timeline::Timeline;
 
 /// A reader looks this many frames ahead at first. That is enough to ride out one slow keyframe.
 pub const LEAST_DEPTH: usize = 8;
+const LONG_GOP: usize = 256;
 const KEPT_NEIGHBOURS: usize = 2;
 
 #[derive(Clone, Copy, Debug)]
@@ -15,6 +16,11 @@ pub struct Lookahead {
 }
 
 impl Lookahead {
+    /// A plan looks at no more than this many frames, unless they run backward through a long GOP.
+    pub fn reach(self) -> usize {
+        self.depth.saturating_mul(2).max(LONG_GOP).min(self.limits.frames)
+    }
+
     /// The first of `frames` must be on the timeline. The request ends at the first that is not.
     pub fn plan(self, timeline: &Timeline, frames: impl Iterator<Item = usize>) -> Request {
         let available = timeline.available();

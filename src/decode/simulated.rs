@@ -97,10 +97,12 @@ impl Reader for CardDecoder {
         self.card.frames_decoded.fetch_add(number + 1 - from, Relaxed);
         // Decoding must take longer than reading, or no second decoder would be needed.
         thread::sleep(Duration::from_micros(500));
-        let Some(Decoded { frame, decoder }) = self.software.read(number, is_abandoned)? else { return Ok(None) };
+        let Some(Decoded { frame, decoder, coding }) = self.software.read(number, is_abandoned)? else {
+            return Ok(None);
+        };
         let info = frame.info;
         let frame = Frame::from_host(CountedPixels { frame, _memory: Allocation::new(&self.card, 1)? }, info);
-        Ok(Some(Decoded { frame, decoder: if self.surfaces.is_some() { DecoderKind::Nvdec } else { decoder } }))
+        Ok(Some(Decoded { frame, coding, decoder: if self.surfaces.is_some() { DecoderKind::Nvdec } else { decoder } }))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Types that describe video: pixel formats, colour and time.
 
+pub mod coding;
 pub mod color;
 pub mod format;
 pub mod names;

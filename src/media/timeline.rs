@@ -214,6 +214,10 @@ impl Timeline {
         }
     }
 
+    pub fn is_keyframe(&self, frame: usize) -> bool {
+        self.group_of(frame).start == frame
+    }
+
     /// Returns the duration, which is an estimate until the timeline is complete.
     pub fn estimated_end(&self) -> Time {
         self.estimated_end.filter(|_| !self.is_complete).unwrap_or_default().max(self.end())

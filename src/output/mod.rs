@@ -6,6 +6,7 @@ mod frame_writer;
 mod inputs;
 mod png;
 mod rate;
+mod report;
 mod staging;
 #[cfg(test)]
 mod tests;
@@ -15,6 +16,7 @@ pub use export::{ExportJob, Target};
 pub use frame_writer::{Container, FrameWriter, OutputFrame, y4m_format};
 pub use inputs::Inputs;
 pub use rate::average_rate;
+pub use report::ReportPage;
 pub use staging::discard_unfinished;
 
 pub use self::png::write_png;

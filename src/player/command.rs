@@ -89,6 +89,10 @@ pub enum Command {
     View(Change<View>),
     SetViewport(Viewport),
     Scopes(Change<bool>),
+    QpOverlay(Change<bool>),
+    VectorOverlay(Change<bool>),
+    /// Whether a panel shows the QP of the frame on screen, which takes another decoder.
+    WantQp(bool),
     /// Takes this file as B, or with `None` the file that is playing.
     CompareWith(Option<PathBuf>),
     StopComparing,
@@ -129,6 +133,8 @@ pub enum ColorCommand {
 /// These need a B.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum CompareCommand {
+    /// Makes another of the compared inputs B. Steps wrap round.
+    Choose(Change<usize>),
     Mode(Change<Mode>),
     /// Goes to the flip mode, or in it to the other input.
     Flip,
@@ -145,6 +151,9 @@ pub enum CompareCommand {
     ScoreAll(bool),
     /// Whether the user has just moved the pointer or sought, and so may be looking at the plot.
     SetAttended(bool),
+    HeatMap(Change<bool>),
+    /// Goes to the worst frame, or from there to the next worst, and zooms to its worst region.
+    FindWorst,
     FindDifference {
         is_forward: bool,
     },

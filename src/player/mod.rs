@@ -7,6 +7,7 @@ mod command;
 pub mod compare;
 mod engine;
 mod folder;
+mod inspector;
 pub mod monitor;
 mod offscreen;
 mod options;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use super::compare::Against;
+use super::compare::{Against, CompareLayout};
 use super::playback::Goal;
 use super::render::{AspectOverride, Route, Scaling};
 use super::subtitles::SubtitleOptions;
@@ -18,8 +18,9 @@ pub struct PlayOptions {
     /// Where the demo was unpacked, if that is what plays.
     pub demo: Option<PathBuf>,
     pub source: SourceOptions,
-    /// The second input to start with.
-    pub against: Option<Against>,
+    /// These inputs are compared with the first from the start.
+    pub against: Vec<Against>,
+    pub compare_layout: CompareLayout,
     pub choices: Choices,
     /// With `None`, the best route that works is used.
     pub route: Option<Route>,

@@ -17,6 +17,7 @@ mod reader;
 mod sequence;
 mod stamp;
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, MutexGuard};
 use std::time::Duration;
@@ -34,6 +35,7 @@ use self::raw::{RawContainer, RawDescription, RawFile};
 use self::sequence::{Sequence, SequenceReader};
 use crate::base::{Error, Result, Watched, printable};
 use crate::frame::Frame;
+use crate::media::coding::Coding;
 use crate::media::color::Origin;
 use crate::media::format::{Orientation, Size};
 use crate::media::time::{Ratio, Time};
@@ -69,6 +71,11 @@ pub struct Source {
 impl Source {
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// Whether both are clones of one opening of an input.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.timeline, &other.timeline)
     }
 
     /// The file's name without its folder, fit to print.
@@ -284,6 +291,11 @@ impl Source {
         self.stream().map(|stream| &stream.track)
     }
 
+    /// Returns the bytes that code each of `frames`, which must be on the timeline, if the input is compressed.
+    pub fn coded_bytes(&self, frames: Range<usize>) -> Option<Vec<u32>> {
+        Some(self.stream()?.coded_bytes(frames))
+    }
+
     /// Every stream of the container.
     pub fn tracks(&self) -> &[Track] {
         self.stream().map_or(&[], |stream| &stream.tracks)
@@ -353,6 +365,6 @@ impl Reader for UncompressedReader {
             SourceKind::Pattern(frame) => self.placement.place(frame.clone()),
             SourceKind::Compressed(_) | SourceKind::Sequence(_) => unreachable!("it has a reader of its own"),
         }?;
-        Ok(Some(Decoded { frame, decoder: DecoderKind::Raw }))
+        Ok(Some(Decoded { frame, decoder: DecoderKind::Raw, coding: Coding::default() }))
     }
 }

@@ -6,6 +6,7 @@ use std::thread::available_parallelism;
 use super::SpareDecoders;
 use crate::base::{Pool, Result};
 use crate::frame::{DeviceFrames, Frame, FrameInfo};
+use crate::media::coding::Coding;
 use crate::media::format::Layout;
 use crate::sys::cuda::{Context, Stream};
 
@@ -45,6 +46,8 @@ pub struct Decoding {
     pub threads: usize,
     /// Only one frame is wanted, so slice threading is used. Frame threading would delay it.
     pub is_for_one_frame: bool,
+    /// The quantisers and motion vectors are wanted, and the samples are not.
+    pub is_for_coding: bool,
     /// Frames must come in time, so damaged ones are not decoded again on one thread to make them repeatable.
     pub is_for_playing: bool,
     /// NVDEC decoders are taken from here, and put back.
@@ -60,6 +63,7 @@ impl Decoding {
             keeps_on_device: false,
             threads,
             is_for_one_frame: false,
+            is_for_coding: false,
             is_for_playing: false,
             spares: None,
         }
@@ -70,6 +74,7 @@ impl Decoding {
 pub struct Decoded {
     pub frame: Frame,
     pub decoder: DecoderKind,
+    pub coding: Coding,
 }
 
 /// A decoder at some position in a source. It is quickest when asked for frames in order.

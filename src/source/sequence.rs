@@ -103,8 +103,6 @@ impl Reader for SequenceReader {
         if Stamp::of(&member.path) != member.stamp {
             return Err(Error::input(&member.path, "the file has changed since the clip was opened; open it again"));
         }
-        decoded?
-            .map(|Decoded { frame, decoder }| Ok(Decoded { frame: self.placement.place(frame)?, decoder }))
-            .transpose()
+        decoded?.map(|decoded| Ok(Decoded { frame: self.placement.place(decoded.frame)?, ..decoded })).transpose()
     }
 }

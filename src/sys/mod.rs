@@ -13,6 +13,9 @@ pub mod files;
 #[cfg(feature = "player")]
 pub mod gl;
 pub mod ipc;
+#[cfg(feature = "player")]
+#[cfg_attr(not(feature = "vmaf"), path = "no_libvmaf.rs")]
+pub mod libvmaf;
 pub mod process;
 mod process_local;
 #[cfg(feature = "player")]

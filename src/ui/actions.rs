@@ -115,6 +115,8 @@ actions! {
         CopyProbe ["Ctrl+c"] "Copy the pixel's values" => UiCommand::CopyProbe,
         Scopes ["w"] "Scopes" => Command::Scopes(Change::TOGGLE),
         BlockGrid ["b"] "Block grid: 8, 16, 64, off" => UiCommand::NextBlockGrid,
+        QpOverlay ["Alt+q"] "QP of each block" => Command::QpOverlay(Change::TOGGLE),
+        MotionVectors ["M"] "Motion vectors" => Command::VectorOverlay(Change::TOGGLE),
     }
     View {
         NextView ["v"] "Next view" => Command::View(Next),
@@ -142,6 +144,8 @@ actions! {
     Compare {
         ChooseB ["Ctrl+b"] "Choose B to compare with" => UiCommand::TogglePanel(PanelKind::ChooseB),
         CompareWithItself [] "Compare with itself" => Command::CompareWith(None),
+        NextEncode ["e"] "Next encode as B" => Command::Compare(CompareCommand::Choose(Next)),
+        PreviousEncode ["Alt+e"] "Previous encode as B" => Command::Compare(CompareCommand::Choose(Previous)),
         CompareMode ["c"] "Next way to show the two" => Command::Compare(CompareCommand::Mode(Next)),
         Flip ["Tab"] "Flip between A and B" => Command::Compare(CompareCommand::Flip),
         Difference ["d"] "Difference" => Command::Compare(CompareCommand::ToggleDifference),
@@ -150,6 +154,9 @@ actions! {
             => Command::Compare(CompareCommand::FindDifference { is_forward: true }),
         PreviousDifference ["N"] "Previous frame that differs"
             => Command::Compare(CompareCommand::FindDifference { is_forward: false }),
+        WorstFrame ["W"] "Worst frame, then the next worst" => Command::Compare(CompareCommand::FindWorst),
+        HeatMap ["h"] "Heat map of the error" => Command::Compare(CompareCommand::HeatMap(Change::TOGGLE)),
+        PlotHeight ["T"] "Taller plot" => UiCommand::NextPlotHeight,
         OffsetDown ["Ctrl+Left"] "B one frame earlier" => Command::Compare(CompareCommand::Offset(Previous)),
         OffsetUp ["Ctrl+Right"] "B one frame later" => Command::Compare(CompareCommand::Offset(Next)),
         ComparePanel ["C"] "Scores and diagnosis" => UiCommand::TogglePanel(PanelKind::Compare),

@@ -12,6 +12,7 @@ pub enum UiCommand {
     TogglePanel(PanelKind),
     Zoom(ZoomStep),
     NextBlockGrid,
+    NextPlotHeight,
     CopyProbe,
     /// Reads a raw file with another layout. If that fails, the raw panel says why.
     TryRawLayout(RawOptions),

@@ -132,7 +132,7 @@ impl ApplicationHandler for App {
 }
 
 fn title_of(snapshot: &Snapshot<'_>) -> String {
-    let against = snapshot.comparison.map(|comparison| format!(" against {}", comparison.source.name()));
+    let against = snapshot.comparison.map(|comparison| format!(" against {}", comparison.b().source.name()));
     format!("{}{} - lumaplay", snapshot.engine.source().name(), against.unwrap_or_default())
 }
 
@@ -170,7 +170,7 @@ impl Frontend for WindowFrontend<'_> {
                     overlay.reveal_bar();
                 }
                 // An earlier answer may no longer be true after this.
-                if !matches!(command, Command::Compare(CompareCommand::SetAttended(_))) {
+                if !matches!(command, Command::Compare(CompareCommand::SetAttended(_)) | Command::WantQp(_)) {
                     overlay.clear_answer();
                 }
                 session.execute(command, screen)
@@ -183,6 +183,7 @@ impl Frontend for WindowFrontend<'_> {
                 session.execute(Command::SetViewport(viewport), screen).map(|_| reply)
             }
             UiCommand::NextBlockGrid => Ok(overlay.next_block_grid()),
+            UiCommand::NextPlotHeight => Ok(overlay.next_plot_height()),
             UiCommand::CopyProbe => Ok(overlay.copy_probe(&session.snapshot(), screen)),
             UiCommand::TryRawLayout(layout) => {
                 overlay.set_raw_problem(session.execute(Command::ReadAs(layout), screen).err());
@@ -369,7 +370,7 @@ impl WindowFrontend<'_> {
         let (OpenWindow { screen, overlay, display, draft, .. }, snapshot) = (&mut *self.open, self.session.snapshot());
         target.clear_color_srgb(0.0, 0.0, 0.0, 1.0);
         let (settings, panes) = (snapshot.settings, snapshot.panes(screen, screen.area));
-        let is_difference = snapshot.comparison.is_some_and(|it| it.against.layout.difference_gain().is_some());
+        let is_difference = snapshot.comparison.is_some_and(|it| it.layout.difference_gain().is_some());
         let shows_values = is_difference || settings.view != View::Normal;
         let is_inspecting = shows_values || settings.viewport.is_zoomed_in() || overlay.is_inspecting();
         for pane in &panes {

@@ -7,7 +7,7 @@ use std::ops::Range;
 use pulp::{Arch, Simd, WithSimd};
 use rayon::prelude::*;
 
-use super::{Geometry, SIMILARITY_UNIT, Scaling, Sums, floats};
+use super::{Geometry, SIMILARITY_UNIT, Sums, floats};
 use crate::analysis::planes::HostPlanes;
 use crate::base::Result;
 use crate::frame::Frame;
@@ -83,9 +83,12 @@ impl Band<'_> {
             for side in 0..2 {
                 for (y, row) in (cell_row * 4..).zip(&mut samples[side]) {
                     match y < height {
-                        true => {
-                            read(&frames[side], geometry.scalings[component][side], component, y, &mut row[..width])
-                        }
+                        true => frames[side].read_promoted(
+                            geometry.promotions[component][side],
+                            component,
+                            y,
+                            &mut row[..width],
+                        ),
                         false => row.fill(0),
                     }
                 }
@@ -100,17 +103,6 @@ impl Band<'_> {
             }
         }
         sums
-    }
-}
-
-#[inline(always)]
-fn read(frame: &HostPlanes<'_>, scaling: Scaling, component: usize, y: usize, row: &mut [u16]) {
-    frame.read(component, y >> scaling.repeat[1], row);
-    if scaling.repeat[0] > 0 {
-        (0..row.len()).rev().for_each(|x| row[x] = row[x >> scaling.repeat[0]]);
-    }
-    if scaling.raise > 0 {
-        row.iter_mut().for_each(|sample| *sample <<= scaling.raise);
     }
 }
 

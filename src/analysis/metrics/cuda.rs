@@ -1,10 +1,10 @@
 //! Computes the PSNR and SSIM sums on the GPU.
 #![allow(unsafe_code)]
 
-use super::{Geometry, Scaling, Sums};
-use crate::analysis::planes::Counter;
+use super::{Geometry, Sums};
+use crate::analysis::planes::{Counter, TurnedPlane};
 use crate::base::Result;
-use crate::frame::{Frame, KernelPlane};
+use crate::frame::Frame;
 use crate::sys::cuda::Stream;
 
 const PTX: &str = include_str!("../../../kernels/metrics.ptx");
@@ -13,17 +13,8 @@ const BLOCK: [u32; 2] = [32, 8];
 
 #[derive(Clone, Copy)]
 #[repr(C)]
-struct KernelInput {
-    plane: KernelPlane,
-    scaling: Scaling,
-    swaps_axes: u32,
-    flips: [u32; 2],
-}
-
-#[derive(Clone, Copy)]
-#[repr(C)]
 struct MetricParameters {
-    sides: [[KernelInput; 2]; 3],
+    sides: [[TurnedPlane; 2]; 3],
     sums: u64,
     stabilizers: [i64; 2],
 }
@@ -37,11 +28,8 @@ pub fn measure(counter: &mut Counter, stream: &Stream, geometry: &Geometry, a: &
     counter.count(stream, PTX, &mut result, |module, sums| {
         a.read_on(stream, |a| {
             b.read_on(stream, |b| {
-                let side = |view, index: usize, side: usize| KernelInput {
-                    plane: KernelPlane::new(view, index),
-                    scaling: geometry.scalings[index][side],
-                    swaps_axes: orientations[side].swaps_axes.into(),
-                    flips: orientations[side].flips.map(u32::from),
+                let side = |view, index: usize, side: usize| {
+                    TurnedPlane::new(view, index, orientations[side], geometry.promotions[index][side])
                 };
                 let sides = [0, 1, 2].map(|index| [side(a, index, 0), side(b, index, 1)]);
                 let parameters = MetricParameters { sides, sums, stabilizers: geometry.stabilizers };

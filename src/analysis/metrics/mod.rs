@@ -4,14 +4,16 @@
 mod avx2;
 mod cpu;
 mod cuda;
+mod error_map;
 mod floats;
 mod score;
 #[cfg(test)]
 mod tests;
 
-pub use score::{FrameScore, PlaneScore, PlaneTotals, Totals};
+pub use error_map::{ErrorMap, ErrorMapper};
+pub use score::{Extreme, FrameScore, PlaneScore, PlaneTotals, Totals};
 
-use super::planes::{Counter, component_names};
+use super::planes::{Counter, Promotion, component_names};
 use crate::base::{Error, Result};
 use crate::frame::{DeviceFrames, Frame};
 use crate::media::format::{Model, Size};
@@ -30,29 +32,21 @@ struct Sums {
     unused: u32,
 }
 
-/// How one frame's component is brought to the grid and depth of the other's.
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Scaling {
-    /// The samples are doubled this many times, horizontally and vertically.
-    repeat: [u32; 2],
-    /// The samples are shifted left by this many bits.
-    raise: u32,
-}
-
 /// The common grid and depth on which two frames are measured. Sizes and axes are those of the turned pictures.
 struct Geometry {
     components: usize,
     depth: u8,
     sizes: [Size; 3],
-    scalings: [[Scaling; 2]; 3],
+    promotions: [[Promotion; 2]; 3],
     /// These are SSIM's C1 and C2, scaled for sums over 64 samples.
     stabilizers: [i64; 2],
 }
 
 impl Geometry {
     fn new(a: &Frame, b: &Frame) -> Result<Self> {
-        check_sizes(a, b)?;
+        if a.shown_size() != b.shown_size() {
+            return Err(Error::Invalid(format!("the sizes differ, {} and {}", a.shown_size(), b.shown_size())));
+        }
         let formats = [a.format(), b.format()];
         if is_rgb(a) != is_rgb(b) {
             return Err(Error::Invalid(format!("{} and {} have no samples in common", formats[0], formats[1])));
@@ -60,18 +54,13 @@ impl Geometry {
         let depth = formats[0].depth.max(formats[1].depth);
         let shifts = [a, b].map(|frame| frame.info.orientation.swap(frame.format().chroma_shift));
         let finest = [0, 1].map(|axis| shifts[0][axis].min(shifts[1][axis]));
-        let scalings = [false, true, true].map(|is_chroma| {
-            [0, 1].map(|side| Scaling {
-                repeat: [0, 1].map(|axis| if is_chroma { (shifts[side][axis] - finest[axis]).into() } else { 0 }),
-                raise: (depth - formats[side].depth).into(),
-            })
-        });
+        let promotions = [0, 1, 2].map(|component| [a, b].map(|frame| Promotion::of(frame, component, finest, depth)));
         let peak = f64::from((1u32 << depth) - 1);
         Ok(Self {
             components: component_names(a).len().min(component_names(b).len()),
             depth,
             sizes: [[0, 0], finest, finest].map(|shift| a.shown_size().subsampled(shift)),
-            scalings,
+            promotions,
             stabilizers: [(0.01 * peak).powi(2) * 64.0, (0.03 * peak).powi(2) * 64.0 * 63.0].map(|c| c.round() as i64),
         })
     }
@@ -79,18 +68,6 @@ impl Geometry {
 
 pub(super) fn is_rgb(frame: &Frame) -> bool {
     frame.info.source_format.model == Model::Rgb
-}
-
-pub(super) fn check_sizes(a: &Frame, b: &Frame) -> Result<()> {
-    let [first, second] = [a, b].map(Frame::shown_size);
-    if first == second {
-        return Ok(());
-    }
-    let cure = match a.size() == b.size() {
-        true => "one is turned, and --no-rotate compares them as they are stored",
-        false => "scale or crop one to match",
-    };
-    Err(Error::Invalid(format!("the sizes differ, {first} and {second}; {cure}")))
 }
 
 /// Measures pairs of frames. CUDA and the CPU give equal results.

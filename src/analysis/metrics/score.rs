@@ -44,6 +44,28 @@ impl FrameScore {
     pub fn is_identical(&self) -> bool {
         self.planes.iter().all(|plane| plane.squared_error == 0)
     }
+
+    /// Returns the PSNR of all samples together, which FFmpeg calls the average. Frames are ranked by it.
+    pub fn psnr(&self) -> f64 {
+        let sum = |of: fn(&PlaneScore) -> f64| self.planes.iter().map(of).sum::<f64>();
+        decibels(sum(|plane| plane.noise() * plane.samples as f64) / sum(|plane| plane.samples as f64))
+    }
+}
+
+/// The lowest or highest score of many frames, and the first frame that has it.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub struct Extreme {
+    pub value: f64,
+    pub frame: usize,
+}
+
+impl Extreme {
+    fn lower(known: &mut Option<Self>, value: f64, frame: usize) {
+        let new = Self { value, frame };
+        if value.is_finite() && known.is_none_or(|known| new < known) {
+            *known = Some(new);
+        }
+    }
 }
 
 /// One component over many frames.
@@ -51,8 +73,9 @@ impl FrameScore {
 pub struct PlaneTotals {
     pub name: &'static str,
     pub max_difference: u32,
-    /// The lowest PSNR of any frame that differs, and the first frame that has it.
-    pub worst: Option<(f64, usize)>,
+    /// It is `None` while no frame differs.
+    pub lowest_psnr: Option<Extreme>,
+    pub lowest_ssim: Option<Extreme>,
     noise: Mean,
     ssim: Mean,
 }
@@ -112,10 +135,9 @@ impl Totals {
             total.noise.add(plane.noise());
             if let Some(ssim) = plane.ssim {
                 total.ssim.add(ssim);
+                Extreme::lower(&mut total.lowest_ssim, ssim, frame);
             }
-            if (plane.psnr(), frame) < total.worst.unwrap_or((f64::INFINITY, 0)) {
-                total.worst = Some((plane.psnr(), frame));
-            }
+            Extreme::lower(&mut total.lowest_psnr, plane.psnr(), frame);
         }
     }
 }

@@ -1,12 +1,13 @@
 //! Which frame of a second input goes with each frame of the first, and how any two frames are scored.
 
 mod comparer;
-mod reader;
 mod turning;
 
-pub use comparer::{Comparer, caveats};
-pub use reader::PairReader;
+pub use comparer::{Comparer, Matching, caveats, require_same_shape};
 pub use turning::{Turning, open_second};
+
+use std::ops::Range;
+use std::sync::Arc;
 
 use crate::base::Result;
 use crate::media::color::Origin;
@@ -14,19 +15,38 @@ use crate::media::time::Ratio;
 use crate::media::timeline::Timeline;
 use crate::source::Source;
 
-/// Whether frames are paired by number or by timestamp.
+/// What the frames of a pair have in common.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, strum::Display, strum::IntoStaticStr, strum::VariantArray,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    serde::Serialize,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum PairBy {
+    /// By number, unless timestamps or content clearly say otherwise.
+    #[default]
+    Auto,
     Number,
     /// Each frame is paired with the second input's frame that is on screen at its timestamp.
     Time,
+    /// Like `Auto`, with no regard to rates and timestamps.
+    Content,
 }
 
 impl PairBy {
+    /// Whether the alignment is searched for, unless an offset is given.
+    pub fn is_sought(self) -> bool {
+        matches!(self, Self::Auto | Self::Content)
+    }
+
     /// Pairs by time only if both inputs state a frame rate and the rates differ.
     pub fn suited_to(a: &Source, b: &Source) -> Self {
         let stated = |source: &Source| {
@@ -48,6 +68,8 @@ pub enum Partner {
     Frame(usize),
     /// The partner would come before the first frame.
     Before,
+    /// The second input goes on without it.
+    Dropped,
     /// The partner would come after the last frame.
     After,
     /// The second input has not been scanned that far.
@@ -60,10 +82,19 @@ impl Partner {
     }
 }
 
-/// The rule that pairs frames.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Frames of either input that have no partner. The frames at the ends of the two ranges are a pair, as are those after.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Gap {
+    pub missing: Range<usize>,
+    pub extra: Range<usize>,
+}
+
+/// The rule that pairs frames. By default each goes with the one of its own number.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Pairing {
-    pub by: PairBy,
+    pub is_by_time: bool,
+    /// They are in order, and only a pairing by number with no offset has any.
+    pub gaps: Arc<Vec<Gap>>,
     /// The offset counts frames of the second input: with 3, frame 0 of the first pairs with frame 3 of the second.
     pub offset: isize,
     /// A second input of one frame goes with every frame of the first.
@@ -71,10 +102,27 @@ pub struct Pairing {
 }
 
 impl Pairing {
+    pub fn by(&self) -> PairBy {
+        match self.gaps.is_empty() {
+            _ if self.is_by_time => PairBy::Time,
+            true => PairBy::Number,
+            false => PairBy::Content,
+        }
+    }
+
+    fn gap_before(&self, frame: usize) -> Option<&Gap> {
+        self.gaps[..self.gaps.partition_point(|gap| gap.missing.start <= frame)].last()
+    }
+
+    /// How many frames the second input is ahead at `frame`.
+    pub fn offset_at(&self, frame: usize) -> isize {
+        self.gap_before(frame).map_or(self.offset, |gap| gap.extra.end as isize - gap.missing.end as isize)
+    }
+
     /// Whether neither of two complete inputs goes on after the other has ended.
-    pub fn ends_together(self, a: &Timeline, b: &Timeline) -> bool {
-        if self.by == PairBy::Number {
-            return a.len().checked_add_signed(self.offset) == Some(b.len());
+    pub fn ends_together(&self, a: &Timeline, b: &Timeline) -> bool {
+        if !self.is_by_time {
+            return a.len().checked_add_signed(self.offset_at(a.len())) == Some(b.len());
         }
         // At two rates the ends can be as far apart as the longer frame lasts.
         let [a_frame, b_frame] = [a, b].map(|timeline| timeline.rate().inverse().value());
@@ -82,7 +130,7 @@ impl Pairing {
     }
 
     /// Like [`Self::partner`], but waits until `b` has been scanned far enough to tell.
-    pub fn await_partner(self, frame: usize, a: &Source, b: &Source) -> Result<Partner> {
+    pub fn await_partner(&self, frame: usize, a: &Source, b: &Source) -> Result<Partner> {
         loop {
             let (partner, known) = {
                 // The lock order is the first input's timeline, then the second's.
@@ -90,7 +138,7 @@ impl Pairing {
                 (self.partner(frame, &a, &b), b.len())
             };
             match partner {
-                Partner::Frame(_) | Partner::Before => return Ok(partner),
+                Partner::Frame(_) | Partner::Before | Partner::Dropped => return Ok(partner),
                 Partner::After => return b.failure().map_or(Ok(partner), Err),
                 Partner::NotYetKnown => drop(b.has_frame(known)),
             }
@@ -98,28 +146,31 @@ impl Pairing {
     }
 
     /// Two live names are read in step, so a frame has the call of the frame with the same number in the other.
-    fn live_partner(self, frame: usize, a: &Timeline, b: &Timeline) -> Partner {
+    fn live_partner(&self, frame: usize, a: &Timeline, b: &Timeline) -> Partner {
         let call = a.call_of(frame).and_then(|call| call.checked_add_signed(self.offset as i64));
         let nearby = [frame, frame.saturating_add_signed(self.offset)];
         nearby.into_iter().find(|&own| call.is_some() && b.call_of(own) == call).map_or(Partner::Before, Partner::Frame)
     }
 
     /// `frame` must be on `a`, the first input's timeline.
-    pub fn partner(self, frame: usize, a: &Timeline, b: &Timeline) -> Partner {
+    pub fn partner(&self, frame: usize, a: &Timeline, b: &Timeline) -> Partner {
         if self.repeats_still && b.len() <= 1 && !b.is_live() {
             return if b.is_complete() { Partner::Frame(0) } else { Partner::NotYetKnown };
         }
         if b.is_live() {
             return self.live_partner(frame, a, b);
         }
-        let unmoved = match self.by {
+        if self.gap_before(frame).is_some_and(|gap| gap.missing.contains(&frame)) {
+            return Partner::Dropped;
+        }
+        let unmoved = match self.is_by_time {
             // A live input skips frames, so its frames go by the numbers of their calls.
             _ if a.is_live() => match a.call_of(frame) {
                 Some(call) => call as usize,
                 None => return Partner::Before,
             },
-            PairBy::Number => frame,
-            PairBy::Time => {
+            false => frame,
+            true => {
                 let time = a.time_of(frame);
                 // How long the last known frame lasts is settled only by the next.
                 if !b.is_complete() && b.frame_near(time) + 1 >= b.len() {
@@ -131,7 +182,7 @@ impl Pairing {
                 if beyond >= 0.0 { b.len() + beyond as usize } else { b.frame_near(time) }
             }
         };
-        match unmoved.checked_add_signed(self.offset) {
+        match unmoved.checked_add_signed(self.offset_at(frame)) {
             None => Partner::Before,
             Some(number) if number < b.len() => Partner::Frame(number),
             Some(_) if b.is_complete() => Partner::After,
@@ -155,7 +206,8 @@ mod tests {
     }
 
     fn partners(by: PairBy, offset: isize, a: &Timeline, b: &Timeline) -> Vec<Partner> {
-        (0..a.len()).map(|frame| Pairing { by, offset, repeats_still: false }.partner(frame, a, b)).collect()
+        let pairing = Pairing { is_by_time: by == PairBy::Time, offset, ..Pairing::default() };
+        (0..a.len()).map(|frame| pairing.partner(frame, a, b)).collect()
     }
 
     #[test]
@@ -163,6 +215,18 @@ mod tests {
         let a = timeline("25", 4, true);
         assert_eq!(partners(PairBy::Number, -1, &a, &timeline("30", 2, true)), [Before, Frame(0), Frame(1), After]);
         assert_eq!(partners(PairBy::Number, 2, &a, &timeline("30", 3, false))[..2], [Frame(2), NotYetKnown]);
+    }
+
+    #[test]
+    fn gaps_move_the_pairs_after_them() {
+        let gaps = vec![Gap { missing: 0..1, extra: 0..0 }, Gap { missing: 2..2, extra: 1..4 }];
+        let (pairing, a, b) =
+            (Pairing { gaps: gaps.into(), ..Pairing::default() }, timeline("25", 4, true), timeline("25", 6, true));
+        assert_eq!(
+            [0, 1, 2, 3].map(|frame| pairing.partner(frame, &a, &b)),
+            [Partner::Dropped, Frame(0), Frame(4), Frame(5)]
+        );
+        assert!(pairing.ends_together(&a, &b));
     }
 
     #[test]

@@ -45,6 +45,11 @@ impl Diagnoser {
         }
     }
 
+    /// Call when B is another input.
+    pub fn forget(&mut self) {
+        *self = Self::new(self.settings, &self.device, &self.wake);
+    }
+
     pub fn finding(&self) -> Option<&(usize, Diagnosis)> {
         self.finding.as_ref()
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use crate::analysis::metrics::{FrameScore, PlaneScore, Totals};
+use crate::analysis::pairing::Pairing;
 
 /// There is about one bin per column of a wide window, so that drawing costs the same for any length of video.
 const MOST_BINS: usize = 2048;
@@ -17,10 +18,8 @@ pub enum PairScore {
     Failed(String),
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display, strum::VariantArray)]
-#[strum(serialize_all = "UPPERCASE")]
+#[derive(Clone, Copy, Debug)]
 pub enum Measure {
-    #[default]
     Psnr,
     Ssim,
 }
@@ -47,6 +46,10 @@ fn lowest(a: Option<Bin>, b: Option<Bin>) -> Option<Bin> {
 #[derive(Default)]
 pub struct Scoreboard {
     pub totals: Totals,
+    pub pairing: Pairing,
+    /// The pairing is right for the frames before this one.
+    pub aligned: usize,
+    pub is_unrelated: bool,
     /// This is the score of the last pair that was scored while on screen.
     pub last_shown: Option<PairScore>,
     /// This is the reason why frames that are not on screen cannot be scored.
@@ -58,6 +61,30 @@ pub struct Scoreboard {
 }
 
 impl Scoreboard {
+    pub fn new(pairing: Pairing, aligned: usize) -> Self {
+        Self { pairing, aligned, ..Self::default() }
+    }
+
+    /// Takes a pairing that differs from the last at `frame` or later, and drops the outcomes from there on.
+    pub fn pair_anew(&mut self, pairing: Pairing, frame: usize) {
+        self.pairing = pairing;
+        if !self.outcomes.split_off(&frame).is_empty() {
+            (self.totals, self.bins) = Default::default();
+            std::mem::take(&mut self.outcomes).into_iter().for_each(|(frame, score)| self.add(frame, score));
+        }
+    }
+
+    /// The frame that differs with this many worse ones before it, and its PSNR over all planes.
+    pub fn worst(&self, rank: usize) -> Option<(usize, f64)> {
+        let differing = self.outcomes.iter().filter_map(|(&frame, outcome)| match outcome {
+            PairScore::Scored(score) if !score.is_identical() => Some((frame, score.psnr())),
+            _ => None,
+        });
+        let mut differing: Vec<_> = differing.collect();
+        differing.sort_by(|a, b| a.1.total_cmp(&b.1));
+        differing.get(rank).copied()
+    }
+
     /// A frame counts once, however often it is given.
     pub fn add(&mut self, frame: usize, score: PairScore) {
         if self.outcomes.contains_key(&frame) {
@@ -85,11 +112,6 @@ impl Scoreboard {
     /// Returns how many frames have an outcome.
     pub fn len(&self) -> usize {
         self.outcomes.len()
-    }
-
-    /// Changes whenever there is something new.
-    pub fn revision(&self) -> u64 {
-        self.len() as u64 + u64::from(self.obstacle.is_some())
     }
 
     /// For each run of frames with a score, each plane's lowest, so that one bad frame in a long video still shows.

@@ -1,119 +1,184 @@
-//! Two threads that fill the scoreboard. One scores the pair on screen; the other sweeps through the rest with
-//! decoders of its own, whenever it is allowed to.
+//! Two threads that fill the scoreboards. One scores the pair on screen; the other is the sweep.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use super::background;
 use super::scoreboard::{PairScore, Scoreboard};
-use crate::analysis::pairing::{Comparer, PairReader, Pairing, Turning};
+use super::second_input::{ScoreSettings, SecondInput};
+use super::sweep::Sweep;
+use crate::analysis::metrics::ErrorMap;
+use crate::analysis::pairing::{Comparer, Pairing};
 use crate::base::{Result, Watched};
 use crate::decode::{Device, Wake};
 use crate::frame::Frame;
-use crate::media::color::ColorSettings;
 use crate::player::engine::Showing;
 use crate::source::Source;
 use crate::sys::cuda::Stream;
 
-/// The sweep asks for the plot to be redrawn at this interval.
-const REPORT_EVERY: Duration = Duration::from_millis(200);
+/// What the player wants of the sweep.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Demand {
+    pub playhead: usize,
+    /// Playing has every frame that it needs.
+    pub is_idle: bool,
+    pub wants_scores: bool,
+}
 
-/// All that a score depends on, besides the two inputs.
-#[derive(Clone, Copy, PartialEq)]
-pub struct ScoreSettings {
-    pub colors: [ColorSettings; 2],
-    pub pairing: Pairing,
-    pub turning: Turning,
-    pub as_rgb: bool,
+/// Which pair is on screen, and what is wanted of it.
+#[derive(Clone, PartialEq)]
+struct Offer {
+    input: usize,
+    frame: usize,
+    pairing: Pairing,
+    wants_map: bool,
 }
 
 #[derive(Default)]
-struct ScorerState {
-    scores: Scoreboard,
-    /// This pair is scored next. A newer one replaces it, so a slow machine skips frames rather than falls behind.
-    on_screen: Option<(usize, [Frame; 2])>,
-    may_sweep: bool,
-    /// The sweep goes on with the first frame from here that has no outcome.
-    cursor: usize,
+pub(super) struct ScorerState {
+    pub boards: Vec<Scoreboard>,
+    pub demand: Demand,
+    /// The sweep goes on with the first frame from here that lacks an outcome.
+    pub cursor: usize,
     /// A search is waiting for this frame's score.
-    awaited: Option<usize>,
-    is_closed: bool,
+    pub awaited: Option<usize>,
+    pub is_closed: bool,
+    /// It changes whenever there is something new.
+    pub revision: u64,
+    /// This pair is scored next. A newer one replaces it, so a slow machine skips frames rather than falls behind.
+    on_screen: Option<(Offer, [Frame; 2])>,
+    is_scoring: bool,
+    map: Option<(Offer, Arc<ErrorMap>)>,
 }
 
-type Job = Box<dyn FnOnce(&mut ScoreWorker) -> Result<()> + Send>;
+impl ScorerState {
+    /// The sweep cannot go on, for this reason.
+    fn give_up(&mut self, obstacle: &str) {
+        for board in &mut self.boards {
+            board.obstacle = Some(obstacle.into());
+            board.aligned = usize::MAX;
+        }
+        self.revision += 1;
+    }
+}
+
+/// Scores the pairs of each input on one thread.
+pub(super) struct PairScorer {
+    settings: Vec<ScoreSettings>,
+    comparers: Vec<Comparer>,
+    stream: Option<Stream>,
+}
+
+impl PairScorer {
+    pub fn new(settings: &[ScoreSettings], device: &Device) -> Result<Self> {
+        let comparers = settings.iter().map(|settings| Comparer::new(settings.matching)).collect();
+        Ok(Self { settings: settings.to_vec(), comparers, stream: device.stream()? })
+    }
+
+    pub fn score(&mut self, input: usize, frames: [&Frame; 2], wants_map: bool) -> (PairScore, Option<ErrorMap>) {
+        let (ScoreSettings { colors, turning, .. }, comparer) = (&self.settings[input], &mut self.comparers[input]);
+        let ([a, b], stream) = (turning.apply(frames), self.stream.as_ref());
+        let scored = comparer.make_alike(stream, (&a, &colors[0]), (&b, &colors[1])).and_then(|alike| {
+            let map = wants_map.then(|| comparer.map(stream, &alike)).transpose()?;
+            Ok((PairScore::Scored(comparer.measure(stream, &alike)?), map))
+        });
+        scored.unwrap_or_else(|error| (PairScore::Failed(error.to_string()), None))
+    }
+}
 
 pub struct Scorer {
     state: Arc<Watched<ScorerState>>,
-    offered: Option<usize>,
-    /// This frame was the last sent to the thread. Those offered since had an outcome already, or no partner.
-    handed_over: Option<usize>,
-    may_sweep: bool,
+    offered: Option<Offer>,
 }
 
 impl Scorer {
-    pub fn start(sources: [&Source; 2], settings: ScoreSettings, device: &Device, wake: &Wake) -> Self {
-        let state = Arc::new(Watched::<ScorerState>::default());
-        let start = |is_vital: bool, job: Job| {
-            let (state, wake, device) = (state.clone(), wake.clone(), device.clone());
+    pub fn start(
+        first: &Source,
+        inputs: &[SecondInput],
+        settings: &[ScoreSettings],
+        device: &Device,
+        wake: &Wake,
+    ) -> Self {
+        let board = |input: &SecondInput| {
+            let is_free = input.against.offset.is_none() && input.against.pair_by.is_sought();
+            Scoreboard::new(input.pairing.clone(), if is_free && !input.source.is_still() { 0 } else { usize::MAX })
+        };
+        let state = Arc::new(Watched::new(ScorerState {
+            boards: inputs.iter().map(board).collect(),
+            ..ScorerState::default()
+        }));
+        let shared = || (state.clone(), settings.to_vec(), device.clone(), wake.clone());
+        {
+            let (state, settings, device, wake) = shared();
+            background::spawn(move || match PairScorer::new(&settings, &device) {
+                Ok(scorer) => score_what_is_shown(scorer, &state, &wake),
+                Err(error) => state.update(|state| {
+                    state.give_up(&error.to_string());
+                    state.is_closed = true;
+                }),
+            });
+        }
+        if first.is_pipe() || inputs.iter().any(|input| input.source.is_pipe()) {
+            state.lock().give_up("a pipe's frames are not aligned, and are scored only as they are shown");
+        } else {
+            let ((state, settings, device, wake), first) = (shared(), first.clone());
+            let sources = inputs.iter().map(|input| input.source.clone()).collect();
             background::spawn(move || {
-                let worker = |stream| ScoreWorker {
-                    state: &state,
-                    wake: &wake,
-                    settings,
-                    stream,
-                    comparer: Comparer::default(),
-                };
-                if let Err(error) = device.stream().and_then(|stream| job(&mut worker(stream))) {
-                    state.update(|state| {
-                        state.scores.obstacle = Some(error.to_string());
-                        state.is_closed |= is_vital;
-                    });
+                let sweep = Sweep { state: &state, wake: &wake, first, sources, settings };
+                if let Err(error) = sweep.run(device) {
+                    state.update(|state| state.give_up(&error.to_string()));
                 }
                 wake();
             });
-        };
-        start(true, Box::new(|worker| worker.score_what_is_shown()));
-        if sources.iter().any(|source| source.is_pipe()) {
-            state.lock().scores.obstacle = Some("a pipe's frames are scored only as they are shown".into());
-        } else {
-            let (sources, device) = (sources.map(Source::clone), device.clone());
-            start(false, Box::new(move |worker| worker.sweep(sources.each_ref(), device)));
         }
-        Self { state, offered: None, handed_over: None, may_sweep: false }
+        Self { state, offered: None }
     }
 
-    pub fn with_scores<T>(&self, read: impl FnOnce(&Scoreboard) -> T) -> T {
-        read(&self.state.lock().scores)
+    pub fn with_scores<T>(&self, read: impl FnOnce(&[Scoreboard]) -> T) -> T {
+        read(&self.state.lock().boards)
     }
 
-    /// Waits for the pairs that were offered, and says how many have a score.
-    pub fn finish(&self) -> usize {
-        let is_done = |state: &ScorerState| self.handed_over.is_none_or(|frame| state.scores.get(frame).is_some());
-        self.state.wait_until(|state| is_done(state) || state.is_closed).scores.totals.frames
+    pub fn revision(&self) -> u64 {
+        self.state.lock().revision
     }
 
-    /// Queues the pair on screen unless it has a score. With `skips_none`, it first waits for the queue to empty.
-    pub fn offer(&mut self, showing: &Showing, skips_none: bool) {
-        if self.offered.replace(showing.number) == Some(showing.number) {
+    /// The last map that was made for an input, and the frame of A that it is of.
+    pub fn error_map(&self, input: usize) -> Option<(usize, Arc<ErrorMap>)> {
+        let state = self.state.lock();
+        let (offer, map) = state.map.as_ref()?;
+        (offer.input == input && offer.pairing == state.boards[input].pairing).then(|| (offer.frame, map.clone()))
+    }
+
+    /// Waits for the pairs that were offered, and says how many of an input have a score.
+    pub fn finish(&self, input: usize) -> usize {
+        let state = self.state.wait_until(|state| (state.on_screen.is_none() && !state.is_scoring) || state.is_closed);
+        state.boards[input].totals.frames
+    }
+
+    /// Waits until the pairing of an input is right up to `frame`.
+    pub fn await_alignment(&self, input: usize, frame: usize) {
+        if self.state.lock().boards[input].aligned <= frame {
+            self.state.update(|state| state.demand.playhead = frame);
+            drop(self.state.wait_until(|state| state.boards[input].aligned > frame));
+        }
+    }
+
+    /// Queues the pair on screen unless all is known of it. With `skips_none`, it first waits for the queue to empty.
+    pub fn offer(&mut self, input: usize, showing: &Showing, pairing: &Pairing, wants_map: bool, skips_none: bool) {
+        let offer = Offer { input, frame: showing.number, pairing: pairing.clone(), wants_map };
+        if self.offered.replace(offer.clone()).as_ref() == Some(&offer) {
             return;
         }
         drop(self.state.wait_until(|state| !skips_none || state.on_screen.is_none() || state.is_closed));
-        self.state.update(|state| match (state.scores.get(showing.number), showing.partner()) {
-            (Some(known), _) => state.scores.last_shown = Some(known.clone()),
-            (None, Some(b)) => {
-                state.on_screen = Some((showing.number, [showing.frame.clone(), b.frame.clone()]));
-                self.handed_over = Some(showing.number);
-            }
-            (None, None) => {
-                state.scores.add(showing.number, PairScore::Unpaired);
-                state.scores.last_shown = Some(PairScore::Unpaired);
-            }
+        self.state.update(|state| match (state.boards[input].get(offer.frame).cloned(), showing.partner()) {
+            (Some(known), Some(_)) if !wants_map => state.boards[input].last_shown = Some(known),
+            (_, Some(b)) => state.on_screen = Some((offer, [showing.frame.clone(), b.frame.clone()])),
+            (_, None) => record(state, offer, PairScore::Unpaired, None),
         });
     }
 
-    pub fn allow_sweep(&mut self, may_sweep: bool) {
-        if std::mem::replace(&mut self.may_sweep, may_sweep) != may_sweep {
-            self.state.update(|state| state.may_sweep = may_sweep);
+    pub fn demand(&self, demand: Demand) {
+        if self.state.lock().demand != demand {
+            self.state.update(|state| state.demand = demand);
         }
     }
 
@@ -132,77 +197,27 @@ impl Drop for Scorer {
     }
 }
 
-struct ScoreWorker<'a> {
-    state: &'a Watched<ScorerState>,
-    wake: &'a Wake,
-    settings: ScoreSettings,
-    stream: Option<Stream>,
-    comparer: Comparer,
+fn record(state: &mut ScorerState, offer: Offer, score: PairScore, map: Option<ErrorMap>) {
+    let board = &mut state.boards[offer.input];
+    // The alignment may have changed since the pair was shown.
+    if board.pairing == offer.pairing {
+        board.add(offer.frame, score.clone());
+        board.last_shown = Some(score);
+        state.map = map.map(|map| (offer, Arc::new(map)));
+    }
+    state.revision += 1;
 }
 
-impl ScoreWorker<'_> {
-    fn score(&mut self, frames: &[Frame; 2]) -> PairScore {
-        let ScoreSettings { colors, turning, as_rgb, .. } = &self.settings;
-        let [a, b] = &turning.apply(frames.each_ref());
-        self.comparer.always_as_rgb = *as_rgb;
-        let score = self.comparer.score(self.stream.as_ref(), (a, &colors[0]), (b, &colors[1]));
-        score.map_or_else(|error| PairScore::Failed(error.to_string()), PairScore::Scored)
-    }
-
-    fn score_what_is_shown(&mut self) -> Result<()> {
-        loop {
-            drop(self.state.wait_until(|state| state.is_closed || state.on_screen.is_some()));
-            let Some((number, frames)) = self.state.update(|state| state.on_screen.take()) else { return Ok(()) };
-            let score = self.score(&frames);
-            self.state.update(|state| {
-                state.scores.add(number, score.clone());
-                state.scores.last_shown = Some(score);
-            });
-            (self.wake)();
-        }
-    }
-
-    /// Waits until sweeping is allowed. Returns `None` once the scorer is closed.
-    fn next_unscored(&self) -> Option<usize> {
-        let mut state = self.state.wait_until(|state| state.is_closed || state.may_sweep);
-        state.cursor = (state.cursor..).find(|&frame| state.scores.get(frame).is_none())?;
-        (!state.is_closed).then_some(state.cursor)
-    }
-
-    /// The sweep falls back on its own when it runs out of memory, so that the player keeps its decoders.
-    fn sweep(&mut self, sources: [&Source; 2], mut device: Device) -> Result<()> {
-        while let Err(error) = self.sweep_on(sources, &device) {
-            device.retreat(error, self.state.lock().cursor)?;
-        }
-        Ok(())
-    }
-
-    fn sweep_on(&mut self, [a, b]: [&Source; 2], device: &Device) -> Result<()> {
-        /// The player's two readers share the device with these two.
-        const INPUTS: usize = 4;
-        let mut reader = PairReader::new([a, b], self.settings.pairing, device, INPUTS);
-        let mut reported = Instant::now();
-        while let Some(number) = self.next_unscored() {
-            if !a.has_frame(number)? {
-                let count = a.frame_count()?;
-                let mut state = self.state.lock();
-                if state.scores.len() >= count {
-                    break;
-                }
-                state.cursor = 0;
-                (self.wake)();
-                continue;
-            }
-            let score = match self.settings.pairing.await_partner(number, a, b)?.frame() {
-                Some(partner) => self.score(&reader.read([number, partner], number + 1..)?),
-                None => PairScore::Unpaired,
-            };
-            self.state.update(|state| state.scores.add(number, score));
-            if self.state.lock().awaited == Some(number) || reported.elapsed() > REPORT_EVERY {
-                reported = Instant::now();
-                (self.wake)();
-            }
-        }
-        Ok(())
+fn score_what_is_shown(mut scorer: PairScorer, state: &Watched<ScorerState>, wake: &Wake) {
+    loop {
+        drop(state.wait_until(|state| state.is_closed || state.on_screen.is_some()));
+        let taken = state.update(|state| state.on_screen.take().inspect(|_| state.is_scoring = true));
+        let Some((offer, frames)) = taken else { return };
+        let (score, map) = scorer.score(offer.input, frames.each_ref(), offer.wants_map);
+        state.update(|state| {
+            record(state, offer, score, map);
+            state.is_scoring = false;
+        });
+        wake();
     }
 }

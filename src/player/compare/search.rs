@@ -9,7 +9,8 @@ const BACKWARD_RUN: usize = 32;
 
 #[derive(Debug, PartialEq)]
 pub enum Progress {
-    Found(usize),
+    /// The frame comes with a message for the user.
+    Found(usize, String),
     /// The sweep has not scored the next frame yet.
     Waiting,
     /// The search ended, with this message for the user.
@@ -37,15 +38,16 @@ impl Search {
     }
 
     /// Goes on through the frames of `source` that have been scored, and asks for the first that has not.
-    pub fn advance(&mut self, scorer: &Scorer, source: &Source) -> Progress {
+    pub fn advance(&mut self, scorer: &Scorer, input: usize, source: &Source) -> Progress {
         let end = Some(source.timeline()).filter(|timeline| timeline.is_complete()).map(|timeline| timeline.len());
         let (step, side) = if self.is_forward { (1, "later") } else { (-1, "earlier") };
-        let stop = scorer.with_scores(|scores| {
+        let stop = scorer.with_scores(|boards| {
+            let scores = &boards[input];
             while let Some(frame) = self.at.checked_add_signed(step).filter(|&frame| Some(frame) != end) {
                 match (scores.get(frame), &scores.obstacle) {
                     (Some(PairScore::Scored(score)), _) if score.is_identical() => self.at = frame,
                     (Some(PairScore::Unpaired), _) => self.at = frame,
-                    (Some(_), _) => return Ok(Progress::Found(frame)),
+                    (Some(_), _) => return Ok(Progress::Found(frame, format!("Frame {frame} differs"))),
                     (None, Some(obstacle)) => return Ok(Progress::Ended(format!("Cannot look further: {obstacle}"))),
                     (None, None) => return Err(frame),
                 }

@@ -225,7 +225,7 @@ impl Engine {
                 timeline,
                 cached,
                 limits,
-                pairing: input.pairing,
+                pairing: input.pairing.as_ref(),
             })
             .collect();
         self.transport.step(now, &states, audio, shows_fields)

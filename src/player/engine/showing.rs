@@ -3,6 +3,7 @@
 use crate::base::Result;
 use crate::decode::Cache;
 use crate::frame::Frame;
+use crate::media::coding::Coding;
 use crate::media::time::Time;
 use crate::player::playback::Shown;
 use crate::process::deinterlace::{Deinterlace, Deinterlacer, Field, NEIGHBOURS};
@@ -18,6 +19,7 @@ pub struct Showing {
     /// The frame is as the source gave it, with both fields.
     pub frame: Frame,
     pub decoder: DecoderKind,
+    pub coding: Coding,
     /// This is set when one field is shown, deinterlaced.
     pub field: Option<Field>,
     /// For each further input, the picture that goes with this one, if it has one.
@@ -44,6 +46,7 @@ impl Showing {
             time,
             frame: decoded.frame.clone(),
             decoder: decoded.decoder,
+            coding: decoded.coding.clone(),
             field,
             partners: Vec::new(),
             neighbours,

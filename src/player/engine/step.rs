@@ -19,7 +19,7 @@ pub struct InputState<'a> {
     pub cached: Vec<usize>,
     pub limits: Limits,
     /// How its frames go with those of the first input, which has no pairing.
-    pub pairing: Option<Pairing>,
+    pub pairing: Option<&'a Pairing>,
 }
 
 impl InputState<'_> {
@@ -36,7 +36,7 @@ impl InputState<'_> {
     fn is_ready_for(&self, frame: usize, first: &Timeline) -> bool {
         match self.partner(frame, first) {
             Partner::Frame(own) => self.cached.binary_search(&own).is_ok(),
-            Partner::Before | Partner::After => true,
+            Partner::Before | Partner::Dropped | Partner::After => true,
             Partner::NotYetKnown => false,
         }
     }
@@ -171,7 +171,6 @@ fn follow(input: &InputState<'_>, request: &Request, first: &Timeline, shows_fie
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::analysis::pairing::PairBy;
     use crate::media::time::Ratio;
 
     fn timeline(frames: usize, is_complete: bool) -> Timeline {
@@ -185,11 +184,12 @@ mod tests {
 
     /// Steps a player that seeks to frame 10. Each input has a timeline, an offset and its cached frames.
     fn seek_step(inputs: &[(&Timeline, isize, &[usize])]) -> Step {
-        let state = |(index, &(timeline, offset, cached)): (usize, &(_, _, &[usize]))| InputState {
+        let pairings: Vec<_> = inputs.iter().map(|&(_, offset, _)| Pairing { offset, ..Pairing::default() }).collect();
+        let state = |(index, &(timeline, _, cached)): (usize, &(_, _, &[usize]))| InputState {
             timeline,
             cached: cached.to_vec(),
             limits: Limits::AT_FIRST,
-            pairing: (index > 0).then_some(Pairing { by: PairBy::Number, offset, repeats_still: false }),
+            pairing: (index > 0).then_some(&pairings[index]),
         };
         let inputs: Vec<_> = inputs.iter().enumerate().map(state).collect();
         let mut transport = Transport::new(Player::new(Goal::Frame(10), 1.0, true, false));

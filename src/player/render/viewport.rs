@@ -1,5 +1,7 @@
 //! Zoom and pan. Several pictures can be seen through one viewport, each in its own area.
 
+use std::ops::Range;
+
 use super::{Framing, Rect, Shape};
 
 /// The zoom steps, to which the fit-to-window scale is added. Integer scales keep all pixels equally wide.
@@ -66,6 +68,22 @@ impl Viewport {
             Some(scale) if scale < fit => self.look_at(scale, |_| 0.5),
             Some(_) => self.0 = None,
             None => {}
+        }
+    }
+
+    /// Zooms to these shares of the displayed picture's width and height, with as much again round them.
+    pub fn show_region(&mut self, region: [Range<f64>; 2], shape: Shape, area: Rect) {
+        let natural = shape.natural_sides();
+        let fits = |scale: &f64| {
+            (0..2).all(|axis| 2.0 * (region[axis].end - region[axis].start) * natural[axis] * scale <= area.sides[axis])
+        };
+        match SCALES.into_iter().rfind(fits).filter(|&scale| scale > shape.fitting_scale(area)) {
+            Some(scale) => self.look_at(scale, |axis| {
+                // Where it can, the picture still fills the area.
+                let half = (area.sides[axis] / (2.0 * natural[axis] * scale)).min(0.5);
+                region[axis].start.midpoint(region[axis].end).clamp(half, 1.0 - half)
+            }),
+            None => self.0 = None,
         }
     }
 

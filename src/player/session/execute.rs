@@ -8,12 +8,11 @@ use super::{EndReason, Session, color};
 use crate::base::{Error, Result};
 use crate::media::time::Time;
 use crate::output::{Inputs, free_name};
-use crate::player::compare::{Against, Mode};
 use crate::player::playback::{Goal, Input};
 use crate::player::playlist::Playlist;
 use crate::player::render::Rect;
 use crate::player::screenshot::{draw_what_is_shown, save_texture};
-use crate::player::{Change, Command, CompareCommand, Reply, Screen};
+use crate::player::{Change, Command, Reply, Screen};
 use crate::process::convert::View;
 use crate::process::deinterlace::Deinterlace;
 use crate::source::SourceOptions;
@@ -122,6 +121,18 @@ impl Session {
                 self.settings.shows_scopes = change.switch(self.settings.shows_scopes);
                 None
             }
+            Command::QpOverlay(change) => {
+                self.settings.shows_qp = change.switch(self.settings.shows_qp);
+                None
+            }
+            Command::VectorOverlay(change) => {
+                self.settings.shows_vectors = change.switch(self.settings.shows_vectors);
+                None
+            }
+            Command::WantQp(is_wanted) => {
+                self.settings.wants_qp = is_wanted;
+                None
+            }
             Command::CompareWith(path) => self.choose_b(path).map(|()| None)?,
             Command::StopComparing => {
                 self.comparison = None;
@@ -179,7 +190,7 @@ impl Session {
 
     /// Saves `drawn` at `path`, where it may replace any file but an input, or else under a free name with `kind` in it.
     pub fn save(&self, kind: &str, path: Option<PathBuf>, drawn: &glium::Texture2d) -> Result<Reply> {
-        let b = self.comparison.as_ref().map(|comparison| &comparison.against.path);
+        let b = self.comparison.iter().flat_map(|comparison| comparison.inputs()).map(|input| &input.against.path);
         let inputs: Vec<_> = self.playlist.files().iter().chain(b).map(PathBuf::as_path).collect();
         let protected = path.as_ref().map(|_| Inputs::new(&inputs));
         let path = path.unwrap_or_else(|| {
@@ -230,65 +241,6 @@ impl Session {
         self.settings.is_muted = is_muted;
         self.apply_volume();
         Some(if is_muted { "Muted".into() } else { format!("Volume {:.0}%", self.settings.volume) })
-    }
-
-    /// The new B is shown in the layout that the last one had.
-    fn choose_b(&mut self, path: Option<PathBuf>) -> Result<()> {
-        let first = self.engine.source();
-        let (path, source) = match path {
-            Some(path) => {
-                refuse_pipe(&path)?;
-                (path, SourceOptions::default())
-            }
-            None if first.is_pipe() => {
-                return Err(Error::input(first.path(), "a pipe cannot be read twice; save it to a file"));
-            }
-            None => (first.path().to_owned(), self.settings.source.clone()),
-        };
-        let layout = self.comparison.as_ref().map(|comparison| comparison.against.layout).unwrap_or_default();
-        self.compare_with(Against { path, source, layout, ..Against::default() })
-    }
-
-    fn change_comparison(&mut self, command: CompareCommand) -> Reply {
-        let Some(comparison) = &mut self.comparison else {
-            return Some("There is no B to compare with: choose one in the menu, under Compare".into());
-        };
-        let against = &mut comparison.against;
-        let (gain_before, mut reply) = (against.layout.difference_gain(), None);
-        match command {
-            CompareCommand::Mode(change) => against.layout.set_mode(change.cycle(against.layout.mode)),
-            CompareCommand::Flip => against.layout.flip(),
-            CompareCommand::ToggleDifference => against.layout.set_mode(match against.layout.mode {
-                Mode::Difference => against.layout.earlier_mode,
-                _ => Mode::Difference,
-            }),
-            CompareCommand::NextGain => against.layout.next_gain(),
-            CompareCommand::MoveDivider(place) => against.layout.divider = place,
-            CompareCommand::Offset(change) => {
-                against.offset = match change {
-                    Change::To(offset) => offset,
-                    Change::Next => against.offset + 1,
-                    Change::Previous => against.offset - 1,
-                };
-                reply = Some(format!("Offset of B: {:+} frame(s)", against.offset));
-                comparison.pair_anew(&mut self.engine);
-            }
-            CompareCommand::PairBy(by) => {
-                against.pair_by = Some(by);
-                comparison.pair_anew(&mut self.engine);
-            }
-            CompareCommand::ColorOfB(command) => {
-                let partner = self.engine.showing()?.partner()?;
-                color::apply(command, &mut against.source.color, &partner.frame);
-                self.needs_loading = true;
-            }
-            CompareCommand::ScoreAsRgb(as_rgb) => against.as_rgb = as_rgb,
-            CompareCommand::ScoreAll(scores_all) => comparison.scores_all = scores_all,
-            CompareCommand::SetAttended(is_attended) => comparison.is_attended = is_attended,
-            CompareCommand::FindDifference { is_forward } => comparison.find_difference(&mut self.engine, is_forward),
-        }
-        self.needs_loading |= comparison.against.layout.difference_gain() != gain_before;
-        reply
     }
 }
 

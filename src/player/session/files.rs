@@ -6,7 +6,7 @@ use super::{EndReason, Note, PlayerEvent, Session};
 use crate::base::{Error, Result};
 use crate::live;
 use crate::player::Reply;
-use crate::player::compare::{Against, Comparison};
+use crate::player::compare::Comparison;
 use crate::player::engine::Engine;
 use crate::player::playback::{Goal, Input, Player};
 use crate::player::playlist::Playlist;
@@ -102,7 +102,11 @@ impl Session {
     pub(super) fn begin_file(&mut self, source: &Source) {
         self.note_end(EndReason::Replaced);
         let player = self.engine.player();
-        let start = if player.speed() < 0.0 { Goal::LAST } else { Goal::Frame(0) };
+        let beginning = if player.speed() < 0.0 { Goal::LAST } else { Goal::Frame(0) };
+        // Files that are compared in turn with one B are looked at in the same place.
+        let kept = self.engine.playhead().filter(|_| self.comparison.is_some() && !player.has_ended());
+        let start = kept.map_or(beginning, Goal::Frame);
+        self.comparison.iter_mut().for_each(Comparison::forget_offsets);
         self.settings.source = SourceOptions { color: self.settings.source.color, ..self.options.source.clone() };
         let is_paused = player.is_paused() && !player.has_ended();
         // What was set right for one file is wrong for the next.
@@ -157,17 +161,6 @@ impl Session {
         self.options.subtitles.files = subtitles;
         self.begin_file(&source);
         Ok(None)
-    }
-
-    /// Opens B and plays against it from here on, in place of any earlier B.
-    pub(super) fn compare_with(&mut self, against: Against) -> Result<()> {
-        self.use_whole_file(None);
-        self.engine.source().limit_scan(None);
-        let comparison = Comparison::open(against, &self.engine, &self.settings.source, self.options.rotates)?;
-        self.mention_doubts(&comparison.source);
-        self.comparison = Some(comparison);
-        self.restart_decoding();
-        Ok(())
     }
 }
 

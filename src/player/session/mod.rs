@@ -2,6 +2,7 @@
 
 mod chapters;
 mod color;
+mod comparing;
 mod excerpts;
 mod execute;
 mod files;
@@ -22,6 +23,7 @@ pub use tracks::LONGEST_DELAY;
 use super::PlayOptions;
 use super::compare::Comparison;
 use super::engine::{Engine, Showing, Tick};
+use super::inspector::Inspector;
 use super::monitor::{Coverage, Monitor, Traces};
 use super::places::{Place, Places};
 use super::playback::{Goal, Input, Player};
@@ -76,6 +78,10 @@ pub struct Settings {
     pub audio_delay: f64,
     pub subtitle_delay: f64,
     pub shows_scopes: bool,
+    pub shows_qp: bool,
+    pub shows_vectors: bool,
+    /// A panel shows the QP of the frame on screen.
+    pub wants_qp: bool,
     /// The volume runs from 0 to 100.
     pub volume: f64,
     pub is_muted: bool,
@@ -96,6 +102,8 @@ pub struct Session {
     /// The middle of each frame that is marked for a loop. Its number can change with the part of the file.
     loop_times: [Option<Time>; 2],
     comparison: Option<Comparison>,
+    /// A and B each have one.
+    inspectors: [Inspector; 2],
     monitor: Monitor,
     statistics: Statistics,
     reloader: Reloader,
@@ -124,7 +132,7 @@ impl Session {
         // A live input's pictures stay on their own GPU, so it is not known until they come which one to start.
         let is_live = live::name_in(&options.files[0]).is_some();
         let begun = (!is_live).then(|| Startup::begin(options.choices, wake.clone())).transpose()?;
-        options.source.partner = options.against.as_ref().map(|against| against.path.clone());
+        options.source.partner = options.against.first().map(|against| against.path.clone());
         let mut skipped = Vec::new();
         let places = Places::of_user();
         // Subtitles that are given belong to the first file.
@@ -154,6 +162,9 @@ impl Session {
                 audio_delay: options.audio_delay.unwrap_or(0.0),
                 subtitle_delay: options.subtitle_delay.unwrap_or(0.0),
                 shows_scopes: options.shows_scopes,
+                shows_qp: false,
+                shows_vectors: false,
+                wants_qp: false,
                 volume: options.volume.into(),
                 is_muted: options.is_muted,
             },
@@ -166,6 +177,7 @@ impl Session {
             sought: None,
             loop_times: [None; 2],
             comparison: None,
+            inspectors: Default::default(),
             monitor: Monitor::new(wake.clone()),
             statistics: Statistics::new(options.launched),
             reloader: Reloader::default(),
@@ -186,8 +198,8 @@ impl Session {
         session.note_skipped(skipped);
         session.prepare_engine(session.options.loops && session.playlist.len() == 1, session.options.audio_track);
         session.prepare_file();
-        if let Some(against) = session.options.against.clone() {
-            session.compare_with(against)?;
+        if !session.options.against.is_empty() {
+            session.compare_with(session.options.against.clone())?;
         }
         if session.may_work() {
             session.needs_loading = session.tick(Instant::now())?.has_changed;
@@ -252,9 +264,14 @@ impl Session {
 
     /// Goes on from the same frame, with new decoders for the present device and inputs.
     fn restart_decoding(&mut self) {
-        self.needs_loading = false;
         self.monitor.forget();
-        let others = self.comparison.iter_mut().map(Comparison::restart).collect();
+        self.comparison.iter_mut().for_each(Comparison::forget_results);
+        self.restart_engine();
+    }
+
+    fn restart_engine(&mut self) {
+        self.needs_loading = false;
+        let others = self.comparison.iter().map(Comparison::engine_input).collect();
         let old = self.engine.restart(Instant::now(), &self.device, others);
         self.dispose_of(old);
     }
@@ -346,16 +363,24 @@ impl Session {
             self.note_loaded(screen, &showing);
         }
         self.follow_subtitles();
-        self.follow_comparison();
+        self.follow_comparison(screen);
+        self.inspect();
         self.measure()?;
         Ok(tick)
     }
 
-    fn follow_comparison(&mut self) {
-        let Some(comparison) = self.comparison.as_mut().filter(|_| self.startup.is_none()) else { return };
-        let (color, is_untimed) = (self.settings.source.color, self.options.is_untimed);
-        if let Some(answer) = comparison.follow(&mut self.engine, color, &self.device, &self.wake, is_untimed) {
-            self.say(answer);
+    fn inspect(&mut self) {
+        let (&Settings { shows_qp, shows_vectors, wants_qp, .. }, player) = (&self.settings, self.engine.player());
+        let is_wanted = shows_qp || shows_vectors || (wants_qp && player.is_paused());
+        // Until a seek lands, the picture on screen may be one of another input.
+        if is_wanted && player.goal().is_some() {
+            return;
+        }
+        let a = self.engine.showing().filter(|_| is_wanted);
+        let b = self.comparison.as_ref().map(|comparison| &comparison.b().source).zip(a.and_then(Showing::partner));
+        for (inspector, shown) in self.inspectors.iter_mut().zip([a.map(|a| (self.engine.source(), a)), b]) {
+            let wanted = shown.map(|(source, showing)| (source, showing.number));
+            self.has_news |= inspector.follow(wanted, !player.is_paused(), &self.wake);
         }
     }
 
@@ -380,20 +405,27 @@ impl Session {
     /// Converts the picture and its partner into the screen's textures.
     fn load(&mut self, screen: &mut Screen, showing: &Showing) -> Result<()> {
         let alone = if self.options.rotates { Turning::Own } else { Turning::Off };
-        let turning = self.comparison.as_ref().map_or(alone, Comparison::turning);
+        let turning = self.comparison.as_ref().map_or(alone, |comparison| comparison.b().turning);
         let of_partner = showing.partner().map(|partner| partner.frame.info.orientation).unwrap_or_default();
         let [own, of_partner] = turning.orientations([showing.frame.info.orientation, of_partner]);
         let (Settings { source, view, aspect, .. }, may_dither) = (&self.settings, self.options.is_interactive);
         screen.aspect = *aspect;
         screen.load(&mut self.converter, showing, &source.color, *view, own, may_dither)?;
-        let Some((Comparison { against, .. }, partner)) = self.comparison.as_ref().zip(showing.partner()) else {
+        let Some((comparison, partner)) = self.comparison.as_ref().zip(showing.partner()) else {
             screen.unload_second();
             return Ok(());
         };
         let second = screen.second_mut(self.options.route);
         second.aspect = *aspect;
-        second.load(&mut self.converter, partner, &against.source.color, *view, of_partner, may_dither)?;
-        screen.show_difference(against.layout.difference_gain())
+        second.load(
+            &mut self.converter,
+            partner,
+            &comparison.b().against.source.color,
+            *view,
+            of_partner,
+            may_dither,
+        )?;
+        screen.show_difference(comparison.layout.difference_gain())
     }
 
     fn note_loaded(&mut self, screen: &Screen, showing: &Showing) {

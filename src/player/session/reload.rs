@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use super::Session;
 use crate::base::{Error, Result};
 use crate::player::Screen;
+use crate::player::compare::Comparison;
 use crate::player::engine::Tick;
 use crate::player::playback::Goal;
 use crate::source::{Source, SourceOptions, Stamp};
@@ -42,8 +43,8 @@ impl Watch {
 
 #[derive(Default)]
 pub struct Reloader {
-    /// A and B each have one, if they are files.
-    watches: [Option<Watch>; 2],
+    /// A and then the inputs that it is compared with each have one, if they are files.
+    watches: Vec<Option<Watch>>,
     next_look: Option<Instant>,
     /// A file was rewritten under its decoders. The last picture stays until it can be read again.
     is_stalled: bool,
@@ -52,13 +53,14 @@ pub struct Reloader {
 }
 
 impl Session {
-    fn inputs(&self) -> [Option<(&Source, &SourceOptions)>; 2] {
-        let b = self.comparison.as_ref().map(|comparison| (&comparison.source, &comparison.against.source));
-        [Some((self.engine.source(), &self.settings.source)), b]
+    fn inputs(&self) -> impl Iterator<Item = (&Source, &SourceOptions)> {
+        let others =
+            self.comparison.iter().flat_map(Comparison::inputs).map(|input| (&input.source, &input.against.source));
+        [(self.engine.source(), &self.settings.source)].into_iter().chain(others)
     }
 
     fn has_any_input_changed(&self) -> bool {
-        self.inputs().into_iter().flatten().any(|(source, _)| source.has_changed())
+        self.inputs().any(|(source, _)| source.has_changed())
     }
 
     /// Reads inputs that have changed again, and then moves on to `now`.
@@ -72,8 +74,9 @@ impl Session {
 
 impl Reloader {
     fn update(&mut self, now: Instant, session: &mut Session, screen: &mut Screen) -> Result<Tick> {
-        for (watch, input) in self.watches.iter_mut().zip(session.inputs()) {
-            let path = input.and_then(|(source, _)| source.is_file().then(|| source.path()));
+        self.watches.resize_with(session.inputs().count(), || None);
+        for (watch, (source, _)) in self.watches.iter_mut().zip(session.inputs()) {
+            let path = source.is_file().then(|| source.path());
             if watch.as_ref().map(|watch| &*watch.path) != path {
                 *watch = path.map(Watch::new);
                 self.is_stalled = false;
@@ -102,18 +105,19 @@ impl Reloader {
     }
 
     fn reload_what_changed(&mut self, session: &mut Session) {
-        let opened = [0, 1].map(|side| {
-            let (watch, (source, options)) = self.watches[side].as_mut().zip(session.inputs()[side])?;
-            watch.look(source, options)
-        });
-        let [a, b] = opened.map(|opened| opened?.map_err(|error| session.warn(format!("not reloaded: {error}"))).ok());
-        let names: Vec<_> = a.iter().chain(&b).map(Source::name).collect();
+        let look = |(watch, (source, options)): (&mut Option<Watch>, _)| watch.as_mut()?.look(source, options);
+        let opened: Vec<_> = self.watches.iter_mut().zip(session.inputs()).map(look).collect();
+        let warn =
+            |opened: Option<Result<_>>| opened?.map_err(|error| session.warn(format!("not reloaded: {error}"))).ok();
+        let mut opened: Vec<_> = opened.into_iter().map(warn).collect();
+        let names: Vec<_> = opened.iter().flatten().map(Source::name).collect();
         if names.is_empty() {
             return;
         }
-        if let Some((b, comparison)) = b.zip(session.comparison.as_mut()) {
-            comparison.source = b.clone();
-            session.mention_doubts(&b);
+        let a = opened.remove(0);
+        for (index, source) in opened.into_iter().enumerate().filter_map(|(index, source)| Some((index, source?))) {
+            session.mention_doubts(&source);
+            session.comparison.as_mut().expect("it has this input").replace_source(index, source);
         }
         let old = session.engine.source().whole().clone();
         let length = old.timeline().len();

@@ -4,9 +4,11 @@ use glium::Surface;
 
 use super::{Session, Settings};
 use crate::base::Result;
+use crate::media::coding::Coding;
 use crate::media::color::Color;
 use crate::player::compare::Comparison;
-use crate::player::engine::Engine;
+use crate::player::engine::{Engine, Showing};
+use crate::player::inspector::Inspector;
 use crate::player::monitor::Measurement;
 use crate::player::playlist::Playlist;
 use crate::player::render::{Rect, Viewport};
@@ -14,6 +16,7 @@ use crate::player::statistics::Statistics;
 use crate::player::subtitles::Subtitles;
 use crate::player::{Pane, PlayOptions, Screen};
 use crate::process::convert::Converter;
+use crate::source::Source;
 use crate::sys::ass::Page;
 use crate::sys::ffmpeg::Chapter;
 
@@ -27,6 +30,8 @@ pub struct Snapshot<'a> {
     pub subtitles: &'a Subtitles,
     pub chapters: &'a [Chapter],
     pub comparison: Option<&'a Comparison>,
+    /// These are the quantisers and motion vectors of A and of B, if they are wanted and known.
+    pub codings: [Option<&'a Coding>; 2],
     pub measurement: Option<&'a Measurement>,
     pub statistics: &'a Statistics,
     /// The probe asks it how a pixel came about.
@@ -50,6 +55,7 @@ impl Session {
             subtitles: &self.subtitles,
             chapters: &self.chapters,
             comparison: self.comparison.as_ref(),
+            codings: self.inspectors.each_ref().map(Inspector::coding),
             measurement: self.monitor.latest.as_ref(),
             statistics: &self.statistics,
             converter: &self.converter,
@@ -71,6 +77,13 @@ impl Snapshot<'_> {
     /// How the frame on screen is read.
     pub fn color(&self) -> Option<Color> {
         self.engine.showing().map(|showing| showing.frame.color(&self.settings.source.color))
+    }
+
+    /// A and B, each with its frame on screen if it has one.
+    pub fn sides(&self) -> impl Iterator<Item = (&'static str, &Source, Option<&Showing>)> {
+        let showing = self.engine.showing();
+        let b = self.comparison.map(|comparison| ("B", &comparison.b().source, showing.and_then(Showing::partner)));
+        [(if b.is_some() { "A" } else { "" }, self.engine.source(), showing)].into_iter().chain(b)
     }
 
     /// The chapter that the playhead is in.
@@ -100,6 +113,6 @@ impl Snapshot<'_> {
 
     /// The pictures of `screen` in their parts of `area`.
     pub fn panes<'s>(&self, screen: &'s Screen, area: Rect) -> Vec<Pane<'s>> {
-        Pane::arrange(screen, area, self.comparison.map(|comparison| comparison.against.layout))
+        Pane::arrange(screen, area, self.comparison.map(|comparison| comparison.layout))
     }
 }

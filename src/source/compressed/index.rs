@@ -23,6 +23,9 @@ pub struct Entry {
 pub struct PacketFacts {
     /// The packet's frame number, or `None` if it outputs no frame or the scan has not numbered it yet.
     pub frame: Option<u32>,
+    pub bytes: u32,
+    /// Its headers say that it gives no picture of its own.
+    pub is_frameless: bool,
     /// No other picture refers to this one.
     pub is_disposable: bool,
     /// A leading picture follows the last entry point in decoding order but precedes it in display order, so it may
@@ -92,6 +95,13 @@ impl Index {
 
     pub fn ordinal_of(&self, frame: usize) -> usize {
         self.ordinals[frame] as usize
+    }
+
+    /// A frame's bytes include the packets after its own that give no frame, such as its second field.
+    pub fn bytes_of(&self, frame: usize) -> u32 {
+        let own = self.ordinal_of(frame);
+        let rest = self.packets[own + 1..].iter().take_while(|packet| packet.is_frameless);
+        rest.fold(self.packets[own].bytes, |sum, packet| sum.saturating_add(packet.bytes))
     }
 
     /// Returns the index in `entries` of the entry point from which `frame` is decoded.

@@ -22,6 +22,7 @@ mod stamps;
 mod tiles;
 mod track_choice;
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -149,6 +150,11 @@ impl VideoStream {
             Some(_) => Box::new(TileReader::new(self.clone(), &decoding)?),
             None => Box::new(CompressedReader::new(self.clone(), decoding)?),
         })
+    }
+
+    pub fn coded_bytes(&self, frames: Range<usize>) -> Vec<u32> {
+        let index = self.index.lock();
+        frames.map(|frame| index.bytes_of(frame)).collect()
     }
 
     fn signalling_of(&self, frame: usize) -> Signalling {

@@ -58,6 +58,7 @@ impl CompressedReader {
         let threads = self.decoding.threads;
         match self.placement.stream().filter(|_| wants_nvdec) {
             Some(stream) => DecoderMode::Nvdec(stream.clone()),
+            None if self.decoding.is_for_coding => DecoderMode::SoftwareExporting,
             None if self.decoding.is_for_one_frame => DecoderMode::SoftwareBySlices { threads },
             None => DecoderMode::Software { threads },
         }
@@ -102,7 +103,8 @@ impl CompressedReader {
     /// Decodes a damaged or missing frame again from earlier entry points, and returns the best result.
     fn retry(&mut self, wanted: usize, own_entry: usize, is_abandoned: &dyn Fn() -> bool) -> Result<Option<Fetched>> {
         // One thread is too slow for playback, and a decoder that the user asked for may not be replaced.
-        let is_repeatable = !self.decoding.is_for_playing && self.decoding.nvdec != Nvdec::Required;
+        let is_repeatable =
+            !self.decoding.is_for_playing && !self.decoding.is_for_coding && self.decoding.nvdec != Nvdec::Required;
         let (mut best, mut tried) = (Fetched::Missing(None), None);
         for (retry, back) in RETRIES.into_iter().enumerate() {
             let entry = own_entry.saturating_sub(back);

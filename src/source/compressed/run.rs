@@ -122,8 +122,9 @@ impl DecodeRun {
             if self.keeps(&index, ordinal, wanted) {
                 let signalling = index.section_of(ordinal).map(|section| section.signalling).unwrap_or_default();
                 drop(index);
+                let coding = picture.coding();
                 let frame = frame_of(picture, stream, &signalling, placement)?;
-                self.ready.insert(ordinal, Decoded { frame, decoder: self.decoder() });
+                self.ready.insert(ordinal, Decoded { frame, decoder: self.decoder(), coding });
             }
         }
 

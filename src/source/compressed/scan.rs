@@ -171,7 +171,8 @@ impl Scanner {
             Yield::SecondField => index.facts_of(ordinal - 1).is_leading,
             _ => order.is_some() && order < self.entry_order,
         };
-        index.add_packet(PacketFacts { frame: None, is_disposable, is_leading }, &self.section);
+        let (bytes, is_frameless) = (packet.data().len() as u32, matches!(yields, Yield::SecondField | Yield::Nothing));
+        index.add_packet(PacketFacts { frame: None, bytes, is_frameless, is_disposable, is_leading }, &self.section);
         if is_damaged {
             index.damage.packets.insert(ordinal);
         }

@@ -9,6 +9,7 @@ use super::feed::decode_alone;
 use super::picture::frame_of;
 use crate::base::{Error, Result};
 use crate::frame::{Frame, FrameInfo, HostView};
+use crate::media::coding::Coding;
 use crate::media::format::{Layout, Size};
 use crate::source::{Decoded, DecoderKind, Decoding, Nvdec, Placement, Reader};
 use crate::sys::ffmpeg::{Demuxer, Probing, TileGrid};
@@ -69,7 +70,11 @@ impl Reader for TileReader {
     fn read(&mut self, _: usize, _: &dyn Fn() -> bool) -> Result<Option<Decoded>> {
         let grid = self.stream.grid.as_ref().expect("this reader is made for a grid");
         let frame = self.assemble(grid).map_err(|error| error.about(&self.stream.path))?;
-        Ok(Some(Decoded { frame: self.placement.place(frame)?, decoder: DecoderKind::Software }))
+        Ok(Some(Decoded {
+            frame: self.placement.place(frame)?,
+            decoder: DecoderKind::Software,
+            coding: Coding::default(),
+        }))
     }
 }
 

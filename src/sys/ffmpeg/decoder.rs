@@ -12,7 +12,7 @@ use ffmpeg_next::frame::Video;
 use ffmpeg_next::packet::Mut as _;
 
 use super::log::{Complaint, DecoderLog, ORDINAL_BITS};
-use super::{Packet, Picture, Track, check, nvdec};
+use super::{Packet, Picture, Track, check, coding, nvdec};
 use crate::base::{Error, GPU_MEMORY_FULL, Result};
 use crate::sys::cuda::{Stream, nvdec_decoder_bytes};
 use crate::sys::fault::Fault;
@@ -38,6 +38,8 @@ pub enum DecoderMode {
     SoftwareBySlices { threads: usize },
     /// One thread decodes into black buffers, so that even error concealment is deterministic.
     SoftwareRepeatable,
+    /// One thread decodes, and exports quantisers and motion vectors. Frame threads would export unfinished ones.
+    SoftwareExporting,
     /// Pictures are written by work on this stream.
     Nvdec(Arc<Stream>),
 }
@@ -106,6 +108,12 @@ impl Decoder {
                     raw.thread_count = 1;
                     raw.thread_type = 0;
                     raw.get_buffer2 = Some(get_black_buffer);
+                }
+                DecoderMode::SoftwareExporting => {
+                    raw.thread_count = 1;
+                    raw.export_side_data |= coding::EXPORT_FLAGS;
+                    // Nobody looks at the samples.
+                    raw.skip_loop_filter = ffi::AVDiscard::AVDISCARD_ALL;
                 }
                 DecoderMode::Nvdec(stream) => {
                     // Each thread would pin one more of NVDEC's 32 surfaces, and gain nothing.

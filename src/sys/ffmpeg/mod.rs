@@ -2,6 +2,7 @@
 
 pub mod audio;
 mod chapters;
+mod coding;
 mod decoder;
 mod demuxer;
 mod log;

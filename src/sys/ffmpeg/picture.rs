@@ -6,8 +6,9 @@ use std::slice;
 use ffmpeg_next::ffi::{self, AVFrameSideDataType, AVPixelFormat};
 use ffmpeg_next::frame::Video;
 
-use super::{Crop, repack, tags, text};
+use super::{Crop, coding, repack, tags, text};
 use crate::base::{Error, Result};
+use crate::media::coding::Coding;
 use crate::media::color::ColorTags;
 use crate::media::format::{Component, Packing, PixelFormat, Size};
 use crate::media::time::Ratio;
@@ -64,6 +65,10 @@ impl Picture {
 
     pub fn is_key(&self) -> bool {
         self.frame.is_key()
+    }
+
+    pub fn coding(&self) -> Coding {
+        coding::of_frame(self.raw())
     }
 
     /// Whether this is a P or B picture.

@@ -3,6 +3,7 @@
 use egui::text::{LayoutJob, TextWrapping};
 use egui::{Align2, Color32, CursorIcon, FontId, Rangef, Rect, Sense, Stroke, TextFormat, Ui, pos2, vec2};
 
+use super::plot::encode_color;
 use super::style::{ACCENT, DOCK, WARNING};
 use crate::analysis::diagnose::Verdict;
 use crate::analysis::metrics::FrameScore;
@@ -43,8 +44,8 @@ pub fn show_divider(
     let Some(comparison) = snapshot.comparison else { return };
     let background = egui::UiBuilder::new().layer_id(egui::LayerId::background()).max_rect(context.available_rect());
     let ui = Ui::new(context.clone(), "comparison".into(), background);
-    match comparison.against.layout.mode {
-        Mode::Wipe => divider(&ui, area, comparison.against.layout.divider, is_pointer_active, commands),
+    match comparison.layout.mode {
+        Mode::Wipe => divider(&ui, area, comparison.layout.divider, is_pointer_active, commands),
         Mode::SideBySide => drop(ui.painter().vline(area.center().x, area.y_range(), (2.0, Color32::from_gray(90)))),
         Mode::Flip | Mode::Difference => {}
     }
@@ -62,19 +63,25 @@ pub fn show_scores(context: &egui::Context, snapshot: &Snapshot<'_>, commands: &
 }
 
 fn strip(ui: &Ui, snapshot: &Snapshot<'_>, comparison: &Comparison, showing: &Showing, commands: &mut Vec<UiCommand>) {
-    let (whole, layout) = (ui.max_rect(), comparison.against.layout);
+    let (whole, layout) = (ui.max_rect(), comparison.layout);
     let (row, notice_row) = whole.split_top_bottom_at_y(whole.bottom() - NOTICE_HEIGHT);
     let middle = chip(ui, scores(comparison, snapshot.engine.player().is_paused()), Align2::CENTER_CENTER, row);
     let [shows_a, shows_b] = [false, true].map(|is_b| layout.mode != Mode::Flip || layout.is_flipped_to_b == is_b);
     if row.width() >= ROOM_FOR_NAMES {
+        let numbered = format!("B{}", comparison.current() + 1);
+        let b_label = if comparison.inputs().len() > 1 {
+            (&*numbered, encode_color(comparison.current()))
+        } else {
+            ("B", ACCENT)
+        };
         let [left, right] = [row.with_max_x(middle.left() - GAP), row.with_min_x(middle.right() + GAP)];
-        chip(ui, name("A", snapshot.engine.source(), Some(showing), shows_a), Align2::LEFT_CENTER, left);
-        chip(ui, name("B", &comparison.source, showing.partner(), shows_b), Align2::RIGHT_CENTER, right);
+        chip(ui, name(("A", ACCENT), snapshot.engine.source(), Some(showing), shows_a), Align2::LEFT_CENTER, left);
+        chip(ui, name(b_label, &comparison.b().source, showing.partner(), shows_b), Align2::RIGHT_CENTER, right);
     }
 
     let mut notices = Vec::new();
     notices.extend(layout.difference_gain().map(|gain| (format!("Difference ×{gain}"), ACCENT)));
-    notices.extend(comparison.searched().map(|frame| (format!("Looking for a difference: frame {frame}"), ACCENT)));
+    notices.extend(comparison.activity(snapshot.engine).map(|text| (text, ACCENT)));
     notices.extend(comparison.mismatches(snapshot.engine).into_iter().map(|text| (text, WARNING)));
     notices.extend(comparison.diagnosis().map(|(frame, found)| {
         let about = if *frame == showing.number { String::new() } else { format!(" (frame {frame})") };
@@ -136,13 +143,13 @@ fn chip(ui: &Ui, mut job: LayoutJob, corner: Align2, room: Rect) -> Rect {
 }
 
 /// The name comes last, as the part that may be cut short.
-fn name(letter: &str, source: &Source, showing: Option<&Showing>, is_shown: bool) -> LayoutJob {
+fn name((letter, color): (&str, Color32), source: &Source, showing: Option<&Showing>, is_shown: bool) -> LayoutJob {
     let format = |font, color| TextFormat {
         valign: egui::Align::Center,
         ..TextFormat::simple(font, if is_shown { color } else { Color32::from_gray(90) })
     };
     let mut job = LayoutJob { wrap: TextWrapping::truncate_at_width(f32::INFINITY), ..LayoutJob::default() };
-    job.append(letter, 0.0, format(FontId::proportional(15.0), ACCENT));
+    job.append(letter, 0.0, format(FontId::proportional(15.0), color));
     match showing {
         Some(showing) => job.append(&format!("#{}", showing.number), 8.0, format(FontId::monospace(12.0), FAINT)),
         None => job.append("no frame", 8.0, format(FontId::proportional(13.0), WARNING)),

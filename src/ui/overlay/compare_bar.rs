@@ -1,33 +1,41 @@
-//! Above the seek bar: the comparison's buttons, and a plot of the scores along the video.
+//! Above the seek bar: the comparison's buttons, and under them its plot.
 
-use egui::{Align, Align2, Color32, FontId, Layout, Mesh, Rangef, Rect, Sense, Stroke, Ui, vec2};
+use egui::{Align, Color32, CursorIcon, Layout, Rangef, Rect, RichText, Sense, Ui, vec2};
 use strum::VariantArray;
 
 use super::bar;
 use super::menu::Menu;
-use super::seek_bar::TimeAxis;
-use crate::media::timeline::Timeline;
-use crate::player::compare::{Comparison, Measure, Mode, PairScore, Scoreboard};
-use crate::player::monitor::component_color;
+use super::plot::{self, Plotted, encode_color};
+use crate::player::compare::{Comparison, Mode};
 use crate::player::{Change, Command, CompareCommand, Snapshot};
 use crate::ui::actions::Action;
 use crate::ui::command::UiCommand;
 
-const PLOT_HEIGHT: f32 = 44.0;
-/// The height includes the buttons.
-pub const HEIGHT: f32 = PLOT_HEIGHT + 30.0;
-/// This gap at the top separates identical planes from the best of those that differ.
-const HEADROOM: f32 = 8.0;
-/// Below the first width only the mode buttons are shown. Below the second, only the offset is left to the menu.
-const ROOM_FOR_MORE: f32 = 620.0;
-const ROOM_FOR_OFFSET: f32 = 760.0;
+const LEAST_PLOT_HEIGHT: f32 = 44.0;
+const BUTTONS_HEIGHT: f32 = 30.0;
+pub const HEIGHT: f32 = LEAST_PLOT_HEIGHT + BUTTONS_HEIGHT;
+/// The key makes the plot these shares of the window's height in turn. It can be dragged up to the last.
+const TALLER: [f32; 2] = [0.25, 0.5];
+/// The upper edge can be dragged from this near.
+const GRIP: f32 = 4.0;
 
-#[derive(Default)]
 pub struct CompareBar {
-    plotted: Measure,
+    plotted: Plotted,
+    plot_height: f32,
+}
+
+impl Default for CompareBar {
+    fn default() -> Self {
+        Self { plotted: Plotted::default(), plot_height: LEAST_PLOT_HEIGHT }
+    }
 }
 
 impl CompareBar {
+    pub fn next_height(&mut self, context: &egui::Context) {
+        let heights = TALLER.map(|share| (share * context.content_rect().height()).floor());
+        self.plot_height = heights.into_iter().find(|&height| height > self.plot_height).unwrap_or(LEAST_PLOT_HEIGHT);
+    }
+
     /// Says whether the plot is held, as the seek bar's knob can be.
     pub fn show(
         &mut self,
@@ -37,158 +45,91 @@ impl CompareBar {
         commands: &mut Vec<UiCommand>,
     ) -> bool {
         let Some(comparison) = snapshot.comparison else { return false };
+        self.plot_height = self.plot_height.min(TALLER[1] * context.content_rect().height()).max(LEAST_PLOT_HEIGHT);
         let panel = egui::TopBottomPanel::bottom("plot").frame(bar::frame()).show_separator_line(false);
+        let (height, frame) = (self.plot_height.floor(), snapshot.engine.showing().map_or(0, |showing| showing.number));
         let contents = |ui: &mut Ui| {
+            let edge = Rect::from_x_y_ranges(ui.max_rect().x_range(), Rangef::point(ui.max_rect().top()).expand(GRIP));
+            let edge = ui.interact(edge, ui.id().with("edge"), Sense::DRAG).on_hover_cursor(CursorIcon::ResizeVertical);
+            self.plot_height -= edge.drag_delta().y;
             ui.spacing_mut().item_spacing = vec2(4.0, 3.0);
             ui.add_space(2.0);
-            ui.horizontal(|ui| buttons(ui, comparison, &mut self.plotted, menu, commands));
-            plot(ui, snapshot, comparison, self.plotted, commands)
+            ui.horizontal(|ui| Buttons { comparison, menu, commands }.show(ui, &mut self.plotted, frame));
+            plot::show(ui, snapshot, comparison, self.plotted, height, commands)
         };
-        panel.exact_height(HEIGHT).show(context, contents).inner
+        panel.exact_height(height + BUTTONS_HEIGHT).show(context, contents).inner
     }
 }
 
-fn buttons(
-    ui: &mut Ui,
-    comparison: &Comparison,
-    plotted: &mut Measure,
-    menu: &Menu<'_>,
-    commands: &mut Vec<UiCommand>,
-) {
-    ui.visuals_mut().widgets.inactive.weak_bg_fill = Color32::from_gray(44);
-    let layout = comparison.against.layout;
-    for &mode in Mode::VARIANTS {
-        let choice = ui.selectable_label(layout.mode == mode, mode.title());
-        if choice.on_hover_text(menu.hint(Action::CompareMode)).clicked() {
-            commands.push(Command::Compare(CompareCommand::Mode(Change::To(mode))).into());
-        }
-    }
-    let mut button = |ui: &mut Ui, text: &str, action: Action| {
-        if ui.button(text).on_hover_text(menu.hint(action)).clicked() {
-            commands.push(action.command());
-        }
-    };
-    match layout.mode {
-        Mode::Flip => button(ui, if layout.is_flipped_to_b { "Show A" } else { "Show B" }, Action::Flip),
-        Mode::Difference => button(ui, &format!("×{}", layout.gain), Action::DifferenceGain),
-        Mode::Wipe | Mode::SideBySide => {}
-    }
-    if ui.ctx().content_rect().width() < ROOM_FOR_MORE {
-        return;
-    }
-    ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-        button(ui, "Details", Action::ComparePanel);
-        ui.add_space(10.0);
-        for &measure in Measure::VARIANTS.iter().rev() {
-            ui.selectable_value(plotted, measure, measure.to_string()).on_hover_text("What is plotted");
-        }
-        ui.add_space(10.0);
-        button(ui, "⏵", Action::NextDifference);
-        button(ui, "⏴", Action::PreviousDifference);
-        ui.weak("Differences");
-        if ui.ctx().content_rect().width() >= ROOM_FOR_OFFSET {
-            ui.add_space(10.0);
-            button(ui, "+", Action::OffsetUp);
-            button(ui, "−", Action::OffsetDown);
-            ui.weak(format!("Offset {}", comparison.against.offset));
-        }
-    });
+struct Buttons<'a> {
+    comparison: &'a Comparison,
+    menu: &'a Menu<'a>,
+    commands: &'a mut Vec<UiCommand>,
 }
 
-/// Returns whether the plot is being dragged.
-fn plot(
-    ui: &mut Ui,
-    snapshot: &Snapshot<'_>,
-    comparison: &Comparison,
-    plotted: Measure,
-    commands: &mut Vec<UiCommand>,
-) -> bool {
-    let timeline = &*snapshot.engine.source().timeline();
-    let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), PLOT_HEIGHT), Sense::CLICK | Sense::DRAG);
-    let axis = TimeAxis::new(rect, timeline);
-    let rect = Rect::from_x_y_ranges(axis.span, rect.y_range());
-    ui.painter().rect_filled(rect, 2.0, Color32::from_black_alpha(140));
-    let pointed = response.hover_pos().map(|pointer| timeline.frame_at(axis.time_at(pointer.x)));
-    let scored = comparison.with_scores(|scores| {
-        (Curves::of(scores, plotted, &axis, timeline), pointed.map(|frame| describe(scores, frame)))
-    });
-    let Some((curves, hint)) = scored else { return false };
-    curves.paint(ui, rect, plotted);
-    if let Some(showing) = snapshot.engine.showing() {
-        let x = axis.x_of(timeline.time_of(showing.number));
-        ui.painter().vline(x, rect.y_range(), Stroke::new(1.0, Color32::from_white_alpha(110)));
-    }
-    if let Some(hint) = hint {
-        response.clone().on_hover_text_at_pointer(hint);
-    }
-    axis.scrub(&response, commands)
-}
-
-fn describe(scores: &Scoreboard, frame: usize) -> String {
-    let outcome = match scores.get(frame) {
-        None => "not scored yet".into(),
-        Some(PairScore::Unpaired) => "B has no frame".into(),
-        Some(PairScore::Failed(why)) => why.clone(),
-        Some(PairScore::Scored(score)) if score.is_identical() => "identical".into(),
-        Some(PairScore::Scored(score)) => {
-            let planes =
-                score.planes.iter().map(|plane| format!("{} {:.2}  ", plane.name.to_uppercase(), plane.psnr()));
-            planes.collect::<String>() + "dB"
+impl Buttons<'_> {
+    fn button(&mut self, ui: &mut Ui, text: &str, action: Action) {
+        if ui
+            .add(egui::Button::new(text).selected(self.menu.is_on(action)))
+            .on_hover_text(self.menu.hint(action))
+            .clicked()
+        {
+            self.commands.push(action.command());
         }
-    };
-    format!("Frame {frame}: {outcome}")
-}
+    }
 
-/// The lowest score of each plane, for each point across the plot.
-struct Curves {
-    planes: Vec<&'static str>,
-    columns: Vec<Option<[f32; 3]>>,
-}
-
-impl Curves {
-    fn of(scores: &Scoreboard, measure: Measure, axis: &TimeAxis, timeline: &Timeline) -> Self {
-        let mut columns = vec![None::<[f32; 3]>; axis.span.span().max(1.0) as usize];
-        let count = columns.len();
-        let column_of = |frame| (axis.x_of(timeline.time_of(frame)) - axis.span.min) as usize;
-        for (frames, values) in scores.plot(measure) {
-            let first = column_of(frames.start).min(count - 1);
-            for column in &mut columns[first..column_of(frames.end).clamp(first + 1, count)] {
-                *column = Some(column.map_or(values, |old| [0, 1, 2].map(|plane| old[plane].min(values[plane]))));
+    /// Those that do not fit are left to the keys and the menu.
+    fn show(&mut self, ui: &mut Ui, plotted: &mut Plotted, frame: usize) {
+        ui.visuals_mut().widgets.inactive.weak_bg_fill = Color32::from_gray(44);
+        let layout = self.comparison.layout;
+        for &mode in Mode::VARIANTS {
+            let choice = ui.selectable_label(layout.mode == mode, mode.title());
+            if choice.on_hover_text(self.menu.hint(Action::CompareMode)).clicked() {
+                self.commands.push(Command::Compare(CompareCommand::Mode(Change::To(mode))).into());
             }
         }
-        Self { planes: scores.totals.planes.iter().map(|plane| plane.name).take(3).collect(), columns }
-    }
-
-    fn paint(&self, ui: &Ui, rect: Rect, measure: Measure) {
-        let finite = || self.columns.iter().flatten().flatten().copied().filter(|value| value.is_finite());
-        let extremes = finite().reduce(f32::min).zip(finite().reduce(f32::max));
-        let (least_span, digits, unit) = if measure == Measure::Psnr { (1.0, 1, " dB") } else { (0.001, 3, "") };
-        let (low, high) = extremes.map_or((0.0, 1.0), |(low, high)| (low, high.max(low + least_span)));
-        let y_of = |value: f32| match value.is_finite() {
-            true => egui::remap(value, low..=high, rect.bottom() - 2.0..=rect.top() + HEADROOM).round(),
-            false => rect.top() + 1.0,
-        };
-        let mut mesh = Mesh::default();
-        // The first plane matters most, so it goes on top.
-        for (plane, name) in self.planes.iter().enumerate().rev() {
-            let (mut before, color) = (None, component_color(name));
-            for (index, column) in self.columns.iter().enumerate() {
-                let (x, y) = (rect.left() + index as f32, column.map(|values| y_of(values[plane])));
-                if let Some(y) = y {
-                    let rise = Rangef::new(y, before.unwrap_or(y)).as_positive();
-                    mesh.add_colored_rect(Rect::from_x_y_ranges(x..=x + 1.0, rise.min..=rise.max + 1.0), color);
+        match layout.mode {
+            Mode::Flip => self.button(ui, if layout.is_flipped_to_b { "Show A" } else { "Show B" }, Action::Flip),
+            Mode::Difference => self.button(ui, &format!("×{}", layout.gain), Action::DifferenceGain),
+            Mode::Wipe | Mode::SideBySide => {}
+        }
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            let has_room = |ui: &mut Ui, width: f32| {
+                ui.add_space(6.0);
+                ui.available_width() >= width
+            };
+            if has_room(ui, 165.0) {
+                self.button(ui, "Details", Action::ComparePanel);
+                self.button(ui, "Heat", Action::HeatMap);
+                self.button(ui, "Worst", Action::WorstFrame);
+            }
+            if has_room(ui, 150.0) {
+                for &choice in Plotted::VARIANTS.iter().rev() {
+                    ui.selectable_value(plotted, choice, choice.to_string()).on_hover_text("What is plotted");
                 }
-                before = y;
             }
-        }
-        ui.painter().add(mesh);
-        let labels = [(Align2::RIGHT_TOP, high), (Align2::RIGHT_BOTTOM, low)];
-        for (corner, value) in labels.into_iter().filter(|_| extremes.is_some()) {
-            let (font, color) = (FontId::proportional(10.0), Color32::from_gray(190));
-            let text = ui.painter().layout_no_wrap(format!("{value:.digits$}{unit}"), font, color);
-            let place = corner.align_size_within_rect(text.size(), rect.shrink2(vec2(3.0, 2.0)));
-            ui.painter().rect_filled(place.expand2(vec2(2.0, 0.0)), 2.0, Color32::from_black_alpha(190));
-            ui.painter().galley(place.min, text, color);
+            let count = self.comparison.inputs().len();
+            if count > 1 && has_room(ui, 34.0 * count as f32) {
+                (0..count).rev().for_each(|at| self.encode(ui, at));
+            }
+            if has_room(ui, 130.0) {
+                self.button(ui, "⏵", Action::NextDifference);
+                self.button(ui, "⏴", Action::PreviousDifference);
+                ui.weak("Differences");
+            }
+            if has_room(ui, 120.0) {
+                self.button(ui, "+", Action::OffsetUp);
+                self.button(ui, "−", Action::OffsetDown);
+                ui.weak(format!("Offset {}", self.comparison.b().pairing.offset_at(frame)));
+            }
+        });
+    }
+
+    fn encode(&mut self, ui: &mut Ui, at: usize) {
+        let label = RichText::new(format!("B{}", at + 1)).color(encode_color(at));
+        let choice = ui.selectable_label(at == self.comparison.current(), label);
+        if choice.on_hover_text(self.comparison.inputs()[at].source.name()).clicked() {
+            self.commands.push(Command::Compare(CompareCommand::Choose(Change::To(at))).into());
         }
     }
 }

@@ -5,9 +5,11 @@ use strum::VariantArray;
 
 use super::color_panel::choice;
 use super::compare::verdict_color;
+use super::plot::encode_color;
 use super::style::WARNING;
 use crate::analysis::diagnose::{Diagnosis, Verdict};
 use crate::analysis::pairing::PairBy;
+use crate::base::printable;
 use crate::media::format::Model;
 use crate::player::compare::{Comparison, PairScore, Scoreboard};
 use crate::player::monitor::component_color;
@@ -28,15 +30,37 @@ pub fn show(ui: &mut Ui, snapshot: &Snapshot<'_>, commands: &mut Vec<UiCommand>)
     if let Some((frame, found)) = snapshot.comparison.and_then(Comparison::diagnosis) {
         diagnosis(ui, *frame, found);
     }
+    if let Some(comparison) = snapshot.comparison.filter(|comparison| comparison.inputs().len() > 1) {
+        heading(ui, "Encodes");
+        comparison.with_scores(|boards| encodes(ui, comparison, boards, commands));
+    }
     scores(ui, snapshot);
     settings(ui, snapshot, commands);
+}
+
+/// A row for each input, with the totals of its first plane.
+fn encodes(ui: &mut Ui, comparison: &Comparison, boards: &[Scoreboard], commands: &mut Vec<UiCommand>) {
+    egui::Grid::new("encodes").min_col_width(12.0).max_col_width(160.0).spacing([8.0, 1.0]).show(ui, |ui| {
+        for (at, (input, board)) in comparison.inputs().iter().zip(boards).enumerate() {
+            let name = RichText::new(format!("B{} {}", at + 1, input.source.name())).color(encode_color(at));
+            let choice = ui.add(egui::Button::selectable(at == comparison.current(), name).truncate());
+            if choice.on_hover_text(printable(&input.source.path().to_string_lossy())).clicked() {
+                commands.push(Command::Compare(CompareCommand::Choose(Change::To(at))).into());
+            }
+            if let Some(plane) = board.totals.planes.first() {
+                ui.monospace(format!("{:.2} dB", plane.psnr()));
+                ui.monospace(plane.ssim().map_or(String::new(), |ssim| format!("{ssim:.4}")));
+            }
+            ui.end_row();
+        }
+    });
 }
 
 fn scores(ui: &mut Ui, snapshot: &Snapshot<'_>) {
     let Some(comparison) = snapshot.comparison else { return };
     let frames = snapshot.engine.source().timeline().estimated_len();
     heading(ui, "Totals");
-    comparison.with_scores(|scores| totals(ui, scores, frames));
+    comparison.with_scores(|boards| totals(ui, &boards[comparison.current()], frames));
     if let Some((PairScore::Failed(why), _)) = &comparison.reading {
         ui.colored_label(WARNING, format!("No score: {why}"));
     } else {
@@ -44,7 +68,7 @@ fn scores(ui: &mut Ui, snapshot: &Snapshot<'_>) {
             ui.weak(format!("Note: {note}"));
         }
     }
-    if let Some(guess) = comparison.source.guess() {
+    if let Some(guess) = comparison.b().source.guess() {
         ui.weak(format!("B was {guess}"));
     }
 }
@@ -56,7 +80,7 @@ fn heading(ui: &mut Ui, text: &str) {
 
 fn settings(ui: &mut Ui, snapshot: &Snapshot<'_>, commands: &mut Vec<UiCommand>) {
     let Some(comparison) = snapshot.comparison else { return };
-    let against = &comparison.against;
+    let against = &comparison.b().against;
     let mut send = |command| commands.push(Command::Compare(command).into());
     let partner = snapshot.engine.showing().and_then(|showing| showing.partner());
     let partner = partner.filter(|partner| partner.frame.info.source_format.model != Model::Rgb);
@@ -65,14 +89,21 @@ fn settings(ui: &mut Ui, snapshot: &Snapshot<'_>, commands: &mut Vec<UiCommand>)
         ui.weak("Pair by");
         ui.horizontal(|ui| {
             for &by in PairBy::VARIANTS {
-                if ui.selectable_label(by == comparison.pairing().by, by.to_string()).clicked() {
+                if ui
+                    .selectable_label(
+                        by == against.pair_by && !(by.is_sought() && against.offset.is_some()),
+                        by.to_string(),
+                    )
+                    .clicked()
+                {
                     send(CompareCommand::PairBy(by));
                 }
             }
         });
         ui.end_row();
         ui.weak("Offset");
-        let mut offset = against.offset;
+        let mut offset =
+            comparison.b().pairing.offset_at(snapshot.engine.showing().map_or(0, |showing| showing.number));
         if ui.add(DragValue::new(&mut offset).speed(0.1).suffix(" frames of B")).changed() {
             send(CompareCommand::Offset(Change::To(offset)));
         }
@@ -89,8 +120,10 @@ fn settings(ui: &mut Ui, snapshot: &Snapshot<'_>, commands: &mut Vec<UiCommand>)
         end_row(choice(ui, "Siting", color.siting.value).map(ColorCommand::Siting), ui);
         end_row(choice(ui, "Chroma", color.chroma).map(ColorCommand::ChromaFilter), ui);
     });
-    if partner.is_some() && ui.checkbox(&mut { against.as_rgb }, "Score as RGB even if both are YUV").changed() {
-        send(CompareCommand::ScoreAsRgb(!against.as_rgb));
+    if partner.is_some()
+        && ui.checkbox(&mut { against.matching.always_as_rgb }, "Score as RGB even if both are YUV").changed()
+    {
+        send(CompareCommand::ScoreAsRgb(!against.matching.always_as_rgb));
     }
     if ui.checkbox(&mut { comparison.scores_all }, "Score every frame in the background").changed() {
         send(CompareCommand::ScoreAll(!comparison.scores_all));
@@ -112,7 +145,7 @@ fn totals(ui: &mut Ui, scores: &Scoreboard, frames: usize) {
                 ui.monospace(format!("{:.2}", plane.psnr()));
                 ui.monospace(plane.ssim().map_or(String::new(), |ssim| format!("{ssim:.4}")));
                 ui.monospace(plane.max_difference.to_string());
-                ui.monospace(plane.worst.map_or(String::new(), |(psnr, frame)| format!("{psnr:.2} #{frame}")));
+                ui.monospace(plane.lowest_psnr.map_or(String::new(), |it| format!("{:.2} #{}", it.value, it.frame)));
                 ui.end_row();
             }
         });

@@ -5,6 +5,7 @@ use std::fmt::Display;
 use bytesize::ByteSize;
 use egui::{RichText, Ui};
 
+use super::coding_rows;
 use super::style::WARNING;
 use crate::media::color::Sourced;
 use crate::player::Screen;
@@ -21,18 +22,19 @@ pub fn show(ui: &mut Ui, snapshot: &Snapshot<'_>, screen: &Screen) {
             if let Some(showing) = snapshot.engine.showing() {
                 picture(ui, snapshot, showing, screen);
             }
+            coding_rows::show(ui, snapshot);
             sound(ui, snapshot);
             route(ui, snapshot, screen);
         },
     );
 }
 
-fn heading(ui: &mut Ui, text: &str) {
+pub fn heading(ui: &mut Ui, text: &str) {
     ui.label(RichText::new(text).strong());
     ui.end_row();
 }
 
-fn row(ui: &mut Ui, name: &str, value: impl Into<egui::WidgetText>) {
+pub fn row(ui: &mut Ui, name: &str, value: impl Into<egui::WidgetText>) {
     ui.weak(name);
     ui.add(egui::Label::new(value).wrap());
     ui.end_row();

@@ -4,7 +4,7 @@ use egui::{Align, Atom, Button, Layout, ScrollArea, Ui, vec2};
 use strum::VariantArray;
 
 use super::style::{ACCENT, MARGIN};
-use crate::player::{Change, ColorCommand, Command, Snapshot};
+use crate::player::{Change, ColorCommand, Command, CompareCommand, Snapshot};
 use crate::ui::actions::{Action, Group};
 use crate::ui::bindings::Bindings;
 use crate::ui::command::{PanelKind, UiCommand, ZoomStep};
@@ -30,6 +30,11 @@ impl Menu<'_> {
             UiCommand::Player(Command::LoopFile(_)) => player.loops_file(),
             UiCommand::Player(Command::Mute(_)) => settings.is_muted,
             UiCommand::Player(Command::Scopes(_)) => settings.shows_scopes,
+            UiCommand::Player(Command::QpOverlay(_)) => settings.shows_qp,
+            UiCommand::Player(Command::VectorOverlay(_)) => settings.shows_vectors,
+            UiCommand::Player(Command::Compare(CompareCommand::HeatMap(_))) => {
+                self.snapshot.comparison.is_some_and(|comparison| comparison.shows_heat_map)
+            }
             UiCommand::Player(Command::View(Change::To(view))) => view == settings.view,
             UiCommand::Player(Command::Color(ColorCommand::ToggleToneMapping)) => settings.source.color.tone_map,
             _ => false,

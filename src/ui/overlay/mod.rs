@@ -1,6 +1,8 @@
 //! Everything drawn over the picture: the bar, messages and panels. By default there is nothing.
 
 mod bar;
+mod block_overlays;
+mod coding_rows;
 mod color_panel;
 mod compare;
 mod compare_bar;
@@ -18,6 +20,7 @@ mod messages;
 mod mouse;
 mod open;
 mod panels;
+mod plot;
 mod probe;
 mod raw_panel;
 mod scopes;
@@ -200,6 +203,11 @@ impl Overlay {
         Some(self.widgets.grids.cycle_blocks())
     }
 
+    pub fn next_plot_height(&mut self) -> Reply {
+        self.widgets.compare_bar.next_height(self.egui.egui_ctx());
+        None
+    }
+
     pub fn copy_probe(&self, snapshot: &Snapshot<'_>, screen: &Screen) -> Reply {
         let panes = snapshot.panes(screen, self.picture_area());
         Some(self.widgets.probe.copy(self.egui.egui_ctx(), &panes, snapshot).into())
@@ -248,6 +256,9 @@ impl Widgets {
         self.was_paused = snapshot.engine.player().is_paused();
         let (open_panels, has_blocks) = (self.panels.open().collect(), self.grids.has_blocks());
         let menu = Menu { bindings: &self.bindings, snapshot, open_panels, has_blocks };
+        if snapshot.settings.wants_qp != menu.open_panels.contains(&PanelKind::Information) {
+            commands.push(Command::WantQp(!snapshot.settings.wants_qp).into());
+        }
 
         // Docked panels take their room from the picture, and then so does the bar. Alone, it lies over the picture.
         let has_docks = self.panels.has_column() || snapshot.settings.shows_scopes || snapshot.comparison.is_some();
@@ -298,6 +309,7 @@ impl Widgets {
         egui::Popup::menu(&picture).open_memory(order).at_pointer_fixed().show(|ui| menu.show(ui, &[], commands));
         self.zoom.answer(&picture, snapshot.settings.viewport, commands);
         self.probe.aim(&picture, &panes, snapshot, is_probing);
+        let legends = block_overlays::show(context, &panes, snapshot);
         for pane in &panes {
             self.grids.show(context, pane, snapshot);
         }
@@ -305,7 +317,7 @@ impl Widgets {
             self.probe.mark(&picture, &panes, snapshot);
         }
         compare::show_divider(context, area, snapshot, !linger.is_zero(), commands);
-        let legend = legend::show(context, area, snapshot);
+        let legend = legend::show(context, area, snapshot, legends);
         if is_fullscreen && !is_attended && !has_docks && menu.open_panels.is_empty() {
             context.set_cursor_icon(CursorIcon::None);
         }

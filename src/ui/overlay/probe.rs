@@ -85,6 +85,22 @@ impl PixelReading {
     }
 }
 
+/// Returns lines on how B's pixel differs from A's. Stored samples are subtracted at the greater of their depths.
+fn differences(readings: &[PixelReading]) -> Vec<String> {
+    let [a, b] = readings else { return Vec::new() };
+    let is_yuv = |it: &PixelReading| matches!(it.format.model, Model::Yuv | Model::Gray) && !it.format.is_float();
+    let depth = a.format.depth.max(b.format.depth);
+    let [first, second] = [a, b].map(|it| {
+        named_samples(&it.probe, it.format)
+            .into_iter()
+            .map(move |(_, value)| value * f32::from(1u16 << (depth - it.format.depth)))
+    });
+    let stored = line(&format!("YUV, {depth} bits"), first.zip(second).map(|(a, b)| format!("{:+}", b - a)));
+    let shown = (0..3).map(|at| format!("{:+}", i32::from(b.probe.output[at]) - i32::from(a.probe.output[at])));
+    let lines = [Some("B − A".into()), (is_yuv(a) && is_yuv(b)).then_some(stored), Some(line("RGB, 8 bits", shown))];
+    lines.into_iter().flatten().collect()
+}
+
 impl ProbePanel {
     /// Follows the pointer over `picture`, the area that the panes share. A click pins the probe, or frees it.
     pub fn aim(&mut self, picture: &Response, panes: &[Pane<'_>], snapshot: &Snapshot<'_>, is_open: bool) {
@@ -152,6 +168,7 @@ impl ProbePanel {
         for reading in &readings {
             write!(text, "\n{}\n{}", reading.title(), reading.table().join("\n")).expect("a string takes any text");
         }
+        differences(&readings).iter().for_each(|line| text += &format!("\n{line}"));
         for line in text.lines() {
             log::info!("{line}");
         }
@@ -168,10 +185,8 @@ impl ProbePanel {
         for reading in &readings {
             show_reading(ui, reading, snapshot.settings.view);
         }
-        if let [a, b] = &readings[..] {
-            let change =
-                (0..3).map(|at| format!("{:+}", i32::from(b.probe.output[at]) - i32::from(a.probe.output[at])));
-            ui.add(egui::Label::new(RichText::new(line("RGB, B − A", change)).monospace().color(ACCENT)).extend());
+        for line in differences(&readings) {
+            ui.add(egui::Label::new(RichText::new(line).monospace().color(ACCENT)).extend());
         }
         if snapshot.engine.showing().is_some_and(|showing| showing.field.is_some()) {
             ui.colored_label(WARNING, "Deinterlaced: every other row is made up.");

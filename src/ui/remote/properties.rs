@@ -1,4 +1,4 @@
-//! The properties that a client can read, observe and set. Their names are mpv's.
+//! The properties that a client can read, observe and set. Their names are mpv's wherever it has one.
 
 use std::time::Instant;
 
@@ -14,6 +14,8 @@ use crate::sys::ffmpeg::{Chapter, TrackKind};
 #[derive(Clone, Copy, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Property {
+    AgainstFrameNumber,
+    AgainstPath,
     #[strum(serialize = "audio", to_string = "aid")]
     Aid,
     AudioDelay,
@@ -65,6 +67,8 @@ impl Property {
         // mpv has false for no track.
         let id = |id: Option<usize>| id.map_or(false.into(), Value::from);
         Some(match self {
+            Self::AgainstFrameNumber => snapshot.engine.showing()?.partner()?.number.into(),
+            Self::AgainstPath => snapshot.comparison?.b().source.path().to_string_lossy().into(),
             Self::Aid => id(snapshot.engine.audio_track().map(|(track, _)| tracks::id_of(source, track))),
             Self::AudioDelay => snapshot.settings.audio_delay.into(),
             Self::Chapter if snapshot.chapters.is_empty() => return None,

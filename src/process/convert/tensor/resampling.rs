@@ -20,11 +20,11 @@ pub enum ResizeFilter {
 }
 
 impl ResizeFilter {
-    fn radius(self) -> f64 {
+    pub(crate) fn radius(self) -> f64 {
         self as u8 as f64
     }
 
-    fn weight(self, distance: f64) -> f64 {
+    pub(crate) fn weight(self, distance: f64) -> f64 {
         let sinc = |x: f64| if x == 0.0 { 1.0 } else { (PI * x).sin() / (PI * x) };
         match (self, distance.abs()) {
             (_, x) if x >= self.radius() => 0.0,
