@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Installs what the other scripts need. They source it from the repository's root.
 
-BUILD_PACKAGES=(build-essential pkg-config clang libclang-dev libasound2-dev
+BUILD_PACKAGES=(build-essential pkg-config clang libclang-dev libasound2-dev meson ninja-build nasm xxd
   libavcodec-dev libavformat-dev libavutil-dev libswresample-dev libswscale-dev)
 # Opened at run time by the window, by --headless and for subtitles.
 DISPLAY_PACKAGES=(libgl1 libglx-mesa0 libgl1-mesa-dri libegl1 libegl-mesa0

@@ -267,7 +267,7 @@ fn offscreen_every_pair_is_shown_and_scored() {
     folder.make(&count(40, 25), "-c:v libx264 -g 12 a.mp4");
     folder.make(&count(80, 50), "-c:v libx264 -g 25 fast.mkv");
     folder.make(&count(30, 25), "short.y4m");
-    folder.make(&moving("64x48", 1), "small.png");
+    folder.make(&moving("64x32", 1), "small.png");
     for (arguments, scored, last) in [
         ("fast.mkv", 40, Some(78)),
         ("fast.mkv --speed -1 --compare-mode difference", 40, Some(0)),
@@ -290,4 +290,113 @@ fn a_second_input_that_cannot_be_used_is_refused() {
     folder.run("pattern:bars --headless --against missing.mp4").refused("missing.mp4: no such file");
     folder.run("pattern:bars --headless --b-matrix bt601").refused("--against");
     folder.run("- --headless --against -").refused("only one input");
+}
+
+#[track_caller]
+fn wait_for_property(window: &Window<'_>, property: &str, wanted: impl Into<serde_json::Value> + Copy) {
+    window.wait_until(|| {
+        let found = window.remote().attempt(serde_json::json!(["get_property", property]))["data"].clone();
+        require(found == wanted.into(), format!("{property} is {found}, not {}", wanted.into()))
+    });
+}
+
+/// `a.y4m`, an encode that is three frames late, and a smaller one that lacks frame 20.
+fn ladder(folder: Folder) -> Folder {
+    folder.make(&moving("640x360", 60), "-pix_fmt yuv420p a.y4m");
+    folder.ffmpeg("-i a.y4m -vf trim=start_frame=3,setpts=N/25/TB -preset veryfast late.mp4");
+    folder.ffmpeg("-i a.y4m -vf select='not(eq(n,20))',setpts=N/25/TB -s 320x180 -preset veryfast small.mp4");
+    folder
+}
+
+#[test]
+fn encodes_are_switched_at_the_same_frame_each_with_its_own_alignment() {
+    let folder = ladder(Folder::new());
+    let window = Window::open(&folder, "a.y4m --against late.mp4 --against small.mp4 --paused --frame 40");
+    // A key that sets the offset starts from the one that was found.
+    for (keys, name, frame) in
+        [("1", "late.mp4", 37), ("e", "small.mp4", 39), ("ctrl+Right", "small.mp4", 40), ("e", "late.mp4", 37)]
+    {
+        window.keys(keys);
+        wait_for_property(&window, "against-path", name);
+        wait_for_property(&window, "against-frame-number", frame);
+        assert_eq!(window.frame(), 40);
+    }
+    window.quit();
+}
+
+#[test]
+fn the_next_file_keeps_the_frame_and_not_the_offset() {
+    let folder = ladder(Folder::new());
+    let window = Window::open(&folder, "late.mp4 small.mp4 --against a.y4m --paused --frame 30");
+    wait_for_property(&window, "against-frame-number", 33);
+    window.keys("ctrl+Right");
+    wait_for_property(&window, "against-frame-number", 34);
+    window.keys("greater");
+    wait_for_property(&window, "against-frame-number", 31);
+    assert_eq!(window.frame(), 30);
+    window.quit();
+}
+
+fn align_offscreen(folder: Folder) {
+    let folder = ladder(folder);
+    assert_eq!(folder.json("a.y4m --headless --paused --frame 50 --against small.mp4")["last_b_frame"], 49);
+    let summary = folder.json("a.y4m --headless --untimed --against late.mp4 --against small.mp4");
+    assert_eq!(["frames_scored", "last_b_frame", "pixel_bytes_to_host"].map(|field| &summary[field]), [57, 56, 0]);
+}
+
+#[test]
+fn offscreen_the_alignment_is_waited_for() {
+    align_offscreen(Folder::new());
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn gpu_alignment_and_scaling_bring_no_pixels_back() {
+    align_offscreen(Folder::with_gpu());
+}
+
+#[test]
+fn w_goes_to_the_worst_frames_and_zooms_to_their_worst_regions() {
+    let folder = Folder::new();
+    folder.make("color=gray:s=640x360:r=25:d=2", "-pix_fmt yuv420p a.y4m");
+    let flaws =
+        "drawbox=512:256:16:16:c=white:t=fill:enable='eq(n,31)',drawbox=128:96:8:8:c=black:t=fill:enable='eq(n,9)'";
+    folder.ffmpeg(&format!("-i a.y4m -vf {flaws} b.y4m"));
+    let window = Window::open(&folder, "a.y4m --against b.y4m --paused");
+    window.point_at(900, 900);
+    window.keys("Tab");
+    for (frame, color) in [(31, [255; 3]), (9, [0; 3])] {
+        window.keys("W");
+        window.wait_for_frame(frame);
+        window.wait_for(|screen| {
+            let [left, _, right, _] =
+                screen.crop(220, 80, 200, 200).extent_of(color).ok_or("the flaw is not in the middle")?;
+            require(right - left >= 32, format!("the flaw is {} wide", right - left))
+        });
+    }
+    window.keys("h");
+    window.wait_for(|screen| {
+        require(screen.crop(220, 80, 200, 200).extent_of([0; 3]).is_none(), "no heat covers the flaw")
+    });
+    window.quit();
+}
+
+#[test]
+fn qp_and_motion_vectors_are_drawn_over_the_picture() {
+    let folder = Folder::new();
+    folder.make("color=gray:s=800x360:r=25,noise=alls=50,gblur=2,crop=640:360:8*n:0", "-frames:v 8 -bf 0 -qp 20 a.mp4");
+    let window = Window::open(&folder, "a.mp4 --paused --frame 4");
+    // The picture is grey, and both overlays are bluish here.
+    let wait_for_share = |wanted: std::ops::Range<f64>| {
+        window.wait_for(|screen| {
+            let middle = screen.crop(100, 100, 400, 150);
+            let share = middle.rgb.chunks(3).filter(|rgb| rgb[2] > rgb[0].saturating_add(30)).count() as f64 / 60_000.0;
+            require(wanted.contains(&share), format!("{share} of the picture is coloured"))
+        })
+    };
+    for (keys, share) in [("alt+q", 0.99..1.1), ("alt+q", 0.0..0.001), ("M", 0.02..0.2)] {
+        window.keys(keys);
+        wait_for_share(share);
+    }
+    window.quit();
 }

@@ -57,10 +57,11 @@ fn frames_pair_by_offset_or_by_time() {
 
 #[test]
 fn mismatches_are_stated() {
-    let folder = clips(&["-frames:v 6 short.y4m", "-s 64x48 small.y4m", "-strict -1 -pix_fmt yuv444p10 deep.y4m"]);
+    let folder =
+        clips(&["-frames:v 6 short.y4m", "-vf crop=64:96 small.y4m", "-strict -1 -pix_fmt yuv444p10 deep.y4m"]);
     folder.run("compare a.y4m short.y4m --min-psnr 30").ended_with(1).says("a.y4m has 10 frames and short.y4m has 6");
     assert_eq!(folder.run("compare short.y4m a.y4m --json").ended_with(1).json()["identical"], false);
-    folder.run("compare a.y4m small.y4m").ended_with(2).says("128x96 and 64x48");
+    folder.run("compare a.y4m small.y4m").ended_with(2).says("128x96 and 64x96");
     folder.run("compare a.y4m deep.y4m").ended_with(1).says("8 and 10 bits").says("the subsampling differs");
 }
 

@@ -16,6 +16,7 @@ mod frames;
 mod gpu;
 mod habits;
 mod inspector;
+mod ladder;
 mod library;
 mod long_files;
 mod lookalikes;
@@ -25,4 +26,6 @@ mod remote;
 mod signalling;
 mod subtitles;
 mod usage;
+#[cfg(feature = "vmaf")]
+mod vmaf;
 mod window;

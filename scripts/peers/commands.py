@@ -1,6 +1,7 @@
 """Whole processes as a user runs them, beside FFmpeg on every core."""
 
 import ctypes
+import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -58,6 +59,21 @@ def gpu_commands(setting: Setting) -> Iterator[Row]:
             yield Row(what, "fps", passes[f"{name}_fps"], "decode and convert", engines, aim)
 
 
+def vmaf(setting: Setting) -> Iterator[Row]:
+    for video, frames in FRAMES.items():
+        a, b = pair(setting, video, frames)
+        ours: float = compare_rate(setting, a, b, frames, "--metrics", "vmaf")
+        what: str = f"compare --metrics vmaf, {video.name}"
+        yield Row(what, "pairs/s", ours, "what the engines allow", bench(setting, a)["decode_convert_fps"] / 2, 0.4)
+        yield Row(what, "pairs/s", ours, "FFmpeg's libvmaf", libvmaf_rate(setting, video, frames // 5), 4)
+
+
+def libvmaf_rate(setting: Setting, video: Video, frames: int) -> float:
+    a, b = pair(setting, video, frames)
+    filters: list[object] = ["-lavfi", f"libvmaf=n_threads={len(os.sched_getaffinity(0))}", "-f", "null", "-"]
+    return frames / wall_seconds([setting.vmaf_ffmpeg, *FFMPEG[1:], "-i", b, "-i", a, *filters], 1)
+
+
 def cpu_commands(setting: Setting) -> Iterator[Row]:
     for video, frames in ((H264, 600), (HEVC, 120)):
         a, b = pair(setting, video, frames)
@@ -65,6 +81,8 @@ def cpu_commands(setting: Setting) -> Iterator[Row]:
         filters: list[object] = ["-lavfi", "[0][1]psnr;[0][1]ssim", "-f", "null", "-"]
         theirs: float = frames / wall_seconds([*FFMPEG, "-i", a, "-i", b, *filters], 3)
         yield Row(f"compare on the CPU, {video.name}", "pairs/s", ours, "FFmpeg", theirs, 1)
+    ours = compare_rate(setting, *pair(setting, H264, 120), 120, "--backend", "cpu", "--metrics", "vmaf")
+    yield Row(f"VMAF on the CPU, {H264.name}", "pairs/s", ours, "FFmpeg", libvmaf_rate(setting, H264, 120), None)
     ours, theirs = png_rates(setting, pair(setting, H264, 600)[0], 120, "--backend", "cpu")
     yield Row(f"convert to 120 PNGs on the CPU, {H264.name}", "fps", ours, "FFmpeg", theirs, 1)
 

@@ -15,6 +15,7 @@ Part = Callable[[Setting], Iterator[Row]]
 CPU_PARTS: list[Part] = [on_cpu.convert, on_cpu.window, on_cpu.long_film, commands.cpu_commands]
 GPU_PARTS: list[Part] = [
     commands.gpu_commands,
+    commands.vmaf,
     commands.small_card,
     on_gpu.kernels,
     on_gpu.throughput,
@@ -35,6 +36,7 @@ def main() -> None:
     parser: argparse.ArgumentParser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--lumaplay", type=Path, required=True, help="the binary")
     parser.add_argument("--folder", type=Path, required=True, help="where clips and built peers are kept")
+    parser.add_argument("--vmaf-ffmpeg", type=Path, default="ffmpeg", help="an ffmpeg that has the libvmaf filter")
     parser.add_argument("--only", nargs="+", choices=parts, help="default: the GPU's parts if there is one")
     arguments: argparse.Namespace = parser.parse_args()
 
@@ -44,7 +46,7 @@ def main() -> None:
     print("| What | lumaplay | Peer or limit | Lead | Target |\n|---|---|---|---|---|", flush=True)
     usual: list[Part] = GPU_PARTS if gpus else CPU_PARTS
     for part in [parts[name] for name in arguments.only] if arguments.only else usual:
-        for row in part(Setting(arguments.lumaplay, Workshop(arguments.folder))):
+        for row in part(Setting(arguments.lumaplay, Workshop(arguments.folder), arguments.vmaf_ffmpeg)):
             print(row, flush=True)
 
 

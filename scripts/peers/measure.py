@@ -20,6 +20,7 @@ Report = dict[str, Any]
 class Setting:
     lumaplay: Path
     workshop: Workshop
+    vmaf_ffmpeg: Path
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 //! Follows two inputs of one cadence by their content, and finds the frames that either lacks.
 
-use std::f64::consts::LN_2;
 use std::sync::Arc;
 
+use super::evidence::{Support, ending_together, evidence};
 use super::signature::Signature;
 use super::timing::steps;
 use super::window::{Stretch, Window};
@@ -11,15 +11,13 @@ use crate::analysis::pairing::Gap;
 use crate::base::Result;
 
 /// A search looks this many frames ahead, and further only while it finds no good pairs.
-const WINDOWS: [usize; 3] = [24, 96, 384];
-/// If one input is longer, the widest search takes up to this many more of its frames.
+const HORIZONS: [usize; 3] = [24, 96, 384];
+/// A search takes a third as many frames again for a gap to skip. Of a longer input, the widest takes up to this many.
 const MOST_SPARE_FRAMES: usize = 3600;
-/// Half the error is a clearly better match.
-pub const MARGIN: f64 = LN_2;
-/// Inputs that end together are most likely aligned, so it takes a quarter of the error.
-pub const STRICT_MARGIN: f64 = 2.0 * LN_2;
+/// A pair needs no search if its neighbours have twice its error, which is this much more cost.
+const CLEAR_LEAD: f64 = 0.7;
 /// A neighbour that is better by this is worth a search.
-const DOUBT: f64 = 0.35;
+const DOUBT: f64 = 0.25;
 /// A pair is good at this many times the usual error.
 const TOLERANCE: f64 = 4.0;
 /// The usual error is taken to be at least this, which is that of a fair encode.
@@ -29,7 +27,7 @@ const USUAL_ERROR_WEIGHTS: [f64; 2] = [0.1, 0.005];
 /// Fewer good pairs than this could be chance.
 const FEWEST_GOOD_PAIRS: usize = 8;
 /// A frame of B is frozen if it has moved this many times less than A's, and fits the last of A that much better.
-const FROZEN_RATIO: f64 = 8.0;
+const FROZEN_RATIO: f64 = 3.0;
 
 pub struct Follower {
     pub gaps: Arc<Vec<Gap>>,
@@ -60,11 +58,11 @@ impl Follower {
         while self.next[0] <= frame && !self.has_ended {
             let distance = frame - self.next[0];
             // Frames that are not wanted need not be decoded while the lengths show that none of them is unpaired.
-            if self.next[0] > 0 && distance > WINDOWS[0] && self.surplus(a, b)? == Some(0) {
+            if self.next[0] > 0 && distance > HORIZONS[0] && self.surplus(a, b)? == Some(0) {
                 self.next = self.next.map(|next| next + distance);
                 self.last_pair = None;
             }
-            if distance > WINDOWS[0] {
+            if distance > HORIZONS[0] {
                 a.forget_before(self.next[0]);
                 b.forget_before(self.next[1]);
             }
@@ -91,14 +89,16 @@ impl Follower {
     fn is_plain(&self, a: &mut Footage, b: &mut Footage, [own, other]: [&Arc<Signature>; 2]) -> Result<bool> {
         let distance = own.distance(other);
         let mut lead = f64::INFINITY;
-        for (footage, next, partner) in [(&mut *a, self.next[0], other), (&mut *b, self.next[1], own)] {
+        for (side, footage) in [&mut *a, &mut *b].into_iter().enumerate() {
+            let next = self.next[side];
             let before = next.checked_sub(1).and_then(|before| footage.known_signature(before));
             for neighbour in before.into_iter().chain(footage.signature(next + 1)?) {
-                lead = lead.min(neighbour.distance(partner).cost - distance.cost);
+                let moved = if side == 0 { neighbour.distance(other) } else { own.distance(&neighbour) };
+                lead = lead.min(moved.cost - distance.cost);
             }
         }
         let is_undoubted = self.next[0] > 0 && lead > -DOUBT && self.is_tolerable(distance.error);
-        Ok(lead > MARGIN || (is_undoubted && self.surplus(a, b)?.unwrap_or(0) == 0))
+        Ok(lead > CLEAR_LEAD || (is_undoubted && self.surplus(a, b)?.unwrap_or(0) == 0))
     }
 
     fn is_tolerable(&self, error: f64) -> bool {
@@ -109,57 +109,114 @@ impl Follower {
         self.is_tolerable(window.distance(pair).error) || window.is_best_match(pair)
     }
 
-    fn window(&self, size: usize, surplus: Option<isize>, footages: [&mut Footage; 2]) -> Result<Window> {
-        let most_spare = if size == WINDOWS[2] { MOST_SPARE_FRAMES } else { size };
-        let size = footages.iter().map(|footage| footage.reach()).fold(size, usize::min);
-        let stretch = |footage: &mut Footage, first: usize, spare: isize| {
-            let signatures = footage.signatures(first, size + spare.clamp(0, most_spare as isize) as usize)?;
-            let frames = first..first + signatures.len();
-            let reaches_end = !footage.source().has_frame(frames.end)?;
-            let steps = if self.reads_timestamps { steps(footage.source(), frames)? } else { Vec::new() };
-            Result::Ok(Stretch { signatures, steps, reaches_end })
+    fn window(&self, horizon: usize, surplus: isize, [a, b]: [&mut Footage; 2]) -> Result<Window> {
+        let most_spare = if horizon == HORIZONS[2] { MOST_SPARE_FRAMES } else { horizon };
+        let stretch = |footage: &mut Footage, first: usize, surplus: isize| {
+            let count = horizon + (surplus.max(0) as usize).clamp(horizon / 3, most_spare);
+            let signatures = footage.signatures(first, count.min(footage.reach()))?;
+            Result::Ok(Stretch { reaches_end: !footage.source().has_frame(first + signatures.len())?, signatures })
         };
-        let ([a, b], spare) = (footages, surplus.unwrap_or(0));
-        let stretches = [stretch(a, self.next[0], spare)?, stretch(b, self.next[1], -spare)?];
-        Ok(Window::new(stretches, if surplus == Some(0) { STRICT_MARGIN } else { MARGIN }))
+        Ok(Window::new([stretch(a, self.next[0], surplus)?, stretch(b, self.next[1], -surplus)?]))
     }
 
-    /// Settles one pair at least.
+    /// Returns the narrowest window that has good pairs, its best path, and its horizon.
+    fn look_ahead(
+        &mut self,
+        surplus: isize,
+        a: &mut Footage,
+        b: &mut Footage,
+    ) -> Result<(Window, Vec<[usize; 2]>, usize)> {
+        // An encode that starts late is the likeliest case of all, so the first search leaves room for it.
+        let may_be_late = self.next == [0; 2] && surplus.unsigned_abs() > HORIZONS[0];
+        let mut horizon = HORIZONS[usize::from(may_be_late)];
+        loop {
+            let window = self.window(horizon, surplus, [&mut *a, &mut *b])?;
+            let path = window.best_path(horizon, self.next == [0; 2]);
+            let needed = (path.len() / 2).max(FEWEST_GOOD_PAIRS.min(window.diagonal().div_ceil(2)));
+            if path.iter().filter(|&&pair| self.is_good(&window, pair)).count() >= needed {
+                return Ok((window, path, horizon));
+            }
+            // Inputs of one length that show one scene are not far apart, and the encode is only poor.
+            let is_one_scene = || (0..window.diagonal()).all(|at| window.resembles([at; 2]) != Some(false));
+            let is_wide_enough = window.stretches.iter().all(|stretch| stretch.reaches_end)
+                || (surplus == 0 && horizon > HORIZONS[0] && is_one_scene());
+            match HORIZONS.into_iter().find(|&wider| wider > horizon && !is_wide_enough) {
+                Some(wider) => horizon = wider,
+                None => {
+                    let mut errors: Vec<_> = path.iter().map(|&pair| window.distance(pair).error).collect();
+                    self.usual_error = *errors.select_nth_unstable_by(path.len() / 2, f64::total_cmp).1;
+                    return Ok((window, path, horizon));
+                }
+            }
+        }
+    }
+
+    /// Returns where the shorter input's timestamps first have a hole that the other's lack, and the pair after it.
+    fn stamped_gap(
+        &self,
+        surplus: isize,
+        footages: [&Footage; 2],
+        window: &Window,
+    ) -> Result<Option<(usize, [usize; 2])>> {
+        if !self.reads_timestamps || surplus == 0 {
+            return Ok(None);
+        }
+        let (shorter, longer) = if surplus > 0 { (1, 0) } else { (0, 1) };
+        let steps =
+            |side: usize| steps(footages[side].source(), self.next[side]..self.next[side] + window.sides()[side]);
+        let (with_holes, even) = (steps(shorter)?, steps(longer)?);
+        Ok(with_holes.into_iter().enumerate().find_map(|(at, steps)| {
+            let mut pair = [at; 2];
+            pair[longer] += steps - 1;
+            (steps > 1 && even.get(at..=pair[longer])?.iter().all(|&steps| steps == 1)).then_some((at, pair))
+        }))
+    }
+
+    /// Settles one pair at least, and stops after the first gap.
     fn search(&mut self, a: &mut Footage, b: &mut Footage) -> Result<()> {
         let surplus = self.surplus(a, b)?;
-        let longer = surplus.filter(|&surplus| surplus != 0).map(|surplus| usize::from(surplus < 0));
-        for size in WINDOWS {
-            let window = self.window(size, surplus, [&mut *a, &mut *b])?;
-            let (mut path, shorter) =
-                (window.best_path(self.next == [0; 2], longer), window.sides()[0].min(window.sides()[1]));
-            let is_widest = size == WINDOWS[2] || window.stretches.iter().all(|stretch| stretch.reaches_end);
-            let needed = (path.len() / if is_widest { 5 } else { 2 }).max(FEWEST_GOOD_PAIRS.min(shorter.div_ceil(2)));
-            if path.iter().filter(|&&pair| self.is_good(&window, pair)).count() >= needed {
-                // Where good pairs end, the next search must begin.
-                let first_good = path.iter().position(|&pair| self.is_good(&window, pair)).unwrap_or(0);
-                path.truncate(
-                    first_good + path[first_good..].iter().take_while(|&&pair| self.is_good(&window, pair)).count(),
-                );
-            } else if is_widest || (longer.is_none() && size > WINDOWS[0] && is_one_scene(&window, shorter)) {
-                path = (0..shorter).map(|at| [at, at]).collect();
-                let mut errors: Vec<_> = path.iter().map(|&pair| window.distance(pair).error).collect();
-                self.usual_error = *errors.select_nth_unstable_by(shorter / 2, f64::total_cmp).1;
-            } else {
-                continue;
+        let (window, path, horizon) = self.look_ahead(surplus.unwrap_or(0), a, b)?;
+        // The second half of a path has had little evidence after it.
+        let (mut by_number, mut after_gap) = (window.diagonal().min(horizon / 2), None);
+        let shift = |[row, column]: [usize; 2]| row as isize - column as isize;
+
+        if let Some((at, pair)) =
+            self.stamped_gap(surplus.unwrap_or(0), [a, b], &window)?.filter(|&(at, _)| at < by_number)
+        {
+            let run = window.run_from(pair, horizon / 2);
+            if evidence(&window, &run, Support::Partial) > -Support::Partial.proof() {
+                (by_number, after_gap) = (at, Some(pair));
             }
-            // The end of a path has had little evidence after it.
-            let start = self.next;
-            for &pair in path.iter().take(size / 2) {
-                self.pair([0, 1].map(|side| start[side] + pair[side]), window.signatures(pair));
+        }
+        for run in path.chunk_by(|&a, &b| shift(a) == shift(b)).filter(|run| shift(run[0]) != 0) {
+            let run =
+                &surplus.and_then(|surplus| ending_together(&window, run, surplus)).unwrap_or_else(|| run.to_vec());
+            let (at, support) = (run[0][0].min(run[0][1]), Support::of(shift(run[0]), surplus));
+            // Timestamps place a gap better than pictures do.
+            if at < by_number
+                && after_gap.is_none_or(|stamped| shift(stamped) != shift(run[0]))
+                && evidence(&window, run, support) > support.proof()
+            {
+                let later = usize::from(is_repeat_first(&window, run));
+                (by_number, after_gap) = (at + later, Some(run[later]));
             }
-            break;
+        }
+        if after_gap.is_none() {
+            // Where good pairs end, the next search must begin.
+            let is_good = |at: &usize| self.is_good(&window, [*at; 2]);
+            by_number = (0..by_number).skip_while(|at| !is_good(at)).find(|at| !is_good(at)).unwrap_or(by_number);
+        }
+        let start = self.next;
+        for pair in (0..by_number).map(|at| [at; 2]).chain(after_gap) {
+            self.pair([0, 1].map(|side| start[side] + pair[side]), window.signatures(pair));
         }
         Ok(())
     }
 
     /// Settles these two frames, and any that were skipped on the way to them.
     fn pair(&mut self, frames: [usize; 2], signatures: [&Arc<Signature>; 2]) {
-        let is_frozen = self.last_pair.as_ref().is_some_and(|last| frames == self.next && is_frozen(last, signatures));
+        let is_frozen =
+            self.last_pair.as_ref().is_some_and(|last| frames == self.next && self.is_frozen(last, signatures));
         let ends = frames.map(|frame| frame + usize::from(is_frozen));
         if ends != self.next {
             let gaps = Arc::make_mut(&mut self.gaps);
@@ -177,15 +234,24 @@ impl Follower {
             self.last_pair = Some(signatures.map(Arc::clone));
         }
     }
+
+    /// Whether B repeats its last frame where A goes on, as it does when a dropped frame has been filled in.
+    fn is_frozen(&self, last: &[Arc<Signature>; 2], [a, b]: [&Arc<Signature>; 2]) -> bool {
+        let error = |a: &Signature, b: &Signature| a.distance(b).error;
+        // A poor encode also holds a frame, but only where that costs little.
+        let ratio = if error(a, b) > FROZEN_RATIO * self.usual_error { FROZEN_RATIO } else { FROZEN_RATIO.powi(2) };
+        ratio * error(&last[0], b) < error(a, b)
+            && ratio * error(&last[1], b) < error(&last[0], a)
+            && last[0].resembles(b) == Some(true)
+    }
 }
 
-/// Whether B repeats its last frame where A goes on, as it does when a dropped frame has been filled in.
-fn is_frozen(last: &[Arc<Signature>; 2], [a, b]: [&Arc<Signature>; 2]) -> bool {
-    let error = |a: &Signature, b: &Signature| a.distance(b).error;
-    FROZEN_RATIO * error(&last[1], b) < error(&last[0], a) && FROZEN_RATIO * error(&last[0], b) < error(a, b)
-}
-
-/// Whether the first `count` frames show the same scene when they are paired by number.
-fn is_one_scene(window: &Window, count: usize) -> bool {
-    (0..count).map(|at| window.signatures([at, at])).all(|[a, b]| a.resembles(b) != Some(false))
+/// Whether the frame of B that is skipped before `run` is the original of its first, which should be the extra one.
+fn is_repeat_first(window: &Window, run: &[[usize; 2]]) -> bool {
+    let [row, column] = run[0];
+    let is_copy = || {
+        let [skipped, kept] = [row, column].map(|column| window.signatures([row, column])[1]);
+        skipped.distance(kept).error <= window.distance(run[0]).error
+    };
+    run.len() > 1 && column > row && is_copy()
 }

@@ -1,11 +1,10 @@
 //! Finds which frames of an encode go with which of its reference, from their timestamps and content.
 
+mod evidence;
 mod follower;
 mod footage;
 mod lineup;
 mod signature;
-#[cfg(test)]
-mod tests;
 mod timing;
 mod window;
 

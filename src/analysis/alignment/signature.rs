@@ -16,11 +16,13 @@ const SIDE: usize = 48;
 const CELLS: usize = SIDE * SIDE;
 /// An error below this is rounding. Like all errors here, it is a mean square in 8-bit codes.
 const LEAST_ERROR: f64 = 0.002;
-/// Contrast may differ by this factor at no cost, as it does between full and limited range.
-const LARGEST_GAIN: f64 = 1.25;
+/// Contrast may differ by this factor at no cost, as it does with a wrong range or in a dark and poor encode.
+const LARGEST_GAIN: f64 = 2.0;
 /// A difference in brightness and contrast multiplies the error by this at most. A fade with a wrong range would
 /// otherwise look like an offset.
 const LEVELS_FACTOR: f64 = 4.0;
+/// The error of even the poorest encode is a smaller share of the variance.
+const CLOSE_SHARE: f64 = 0.1;
 /// A picture whose neighbouring cells differ by less has too little detail to be recognised.
 const LEAST_DETAIL: f32 = 1.0;
 /// The edges of unrelated pictures correlate by less, and those of very poor encodes by far more.
@@ -50,6 +52,7 @@ impl Signature {
         Self { cells, mean, variance }
     }
 
+    /// This one is brought to the contrast of `other`, so that no frame of a fade is nearer just by being darker.
     pub fn distance(&self, other: &Self) -> Distance {
         let mut lanes = [0.0f32; 16];
         for (own, others) in self.cells.as_chunks::<16>().0.iter().zip(other.cells.as_chunks::<16>().0) {
@@ -58,10 +61,19 @@ impl Signature {
         let centred = f64::from(lanes.iter().sum::<f32>()) / CELLS as f64;
         let gain = ((other.variance + LEAST_ERROR) / (self.variance + LEAST_ERROR)).sqrt();
         let gain = gain.clamp(LARGEST_GAIN.recip(), LARGEST_GAIN);
-        let error =
-            (centred + (gain - 1.0) * self.variance + (gain.recip() - 1.0) * other.variance).max(0.0) + LEAST_ERROR;
+        let error = gain * (centred + (gain - 1.0) * self.variance) + (1.0 - gain) * other.variance;
+        let error = error.max(0.0) + LEAST_ERROR;
         let whole = centred + (self.mean - other.mean).powi(2) + LEAST_ERROR;
         Distance { error, cost: whole.clamp(error, LEVELS_FACTOR * error).ln() }
+    }
+
+    /// Whether the error is small beside the contrast of `other`.
+    pub fn is_close_to(&self, other: &Self) -> bool {
+        self.distance(other).error < CLOSE_SHARE * other.variance
+    }
+
+    pub fn is_flat(&self) -> bool {
+        self.variance < LEAST_ERROR
     }
 
     pub fn is_same_as(&self, other: &Self) -> bool {

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use super::follower::{MARGIN, STRICT_MARGIN};
 use super::window::{GAP_COST, Stretch, Window};
 use super::{Footage, Likeness};
 use crate::analysis::pairing::{PairBy, Pairing, Partner};
@@ -16,6 +15,8 @@ const CADENCE_FRAMES: usize = 64;
 const CADENCE_TOLERANCE: f64 = 0.01;
 /// Between two rates, the offset is sought on this many frames of A, and up to half as many of B either way.
 const TRIED_FRAMES: usize = 64;
+/// Any but the expected pairing must earn this much more for each pair.
+const MARGIN: f64 = 0.25;
 
 /// The usual duration of a frame in seconds, which dropped frames do not change as they do the average rate.
 pub fn cadence(source: &Source) -> Result<f64> {
@@ -53,10 +54,9 @@ pub fn pairing_by_time(a: &mut Footage, b: &mut Footage, likeness: &mut Likeness
         (TRIED_FRAMES as f64 * (cadence(&a_source)? / cadence(&b_source)?).clamp(1.0, 4.0)) as usize + TRIED_FRAMES / 2;
     let stretch = |footage: &mut Footage, count: usize| {
         let signatures = footage.signatures(0, count.min(footage.reach()))?;
-        Result::Ok(Stretch { signatures, steps: Vec::new(), reaches_end: false })
+        Result::Ok(Stretch { signatures, reaches_end: false })
     };
-    let window =
-        Window::new([stretch(a, TRIED_FRAMES)?, stretch(b, of_b)?], if are_as_long { STRICT_MARGIN } else { MARGIN });
+    let window = Window::new([stretch(a, TRIED_FRAMES)?, stretch(b, of_b)?]);
 
     let ([rows, columns], timelines) = (window.sides(), (a_source.timeline(), b_source.timeline()));
     let pairs = |pairing: &Pairing| -> Vec<[usize; 2]> {
@@ -71,7 +71,7 @@ pub fn pairing_by_time(a: &mut Footage, b: &mut Footage, likeness: &mut Likeness
         let sum: f64 = pairs.iter().map(|&pair| window.merit(pair)).sum();
         let is_expected = pairing.offset == 0 && pairing.is_by_time != are_as_long;
         let doubt =
-            if is_expected { 0.0 } else { GAP_COST + 0.1 * (pairs.len() + pairing.offset.unsigned_abs()) as f64 };
+            if is_expected { 0.0 } else { GAP_COST + MARGIN * (pairs.len() + pairing.offset.unsigned_abs()) as f64 };
         (sum - doubt) / pairs.len().max(rows.min(columns) / 2).max(1) as f64
     };
     let reach = TRIED_FRAMES as isize / 2;

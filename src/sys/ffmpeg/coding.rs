@@ -83,9 +83,8 @@ fn blocks(frame: &ffi::AVFrame) -> Option<Arc<[QuantizedBlock]>> {
     }
     let block = |index: usize| {
         // SAFETY: the parameters say where their blocks are, and how many.
-        let block = unsafe {
-            &*data.add(parameters.blocks_offset + index * parameters.block_size).cast::<BlockParameters>()
-        };
+        let block =
+            unsafe { &*data.add(parameters.blocks_offset + index * parameters.block_size).cast::<BlockParameters>() };
         let (corner, sides) = ([block.src_x, block.src_y], [block.w, block.h].map(|side| side as u16));
         QuantizedBlock { corner, sides, qp: (parameters.qp + block.delta_qp) as i16 }
     };

@@ -158,12 +158,15 @@ impl Canvas {
         for vector in vectors {
             let to = self.point(vector.at.map(f64::from));
             let from = self.point([0, 1].map(|axis| f64::from(f32::from(vector.at[axis]) + vector.shift[axis])));
-            let (length, stroke) =
-                (from.distance(to), Stroke::new(1.0, if vector.is_from_future { FROM_FUTURE } else { FROM_PAST }));
-            match self.painter.clip_rect().contains(to) {
-                true if length > VECTOR_LENGTHS[1] => self.painter.arrow(from, to - from, stroke),
-                true if length > VECTOR_LENGTHS[0] => drop(self.painter.line_segment([from, to], stroke)),
-                _ => {}
+            if from.distance(to) < VECTOR_LENGTHS[0] || !self.painter.clip_rect().contains(to) {
+                continue;
+            }
+            // No one colour shows on every picture, so a dark line lies under it.
+            self.painter.line_segment([from, to], Stroke::new(3.0, Color32::from_black_alpha(170)));
+            let stroke = Stroke::new(1.2, if vector.is_from_future { FROM_FUTURE } else { FROM_PAST });
+            match from.distance(to) > VECTOR_LENGTHS[1] {
+                true => self.painter.arrow(from, to - from, stroke),
+                false => drop(self.painter.line_segment([from, to], stroke)),
             }
         }
     }

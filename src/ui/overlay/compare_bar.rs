@@ -1,11 +1,11 @@
 //! Above the seek bar: the comparison's buttons, and under them its plot.
 
-use egui::{Align, Color32, CursorIcon, Layout, Rangef, Rect, RichText, Sense, Ui, vec2};
+use egui::{Align, Color32, CursorIcon, Layout, Rangef, Rect, Sense, Ui, vec2};
 use strum::VariantArray;
 
 use super::bar;
 use super::menu::Menu;
-use super::plot::{self, Plotted, encode_color};
+use super::plot::{self, Plotted, encode_button};
 use crate::player::compare::{Comparison, Mode};
 use crate::player::{Change, Command, CompareCommand, Snapshot};
 use crate::ui::actions::Action;
@@ -126,8 +126,7 @@ impl Buttons<'_> {
     }
 
     fn encode(&mut self, ui: &mut Ui, at: usize) {
-        let label = RichText::new(format!("B{}", at + 1)).color(encode_color(at));
-        let choice = ui.selectable_label(at == self.comparison.current(), label);
+        let choice = ui.add(encode_button(at, format!("B{}", at + 1), at == self.comparison.current()));
         if choice.on_hover_text(self.comparison.inputs()[at].source.name()).clicked() {
             self.commands.push(Command::Compare(CompareCommand::Choose(Change::To(at))).into());
         }

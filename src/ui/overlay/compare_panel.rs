@@ -5,7 +5,7 @@ use strum::VariantArray;
 
 use super::color_panel::choice;
 use super::compare::verdict_color;
-use super::plot::encode_color;
+use super::plot::encode_button;
 use super::style::WARNING;
 use crate::analysis::diagnose::{Diagnosis, Verdict};
 use crate::analysis::pairing::PairBy;
@@ -42,8 +42,8 @@ pub fn show(ui: &mut Ui, snapshot: &Snapshot<'_>, commands: &mut Vec<UiCommand>)
 fn encodes(ui: &mut Ui, comparison: &Comparison, boards: &[Scoreboard], commands: &mut Vec<UiCommand>) {
     egui::Grid::new("encodes").min_col_width(12.0).max_col_width(160.0).spacing([8.0, 1.0]).show(ui, |ui| {
         for (at, (input, board)) in comparison.inputs().iter().zip(boards).enumerate() {
-            let name = RichText::new(format!("B{} {}", at + 1, input.source.name())).color(encode_color(at));
-            let choice = ui.add(egui::Button::selectable(at == comparison.current(), name).truncate());
+            let name = format!("B{} {}", at + 1, input.source.name());
+            let choice = ui.add(encode_button(at, name, at == comparison.current()).truncate());
             if choice.on_hover_text(printable(&input.source.path().to_string_lossy())).clicked() {
                 commands.push(Command::Compare(CompareCommand::Choose(Change::To(at))).into());
             }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use egui::{Align2, Color32, FontId, Mesh, Rangef, Rect, Sense, Stroke, Ui, vec2};
+use egui::{Align2, Color32, FontId, Mesh, Rangef, Rect, RichText, Sense, Stroke, Ui, vec2};
 
 use super::seek_bar::TimeAxis;
 use crate::analysis::coding::{bitrate_text, bitrates};
@@ -32,6 +32,13 @@ pub enum Plotted {
 pub fn encode_color(index: usize) -> Color32 {
     let [red, green, blue] = color_of_encode(index);
     Color32::from_rgb(red, green, blue)
+}
+
+/// A button for an input, in the colour of its curve.
+pub fn encode_button(index: usize, text: String, is_chosen: bool) -> egui::Button<'static> {
+    let text = RichText::new(text).color(if is_chosen { Color32::BLACK } else { encode_color(index) });
+    let button = egui::Button::selectable(is_chosen, text);
+    if is_chosen { button.fill(encode_color(index)) } else { button }
 }
 
 /// A value for each point across the plot.
