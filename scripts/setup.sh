@@ -8,6 +8,9 @@ DISPLAY_PACKAGES=(libgl1 libglx-mesa0 libgl1-mesa-dri libegl1 libegl-mesa0
   libx11-xcb1 libxcursor1 libxi6 libxrandr2 libxkbcommon-x11-0 libwayland-client0 libwayland-egl1 libass9)
 TEST_PACKAGES=(ffmpeg xvfb xdotool openbox weston xz-utils zstd lz4 bzip2 zip p7zip-full libavif-bin mkvtoolnix dbus-daemon
   libyuv0 gstreamer1.0-tools gstreamer1.0-plugins-base cmake fontconfig fonts-wqy-microhei fonts-dejavu-core fonts-urw-base35)
+# Naming the same packages and features each time lets cargo build the tests once.
+# shellcheck disable=SC2034 # The scripts that source this use it.
+TEST_BUILD=(--workspace --features "vmaf lumaplay-python/private-ffmpeg")
 PYTHON_TOOLS=${CARGO_TARGET_DIR:-target}/python-tools/bin
 
 # Installs the Debian packages that are missing. Elsewhere it names them and carries on.

@@ -13,6 +13,7 @@ mod diagnose;
 mod dumps;
 mod faults;
 mod frames;
+mod fuzz;
 mod gpu;
 mod habits;
 mod inspector;

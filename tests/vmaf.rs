@@ -54,6 +54,18 @@ fn vmaf_is_libvmafs_on_the_true_pairs() {
     folder.run("compare a.y4m deep.mkv --min-vmaf 99").ended_with(1).says("Failed --min-vmaf 99: VMAF is ");
 }
 
+/// VMAF treats rows and columns alike, so the transposed pair shows a fault that depends on the width.
+#[test]
+fn vmaf_is_right_at_widths_that_libvmafs_simd_gets_wrong() {
+    let folder = Folder::new();
+    folder.make("testsrc=s=194x108:d=0.12", "-pix_fmt yuv420p a.y4m");
+    folder.ffmpeg("-i a.y4m -crf 35 b.mp4");
+    folder.ffmpeg("-i a.y4m -i b.mp4 -map 0 -vf transpose=0 turned-a.y4m -map 1 -vf transpose=0 turned-b.y4m");
+    let theirs = oracle(&folder, ["turned-a.y4m", "turned-b.y4m"], "null", "n_threads=0");
+    let ours = each_frame(&scores(&folder, "a.y4m b.mp4 --metrics vmaf")["per_frame"], |frame| &frame["vmaf"]);
+    assert_near(&ours, &each_frame(&theirs["frames"], |frame| &frame["metrics"]["vmaf"]), 0.1, "transposed");
+}
+
 #[test]
 fn the_other_metrics_are_libvmafs() {
     let folder = Folder::new();

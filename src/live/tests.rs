@@ -76,6 +76,42 @@ fn two_names_pair_by_call_when_one_is_ahead() {
     assert_eq!(take(receivers), [[7, 7, 7]; 2]);
 }
 
+/// Shares a buffer of 64 bytes, whatever `message` says of it.
+fn write_by_hand(name: &str, message: Message, call: u64, description: &str) -> Connection {
+    let connection = Connection::connect(&socket_name(name, 0)).unwrap();
+    let ((ring, of_ring), (_, of_buffer)) = (Ring::create(0).unwrap(), SharedMemory::create(64).unwrap());
+    connection.send(bytemuck::bytes_of(&Message::default()), Some(&of_ring)).unwrap();
+    connection.send(bytemuck::bytes_of(&message), Some(&of_buffer)).unwrap();
+    ring.slot(0).finish_writing(call, 0, description.as_bytes());
+    connection
+}
+
+#[cfg(feature = "video")]
+proptest::proptest! {
+    #![proptest_config(crate::source::raw::tests::seeded(256))]
+
+    #[test]
+    fn no_live_writer_panics_the_reader(
+        damage in proptest::collection::vec((0..size_of::<Message>(), 0..=255u8), 0..3),
+        call in proptest::prop_oneof![0..3u64, u64::MAX - 2..=u64::MAX],
+        format in "gray|nv12|p010|v210|bayer_rggb10p|rgbpf32le|[a-z]{0,4}",
+        size in "([0-9]|16384|4294967295|-1),([0-9]|16385)",
+        color in r#"|\["(matrix|range|siting|gamma|x)","(bt709|full|left|1e39|)"\]"#,
+    ) {
+        let name = unique("fuzz");
+        let receivers = &mut [Receiver::listen(&name).unwrap()];
+        let mut message = Message { bytes: 64, ..Message::default() };
+        damage.into_iter().for_each(|(at, byte)| bytemuck::bytes_of_mut(&mut message)[at] = byte);
+        let description = format!(r#"{{"format":"{format}","size":[{size}],"is_interlaced":true,"color":[{color}]}}"#);
+        let _writer = write_by_hand(&name, message, call, &description);
+        proptest::prop_assert!(take(receivers).len() <= 1);
+        // The next writer is heard, whatever this one did.
+        let mut link = Link::connect(&socket_name(&name, 0), 5).unwrap();
+        send(&mut link, 5);
+        proptest::prop_assert_eq!(&take(receivers)[0][..2], [5, 5]);
+    }
+}
+
 #[test]
 fn a_writer_that_lies_is_refused_and_the_next_is_heard() {
     let name = unique("lies");
@@ -90,12 +126,8 @@ fn a_writer_that_lies_is_refused_and_the_next_is_heard() {
         (0, 64, "{".into(), false),
         (0, 64, gray(8), true),
     ] {
-        let connection = Connection::connect(&socket_name(&name, 0)).unwrap();
-        let ((ring, of_ring), (_, of_buffer)) = (Ring::create(0).unwrap(), SharedMemory::create(64).unwrap());
-        let message = Message { slot, bytes: stated_bytes, ..Message::default() };
-        connection.send(bytemuck::bytes_of(&Message::default()), Some(&of_ring)).unwrap();
-        connection.send(bytemuck::bytes_of(&message), Some(&of_buffer)).unwrap();
-        ring.slot(0).finish_writing(0, 0, description.as_bytes());
+        let connection =
+            write_by_hand(&name, Message { slot, bytes: stated_bytes, ..Message::default() }, 0, &description);
         assert_eq!(take(receivers).len(), usize::from(is_true), "{description} in {stated_bytes} bytes");
         assert_eq!(connection.is_readable(), !is_true);
     }

@@ -9,6 +9,10 @@ use vmaf_head_sys as ffi;
 use crate::base::{Error, Result, printable};
 use crate::media::format::Size;
 
+/// At some widths, libvmaf's AVX2 and AVX-512 wavelets get the last column wrong, and VMAF is then up to 6 points from
+/// that of its plain C. From this width on, the column lies in the margin that ADM leaves out.
+const LEAST_SIMD_WIDTH: u32 = 576;
+
 /// The scores of one run of frames, which count from 0.
 pub struct Libvmaf {
     context: *mut ffi::VmafContext,
@@ -31,11 +35,12 @@ fn c_text(text: &str) -> CString {
 }
 
 impl Libvmaf {
-    /// With no `threads`, the caller's does the work.
-    pub fn new(threads: usize) -> Result<Self> {
-        let log_level = ffi::VmafLogLevel_VMAF_LOG_LEVEL_NONE;
+    /// With no `threads`, the caller's does the work. The pictures will be `width` wide.
+    pub fn new(threads: usize, width: u32) -> Result<Self> {
+        let (log_level, cpumask) =
+            (ffi::VmafLogLevel_VMAF_LOG_LEVEL_NONE, if width < LEAST_SIMD_WIDTH { u64::MAX } else { 0 });
         let settings =
-            ffi::VmafConfiguration { log_level, n_threads: threads as u32, n_subsample: 1, cpumask: 0, gpumask: 0 };
+            ffi::VmafConfiguration { log_level, n_threads: threads as u32, n_subsample: 1, cpumask, gpumask: 0 };
         let mut context = ptr::null_mut();
         // SAFETY: writes one pointer.
         check("start", unsafe { ffi::vmaf_init(&mut context, settings) })?;

@@ -8,7 +8,7 @@ use crate::media::format::Size;
 pub enum Libvmaf {}
 
 impl Libvmaf {
-    pub fn new(_: usize) -> Result<Self> {
+    pub fn new(_: usize, _: u32) -> Result<Self> {
         let cure = "install it with `cargo install --features vmaf`, which needs Meson, Ninja, NASM and xxd";
         Err(Error::Invalid(format!("this lumaplay was built without libvmaf; {cure}")))
     }

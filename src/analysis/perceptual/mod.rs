@@ -104,7 +104,7 @@ impl Metrics {
     /// Fails if libvmaf or the model is missing, which is better learnt before any decoding.
     pub fn check(&self) -> Result<()> {
         match self.perceptual().next() {
-            Some(_) => Libvmaf::new(0)?.load_model(&self.model),
+            Some(_) => Libvmaf::new(0, 0)?.load_model(&self.model),
             None => Ok(()),
         }
     }
@@ -225,7 +225,7 @@ impl PerceptualMeter {
     }
 
     fn begin_clip(&self, &Sample { shape, features, ref pair, .. }: &Sample) -> Result<Clip> {
-        let mut libvmaf = Libvmaf::new(if pair.is_some() { self.threads } else { 0 })?;
+        let mut libvmaf = Libvmaf::new(if pair.is_some() { self.threads } else { 0 }, shape.size.width())?;
         libvmaf.load_model(&self.metrics.model)?;
         if pair.is_some() {
             // Each thread works on a pair, one more is being filled, and motion looks two references back.

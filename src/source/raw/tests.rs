@@ -7,7 +7,7 @@ use tempfile::TempDir;
 
 use super::*;
 use crate::base::Result;
-use crate::frame::Scan;
+use crate::frame::{HostView, Scan};
 use crate::media::color::{Origin, Range, Siting};
 
 /// Makes proptest try the same cases on every run. `PROPTEST_CASES` asks for more, which turns the test into a fuzzer.
@@ -199,6 +199,48 @@ proptest! {
         let file = open("a.y4m", bytes, &RawOptions::default()).unwrap();
         prop_assert_eq!(frames_of_file(&file).unwrap(), numbered(tags.len(), 384));
         prop_assert_eq!(frames_of_pipe(bytes, &RawOptions::default()).unwrap(), numbered(tags.len(), 384));
+    }
+
+    #[test]
+    fn no_npy_panics(
+        word in "[<>|=]?[uif][1248]|[uf][124]|\\PC{0,3}",
+        order in "True|False",
+        shape in prop::collection::vec(prop_oneof![4 => 0..9u64, 1 => any::<u64>()], 0..6),
+        format in "|nv12|bgr24|gray16|rgbpf32le",
+        damage in prop::option::weighted(0.3, any::<(prop::sample::Index, u8)>()),
+    ) {
+        let sides: String = shape.iter().map(|side| format!("{side}, ")).collect();
+        let text = format!("{{'descr': '{word}', 'fortran_order': {order}, 'shape': ({sides}), }}\n");
+        let mut bytes = [b"\x93NUMPY\x01\0", &(text.len() as u16).to_le_bytes()[..], text.as_bytes()].concat();
+        if let Some((at, byte)) = damage {
+            *at.get_mut(&mut bytes) = byte;
+        }
+        let word_bytes = word.chars().last().and_then(|digit| digit.to_digit(10)).unwrap_or(1);
+        let array_bytes = shape.iter().fold(u64::from(word_bytes), |bytes, &side| bytes.saturating_mul(side));
+        bytes.resize(bytes.len() + array_bytes.min(1 << 18) as usize, 1);
+        if let Ok(file) = open("a.npy", &bytes, &given("", &format)) {
+            prop_assert!(frames_of_file(&file).is_ok_and(|frames| !frames.is_empty()));
+        }
+        frames_of_pipe(&bytes, &given("", &format)).ok();
+    }
+
+    #[test]
+    fn no_plane_offsets_read_outside_a_frame(
+        format in "nv12|yuv420p|yv12|p010|gbrap|yuyv422",
+        offsets in prop::collection::vec(prop_oneof![6 => 0..900usize, 1 => any::<usize>()], 0..5),
+        stride in prop::option::of(prop_oneof![6 => 0..40usize, 1 => any::<usize>()]),
+        frame_stride in prop::option::of(prop_oneof![6 => 0..2000u64, 1 => any::<u64>()]),
+        length in 0..4000usize,
+    ) {
+        let options =
+            RawOptions { plane_offsets: offsets, strides: Vec::from_iter(stride), frame_stride, ..given("10x6", &format) };
+        let bytes: Vec<_> = (0..length).map(|at| at as u8).collect();
+        let piped = frames_of_pipe(&bytes, &options);
+        if let Ok(file) = open("a", &bytes, &options) {
+            let (frames, layout) = (frames_of_file(&file).unwrap(), file.description().layout);
+            prop_assert!(frames.iter().all(|frame| HostView::contiguous(&layout, frame).is_ok()));
+            prop_assert_eq!(frames, piped.unwrap());
+        }
     }
 
     #[test]
