@@ -1,0 +1,1 @@
+"""The cases of scripts/soak, and what they share."""
