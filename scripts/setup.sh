@@ -7,7 +7,7 @@ BUILD_PACKAGES=(build-essential pkg-config clang libclang-dev libasound2-dev mes
 DISPLAY_PACKAGES=(libgl1 libglx-mesa0 libgl1-mesa-dri libegl1 libegl-mesa0
   libx11-xcb1 libxcursor1 libxi6 libxrandr2 libxkbcommon-x11-0 libwayland-client0 libwayland-egl1 libass9)
 TEST_PACKAGES=(ffmpeg xvfb xdotool openbox weston xz-utils zstd lz4 bzip2 zip p7zip-full libavif-bin mkvtoolnix dbus-daemon
-  libyuv0 gstreamer1.0-tools gstreamer1.0-plugins-base cmake fontconfig fonts-wqy-microhei fonts-dejavu-core fonts-urw-base35)
+  libyuv0 gstreamer1.0-tools gstreamer1.0-plugins-base cmake socat fontconfig fonts-wqy-microhei fonts-dejavu-core fonts-urw-base35)
 # Naming the same packages and features each time lets cargo build the tests once.
 # shellcheck disable=SC2034 # The scripts that source this use it.
 TEST_BUILD=(--workspace --features "vmaf lumaplay-python/private-ffmpeg")
@@ -55,4 +55,14 @@ need_environment() {
 # Its programs are then in $PYTHON_TOOLS.
 need_python_tools() {
   need_environment "${PYTHON_TOOLS%/bin}" scripts/requirements.txt
+}
+
+# Installs conda-forge's FFmpeg of version $1, or the newest, and prints its folder.
+need_ffmpeg() {
+  local folder pattern="$1.*"
+  folder=$(realpath -m "${CARGO_TARGET_DIR:-target}/ffmpeg-$1")
+  [[ $1 != newest ]] || pattern='*'
+  [[ -x $folder/bin/ffmpeg ]] ||
+    micromamba create --quiet --yes --prefix "$folder" --channel conda-forge "ffmpeg=$pattern=gpl*" >&2 || return
+  echo "$folder"
 }

@@ -269,8 +269,8 @@ fn offscreen_every_pair_is_shown_and_scored() {
     folder.make(&count(30, 25), "short.y4m");
     folder.make(&moving("64x32", 1), "small.png");
     for (arguments, scored, last) in [
-        ("fast.mkv", 40, Some(78)),
-        ("fast.mkv --speed -1 --compare-mode difference", 40, Some(0)),
+        ("fast.mkv --pair-by time", 40, Some(78)),
+        ("fast.mkv --pair-by time --speed -1 --compare-mode difference", 40, Some(0)),
         ("fast.mkv --pair-by number --frame-offset 3", 40, Some(42)),
         ("short.y4m", 30, None),
         ("small.png --compare-mode difference", 0, Some(0)),
@@ -295,7 +295,9 @@ fn a_second_input_that_cannot_be_used_is_refused() {
 #[track_caller]
 fn wait_for_property(window: &Window<'_>, property: &str, wanted: impl Into<serde_json::Value> + Copy) {
     window.wait_until(|| {
-        let found = window.remote().attempt(serde_json::json!(["get_property", property]))["data"].clone();
+        let mut client = window.remote();
+        client.write(format!("{}\n", serde_json::json!({ "command": ["get_property", property] })));
+        let found = client.reply()["data"].take();
         require(found == wanted.into(), format!("{property} is {found}, not {}", wanted.into()))
     });
 }
@@ -384,7 +386,10 @@ fn w_goes_to_the_worst_frames_and_zooms_to_their_worst_regions() {
 #[test]
 fn qp_and_motion_vectors_are_drawn_over_the_picture() {
     let folder = Folder::new();
-    folder.make("color=gray:s=800x360:r=25,noise=alls=50,gblur=2,crop=640:360:8*n:0", "-frames:v 8 -bf 0 -qp 20 a.mp4");
+    folder.make(
+        "color=gray:s=800x360:r=25,format=yuv420p,noise=c0s=50,gblur=2,crop=640:360:8*n:0",
+        "-frames:v 8 -bf 0 -qp 20 a.mp4",
+    );
     let window = Window::open(&folder, "a.mp4 --paused --frame 4");
     // The picture is grey, and both overlays are bluish here.
     let wait_for_share = |wanted: std::ops::Range<f64>| {

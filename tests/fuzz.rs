@@ -68,7 +68,7 @@ proptest! {
                 }
             };
             let reply = client.attempt([start, values].concat().into());
-            prop_assert!(reply["error"].is_string(), "{reply}");
+            prop_assert!(reply.is_string(), "{reply}");
         }
         client.write("quit\n");
         let run = player.wait();

@@ -89,6 +89,7 @@ fn a_series_goes_on_from_its_latest_episode_with_the_same_subtitles() {
     client.run(json!(["quit-watch-later"]));
     player.wait().succeeded();
     assert_eq!(Client::start(&folder, "a.mkv --paused --sub-delay 0").1.get("sub-delay"), 0.0);
+    assert_eq!(Client::start(&folder, "a.mkv --paused").1.get("sub-delay"), 2.0);
 
     let (mut player, mut client) = Client::start(&folder, ". --paused");
     client.run(json!(["playlist-next"]));
@@ -98,6 +99,27 @@ fn a_series_goes_on_from_its_latest_episode_with_the_same_subtitles() {
     assert_eq!(Client::start(&folder, "a.mkv --paused").1.get_settled("estimated-frame-number"), 0);
     assert_eq!(Client::start(&folder, ". --paused").1.get("filename"), "b.mkv");
     assert_eq!(Client::start(&folder, ". --paused --sub-file lines.txt").1.get("filename"), "a.mkv");
+}
+
+#[test]
+fn the_next_episode_has_the_chosen_languages_whatever_their_numbers() {
+    let folder = with_film();
+    for (name, [first, second]) in [("e1.mkv", ["eng", "fre"]), ("e2.mkv", ["fre", "eng"]), ("e3.mkv", ["eng", "ger"])]
+    {
+        let tags = ["a", "s"]
+            .map(|kind| format!("-metadata:s:{kind}:0 language={first} -metadata:s:{kind}:1 language={second}"))
+            .join(" ");
+        folder.ffmpeg(&format!("-i a.mkv -map 0 -map 0:s -c copy {tags} -default_mode passthrough {name}"));
+    }
+    let (player, mut client) = Client::start(&folder, "e1.mkv e2.mkv e3.mkv e1.mkv --paused");
+    for kind in ["aid", "sid"] {
+        client.run(json!(["set_property", kind, 2]));
+    }
+    for expected in [json!([1, 1]), json!([1, false]), json!([2, 2])] {
+        client.run(json!(["playlist-next"]));
+        assert_eq!(json!([client.get_settled("aid"), client.get("sid")]), expected);
+    }
+    assert!(!player.log().contains("no subtitle track"), "{}", player.log());
 }
 
 /// Plays a clip into a file through ALSA, and returns what was written.

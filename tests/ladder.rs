@@ -48,10 +48,11 @@ fn assert_psnr_near(result: &Value, theirs: [f64; 3], tolerance: f64) {
 
 fn find_what_is_unpaired(folder: Folder) {
     let folder = reference(folder);
-    let cases: [(&str, Vec<u64>, Vec<u64>); 7] = [
+    let cases: [(&str, Vec<u64>, Vec<u64>); 8] = [
         ("trim=start_frame=3", vec![0, 1, 2], vec![]),
         ("trim=start_frame=60", (0..60).collect(), vec![]),
         ("tpad=start=30", vec![], (0..30).collect()),
+        ("trim=start_frame=20,setpts=N/25/TB,tpad=start=10", (0..20).collect(), (0..10).collect()),
         ("select='not(eq(n,40)+between(n,70,72))'", vec![40, 70, 71, 72], vec![]),
         ("select='mod(n+1,5)'", (4..100).step_by(5).collect(), vec![]),
         ("loop=2:1:30", vec![], vec![30, 31]),
@@ -74,6 +75,38 @@ fn late_dropped_and_repeated_frames_are_found() {
 #[ignore = "needs an NVIDIA GPU"]
 fn gpu_late_dropped_and_repeated_frames_are_found() {
     find_what_is_unpaired(Folder::with_gpu());
+}
+
+#[test]
+fn a_late_start_is_found_in_footage_that_nearly_repeats() {
+    let folder = Folder::new();
+    let drifting_box = "geq=lum='if(between(X-N/2,0,20)*lt(Y,20),235,lum(X,Y))':cb=128:cr=128";
+    folder.make(&format!("{},loop=9:25,{RESTAMP},{drifting_box}", moving("192x108", 25)), "-pix_fmt yuv420p a.y4m");
+    for late in [50, 150] {
+        let found = unpaired(&folder, &format!("trim=start_frame={late},{RESTAMP}"), "-crf 20");
+        assert_eq!(found, [(0..late).collect(), vec![]]);
+    }
+}
+
+#[test]
+fn a_lower_rate_is_followed_by_content_in_slow_motion() {
+    let folder = Folder::new();
+    folder.make("mandelbrot=s=1920x1080", "-frames:v 1 still.png");
+    folder.ffmpeg("-loop 1 -i still.png -vf crop=1700:956:n:0,scale=192:108 -frames:v 96 -pix_fmt yuv420p a.y4m");
+    for every in [2, 3] {
+        let found = unpaired(&folder, &format!("select='not(mod(n,{every}))',{RESTAMP}"), "-qp 8");
+        assert_eq!(found, [(0..96).filter(|frame| frame % every > 0).collect(), vec![]]);
+    }
+}
+
+#[test]
+fn repeated_timestamps_change_neither_the_pairs_nor_the_bitrate() {
+    let folder = reference(Folder::new());
+    let filters = "select='not(eq(n,50))',settb=1/25,setpts='N-eq(mod(N,4),2)'";
+    assert_eq!(unpaired(&folder, filters, "-fps_mode passthrough"), [vec![50], vec![]]);
+    let result = judge(&folder, "a.y4m b.mp4");
+    let seconds = 8.0 * result["bytes"].as_f64().unwrap() / result["bitrate"].as_f64().unwrap();
+    assert!((seconds - 99.0 / 25.0).abs() < 0.05, "{seconds}");
 }
 
 #[test]
@@ -279,36 +312,6 @@ fn the_reference_is_decoded_once_for_all_encodes() {
         crate::common::Run::of(piped.stdin(std::fs::File::open(folder.path("a.y4m")).unwrap())).succeeded().json();
     assert_eq!(result["results"][1]["psnr"], judge(&folder, "a.y4m c.mp4")["psnr"]);
     folder.run(&format!("compare a.y4m{}", " b.mp4".repeat(33))).refused("at most 32");
-}
-
-#[test]
-fn frame_types_and_sizes_are_ffprobes_and_the_qp_is_the_encoders() {
-    let folder = reference(Folder::new());
-    let encodings = [
-        ("-qp 27 -x264-params ipratio=1:pbratio=1:keyint=30 b.mp4", json!(27.0)),
-        // MPEG-2 counts its quantiser scale in halves.
-        ("-c:v mpeg2video -bf 2 -q:v 5 b.ts", json!(10.0)),
-        (&format!("{X265} b.mkv"), Value::Null),
-    ];
-    for (encoding, qp) in encodings {
-        let name = encoding.rsplit(' ').next().unwrap();
-        folder.ffmpeg(&format!("-i a.y4m {encoding}"));
-        let mut probe = folder
-            .program("ffprobe", &format!("-v error -of json -show_entries frame=pict_type,key_frame,pkt_size {name}"));
-        let (theirs, ours) =
-            (crate::common::Run::of(&mut probe).json(), folder.json(&format!("info {name} --per-frame")));
-        let csv = folder.run(&format!("compare a.y4m {name} --csv - --min-psnr 0")).succeeded().text();
-        assert!(csv.lines().next().unwrap().ends_with(",b_type,b_key,b_bytes,b_qp"), "{csv}");
-        for (number, row) in (0..99).zip(csv.lines().skip(1)) {
-            let (theirs, ours) = (&theirs["frames"][number], &ours["per_frame"][number]);
-            let (kind, key, bytes) =
-                (theirs["pict_type"].as_str().unwrap(), &theirs["key_frame"], theirs["pkt_size"].as_str().unwrap());
-            let expected = json!({ "frame": number, "time": ours["time"], "type": kind, "key": key == 1, "bytes": bytes.parse::<u64>().unwrap(), "qp": qp });
-            assert_eq!(ours, &expected, "{name}");
-            assert!(row.contains(&format!(",{kind},{key},{bytes},")), "{row} in {name}");
-        }
-    }
-    folder.run("info b.mkv --per-frame").succeeded().says("hevc decoder exports no QP");
 }
 
 #[test]

@@ -1,8 +1,10 @@
+import time
+
 import cv2
 import lumaplay
 import numpy as np
 import pytest
-from support import bt709, decoded, host, placed
+from support import bt709, decoded, host, placed, wait_for_log
 
 BT709 = {"format": "nv12", "matrix": "bt709", "range": "limited"}
 
@@ -24,6 +26,22 @@ def test_verdicts(clip, device):
     found = lumaplay.diagnose(source, opencv(nv12), **BT709)
     assert (found.verdict, found.findings[0]["label"]) == ("wrong", "BT.601 for BT.709")
     assert not found and "1.7927" in str(found)
+
+
+def test_the_width_taken_for_the_pitch_is_named_in_memory_and_live(clip, device, name, start):
+    surface = np.zeros((270, 384), np.uint8)
+    surface[:, :320] = decoded(clip, 320, 180)[9]
+    mine = right(surface.reshape(-1)[: 270 * 320].reshape(270, 320))
+    source = placed(surface, device)[:, :320]
+    found = lumaplay.diagnose(source, mine, **BT709)
+    assert found.headline == "Wrong: wrong stride" and "384" in str(found), found
+
+    reader = wait_for_log(start("lumaplay", "diagnose", f"live:{name}", f"live:{name}-out"), "waiting for a program")
+    while reader.poll() is None:
+        lumaplay.show(source, name, **BT709)
+        lumaplay.show(mine, f"{name}-out")
+        time.sleep(0.02)
+    assert reader.stdout.readline() == "Wrong: wrong stride\n"
 
 
 def test_right_converters_pass():

@@ -55,6 +55,7 @@ def test_errors_have_pythons_own_types(clip, tmp_path):
     (tmp_path / "cut.mp4").write_bytes(clip.read_bytes()[:999])
     for path, options in (
         (tmp_path / "cut.mp4", {}),
+        (clip.read_bytes(), {}),
         (clip, {"device": "gpu"}),
         (clip, {"decoders": 0}),
         (clip, {"std": 2}),

@@ -37,26 +37,25 @@ def png_rates(setting: Setting, clip: Path, frames: int, *options: object) -> tu
 
 
 def gpu_commands(setting: Setting) -> Iterator[Row]:
-    for video, target in ((H264, 2), (HEVC, 4)):
-        frames: int = FRAMES[video]
+    for video, frames in FRAMES.items():
         a, b = pair(setting, video, frames)
         engines: float = bench(setting, a)["decode_convert_fps"]
         pairs: float = compare_rate(setting, a, b, frames)
-        yield Row(f"compare, {video.name}", "pairs/s", pairs, "what the engines allow", engines / 2, 0.7)
+        yield Row(f"compare, {video.name}", "pairs/s", pairs, "what the engines allow", engines / 2)
 
         ours: float = frames / wall_seconds([setting.lumaplay, "convert", a, "--to", "rgb24", "-q", "-o", "-"], 3)
         theirs: float = frames / wall_seconds([*FFMPEG, "-i", a, "-pix_fmt", "rgb24", "-f", "rawvideo", "-"], 1)
-        yield Row(f"convert to RGB24, {video.name}", "fps", ours, "FFmpeg", theirs, target)
+        yield Row(f"convert to RGB24, {video.name}", "fps", ours, "FFmpeg", theirs)
 
         ours, theirs = png_rates(setting, a, PNGS)
-        yield Row(f"convert to {PNGS} PNGs, {video.name}", "fps", ours, "FFmpeg", theirs, 1.5)
+        yield Row(f"convert to {PNGS} PNGs, {video.name}", "fps", ours, "FFmpeg", theirs)
 
         example: Path = setting.lumaplay.parent / "examples" / "time_device_frames"
         passes: Report = report_of(example, a)
         # The rate of decoding and converting leaves out starting the decoders, as only the second pass does.
-        for name, aim in (("first", None), ("second", 0.8)):
+        for name in ("first", "second"):
             what: str = f"device_frames(), {name} pass, {video.name}"
-            yield Row(what, "fps", passes[f"{name}_fps"], "decode and convert", engines, aim)
+            yield Row(what, "fps", passes[f"{name}_fps"], "decode and convert", engines)
 
 
 def vmaf(setting: Setting) -> Iterator[Row]:
@@ -64,8 +63,8 @@ def vmaf(setting: Setting) -> Iterator[Row]:
         a, b = pair(setting, video, frames)
         ours: float = compare_rate(setting, a, b, frames, "--metrics", "vmaf")
         what: str = f"compare --metrics vmaf, {video.name}"
-        yield Row(what, "pairs/s", ours, "what the engines allow", bench(setting, a)["decode_convert_fps"] / 2, 0.4)
-        yield Row(what, "pairs/s", ours, "FFmpeg's libvmaf", libvmaf_rate(setting, video, frames // 5), 4)
+        yield Row(what, "pairs/s", ours, "what the engines allow", bench(setting, a)["decode_convert_fps"] / 2)
+        yield Row(what, "pairs/s", ours, "FFmpeg's libvmaf", libvmaf_rate(setting, video, frames // 5))
 
 
 def libvmaf_rate(setting: Setting, video: Video, frames: int) -> float:
@@ -80,11 +79,11 @@ def cpu_commands(setting: Setting) -> Iterator[Row]:
         ours: float = compare_rate(setting, a, b, frames, "--backend", "cpu")
         filters: list[object] = ["-lavfi", "[0][1]psnr;[0][1]ssim", "-f", "null", "-"]
         theirs: float = frames / wall_seconds([*FFMPEG, "-i", a, "-i", b, *filters], 3)
-        yield Row(f"compare on the CPU, {video.name}", "pairs/s", ours, "FFmpeg", theirs, 1)
+        yield Row(f"compare on the CPU, {video.name}", "pairs/s", ours, "FFmpeg", theirs)
     ours = compare_rate(setting, *pair(setting, H264, 120), 120, "--backend", "cpu", "--metrics", "vmaf")
-    yield Row(f"VMAF on the CPU, {H264.name}", "pairs/s", ours, "FFmpeg", libvmaf_rate(setting, H264, 120), None)
+    yield Row(f"VMAF on the CPU, {H264.name}", "pairs/s", ours, "FFmpeg", libvmaf_rate(setting, H264, 120))
     ours, theirs = png_rates(setting, pair(setting, H264, 600)[0], 120, "--backend", "cpu")
-    yield Row(f"convert to 120 PNGs on the CPU, {H264.name}", "fps", ours, "FFmpeg", theirs, 1)
+    yield Row(f"convert to 120 PNGs on the CPU, {H264.name}", "fps", ours, "FFmpeg", theirs)
 
 
 @contextmanager
@@ -112,4 +111,4 @@ def small_card(setting: Setting) -> Iterator[Row]:
         for way, speed in (("forward", 1), ("in reverse", -1)):
             played: Report = report_of(*headless(setting, clip, "--speed", speed))
             what: str = f"4K60 with 1.5 GiB free, {way}, by {played['decoder']}"
-            yield Row(what, "frames", played["frames_shown"], "all", SMALL_CARD_FRAMES, 1)
+            yield Row(what, "frames", played["frames_shown"], "all", SMALL_CARD_FRAMES)

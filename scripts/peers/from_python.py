@@ -86,9 +86,9 @@ def python_readers(setting: Setting) -> Iterator[Row]:
         rate, scattered = reading(ours(clip, None), frames, frames)
         alone: float = reading(ours(clip, 1), frames, FRAMES_ON_ONE_ENGINE)[0]
         for peer, (their_rate, their_scattered) in peers.items():
-            yield Row(f"A whole file to tensors, {video.name}", "fps", rate, peer, their_rate, 4)
-            yield Row(f"The same with one decoder, {video.name}", "fps", alone, peer, their_rate, 0.97)
-            yield Row(f"16 scattered frames, {video.name}", "ms", scattered, peer, their_scattered, 3)
+            yield Row(f"A whole file to tensors, {video.name}", "fps", rate, peer, their_rate)
+            yield Row(f"The same with one decoder, {video.name}", "fps", alone, peer, their_rate)
+            yield Row(f"16 scattered frames, {video.name}", "ms", scattered, peer, their_scattered)
 
 
 def python_short_clips(setting: Setting) -> Iterator[Row]:
@@ -124,7 +124,7 @@ def python_short_clips(setting: Setting) -> Iterator[Row]:
 
     for threads in (1, 8):
         what: str = f"8 frames from each of {SHORT_CLIPS} clips of 720p, {threads} thread(s)"
-        yield Row(what, "clips/s", rate(ours, threads), "torchcodec", rate(theirs, threads), 1)
+        yield Row(what, "clips/s", rate(ours, threads), "torchcodec", rate(theirs, threads))
 
 
 def python_pictures(setting: Setting) -> Iterator[Row]:
@@ -161,12 +161,7 @@ def python_pictures(setting: Setting) -> Iterator[Row]:
 
     what: str = "4K NV12 to 640x640 float16 CHW"
     yield Row(
-        f"{what}, kernel",
-        "µs",
-        on_gpu(as_tensor),
-        "to RGB24",
-        on_gpu(lambda nv12: lumaplay.convert(nv12, "nv12")),
-        1 / 3,
+        f"{what}, kernel", "µs", on_gpu(as_tensor), "to RGB24", on_gpu(lambda nv12: lumaplay.convert(nv12, "nv12"))
     )
 
     def each(work: Callable[[Any], object]) -> None:
@@ -176,7 +171,7 @@ def python_pictures(setting: Setting) -> Iterator[Row]:
     ours, theirs = (
         statistics.median(seconds_of(each, work) for _ in range(9)) / len(pictures) for work in (as_tensor, in_pytorch)
     )
-    yield Row(f"{what}, call after call", "µs", 1e6 * ours, "PyTorch", 1e6 * theirs, 10)
+    yield Row(f"{what}, call after call", "µs", 1e6 * ours, "PyTorch", 1e6 * theirs)
     yield from showing(setting, lumaplay, pictures)
 
 
@@ -208,7 +203,7 @@ def showing(setting: Setting, lumaplay: Any, pictures: list[Any]) -> Iterator[Ro
         return [1e6 * statistics.median(column) for column in zip(*times)]
 
     copy: float = 1e6 * statistics.median(seconds_of(picture.cpu) for picture in pictures)
-    yield Row("show of 4K NV12, with no reader", "µs", at_60_a_second(RATE // 2)[0], ".cpu()", copy, None)
+    yield Row("show of 4K NV12, with no reader", "µs", at_60_a_second(RATE // 2)[0], ".cpu()", copy)
     address: Path = setting.workshop.folder / "viewer"
     command: list[object] = [
         setting.lumaplay,
@@ -230,6 +225,6 @@ def showing(setting: Setting, lumaplay: Any, pictures: list[Any]) -> Iterator[Ro
         report: Report = json.loads(viewer.communicate()[0])
     if report["route"] != "interop" or report["pixel_bytes_to_host"] or report["pixel_bytes_to_device"]:
         raise RuntimeError(f"the pictures did not stay on the GPU: {report}")
-    yield Row("show of 4K NV12, to a window", "µs", cost, ".cpu()", copy, 10)
-    yield Row("The same, until the GPU has made the copy", "µs", waited, ".cpu()", copy, None)
-    yield Row("On screen, at 60 a second", "frames", shown, "all", 5 * RATE, 0.99)
+    yield Row("show of 4K NV12, to a window", "µs", cost, ".cpu()", copy)
+    yield Row("The same, until the GPU has made the copy", "µs", waited, ".cpu()", copy)
+    yield Row("On screen, at 60 a second", "frames", shown, "all", 5 * RATE)

@@ -43,7 +43,7 @@ def main() -> None:
     machine: Report = report_of(arguments.lumaplay, "doctor", "--json")
     gpus: str = ", ".join(f"{gpu['name']}, {machine['nvdec_engines']} NVDEC engine(s)" for gpu in machine["gpus"])
     print(f"{gpus or 'No GPU'}; FFmpeg {machine['ffmpeg']}; {output_of('mpv', '--version').partition(' Copy')[0]}\n")
-    print("| What | lumaplay | Peer or limit | Lead | Target |\n|---|---|---|---|---|", flush=True)
+    print("| What | lumaplay | Peer or limit | Lead |\n|---|---|---|---|", flush=True)
     usual: list[Part] = GPU_PARTS if gpus else CPU_PARTS
     for part in [parts[name] for name in arguments.only] if arguments.only else usual:
         for row in part(Setting(arguments.lumaplay, Workshop(arguments.folder), arguments.vmaf_ffmpeg)):

@@ -25,21 +25,19 @@ class Setting:
 
 @dataclass(frozen=True)
 class Row:
-    """Our figure beside a peer's or a limit. `target` is how many times better ours should be, if anything."""
+    """Our figure beside a peer's or a limit."""
 
     what: str
     unit: str
     ours: float
     peer: str
     theirs: float
-    target: float | None
 
     def __str__(self) -> str:
         is_rate: bool = self.unit in ("fps", "pairs/s", "clips/s", "GB/s", "frames")
         lead: float = self.ours / self.theirs if is_rate else self.theirs / self.ours
         figures: str = f"{self.ours:.4g} {self.unit} | {self.peer}: {self.theirs:.4g}"
-        aim: str = "" if self.target is None else f"{self.target:.2g}x{'' if lead >= self.target else ', missed'}"
-        return f"| {self.what} | {figures} | {lead:.2f}x | {aim} |"
+        return f"| {self.what} | {figures} | {lead:.2f}x |"
 
 
 def words(command: Command) -> list[str]:

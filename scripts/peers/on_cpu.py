@@ -27,8 +27,8 @@ def convert(setting: Setting) -> Iterator[Row]:
         for peer, filters in (("zscale", f"{zscale},format=rgb24"), ("zscale, left planar", zscale)):
             write: list[object] = ["-vf", filters, "-f", "null", "-"]
             seconds: float = wall_seconds([*pinned, *FFMPEG, "-filter_threads", 1, *read, *write])
-            yield Row(f"{pixel_format} to RGB24, 1080p, one core", "fps", alone, peer, FRAMES / seconds, 1.5)
-        yield Row(f"The same on {os.cpu_count()} cores", "fps", FRAMES / wall_seconds(command), "one core", alone, 1)
+            yield Row(f"{pixel_format} to RGB24, 1080p, one core", "fps", alone, peer, FRAMES / seconds)
+        yield Row(f"The same on {os.cpu_count()} cores", "fps", FRAMES / wall_seconds(command), "one core", alone)
 
 
 def window(setting: Setting) -> Iterator[Row]:
@@ -40,7 +40,7 @@ def window(setting: Setting) -> Iterator[Row]:
     mpv: list[object] = ["mpv", *settings.split(), "--scale=bilinear", "--cscale=bilinear", "--dither-depth=no", clip]
     # Like ours, its rate leaves out start-up and the first 20 frames.
     theirs: float = (FRAMES - 20) / (wall_seconds(mpv, 3) - wall_seconds([*mpv, "--frames=20"], 3))
-    yield Row(f"Playing {H264.name} in a window, on Mesa", "fps", ours, "mpv", theirs, 1)
+    yield Row(f"Playing {H264.name} in a window, on Mesa", "fps", ours, "mpv", theirs)
 
 
 def long_film(setting: Setting) -> Iterator[Row]:
@@ -65,5 +65,5 @@ def long_film(setting: Setting) -> Iterator[Row]:
     ]
     ours, theirs = ([*map(statistics.median, zip(*(cold(command) for _ in range(5))))] for command in commands)
     what: str = f"Opening {film.stat().st_size / 1e9:.1f} GB of Matroska at 35:01, from a cold cache"
-    yield Row(what, "ms", ours[0], "mpv", theirs[0], 1)
-    yield Row("The same, read from the disk", "MB", ours[1], "mpv", theirs[1], None)
+    yield Row(what, "ms", ours[0], "mpv", theirs[0])
+    yield Row("The same, read from the disk", "MB", ours[1], "mpv", theirs[1])

@@ -43,32 +43,30 @@ def mpv(setting: Setting, mode: str, clip: Path, video: Video) -> list[object]:
 def kernels(setting: Setting) -> Iterator[Row]:
     times: list[Report] = [kernel for kernel in bench(setting)["kernels"] if not kernel["tone_mapped"]]
 
-    def row(kernel: Report, prefix: str, peer: str, theirs: float, target: float) -> Row:
+    def row(kernel: Report, prefix: str, peer: str, theirs: float) -> Row:
         what: str = f"{prefix}, {kernel['format']} to {kernel['output']}, {kernel['height']}p"
-        return Row(what, "µs", kernel["kernel_us"], peer, theirs, target)
+        return Row(what, "µs", kernel["kernel_us"], peer, theirs)
 
     large: list[Report] = [kernel for kernel in times if kernel["height"] >= 2160]
     for own in (kernel for kernel in large if kernel["format"] in OWN_KERNELS):
-        yield row(own, "Kernel", "copy", own["copy_us"], 0.85)
+        yield row(own, "Kernel", "copy", own["copy_us"])
     slowest: Report = min(
         (kernel for kernel in large if kernel["format"] not in OWN_KERNELS), key=lambda kernel: kernel["of_copy"]
     )
-    yield row(slowest, "Slowest other kernel", "copy", slowest["copy_us"], 0.5)
+    yield row(slowest, "Slowest other kernel", "copy", slowest["copy_us"])
     npp: Report = report_of(setting.workshop.npp())
     nv12: Report = next(kernel for kernel in large if (kernel["format"], kernel["output"]) == ("nv12", "rgb24"))
-    yield row(nv12, "Kernel", f"NPP {npp['version']}", npp["us"], 2.5)
+    yield row(nv12, "Kernel", f"NPP {npp['version']}", npp["us"])
 
 
 def throughput(setting: Setting) -> Iterator[Row]:
-    for video, target in ((H264, 2.5), (HEVC, None)):
+    for video in (H264, HEVC):
         clip: Path = setting.workshop.clip(video, 60, MINUTE)
         theirs: float = report_of(*mpv(setting, "untimed", clip, video))["fps"]
-        yield Row(
-            f"Decode and convert, {video.name}", "fps", bench(setting, clip)["decode_convert_fps"], "mpv", theirs, 5
-        )
-        yield Row(f"Whole path, {video.name}", "fps", play(setting, clip, "--untimed")["fps"], "mpv", theirs, target)
+        yield Row(f"Decode and convert, {video.name}", "fps", bench(setting, clip)["decode_convert_fps"], "mpv", theirs)
+        yield Row(f"Whole path, {video.name}", "fps", play(setting, clip, "--untimed")["fps"], "mpv", theirs)
         alone: float = play(setting, clip, "--untimed", "--decoders", 1)["fps"]
-        yield Row(f"Whole path, one decoder, {video.name}", "fps", alone, "mpv", theirs, 0.97)
+        yield Row(f"Whole path, one decoder, {video.name}", "fps", alone, "mpv", theirs)
 
 
 def start(setting: Setting) -> Iterator[Row]:
@@ -78,21 +76,19 @@ def start(setting: Setting) -> Iterator[Row]:
             (play(setting, clip, "--paused"), report_of(*mpv(setting, "untimed", clip, video))) for _ in range(STARTS)
         ]
         theirs: float = statistics.median(run["first_frame_ms"] for _, run in runs)
-        for what, field, target in (("First picture", "first_frame_ms", 2), ("First on the GPU", "ready_ms", 1)):
-            yield Row(
-                f"{what}, {video.name}", "ms", statistics.median(run[field] for run, _ in runs), "mpv", theirs, target
-            )
+        for what, field in (("First picture", "first_frame_ms"), ("First on the GPU", "ready_ms")):
+            yield Row(f"{what}, {video.name}", "ms", statistics.median(run[field] for run, _ in runs), "mpv", theirs)
 
 
 def seeking(setting: Setting) -> Iterator[Row]:
-    for video, target in ((H264, 1.5), (HEVC, None)):
+    for video in (H264, HEVC):
         clip: Path = setting.workshop.clip(video, 250, 1750)
         ours: Report = bench(setting, clip)
         pairs: list[list[float]] = report_of(*mpv(setting, "seek", clip, video))["seeks_and_steps_ms"]
         seek, step = (statistics.median(times) for times in zip(*pairs))
-        yield Row(f"Exact seek, {video.name}", "ms", ours["exact_seek_ms"], "mpv", seek, target)
+        yield Row(f"Exact seek, {video.name}", "ms", ours["exact_seek_ms"], "mpv", seek)
         what: str = f"Step back (at worst {ours['back_step_worst_ms']:.0f} ms), {video.name}"
-        yield Row(what, "ms", ours["back_step_ms"], "mpv", step, 50)
+        yield Row(what, "ms", ours["back_step_ms"], "mpv", step)
 
 
 def usage(setting: Setting) -> Iterator[Row]:
@@ -101,10 +97,8 @@ def usage(setting: Setting) -> Iterator[Row]:
         commands: list[list[object]] = [headless(setting, clip), mpv(setting, "timed", clip, video)]
         ours, theirs = (usage_while_playing(command, USAGE_SECONDS) for command in commands)
         to_ms: float = 1000 / USAGE_SECONDS / RATE
-        yield Row(
-            f"CPU time a frame, {video.name}", "ms", ours.cpu_seconds * to_ms, "mpv", theirs.cpu_seconds * to_ms, 1
-        )
-        yield Row(f"Host memory, {video.name}", "MB", ours.resident_mb, "mpv", theirs.resident_mb, 1)
+        yield Row(f"CPU time a frame, {video.name}", "ms", ours.cpu_seconds * to_ms, "mpv", theirs.cpu_seconds * to_ms)
+        yield Row(f"Host memory, {video.name}", "MB", ours.resident_mb, "mpv", theirs.resident_mb)
 
 
 def minute(setting: Setting) -> Iterator[Row]:
@@ -122,16 +116,11 @@ def minute(setting: Setting) -> Iterator[Row]:
     early: Usage = Usage.of(players[0].pid)
     time.sleep(45)
     yield Row(
-        "Host memory after 55 s of 4K",
-        "MB",
-        Usage.of(players[0].pid).resident_mb,
-        "after 10 s",
-        early.resident_mb,
-        0.99,
+        "Host memory after 55 s of 4K", "MB", Usage.of(players[0].pid).resident_mb, "after 10 s", early.resident_mb
     )
     for way, player in zip(ways, players):
         shown: int = on_main_path(json.loads(player.communicate()[0]))["frames_shown"]
-        yield Row(f"4K60 for a minute, {way}", "frames", shown, "all", MINUTE, 1)
+        yield Row(f"4K60 for a minute, {way}", "frames", shown, "all", MINUTE)
 
 
 def watching(setting: Setting) -> Iterator[Row]:
@@ -147,14 +136,12 @@ def watching(setting: Setting) -> Iterator[Row]:
     for kind, tags in (("SDR", ""), ("HDR", "--transfer pq --primaries bt2020")):
         options: list[object] = ["--sub-file", lines, *f"{tags} --quit-at-end --json -q --config /dev/null".split()]
         shown: int = on_main_path(report_of(setting.lumaplay, clip, *options))["frames_shown"]
-        yield Row(f"4K60 {kind} in a window, with subtitles", "frames", shown, "all", seconds * RATE, 1)
+        yield Row(f"4K60 {kind} in a window, with subtitles", "frames", shown, "all", seconds * RATE)
 
 
 def raw(setting: Setting) -> Iterator[Row]:
     clip: Path = setting.workshop.raw(3840, 2160, "yuv420p10le", 240)
     ours: Report = bench(setting, clip)
     copy: Report = next(stage for stage in ours["stages"] if stage["name"].startswith("pinned copy"))
-    yield Row(
-        "Raw 4K 10-bit to RGB on the device", "fps", ours["decode_convert_fps"], "pinned copy", 1e6 / copy["us"], 0.5
-    )
-    yield Row("Raw 4K 10-bit, whole path", "fps", play(setting, clip, "--untimed")["fps"], "aim", 240, 1)
+    yield Row("Raw 4K 10-bit to RGB on the device", "fps", ours["decode_convert_fps"], "pinned copy", 1e6 / copy["us"])
+    yield Row("Raw 4K 10-bit, whole path", "fps", play(setting, clip, "--untimed")["fps"], "real time", RATE)

@@ -18,7 +18,9 @@ pub struct FrameCoding {
 impl FrameCoding {
     /// `coding` is what the decoder of frame `number` gave.
     pub fn new(source: &Source, number: usize, coding: &Coding) -> Self {
-        let key = source.timeline().is_keyframe(number);
+        // Decoding can always start at frame 0, even if its keyframe is hidden or missing.
+        let is_predicted = matches!(coding.picture_type, Some(PictureType::P | PictureType::B));
+        let key = source.timeline().is_keyframe(number) && !(number == 0 && is_predicted);
         let raw_bytes = || Some(source.raw()?.layout.frame_bytes() as u32);
         let bytes = source.coded_bytes(number..number + 1).map(|bytes| bytes[0]).or_else(raw_bytes);
         Self { picture_type: coding.picture_type, key, bytes, qp: coding.qp() }

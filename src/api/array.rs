@@ -118,7 +118,15 @@ fn no_picture(arrays: &[StridedArray<'_>], format: Option<PixelFormat>) -> Error
     let shapes: Vec<_> =
         arrays.iter().map(|array| format!("{} of {}", shape_text(array.shape), array.typestr)).collect();
     let shapes = if shapes.is_empty() { "nothing".into() } else { shapes.join(" with ") };
+    let has_other_type = |format: PixelFormat| {
+        arrays.iter().any(|array| array.word(true).is_ok_and(|word| ![Word::U8, format.word].contains(&word)))
+    };
     Error::Invalid(match format {
+        Some(format) if has_other_type(format) => format!(
+            "{shapes} has another type than {format}, whose samples take {} byte(s); name a format with the array's depth, \
+             such as p010 or bayer_rggb12, or convert the array",
+            format.word.bytes()
+        ),
         Some(format) => format!(
             "{shapes} is not one picture in {format}; give one array with the rows of all its planes, or one for each plane"
         ),

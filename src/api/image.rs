@@ -221,7 +221,10 @@ impl<'a> Image<'a> {
 
     /// Copies the picture to the host.
     pub(super) fn to_frame(&self) -> Result<Frame> {
-        Frame::from_bytes(Layout::tight(self.format, self.size), self.with_view(|view| view.to_vec())?, self.info())
+        self.with_view(|view| {
+            let info = FrameInfo { user_layout: Some(view.layout()), ..self.info() };
+            Frame::from_bytes(view.tight_layout(), view.to_vec()?, info)
+        })
     }
 
     /// Overwrites the picture with one of the same format and size, which has no padding.

@@ -193,13 +193,7 @@ struct SubtitleArguments {
     #[arg(long, value_name = "ID", default_value = "auto", help_heading = "Subtitles")]
     sid: SubtitleChoice,
     /// Show them this many seconds later, or if negative earlier
-    #[arg(
-        long,
-        value_name = "SECONDS",
-        default_value = "0",
-        allow_negative_numbers = true,
-        help_heading = "Subtitles"
-    )]
+    #[arg(long, value_name = "SECONDS", allow_negative_numbers = true, help_heading = "Subtitles")]
     #[arg(value_parser = delay)]
     sub_delay: Option<f64>,
     /// The encoding of files that are not UTF-8 or UTF-16, such as cp1252, cp1251, gbk or shift_jis

@@ -45,13 +45,15 @@ pub struct FrameInfo {
     pub scan: Scan,
     /// The decoder concealed errors in this picture, or in one of its references.
     pub is_damaged: bool,
+    /// The layout in the user's file or memory. Copies lose its padding, but the user's converter had to cope with it.
+    pub user_layout: Option<Layout>,
 }
 
 impl FrameInfo {
     /// An untagged, progressive picture with square pixels.
     pub fn plain(source_format: PixelFormat) -> Self {
         let (tags, orientation, scan) = (ColorTags::default(), Orientation::default(), Scan::Progressive);
-        Self { source_format, tags, aspect: Ratio::ONE, orientation, scan, is_damaged: false }
+        Self { source_format, tags, aspect: Ratio::ONE, orientation, scan, is_damaged: false, user_layout: None }
     }
 }
 

@@ -178,6 +178,20 @@ impl AnyView<'_> {
         }
     }
 
+    /// Its layout as it lies in memory. Planes that lie far apart are taken to follow one another.
+    pub fn layout(&self) -> Layout {
+        let tight = self.tight_layout();
+        let plane = |plane: usize| match self {
+            Self::Host(view) => (view.planes[plane].0.as_ptr().addr(), view.planes[plane].1),
+            Self::Device(view, _) => (view.planes[plane].address as usize, view.planes[plane].pitch),
+        };
+        let (addresses, pitches): (Vec<_>, Vec<_>) = (0..tight.pitches().len()).map(plane).unzip();
+        let first = *addresses.iter().min().expect("there is a plane");
+        let offsets: Vec<_> = addresses.iter().map(|address| address - first).collect();
+        let stacked = Layout::padded(tight.format(), tight.size(), &pitches, None).expect("the view has checked them");
+        stacked.with_offsets(&offsets).unwrap_or(stacked)
+    }
+
     /// Returns a copy in [`Self::tight_layout`].
     pub fn to_vec(self) -> Result<Vec<u8>> {
         match self {

@@ -12,6 +12,11 @@ struct Description<'a> {
     format: &'a str,
     size: [u32; 2],
     is_interlaced: bool,
+    /// These two give the layout in the writer's own memory.
+    #[serde(default)]
+    pitches: Vec<usize>,
+    #[serde(default)]
+    offsets: Vec<usize>,
     /// These are the options that the writer was given, by name.
     #[serde(borrow)]
     color: Vec<(&'a str, &'a str)>,
@@ -36,6 +41,8 @@ pub fn encode(layout: &Layout, info: &FrameInfo) -> Vec<u8> {
         format: layout.format().name(),
         size: [layout.size().width(), layout.size().height()],
         is_interlaced: info.scan != Scan::Progressive,
+        pitches: layout.pitches().to_vec(),
+        offsets: layout.offsets().to_vec(),
         color: color.into_iter().flatten().collect(),
     };
     serde_json::to_vec(&description).expect("it has only strings and numbers")
@@ -67,5 +74,6 @@ pub fn decode(json: &[u8], capacity: usize) -> Result<(Layout, FrameInfo)> {
         ..ColorTags::default()
     };
     let scan = if description.is_interlaced { Scan::TopFieldFirst } else { Scan::Progressive };
-    Ok((layout, FrameInfo { tags, scan, ..FrameInfo::plain(format) }))
+    let user_layout = Layout::padded(format, size, &description.pitches, None)?.with_offsets(&description.offsets)?;
+    Ok((layout, FrameInfo { tags, scan, user_layout: Some(user_layout), ..FrameInfo::plain(format) }))
 }

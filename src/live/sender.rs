@@ -62,7 +62,7 @@ impl Sender {
             static EXIT_HANDLER: Once = Once::new();
             EXIT_HANDLER.call_once(|| at_exit(finish_copies));
         }
-        let description = description::encode(&picture.tight_layout(), info);
+        let description = description::encode(&picture.layout(), info);
         self.links.iter_mut().flatten().try_for_each(|link| link.send(self.call, picture, &description))
     }
 

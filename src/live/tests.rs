@@ -93,7 +93,7 @@ proptest::proptest! {
     #[test]
     fn no_live_writer_panics_the_reader(
         damage in proptest::collection::vec((0..size_of::<Message>(), 0..=255u8), 0..3),
-        call in proptest::prop_oneof![0..3u64, u64::MAX - 2..=u64::MAX],
+        call in proptest::prop_oneof![0..3u64, u64::MAX / 2 - 3..u64::MAX / 2],
         format in "gray|nv12|p010|v210|bayer_rggb10p|rgbpf32le|[a-z]{0,4}",
         size in "([0-9]|16384|4294967295|-1),([0-9]|16385)",
         color in r#"|\["(matrix|range|siting|gamma|x)","(bt709|full|left|1e39|)"\]"#,

@@ -24,6 +24,7 @@ mod startup;
 mod statistics;
 pub mod subtitles;
 pub mod thumbnails;
+mod track_traits;
 mod verification;
 
 pub use command::{Change, ColorCommand, Command, CompareCommand, Reply};

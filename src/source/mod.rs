@@ -49,7 +49,7 @@ enum SourceKind {
     Pipe(Arc<Piped>, Arc<RawDescription>),
     /// The index is that of the name among those that are read in step.
     Live(Arc<Live>, usize),
-    Pattern(Frame),
+    Pattern(Arc<Frame>),
     Sequence(Arc<Sequence>),
 }
 
@@ -319,7 +319,7 @@ impl Source {
 
     /// The size and pixel aspect that the headers promise, before any frame is decoded.
     pub fn declared_shape(&self) -> Option<(Size, Ratio)> {
-        let pattern = if let SourceKind::Pattern(frame) = &self.kind { Some(frame.clone()) } else { None };
+        let pattern = if let SourceKind::Pattern(frame) = &self.kind { Some(Frame::clone(frame)) } else { None };
         if let Some(frame) = pattern.or_else(|| self.newest_live_frame()) {
             return Some((frame.size(), frame.info.aspect));
         }
@@ -362,7 +362,7 @@ impl Reader for UncompressedReader {
             }
             SourceKind::Pipe(pipe, _) => self.placement.place(pipe.frame(number)?),
             SourceKind::Live(live, name) => self.placement.adopt(live.frame(*name, number)?),
-            SourceKind::Pattern(frame) => self.placement.place(frame.clone()),
+            SourceKind::Pattern(frame) => self.placement.place(Frame::clone(frame)),
             SourceKind::Compressed(_) | SourceKind::Sequence(_) => unreachable!("it has a reader of its own"),
         }?;
         Ok(Some(Decoded { frame, decoder: DecoderKind::Raw, coding: Coding::default() }))

@@ -52,7 +52,7 @@ impl Source {
             let frame = Pattern::named(name)?.render(&options.raw, &options.color)?;
             return Ok(Self::even(
                 path,
-                SourceKind::Pattern(frame),
+                SourceKind::Pattern(Arc::new(frame)),
                 options.raw.rate.unwrap_or(Ratio::DEFAULT_RATE),
                 1,
             ));

@@ -143,6 +143,7 @@ impl Placement {
 
     /// A frame whose bytes `fill` writes, with no copy on the host between that and the GPU.
     pub fn fill(&self, layout: Layout, info: FrameInfo, fill: impl FnOnce(&mut [u8]) -> Result<()>) -> Result<Frame> {
+        let info = FrameInfo { user_layout: Some(layout), ..info };
         if let Some((stream, frames)) = self.gpu().filter(|_| self.keeps_on_device) {
             return frames.upload_with(stream, layout, info, fill);
         }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::decimation::Decimation;
 use super::evidence::{Support, ending_together, evidence};
 use super::signature::Signature;
 use super::timing::steps;
@@ -37,6 +38,7 @@ pub struct Follower {
     last_pair: Option<[Arc<Signature>; 2]>,
     usual_error: f64,
     reads_timestamps: bool,
+    is_decimated: bool,
     has_ended: bool,
 }
 
@@ -49,8 +51,13 @@ impl Follower {
             last_pair: None,
             usual_error: LEAST_USUAL_ERROR,
             reads_timestamps,
+            is_decimated: false,
             has_ended: false,
         }
+    }
+
+    pub fn is_at_start(&self) -> bool {
+        self.next == [0; 2]
     }
 
     /// Reads on until the gaps up to `frame` of A are known.
@@ -75,14 +82,19 @@ impl Follower {
         Ok(())
     }
 
-    /// How many more frames A has left than B. That of a pipe is not known.
-    fn surplus(&self, a: &Footage, b: &Footage) -> Result<Option<isize>> {
+    /// How many frames each input has left. That of a pipe is not known.
+    fn frames_left(&self, a: &Footage, b: &Footage) -> Result<Option<[isize; 2]>> {
         if a.source().is_pipe() || b.source().is_pipe() {
             return Ok(None);
         }
         let left =
             |footage: &Footage, next: usize| footage.source().frame_count().map(|count| count as isize - next as isize);
-        Ok(Some(left(a, self.next[0])? - left(b, self.next[1])?))
+        Ok(Some([left(a, self.next[0])?, left(b, self.next[1])?]))
+    }
+
+    /// How many more frames A has left than B.
+    fn surplus(&self, a: &Footage, b: &Footage) -> Result<Option<isize>> {
+        Ok(self.frames_left(a, b)?.map(|[a, b]| a - b))
     }
 
     /// Whether the next two frames can be paired with no search. This is all that an aligned encode costs.
@@ -97,8 +109,13 @@ impl Follower {
                 lead = lead.min(moved.cost - distance.cost);
             }
         }
-        let is_undoubted = self.next[0] > 0 && lead > -DOUBT && self.is_tolerable(distance.error);
-        Ok(lead > CLEAR_LEAD || (is_undoubted && self.surplus(a, b)?.unwrap_or(0) == 0))
+        let (is_tolerable, is_clear) = (self.is_tolerable(distance.error), lead > CLEAR_LEAD);
+        if is_clear && is_tolerable {
+            return Ok(true);
+        }
+        // Where footage repeats, a pair that is a whole period out has a clear lead too.
+        let is_undoubted = is_clear || (self.next[0] > 0 && lead > -DOUBT && is_tolerable);
+        Ok(is_undoubted && self.surplus(a, b)?.unwrap_or(0) == 0)
     }
 
     fn is_tolerable(&self, error: f64) -> bool {
@@ -127,13 +144,18 @@ impl Follower {
         b: &mut Footage,
     ) -> Result<(Window, Vec<[usize; 2]>, usize)> {
         // An encode that starts late is the likeliest case of all, so the first search leaves room for it.
-        let may_be_late = self.next == [0; 2] && surplus.unsigned_abs() > HORIZONS[0];
+        let may_be_late = self.is_at_start() && surplus.unsigned_abs() > HORIZONS[0];
         let mut horizon = HORIZONS[usize::from(may_be_late)];
         loop {
             let window = self.window(horizon, surplus, [&mut *a, &mut *b])?;
-            let path = window.best_path(horizon, self.next == [0; 2]);
+            let path = window.best_path(horizon, self.is_at_start());
             let needed = (path.len() / 2).max(FEWEST_GOOD_PAIRS.min(window.diagonal().div_ceil(2)));
-            if path.iter().filter(|&&pair| self.is_good(&window, pair)).count() >= needed {
+            // The best match in sight may be a period out, if the start that the lengths suggest is not in sight.
+            let is_short = may_be_late && horizon < surplus.unsigned_abs().min(HORIZONS[2]);
+            let counts = |&&pair: &&[usize; 2]| {
+                if is_short { self.is_tolerable(window.distance(pair).error) } else { self.is_good(&window, pair) }
+            };
+            if path.iter().filter(counts).count() >= needed {
                 return Ok((window, path, horizon));
             }
             // Inputs of one length that show one scene are not far apart, and the encode is only poor.
@@ -180,9 +202,15 @@ impl Follower {
         let (mut by_number, mut after_gap) = (window.diagonal().min(horizon / 2), None);
         let shift = |[row, column]: [usize; 2]| row as isize - column as isize;
 
-        if let Some((at, pair)) =
-            self.stamped_gap(surplus.unwrap_or(0), [a, b], &window)?.filter(|&(at, _)| at < by_number)
-        {
+        let stamped = self.stamped_gap(surplus.unwrap_or(0), [a, b], &window)?;
+        let decimation = self.frames_left(a, b)?.and_then(Decimation::new).filter(|_| stamped.is_none());
+        if let Some(pairs) = decimation.and_then(|decimation| self.decimated_pairs(decimation, &window, &path)) {
+            self.is_decimated = true;
+            self.pair_all(&window, pairs);
+            return Ok(());
+        }
+        self.is_decimated = false;
+        if let Some((at, pair)) = stamped.filter(|&(at, _)| at < by_number) {
             let run = window.run_from(pair, horizon / 2);
             if evidence(&window, &run, Support::Partial) > -Support::Partial.proof() {
                 (by_number, after_gap) = (at, Some(pair));
@@ -201,16 +229,34 @@ impl Follower {
                 (by_number, after_gap) = (at + later, Some(run[later]));
             }
         }
+        let is_good = |at: &usize| self.is_good(&window, [*at; 2]);
         if after_gap.is_none() {
             // Where good pairs end, the next search must begin.
-            let is_good = |at: &usize| self.is_good(&window, [*at; 2]);
             by_number = (0..by_number).skip_while(|at| !is_good(at)).find(|at| !is_good(at)).unwrap_or(by_number);
+        } else if self.is_at_start()
+            && (0..by_number).all(|at| !is_good(&at) && window.resembles([at; 2]) != Some(true))
+        {
+            // What comes before the first good pair is a leader, and not a ruined copy of the frames that B lacks.
+            by_number = 0;
         }
+        self.pair_all(&window, (0..by_number).map(|at| [at; 2]).chain(after_gap));
+        Ok(())
+    }
+
+    /// Returns the pairs to settle, if B has been seen to drop frames all along and still does.
+    fn decimated_pairs(&self, decimation: Decimation, window: &Window, path: &[[usize; 2]]) -> Option<Vec<[usize; 2]>> {
+        let gain = |&pair: &[usize; 2]| evidence(window, &[pair], Support::Partial);
+        let is_shown = || decimation.explains(path) && path.iter().map(gain).sum::<f64>() > Support::Partial.proof();
+        let mut pairs = (self.is_decimated || is_shown()).then(|| decimation.path(window, self.is_at_start()))?;
+        pairs.truncate(pairs.len().div_ceil(2));
+        pairs.iter().all(|&pair| self.is_good(window, pair)).then_some(pairs)
+    }
+
+    fn pair_all(&mut self, window: &Window, pairs: impl IntoIterator<Item = [usize; 2]>) {
         let start = self.next;
-        for pair in (0..by_number).map(|at| [at; 2]).chain(after_gap) {
+        for pair in pairs {
             self.pair([0, 1].map(|side| start[side] + pair[side]), window.signatures(pair));
         }
-        Ok(())
     }
 
     /// Settles these two frames, and any that were skipped on the way to them.

@@ -74,6 +74,10 @@ impl Footage {
         if self.held.contains_key(&first) { 1 } else { self.reader.lookahead().reach() }
     }
 
+    pub(super) fn first_frame(&mut self) -> Result<Decoded> {
+        self.held.get(&0).cloned().map_or_else(|| self.reader.read(0, 1..), Ok)
+    }
+
     /// Waits for a frame, and forgets what came well before it.
     pub fn take(&mut self, number: usize) -> Result<Decoded> {
         let decoded = self.held.get(&number).cloned().map_or_else(|| self.reader.wait_for(number), Ok);

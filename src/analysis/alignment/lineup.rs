@@ -39,6 +39,11 @@ impl Lineup {
         })
     }
 
+    /// The first frames of the reference and of an encode.
+    pub fn first_frames(&mut self, encode: usize) -> Result<[Decoded; 2]> {
+        Ok([self.reference.first_frame()?, self.encodes[encode].first_frame()?])
+    }
+
     /// Settles the partner that `frame` of the reference has in an encode.
     pub fn partner(&mut self, frame: usize, encode: usize, aligner: &mut Aligner) -> Result<Partner> {
         // Decoders are slow to start, so they all start together.

@@ -1,5 +1,6 @@
 //! Finds which frames of an encode go with which of its reference, from their timestamps and content.
 
+mod decimation;
 mod evidence;
 mod follower;
 mod footage;
@@ -90,6 +91,15 @@ impl Aligner {
     /// Whether the pairing is the user's, who then knows of the frames that its offset passes over.
     pub fn was_given(&self) -> bool {
         self.was_given
+    }
+
+    /// Whether it will search, and has not begun to.
+    pub fn has_yet_to_search(&self) -> bool {
+        match &self.search {
+            Search::Over => false,
+            Search::BetweenRates => true,
+            Search::Following(follower) => follower.is_at_start(),
+        }
     }
 
     /// The frames of B that have no partner, before the last that has one.

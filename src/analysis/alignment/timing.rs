@@ -27,7 +27,9 @@ pub fn cadence(source: &Source) -> Result<f64> {
     let duration = |frame: usize| timeline.time_of(frame).since(timeline.time_of(frame - 1)).as_secs_f64();
     let mut durations: Vec<_> = (1..timeline.len().min(CADENCE_FRAMES)).map(duration).collect();
     durations.sort_by(f64::total_cmp);
-    let usual = durations[durations.len() / 4];
+    // A muxer sets equal timestamps one tick apart.
+    let crowded = durations.partition_point(|&duration| duration < durations[durations.len() * 3 / 4] / 16.0);
+    let usual = durations[crowded + (durations.len() - crowded) / 4];
     durations.retain(|duration| (duration / usual - 1.0).abs() < 0.25);
     Ok(durations.iter().sum::<f64>() / durations.len() as f64)
 }
@@ -37,11 +39,14 @@ pub fn have_different_cadences(a: &Source, b: &Source) -> Result<bool> {
     Ok(PairBy::suited_to(a, b) == PairBy::Time && (cadence(a)? / cadence(b)? - 1.0).abs() > CADENCE_TOLERANCE)
 }
 
-/// How many usual durations each of `frames` comes after the one before.
+/// How many usual durations each of `frames` comes after the one before. Where some are crowded together, a hole may
+/// only make up for that, so it is not counted.
 pub fn steps(source: &Source, frames: Range<usize>) -> Result<Vec<usize>> {
     let (cadence, timeline) = (cadence(source)?, source.timeline());
     let since = |frame: usize| timeline.time_of(frame).since(timeline.time_of(frame.saturating_sub(1))).as_secs_f64();
-    Ok(frames.map(|frame| ((since(frame) / cadence).round() as usize).max(1)).collect())
+    let step = |frame: usize| (since(frame) / cadence).round() as usize;
+    let are_crowded = (frames.start.saturating_sub(CADENCE_FRAMES).max(1)..frames.end).any(|frame| step(frame) == 0);
+    Ok(frames.map(|frame| if are_crowded { 1 } else { step(frame).max(1) }).collect())
 }
 
 /// For inputs of different cadences, returns the pairing by time that their first frames support. It is `None` if one

@@ -10,7 +10,7 @@ pub use result::{EncodeResult, ScoredPair, Thresholds, describe_unpaired};
 
 use super::alignment::{Aligner, Lineup};
 use super::metrics::FrameScore;
-use super::pairing::{Comparer, Matching, PairBy, Partner, Turning, caveats};
+use super::pairing::{Comparer, Matching, PairBy, Partner, Turning, caveats, require_same_shape};
 use super::perceptual::{Metrics, PerceptualMeter, Sample, Sampler};
 use crate::base::{Error, Result, process_in_order};
 use crate::decode::{Device, FrameList, Remaining};
@@ -114,7 +114,15 @@ impl<'a> CompareJob<'a> {
         on_frame: &(impl Fn() + Sync),
     ) -> Result<()> {
         let encodes: Vec<_> = self.encodes.iter().map(|encode| (&encode.source, encode.turning)).collect();
-        let lineup = Lineup::new(self.reference, &encodes, device, 0)?;
+        let mut lineup = Lineup::new(self.reference, &encodes, device, 0)?;
+        // The search reads ahead, so a pipe that stalls would hold this error back.
+        for (at, encode) in self.encodes.iter().enumerate().filter(|&(at, _)| aligners[at].has_yet_to_search()) {
+            if self.reference.is_pipe() || encode.source.is_pipe() {
+                let [a, b] = lineup.first_frames(at)?;
+                let [a, b] = encode.turning.apply([&a.frame, &b.frame]);
+                require_same_shape(&a, &b).map_err(|error| self.about(encode, "", error))?;
+            }
+        }
         let mut fetcher =
             Fetcher { lineup, unread: *remaining, last_number: None, previous: vec![None; encodes.len()] };
         // A thread that waits for a pipe's next frame would hold an error back until the writer goes on.

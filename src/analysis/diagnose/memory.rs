@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 
 use super::sample_fault::SampleFault;
-use crate::frame::HostView;
-use crate::media::format::{Model, Packing, PixelFormat, Word};
+use crate::frame::{AnyView, HostView};
+use crate::media::format::{Layout, Model, Packing, PixelFormat, Word};
 
 /// The position of one component in a buffer. All three fields count samples.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -78,15 +78,18 @@ pub struct YuvBuffer {
 }
 
 impl YuvBuffer {
-    pub fn new(view: HostView<'_>) -> Self {
+    /// `user_layout` is how the converter found the picture, if the view is of a copy.
+    pub fn new(view: HostView<'_>, user_layout: Option<Layout>) -> Self {
         let (format, size) = (view.format(), view.size());
+        let is_alike = |layout: &Layout| (layout.format(), layout.size()) == (format, size);
+        let user_layout = user_layout.filter(is_alike).unwrap_or_else(|| AnyView::Host(view).layout());
         let mut layouts = [ComponentLayout::default(); 3];
         let mut end = 0;
         let mut rows = size.height() as usize;
         if has_whole_words(format) {
             let word = format.word.bytes();
             for plane in 0..format.plane_count() {
-                let (pitch, length) = extent(view, plane);
+                let (pitch, length) = extent(&user_layout, plane);
                 for (layout, component) in layouts.iter_mut().zip(format.components) {
                     if usize::from(component.plane) == plane {
                         let [offset, step] = [component.offset, component.step].map(|bytes| usize::from(bytes) / word);
@@ -164,16 +167,14 @@ impl YuvBuffer {
 
 /// Returns a plane's pitch and its length, in bytes. The length runs to the next plane if that follows in the same
 /// buffer.
-fn extent(view: HostView<'_>, plane: usize) -> (usize, usize) {
+fn extent(layout: &Layout, plane: usize) -> (usize, usize) {
     // A longer gap is more than alignment adds, so the next plane is taken to be in another buffer.
     const MAX_PADDING_ROWS: usize = 512;
-    let address = |plane, y| view.row(plane, y).as_ptr().addr();
-    let rows = view.format().rows(plane, view.size());
-    let pitch = if rows > 1 { address(plane, 1) - address(plane, 0) } else { view.row(plane, 0).len() };
-    let span = (plane + 1 < view.format().plane_count()).then(|| address(plane + 1, 0).wrapping_sub(address(plane, 0)));
-    let word = view.format().word.bytes();
-    let lengths = (rows - 1) * pitch + view.row(plane, 0).len()..(rows + MAX_PADDING_ROWS) * pitch;
-    (pitch, span.filter(|span| lengths.contains(span) && span % word == 0).unwrap_or(rows * pitch))
+    let (format, start) = (layout.format(), layout.plane(plane).start);
+    let (rows, pitch) = (format.rows(plane, layout.size()), layout.pitches()[plane]);
+    let span = layout.offsets().get(plane + 1).and_then(|next| next.checked_sub(start));
+    let lengths = layout.visible_end(plane) - start..(rows + MAX_PADDING_ROWS) * pitch;
+    (pitch, span.filter(|span| lengths.contains(span) && span % format.word.bytes() == 0).unwrap_or(rows * pitch))
 }
 
 /// How a converter stored its R, G and B.

@@ -52,7 +52,7 @@ use verdict::{Finding, Judge, Judgement};
 use wording::words;
 
 use crate::base::{Error, Result};
-use crate::frame::{Frame, HostView, Scan};
+use crate::frame::{Frame, HostView};
 use crate::media::color::{Color, Levels};
 use crate::media::format::{Model, PixelFormat};
 
@@ -153,8 +153,7 @@ impl<'a> Examination<'a> {
     }
 
     fn problem(&self, frame: HostView<'_>, registrations: &[Registration]) -> (Problem, Option<Normalization>) {
-        let is_interlaced = self.subject.source.info.scan != Scan::Progressive;
-        let mut problem = Problem::new(frame, self.subject.color, is_interlaced, self.output.clone());
+        let mut problem = Problem::new(frame, &self.subject.source.info, self.subject.color, self.output.clone());
         let likeliest = registrations[0].applied_to(problem.correct);
         if matches!(self.theirs, Theirs::Unlabelled(_)) {
             problem.correct.writing.is_planar = likeliest.writing.is_planar;

@@ -8,7 +8,7 @@ use super::curve::Srgb;
 use super::geometry::{Geometry, Point};
 use super::memory::{ComponentLayout, ReadMode, RgbBuffer, YuvBuffer};
 use super::recipe::Recipe;
-use crate::frame::{HostView, Scan};
+use crate::frame::{FrameInfo, HostView, Scan};
 use crate::media::color::{ChromaFilter, Color, Matrix, Origin, Range};
 use crate::media::format::{Model, Size};
 use crate::process::convert::Reference;
@@ -34,14 +34,14 @@ pub struct Problem {
 }
 
 impl Problem {
-    pub fn new(source: HostView<'_>, color: &Color, is_interlaced: bool, output: RgbBuffer) -> Self {
+    pub fn new(source: HostView<'_>, info: &FrameInfo, color: &Color, output: RgbBuffer) -> Self {
         let kernel = if color.chroma == ChromaFilter::Nearest { FilterKernel::Nearest } else { FilterKernel::Linear };
         let correct = Recipe {
             reading: ReadMode::default(),
             chroma: Chroma {
                 kernels: [kernel; 2],
                 siting: color.siting.value,
-                is_by_field: is_interlaced,
+                is_by_field: info.scan != Scan::Progressive,
                 is_unknown: false,
             },
             arithmetic: Arithmetic {
@@ -70,7 +70,15 @@ impl Problem {
             Color { matrix: Origin::Default.says(Matrix::Rgb), range: Origin::Default.says(Range::Full), ..*color };
         let tone =
             Reference::new("gbrp16".parse().expect("it is in the table"), source.size(), Scan::Progressive, &rgb);
-        Self { source: YuvBuffer::new(source), output, size: source.size(), depths, correct, fill: None, tone }
+        Self {
+            source: YuvBuffer::new(source, info.user_layout),
+            output,
+            size: source.size(),
+            depths,
+            correct,
+            fill: None,
+            tone,
+        }
     }
 
     pub fn width(&self) -> usize {

@@ -16,6 +16,8 @@ pub enum SampleFault {
     ChromaWrapped,
     /// Chroma is read as a signed type in place of subtracting its zero.
     ChromaSigned,
+    /// Luma's black level is subtracted in an unsigned type.
+    LumaWrapped,
     /// All samples are read as signed bytes, and then used as they should be.
     SignedBytes,
     /// Deep samples go into the 8-bit formula as they are.
@@ -60,6 +62,7 @@ impl SampleFault {
                 }
             }
             Self::ChromaSigned => signed(sample) + zero,
+            Self::LumaWrapped => sample + if sample < 16.0 * scale { modulus } else { 0.0 },
             Self::SignedBytes => signed(sample),
             Self::Unscaled => sample * scale,
             Self::LowByte => sample % 256.0 * scale,
@@ -71,7 +74,7 @@ impl SampleFault {
             }
         };
         match self {
-            _ if format.model == Model::Gray => [change(y), u, v],
+            _ if format.model == Model::Gray || self == Self::LumaWrapped => [change(y), u, v],
             Self::SignedBytes | Self::Unscaled | Self::LowByte | Self::Misaligned | Self::ByteSwapped => {
                 [y, u, v].map(change)
             }

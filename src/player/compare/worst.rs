@@ -58,7 +58,10 @@ impl WorstFrames {
         };
         *self = Self { at: Some(frame), shown: self.shown + 1, stage: Stage::Mapping };
         let so_far = if is_complete { "" } else { " so far" };
-        Some(Progress::Found(frame, format!("Worst frame {}{so_far}: frame {frame}, {psnr:.2} dB", self.shown)))
+        Some(Progress::Found(
+            frame,
+            format!("Worst frame {}{so_far}: frame {frame}, {psnr:.2} dB over all planes", self.shown),
+        ))
     }
 
     /// Gives the worst region once, as shares of the picture. `map` is that of the frame on screen.

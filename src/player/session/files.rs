@@ -112,7 +112,7 @@ impl Session {
         // What was set right for one file is wrong for the next.
         self.settings.audio_delay = self.options.audio_delay.unwrap_or(0.0);
         self.settings.subtitle_delay = self.options.subtitle_delay.unwrap_or(0.0);
-        self.switch_to(source, start, is_paused, self.options.audio_track);
+        self.switch_to(source, start, is_paused, self.sound_for(source));
         self.events.push(PlayerEvent::FileLoaded);
         match self.playlist.len() {
             1 => self.say(source.name()),
@@ -152,7 +152,7 @@ impl Session {
         let (playlist, source) = opened?;
         self.playlist = playlist;
         self.options.source = SourceOptions::default();
-        self.options.audio_track = None;
+        (self.options.audio_track, self.chosen_sound, self.chosen_subtitles) = (None, None, None);
         self.settings.source = SourceOptions::default();
         self.settings.viewport = Viewport::default();
         if self.options.subtitles.choice != SubtitleChoice::Off || !subtitles.is_empty() {

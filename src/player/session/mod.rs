@@ -1,19 +1,22 @@
 //! One run of the player over its playlist, the same in a window and offscreen.
 
+mod advance;
 mod chapters;
 mod color;
 mod comparing;
+mod decoders;
 mod excerpts;
 mod execute;
 mod files;
 mod reload;
 mod resume;
 mod snapshot;
+mod summary;
 mod tracks;
 
 use std::collections::HashSet;
 use std::fmt::Display;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 pub use color::tone_mapping_effect;
 use reload::Reloader;
@@ -22,25 +25,24 @@ pub use tracks::LONGEST_DELAY;
 
 use super::PlayOptions;
 use super::compare::Comparison;
-use super::engine::{Engine, Showing, Tick};
+use super::engine::Engine;
 use super::inspector::Inspector;
-use super::monitor::{Coverage, Monitor, Traces};
+use super::monitor::{Monitor, Traces};
 use super::places::{Place, Places};
 use super::playback::{Goal, Input, Player};
 use super::playlist::Playlist;
 use super::render::{AspectOverride, Scaling, Viewport};
-use super::screen::Screen;
 use super::startup::Startup;
-use super::statistics::{FramePath, Statistics, Summary};
+use super::statistics::Statistics;
 use super::subtitles::Subtitles;
-use crate::analysis::pairing::Turning;
-use crate::base::{Error, OwnedThread, Result};
-use crate::decode::{Device, FrameReader, Wake};
+use super::track_traits::ChosenTrack;
+use crate::base::{OwnedThread, Result};
+use crate::decode::{Device, Wake};
 use crate::live;
 use crate::media::time::Time;
 use crate::process::convert::{Converter, View};
 use crate::process::deinterlace::Deinterlace;
-use crate::source::{DecoderKind, SourceOptions};
+use crate::source::SourceOptions;
 use crate::sys::ffmpeg::Chapter;
 
 /// Something that the user should be told.
@@ -93,6 +95,9 @@ pub struct Session {
     engine: Engine,
     playlist: Playlist,
     subtitles: Subtitles,
+    /// The files that follow get the likest tracks.
+    chosen_subtitles: Option<ChosenTrack>,
+    chosen_sound: Option<ChosenTrack>,
     chapters: Vec<Chapter>,
     places: Places,
     /// The present file began at this place.
@@ -171,6 +176,8 @@ impl Session {
             engine: Engine::new(&source, player, &device, wake.clone()),
             playlist,
             subtitles: Subtitles::default(),
+            chosen_subtitles: None,
+            chosen_sound: None,
             chapters: Vec::new(),
             places,
             resumed: None,
@@ -260,221 +267,5 @@ impl Session {
     /// The CPU may not stand in for a GPU that was asked for by name.
     fn may_work(&self) -> bool {
         self.startup.is_none() || !self.options.choices.needs_gpu()
-    }
-
-    /// Goes on from the same frame, with new decoders for the present device and inputs.
-    fn restart_decoding(&mut self) {
-        self.monitor.forget();
-        self.comparison.iter_mut().for_each(Comparison::forget_results);
-        self.restart_engine();
-    }
-
-    fn restart_engine(&mut self) {
-        self.needs_loading = false;
-        let others = self.comparison.iter().map(Comparison::engine_input).collect();
-        let old = self.engine.restart(Instant::now(), &self.device, others);
-        self.dispose_of(old);
-    }
-
-    /// NVDEC takes up to half a second to shut down, and the picture must not wait for that.
-    fn dispose_of(&mut self, readers: Vec<FrameReader>) {
-        self.disposals.retain(|thread| !thread.is_finished());
-        self.disposals.extend(OwnedThread::spawn("dispose", move |_| drop(readers)).ok());
-    }
-
-    /// Moves on to `now` and brings the screen's texture up to date.
-    pub fn update(&mut self, now: Instant, screen: &mut Screen) -> Result<Tick> {
-        if self.options.is_interactive {
-            self.update_and_reload(now, screen)
-        } else {
-            self.advance_or_retreat(now, screen)
-        }
-    }
-
-    fn advance_or_retreat(&mut self, now: Instant, screen: &mut Screen) -> Result<Tick> {
-        self.advance(now, screen).or_else(|error| {
-            self.retreat(error)?;
-            Ok(Tick { has_changed: false, deadline: Some(now) })
-        })
-    }
-
-    fn retreat(&mut self, error: Error) -> Result<()> {
-        self.note_traffic();
-        // Decoders that are on their way out may be all that stands in the way.
-        let may_pass = error.is_gpu_memory_full() && self.disposals.iter().any(|thread| !thread.is_finished());
-        if !may_pass && let Some(notice) = self.device.retreat(error, self.engine.playhead().unwrap_or(0))? {
-            self.warn(notice);
-        }
-        if !self.device.converts_on_gpu() {
-            self.converter = Converter::cpu();
-        }
-        self.restart_decoding();
-        // The new decoders need the memory of the old ones.
-        self.disposals.clear();
-        Ok(())
-    }
-
-    fn tick(&mut self, now: Instant) -> Result<Tick> {
-        self.choose_part_of_file(now);
-        let player = self.engine.player();
-        let (was_seeking, had_ended) = (player.goal().is_some(), player.has_ended());
-        let tick = self.engine.tick(now, self.settings.deinterlace, self.startup.is_some())?;
-        if was_seeking && self.engine.player().goal().is_none() {
-            self.events.push(PlayerEvent::PlaybackRestarted);
-        }
-        if !had_ended && self.engine.player().has_ended() {
-            self.events.push(PlayerEvent::FileEnded(EndReason::PlayedToEnd));
-            self.forget_place();
-        }
-        self.pace_scans();
-        Ok(tick)
-    }
-
-    fn advance(&mut self, now: Instant, screen: &mut Screen) -> Result<Tick> {
-        if let Some(started) = self.startup.as_ref().map(Startup::poll).transpose()?.flatten() {
-            (self.device, self.converter) = started;
-            self.startup = None;
-            self.restart_decoding();
-            // This tick only sets the decoders going, as their cache is empty.
-            self.tick(now)?;
-            screen.video.prepare_for(&self.converter);
-            if let Some(gpu) = self.device.context().filter(|_| self.options.is_interactive) {
-                self.monitor.prepare(gpu)?;
-            }
-        }
-        if !self.may_work() {
-            return Ok(Tick::default());
-        }
-        if self.engine.player().has_ended() && self.playlist.len() > 1 && !self.is_over {
-            self.is_over = !self.step_file(self.engine.player().speed() > 0.0, Playlist::step);
-        }
-        let mut tick = self.tick(now)?;
-        if let Some(note) = self.engine.sound().and_then(|sound| sound.take_note()) {
-            log::info!("{note}");
-            self.say(note);
-        }
-        self.is_over &= self.engine.player().has_ended();
-        if self.engine.player().has_ended() && !self.snapshot().has_finished {
-            tick.deadline = Some(now);
-        }
-        tick.has_changed |= std::mem::take(&mut self.needs_loading);
-        if let Some(showing) = self.engine.showing().filter(|_| tick.has_changed).cloned() {
-            self.load(screen, &showing)?;
-            self.note_loaded(screen, &showing);
-        }
-        self.follow_subtitles();
-        self.follow_comparison(screen);
-        self.inspect();
-        self.measure()?;
-        Ok(tick)
-    }
-
-    fn inspect(&mut self) {
-        let (&Settings { shows_qp, shows_vectors, wants_qp, .. }, player) = (&self.settings, self.engine.player());
-        let is_wanted = shows_qp || shows_vectors || (wants_qp && player.is_paused());
-        // Until a seek lands, the picture on screen may be one of another input.
-        if is_wanted && player.goal().is_some() {
-            return;
-        }
-        let a = self.engine.showing().filter(|_| is_wanted);
-        let b = self.comparison.as_ref().map(|comparison| &comparison.b().source).zip(a.and_then(Showing::partner));
-        for (inspector, shown) in self.inspectors.iter_mut().zip([a.map(|a| (self.engine.source(), a)), b]) {
-            let wanted = shown.map(|(source, showing)| (source, showing.number));
-            self.has_news |= inspector.follow(wanted, !player.is_paused(), &self.wake);
-        }
-    }
-
-    fn measure(&mut self) -> Result<()> {
-        let Some(showing) = self.engine.showing() else { return Ok(()) };
-        let coverage = match (self.settings.shows_scopes, self.options.is_untimed) {
-            (true, true) => Coverage::Every,
-            (true, false) => Coverage::Newest,
-            (false, false) if self.options.is_interactive => Coverage::SpotChecks,
-            (false, _) => Coverage::None,
-        };
-        if self.monitor.follow(&showing.frame, self.device.context(), coverage)?
-            && let Some(doubt) = self.monitor.latest.as_ref().and_then(|it| it.contradiction(&self.settings.source.color))
-            // Its figure changes from frame to frame, so it is not the text that is remembered.
-            && self.warned.insert(format!("{}: range", self.engine.source().name()))
-        {
-            self.warn(doubt);
-        }
-        Ok(())
-    }
-
-    /// Converts the picture and its partner into the screen's textures.
-    fn load(&mut self, screen: &mut Screen, showing: &Showing) -> Result<()> {
-        let alone = if self.options.rotates { Turning::Own } else { Turning::Off };
-        let turning = self.comparison.as_ref().map_or(alone, |comparison| comparison.b().turning);
-        let of_partner = showing.partner().map(|partner| partner.frame.info.orientation).unwrap_or_default();
-        let [own, of_partner] = turning.orientations([showing.frame.info.orientation, of_partner]);
-        let (Settings { source, view, aspect, .. }, may_dither) = (&self.settings, self.options.is_interactive);
-        screen.aspect = *aspect;
-        screen.load(&mut self.converter, showing, &source.color, *view, own, may_dither)?;
-        let Some((comparison, partner)) = self.comparison.as_ref().zip(showing.partner()) else {
-            screen.unload_second();
-            return Ok(());
-        };
-        let second = screen.second_mut(self.options.route);
-        second.aspect = *aspect;
-        second.load(
-            &mut self.converter,
-            partner,
-            &comparison.b().against.source.color,
-            *view,
-            of_partner,
-            may_dither,
-        )?;
-        screen.show_difference(comparison.layout.difference_gain())
-    }
-
-    fn note_loaded(&mut self, screen: &Screen, showing: &Showing) {
-        let route = screen.video.route().expect("a frame was loaded");
-        let path = FramePath { decoder: showing.decoder, converter: self.converter.name(), route };
-        self.statistics.note_loaded(path, showing);
-        if self.startup.is_none() && self.statistics.final_path.replace(path) != Some(path) {
-            let refusal = self.engine.source().nvdec_refusal().filter(|_| path.decoder == DecoderKind::Software);
-            let reasons = [self.device.fallback(), refusal, screen.video.interop_failure()];
-            let reasons: Vec<String> = reasons.into_iter().flatten().map(str::to_owned).collect();
-            log::info!("{path}{}", reasons.iter().map(|why| format!("; {why}")).collect::<String>());
-            self.statistics.summary.fallbacks = reasons;
-        }
-        if showing.frame.info.is_damaged {
-            self.warn_once("some frames are damaged; playing on");
-        }
-        if let Some(warning) = showing.frame.color(&self.settings.source.color).unsupported_warning() {
-            self.warn_once(warning);
-        }
-    }
-
-    /// Call after drawing, which took `time`.
-    pub fn note_drawn(&mut self, screen: &Screen, time: Duration) {
-        self.statistics.summary.gl_errors += screen.gl.take_errors();
-        if screen.picture().is_some() {
-            self.statistics.note_drawn(Instant::now(), self.engine.player());
-            let [fill, copy] = screen.video.times();
-            self.statistics.note_times([self.engine.load().decode_time, fill, copy, time]);
-        }
-        self.note_traffic();
-    }
-
-    fn note_traffic(&mut self) {
-        if let Some(context) = self.device.context() {
-            self.statistics.summary.pixel_bytes_to_host = context.pixel_bytes_to_host();
-            self.statistics.summary.pixel_bytes_to_device = context.pixel_bytes_to_device();
-        }
-    }
-
-    /// Waits for the measuring and scoring that is under way. The process must end soon: the decoders are not shut
-    /// down in order, because the user would have to wait for that.
-    pub fn finish(mut self) -> Summary {
-        self.note_traffic();
-        self.monitor.finish().ok();
-        self.statistics.summary.skipped_calls = self.engine.source().skipped_calls();
-        self.statistics.summary.last_frame_is_estimate = self.engine.source().timeline().has_estimated_numbers();
-        self.statistics.summary.frames_measured = self.monitor.count;
-        self.statistics.summary.frames_scored = self.comparison.as_ref().map(Comparison::finish);
-        std::mem::forget((self.engine.into_readers(), self.disposals));
-        self.statistics.summary
     }
 }

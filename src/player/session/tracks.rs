@@ -6,9 +6,10 @@ use super::Session;
 use crate::base::{Error, Result};
 use crate::media::time::Time;
 use crate::player::playback::{Goal, Input};
-use crate::player::subtitles::{SubtitleChoice, Subtitles};
+use crate::player::subtitles::{SubtitleChoice, SubtitleTrack, Subtitles};
+use crate::player::track_traits::{ChosenTrack, TrackTraits};
 use crate::player::{Change, Reply};
-use crate::source::SourceOptions;
+use crate::source::{Source, SourceOptions};
 use crate::sys::ffmpeg::{Track, TrackKind};
 
 const DELAY_STEP: f64 = 0.1;
@@ -25,7 +26,18 @@ fn changed_delay(change: Change<f64>, present: f64) -> f64 {
     (delay.clamp(-LONGEST_DELAY, LONGEST_DELAY) * 1000.0).round() / 1000.0 + 0.0
 }
 
+fn sound_tracks(source: &Source) -> impl Iterator<Item = &Track> {
+    source.tracks().iter().filter(|track| track.kind == TrackKind::Audio)
+}
+
 impl Session {
+    /// The index of the sound to begin `source` with, unless that is its usual one.
+    pub(super) fn sound_for(&self, source: &Source) -> Option<usize> {
+        let Some(chosen) = &self.chosen_sound else { return self.options.audio_track };
+        let place = chosen.find_among(sound_tracks(source).map(TrackTraits::of))?;
+        sound_tracks(source).nth(place).map(|track| track.index)
+    }
+
     /// The track of this kind after or before `current`, wrapping round. It is `None` if there is no other.
     fn track_beside(&self, kind: TrackKind, current: Option<usize>, is_forward: bool) -> Option<Track> {
         let mut tracks = self.engine.source().tracks().iter().filter(|track| track.kind == kind);
@@ -65,6 +77,8 @@ impl Session {
                 None => return Ok(Some("There is no other audio track".into())),
             },
         };
+        let place = sound_tracks(self.engine.source()).take_while(|other| other.index < track.index).count();
+        self.chosen_sound = Some(ChosenTrack { traits: TrackTraits::of(&track), place });
         match self.engine.sound() {
             Some(sound) => sound.select(track.index),
             None => self.engine.open_sound(Some(track.index)),
@@ -98,7 +112,10 @@ impl Session {
         let files = std::mem::take(&mut self.options.subtitles.files);
         self.subtitles = Subtitles::of(self.engine.source(), &files);
         let (usual, count) = (self.usual_subtitles(), self.subtitles.tracks().len());
+        let traits = self.subtitles.tracks().iter().map(SubtitleTrack::traits);
+        let likest = self.chosen_subtitles.as_ref().map(|chosen| chosen.find_among(traits));
         let place = match self.options.subtitles.choice {
+            _ if likest.is_some() => likest.flatten().or(usual),
             SubtitleChoice::Place(place) if place < count => Some(place),
             SubtitleChoice::Place(place) => {
                 self.warn_once(format!("there is no subtitle track {}; it has {count}", place + 1));
@@ -133,13 +150,19 @@ impl Session {
             Change::Previous => present.unwrap_or(count).checked_sub(1),
         };
         self.options.subtitles.choice = place.map_or(SubtitleChoice::Off, SubtitleChoice::Place);
-        Ok(self.show_subtitles(place))
+        Ok(self.choose_subtitles(place))
+    }
+
+    fn choose_subtitles(&mut self, place: Option<usize>) -> Reply {
+        self.chosen_subtitles =
+            place.map(|place| ChosenTrack { traits: self.subtitles.tracks()[place].traits(), place });
+        self.show_subtitles(place)
     }
 
     pub(super) fn add_subtitles(&mut self, file: PathBuf) -> Result<Reply> {
         file.metadata().map_err(Error::io(&file))?;
         let place = self.subtitles.add(file);
-        Ok(self.show_subtitles(Some(place)))
+        Ok(self.choose_subtitles(Some(place)))
     }
 
     pub(super) fn follow_subtitles(&mut self) {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use crate::base::printable;
+use crate::player::track_traits::TrackTraits;
 use crate::source::Source;
 use crate::sys::ffmpeg::{Track, TrackKind};
 
@@ -26,6 +27,13 @@ impl SubtitleTrack {
         }
     }
 
+    pub fn traits(&self) -> TrackTraits {
+        match self {
+            Self::Embedded(track) => TrackTraits::of(track),
+            Self::File(path) => traits_in_name(path),
+        }
+    }
+
     pub fn file(&self) -> Option<&Path> {
         if let Self::File(path) = self { Some(path) } else { None }
     }
@@ -33,6 +41,16 @@ impl SubtitleTrack {
     pub fn embedded(&self) -> Option<&Track> {
         if let Self::Embedded(track) = self { Some(track) } else { None }
     }
+}
+
+/// Reads names such as `film.en.srt` and `film.pt-BR.forced.srt`.
+fn traits_in_name(path: &Path) -> TrackTraits {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
+    let mut tags: Vec<_> = stem.split('.').skip(1).collect();
+    let is_forced = tags.pop_if(|tag| *tag == "forced").is_some();
+    let title = tags.pop_if(|tag| ["sdh", "cc"].contains(tag)).map(str::to_owned);
+    let language = tags.pop().filter(|tag| tag.chars().all(|c| c.is_alphabetic() || c == '-')).map(str::to_owned);
+    TrackTraits { language, title, is_forced }
 }
 
 /// The value of `--sid`.
@@ -93,7 +111,8 @@ pub fn add(tracks: &mut Vec<SubtitleTrack>, file: PathBuf) -> usize {
     })
 }
 
-/// For `film.mkv`, these are `film.srt`, and after it such as `film.en.srt`. `film.2.srt` is another video's.
+/// For `film.mkv`, these are `film.srt`, then such as `film.en.srt`, and last the forced ones, which have only a few lines.
+/// `film.2.srt` is another video's.
 fn files_beside(video: &Path) -> Vec<PathBuf> {
     let stem = |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
     let (folder, own) = (video.parent().unwrap_or(Path::new("")), stem(video));
@@ -105,7 +124,7 @@ fn files_beside(video: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten();
     let mut files: Vec<_> = entries.map(|entry| folder.join(entry.file_name())).filter(belongs).collect();
     files.retain(|file| file.is_file());
-    files.sort_by_cached_key(|file| (stem(file), file.clone()));
+    files.sort_by_cached_key(|file| (traits_in_name(file).is_forced, stem(file), file.clone()));
     files
 }
 
@@ -126,7 +145,7 @@ mod tests {
     #[test]
     fn the_files_beside_a_video_are_those_with_its_name() {
         let folder = tempfile::tempdir().unwrap();
-        let own = ["第1集.SRT", "第1集.en.forced.vtt", "第1集.zh-CN.ass"];
+        let own = ["第1集.SRT", "第1集.zh-CN.ass", "第1集.en.forced.vtt"];
         for name in own.iter().chain(&["第1集.mkv", "第1集.5.srt", "第1集 extra.srt", "._第1集.srt", "第1集.txt"])
         {
             fs::write(folder.path().join(name), "").unwrap();

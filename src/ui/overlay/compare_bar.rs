@@ -103,14 +103,14 @@ impl Buttons<'_> {
                 self.button(ui, "Heat", Action::HeatMap);
                 self.button(ui, "Worst", Action::WorstFrame);
             }
+            let count = self.comparison.inputs().len();
+            if count > 1 && has_room(ui, 34.0 * count as f32) {
+                (0..count).rev().for_each(|at| self.encode(ui, at));
+            }
             if has_room(ui, 150.0) {
                 for &choice in Plotted::VARIANTS.iter().rev() {
                     ui.selectable_value(plotted, choice, choice.to_string()).on_hover_text("What is plotted");
                 }
-            }
-            let count = self.comparison.inputs().len();
-            if count > 1 && has_room(ui, 34.0 * count as f32) {
-                (0..count).rev().for_each(|at| self.encode(ui, at));
             }
             if has_room(ui, 130.0) {
                 self.button(ui, "⏵", Action::NextDifference);

@@ -34,7 +34,7 @@ pub fn list(snapshot: &Snapshot<'_>) -> Value {
             SubtitleTrack::Embedded(track) => describe(track, "sub", place + 1, is_selected),
             SubtitleTrack::File(path) => json!({
                 "id": place + 1, "type": "sub", "selected": is_selected, "external": true, "default": false,
-                "forced": false, "title": track.label(), "external-filename": path.to_string_lossy(),
+                "forced": track.traits().is_forced, "title": track.label(), "external-filename": path.to_string_lossy(),
             }),
         }
     });

@@ -71,6 +71,8 @@ class Video:
                 raise ValueError(f"device={device!r} contradicts the backend or the gpu")
             self._input.append(("gpu", str(gpu)))
         self.path: str = os.fsdecode(path)
+        if "\0" in self.path:
+            raise ValueError("a video is opened by its path, and not from its bytes")
         # A worker may have another working folder.
         if os.path.exists(self.path):
             self.path = os.path.join(os.getcwd(), self.path)

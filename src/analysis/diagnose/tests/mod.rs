@@ -9,7 +9,7 @@ use faulty::{BT601, BT709, BT2020, Faulty};
 use strum::VariantArray;
 
 use super::*;
-use crate::frame::FrameInfo;
+use crate::frame::{FrameInfo, Scan};
 use crate::media::color::{ColorSettings, Matrix, Origin, Primaries, Range, Siting, Transfer};
 use crate::media::format::{Layout, PixelFormat, Size};
 use crate::process::convert::{Conversion, Converter, RgbFormat};

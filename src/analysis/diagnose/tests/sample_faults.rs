@@ -114,3 +114,19 @@ fn a_flat_picture_gets_a_hint_and_no_cause() {
         assert!(found.verdict == Verdict::Unexplained && found.to_string().contains(hint), "{found}");
     }
 }
+
+#[test]
+fn luma_that_wraps_below_black_is_not_taken_for_pixels_that_were_never_written() {
+    let plain = scene(PixelFormat::NV12, size("320x180"), 12);
+    for one_in in [7, 997] {
+        let source = Frame::from_fn(PixelFormat::NV12, plain.size(), |component, x, y| match component {
+            0 if (x + 320 * y) % one_in == 0 => 12,
+            _ => plain.host().unwrap().sample(component, x, y),
+        });
+        let wrap = |[y, u, v]: [f64; 3]| [f64::from((y as u8).wrapping_sub(16)) + 16.0, u, v];
+        let theirs = convert(&source, |at, x, y| wrap(REPEAT(at, x, y)), BLUE, |value| value);
+        let color = color(&source, Matrix::Bt709, Range::Limited);
+        let found = Subject::new(&source, &color).diagnose(Theirs::Raw(&theirs)).unwrap();
+        assert_eq!(found.headline(), "Wrong: luma wraps", "{found}");
+    }
+}

@@ -109,6 +109,11 @@ pub fn sample_fault(problem: &Problem, best: &Recipe) -> Words {
             format!("subtracts {zero} from U and V in an unsigned type, so those below it wrap around"),
             subtract,
         ),
+        SampleFault::LumaWrapped => words(
+            "luma wraps",
+            "subtracts the black level from Y in an unsigned type, so pixels below black wrap around to white",
+            "Subtract it in a signed type or a float.",
+        ),
         SampleFault::ChromaSigned => {
             words("signed chroma", format!("reads U and V as signed instead of subtracting {zero}"), subtract)
         }
