@@ -109,7 +109,9 @@ fn the_next_episode_has_the_chosen_languages_whatever_their_numbers() {
         let tags = ["a", "s"]
             .map(|kind| format!("-metadata:s:{kind}:0 language={first} -metadata:s:{kind}:1 language={second}"))
             .join(" ");
-        folder.ffmpeg(&format!("-i a.mkv -map 0 -map 0:s -c copy {tags} -default_mode passthrough {name}"));
+        folder.ffmpeg(&format!(
+            "-i a.mkv -map 0 -map 0:s -c copy {tags} -disposition:s 0 -default_mode passthrough {name}"
+        ));
     }
     let (player, mut client) = Client::start(&folder, "e1.mkv e2.mkv e3.mkv e1.mkv --paused");
     for kind in ["aid", "sid"] {

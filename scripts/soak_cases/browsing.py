@@ -6,7 +6,7 @@ The next action waits until the screen has the frame that the last one must lead
 from collections.abc import Callable
 
 from .case import Case, Setup
-from .clips import ASSORTED, FRAMES, RATE, RAW_FRAME_BYTES, code_of, make_clips
+from .clips import ASSORTED, FRAMES, RATE, code_of, make_clips
 from .player import Player
 from .window import Window
 
@@ -93,7 +93,7 @@ class Files(Browsing):
 
     def __init__(self, setup: Setup) -> None:
         make_clips(setup.folder, ASSORTED)
-        super().__init__(setup, list(ASSORTED), f"--frame-stride={RAW_FRAME_BYTES}")
+        super().__init__(setup, list(ASSORTED))
 
     def shares(self) -> dict[Callable[[], None], int]:
         return {self.seek: 45, self.step: 45, self.resize: 8, self.change_file: 2}

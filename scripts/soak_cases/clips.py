@@ -12,8 +12,6 @@ H264: str = "-c:v libx264 -preset veryfast -g 15"
 HEVC: str = "-pix_fmt yuv420p10le -c:v libx265 -preset ultrafast -x265-params log-level=none:keyint=15"
 # Each name has a size, and the options that FFmpeg writes it with.
 Clips = dict[str, tuple[str, str]]
-# Stripes are too plain to guess a layout from, so the raw file's is given.
-RAW_FRAME_BYTES: int = 320 * 180 * 3 // 2
 ASSORTED: Clips = {
     "h264.mp4": ("640:360", f"-f lavfi -i anullsrc=d=12 {H264}"),
     "nv12_320x180.nv12": ("320:180", "-pix_fmt nv12 -f rawvideo"),

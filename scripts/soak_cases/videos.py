@@ -42,15 +42,11 @@ class Videos(Case):
         while len(self.videos) < MOST_OPEN:
             file: int = self.random.randrange(len(ASSORTED))
             name: str = list(ASSORTED)[file]
-            is_raw: bool = name.endswith(".nv12")
             video: lumaplay.Video = lumaplay.Video(
                 self.setup.folder / name,
                 device=self.device,
                 backend="cuda" if self.setup.on_gpu else "cpu",
                 width=self.random.choice([None, 224]),
-                # Stripes are too plain to guess a layout from.
-                size=ASSORTED[name][0].replace(":", "x") if is_raw else None,
-                format="nv12" if is_raw else None,
                 cache=16 << 20,
             )
             self.videos.append((file, video))

@@ -104,6 +104,11 @@ proptest::proptest! {
         damage.into_iter().for_each(|(at, byte)| bytemuck::bytes_of_mut(&mut message)[at] = byte);
         let description = format!(r#"{{"format":"{format}","size":[{size}],"is_interlaced":true,"color":[{color}]}}"#);
         let _writer = write_by_hand(&name, message, call, &description);
+        // A buffer on a GPU that the reader cannot use is an error of the input, which ends the reader.
+        if let Err(error) = receivers[0].receive() {
+            proptest::prop_assert!(message.gpu != [0; 16] && error.to_string().contains("GPU"), "{error}");
+            return Ok(());
+        }
         proptest::prop_assert!(take(receivers).len() <= 1);
         // The next writer is heard, whatever this one did.
         let mut link = Link::connect(&socket_name(&name, 0), 5).unwrap();

@@ -308,7 +308,8 @@ pub fn fill_color(problem: &Problem) -> Option<[f32; 3]> {
         let color = evaluator.sorted_color(points[0]);
         let is_flat = points.iter().all(|&point| evaluator.sorted_color(point) == color);
         let follows_source = points.iter().all(|&point| evaluator.samples(point) == evaluator.samples(points[0]));
-        (is_flat && !follows_source).then_some(color)
+        let is_below_black = points.iter().all(|&point| evaluator.luma(point) < 16.0 * problem.depths.source_scale());
+        (is_flat && !follows_source && !is_below_black).then_some(color)
     })
 }
 

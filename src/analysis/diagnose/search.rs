@@ -94,7 +94,7 @@ pub fn search<'a>(problem: &'a Problem, registrations: &[Registration]) -> (Reci
         }
         let hard = (0..RETRY_PIXELS).map(|index| tally.examples[index * tally.examples.len() / RETRY_PIXELS]);
         subset = PixelSubset::of(problem, subset.points.into_iter().chain(hard).collect());
-        let refined = refine(&mut subset, best, &[stride::chroma_offsets]);
+        let refined = refine(&mut subset, best, &[stride::chroma_offsets, moves::sample_faults]);
         let refined = simplify(&mut subset, refined);
         if refined == best {
             break;

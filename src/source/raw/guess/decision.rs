@@ -170,8 +170,9 @@ impl Decision<'_> {
         let wrong = wrong.into_iter().flatten().collect::<Vec<_>>().join(" ");
         let has_more = (!used.strides.is_empty() && given.strides.is_empty() && hints.stride.is_none())
             || (used.padded_height.is_some() && given.padded_height.or(hints.padded_height).is_none())
-            || (&used.plane_offsets, used.frame_stride, used.offset)
-                != (&given.plane_offsets, given.frame_stride, given.offset);
+            || (!used.plane_offsets.is_empty() && given.plane_offsets.is_empty())
+            || (used.frame_stride.is_some() && given.frame_stride.is_none())
+            || (used.offset.is_some() && given.offset.is_none());
         if wrong.is_empty() {
             let is_unexpected = has_more && found.size_from != Origin::Content;
             return is_unexpected.then(|| format!("the file seems to have padding or a header; reading it as {used}"));

@@ -87,7 +87,7 @@ pub fn find(
     let mut finalists = Vec::new();
     for (candidate, _) in scored.into_iter().take(FINALISTS) {
         let total = search.total(candidate)?;
-        if total < to_beat && search.is_convincing(candidate)? {
+        if total < to_beat && search.is_convincing(candidate)? && !search.skips_frames(candidate, incumbent)? {
             finalists.push((candidate, total));
         }
     }
@@ -136,6 +136,24 @@ impl PlacementSearch<'_> {
             && structure::components(self.view(candidate))? < 0.15
             && !padding::hides_picture(self.view(candidate))?
             && plausibility::is_picture(self.view(candidate))?)
+    }
+
+    /// Whether the gap after each frame is whole frames of `plain` with something on them. Drawn stripes pass for filler.
+    fn skips_frames(&self, candidate: Candidate, plain: Option<Candidate>) -> io::Result<bool> {
+        let is_multiple = |plain: &Candidate| {
+            let [own, of_plain] = [candidate, *plain].map(|it| it.spacing.stride);
+            plain.fills_file(self.input.content)
+                && plain.size() == candidate.size()
+                && own > of_plain
+                && own % of_plain == 0
+        };
+        let Some(plain) = plain.filter(is_multiple) else { return Ok(false) };
+        let middle = plain.layout.row(0, plain.size().height() as usize / 2);
+        let at = plain.offset + candidate.spacing.stride - plain.spacing.stride + middle.start as u64;
+        let is_in_gap = at >= candidate.offset + candidate.spacing.stored as u64;
+        let row = self.input.content.read(at, middle.len())?;
+        // Filler repeats within a few bytes, if it varies at all.
+        Ok(is_in_gap && row.iter().zip(row.iter().skip(24)).any(|(a, b)| a != b))
     }
 
     /// The share of a frame that lies after its last sample and looks like more picture.

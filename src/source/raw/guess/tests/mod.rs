@@ -112,6 +112,16 @@ fn a_header_is_told_from_a_partial_frame() {
 }
 
 #[test]
+fn frames_of_stripes_are_not_taken_for_the_gaps_between_others() {
+    let stripes = "color=s=16x2:r=25,format=yuv420p,geq=lum='16+219*mod(floor((N+33792)/pow(2,X)),2)':cb=128:cr=128";
+    let frames = encode(&["-f", "lavfi", "-i", stripes], "scale=320:180:flags=neighbor", "nv12", 300);
+    for frame_stride in [None, Some(86_400)] {
+        let file = open("nv12_320x180.nv12", &frames, &RawOptions { frame_stride, ..RawOptions::default() }).unwrap();
+        assert_eq!((layout_of(file.description()), &file.description().warnings), ("320x180 nv12".into(), &vec![]));
+    }
+}
+
+#[test]
 fn content_fills_in_what_the_name_leaves_out() {
     for (source, format) in [(SCENE, "yuv420p10le"), (SCENE, "nv12"), (DRAWING, "yuv420p10le"), (DRAWING, "yuv444p")] {
         let found = describe("a_320x180_30.yuv", &clip(source, "320x180", format, 2));
