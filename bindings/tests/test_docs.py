@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 from pathlib import Path
+from types import SimpleNamespace
 
 import lumaplay
 import numpy as np
@@ -90,7 +91,7 @@ def test_commands_succeed_and_print_what_the_page_shows(page):
 @each_page(lambda page: blocks(page, "python"))
 def test_python_runs(page, device, monkeypatch):
     # NumPy's from_dlpack stands in for PyTorch's on the CPU, which saves installing gigabytes.
-    torch = pytest.importorskip("torch") if device == "cuda" else np
+    torch = pytest.importorskip("torch") if device == "cuda" else SimpleNamespace(from_dlpack=np.from_dlpack, Tensor=())
     monkeypatch.setitem(sys.modules, "torch", torch)
 
     def my_function(nv12):

@@ -8,11 +8,12 @@ import commands
 import from_python
 import on_cpu
 import on_gpu
+from large_inputs import large_inputs
 from measure import Report, Row, Setting, output_of, report_of
 from workshop import Workshop
 
 Part = Callable[[Setting], Iterator[Row]]
-CPU_PARTS: list[Part] = [on_cpu.convert, on_cpu.window, on_cpu.long_film, commands.cpu_commands]
+CPU_PARTS: list[Part] = [on_cpu.convert, on_cpu.window, on_cpu.long_film, commands.cpu_commands, large_inputs]
 GPU_PARTS: list[Part] = [
     commands.gpu_commands,
     commands.vmaf,
