@@ -5,6 +5,7 @@ Run it through scripts/build-ptx, which installs the compiler.
 
 import argparse
 import ctypes
+import re
 import sys
 from importlib.metadata import files
 from pathlib import Path
@@ -44,7 +45,8 @@ def compile_to_ptx(nvrtc: ctypes.CDLL, source: Path) -> str:
     log = fetch_text(nvrtc, program, "ProgramLog").strip()
     if status != 0 or log:
         sys.exit(f"{source.name} did not compile cleanly:\n{log}")
-    return fetch_text(nvrtc, program, "PTX")
+    # NVRTC numbers these comments through the whole process, so they would depend on the other kernels.
+    return re.sub(r" // callseq [^\n]*", "", fetch_text(nvrtc, program, "PTX"))
 
 
 def main() -> None:
