@@ -117,7 +117,7 @@ def test_dlpack_goes_both_ways_with_no_copy_and_keeps_the_memory():
 @pytest.mark.parametrize(
     "array, options, words",
     [
-        (np.zeros((35, 64), np.uint16), {"format": "nv12"}, "not one picture in nv12"),
+        (np.zeros((36, 64), np.uint16), {"format": "nv12"}, "another type than nv12"),
         (np.zeros((8, 3, 16, 16), np.uint8), {}, "not one picture"),
         (np.zeros((0, 16), np.uint8), {}, "not one picture"),
         (np.zeros((16, 16), np.int64), {}, "make it uint8"),
