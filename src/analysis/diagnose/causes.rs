@@ -2,6 +2,7 @@
 
 use super::arithmetic::Rounding;
 use super::chroma::Chroma;
+use super::memory::PairIndex;
 use super::problem::Problem;
 use super::recipe::Recipe;
 use super::wording::{Words, color, layout, reading};
@@ -69,7 +70,7 @@ const fn remark(cause: Cause, describe: fn(&Problem, &Recipe) -> Words, undo: fn
 const CAUSES: [CauseRow; 24] = [
     fault(Cause::Stride, reading::stride, |it, _| it.reading = it.reading.with_real_strides()),
     fault(Cause::ChromaPlanes, reading::chroma_planes, |it, _| it.reading.is_repacked = false),
-    fault(Cause::ChromaPairs, reading::chroma_pairs, |it, _| it.reading.splits_pairs = false),
+    fault(Cause::ChromaPairs, reading::chroma_pairs, |it, _| it.reading.pair_index = PairIndex::EvenColumn),
     fault(Cause::Samples, reading::sample_fault, |it, _| it.reading.sample_fault = None),
     fault(Cause::OutputStride, layout::output_stride, |it, _| it.writing.stride = None),
     fault(Cause::OutputPlanes, layout::output_planes, |it, good| it.writing.is_planar = good.writing.is_planar),

@@ -2,7 +2,7 @@
 
 use std::f32::consts::PI;
 
-use super::memory::ComponentLayout;
+use super::memory::{ComponentLayout, PairIndex};
 use crate::media::color::Siting;
 use crate::media::format::{PixelFormat, Size};
 
@@ -141,8 +141,8 @@ pub struct Upsampler {
 }
 
 impl Upsampler {
-    pub fn new(chroma: Chroma, format: PixelFormat, size: Size, splits_pairs: bool) -> Self {
-        let shift = [if splits_pairs { 0 } else { format.chroma_shift[0] }, format.chroma_shift[1]];
+    pub fn new(chroma: Chroma, format: PixelFormat, size: Size, pair_index: PairIndex) -> Self {
+        let shift = [if pair_index == PairIndex::Column { 0 } else { format.chroma_shift[0] }, format.chroma_shift[1]];
         let halves = chroma.siting.halves();
         let samples = size.subsampled(shift);
         Self {

@@ -48,6 +48,18 @@ fn has_whole_words(format: PixelFormat) -> bool {
     format.packing == Packing::Regular && format.word != Word::U32Le
 }
 
+/// Where a pixel's U and V were taken to start, in a row of interleaved chroma.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum PairIndex {
+    /// `uv[x & ~1]`, which is right.
+    #[default]
+    EvenColumn,
+    /// `uv[x]`
+    Column,
+    /// `uv[x / 2]`
+    HalfColumn,
+}
+
 /// How a converter read the source. The default is the correct way. Strides count samples.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct ReadMode {
@@ -57,8 +69,7 @@ pub struct ReadMode {
     pub chroma_stride: Option<usize>,
     /// Each plane was taken to start where the previous one would end in a picture of this height.
     pub rows: Option<usize>,
-    /// Odd pixels took their pair of U and V from one sample too far: `uv[x]` for `uv[x & ~1]`.
-    pub splits_pairs: bool,
+    pub pair_index: PairIndex,
     pub sample_fault: Option<SampleFault>,
 }
 
@@ -159,7 +170,7 @@ impl YuvBuffer {
             Some(rows) => rows.div_ceil(1 << self.format.chroma_shift[1]) * pitch,
             None => u.start.abs_diff(v.start),
         };
-        let step = if reading.splits_pairs { 1 } else { step };
+        let step = if reading.pair_index == PairIndex::EvenColumn { step } else { 1 };
         let [first, second] = [start, start + gap].map(|start| ComponentLayout { start, step, pitch });
         if u.start < v.start { [luma, first, second] } else { [luma, second, first] }
     }

@@ -7,6 +7,7 @@ use super::arithmetic::{Clamping, LumaRange, Overflow, Precision, Rounding};
 use super::chroma::{Chroma, FilterKernel};
 use super::curve::Srgb;
 use super::geometry::{Geometry, INDEXINGS, Part};
+use super::memory::{PairIndex, ReadMode};
 use super::mistakes::MISTAKES;
 use super::problem::Problem;
 use super::recipe::Recipe;
@@ -96,9 +97,9 @@ pub fn sample_faults(problem: &Problem, recipe: Recipe) -> Vec<Recipe> {
     let mut recipes: Vec<_> =
         sample_faults.map(|&sample_fault| recipe.with(|it| it.reading.sample_fault = Some(sample_fault))).collect();
     if source.has_chroma_planes() && source.has_chroma_pairs() && source.format.chroma_shift[0] == 1 {
-        recipes.push(recipe.with(|it| {
-            it.reading.splits_pairs = true;
-            it.reading.is_repacked = false;
+        recipes.extend([PairIndex::Column, PairIndex::HalfColumn].map(|pair_index| Recipe {
+            reading: ReadMode { pair_index, is_repacked: false, ..recipe.reading },
+            ..recipe
         }));
     }
     recipes

@@ -6,7 +6,7 @@ use super::arithmetic::{Arithmetic, Calculator, Clamping, Depths, LumaRange, Ove
 use super::chroma::{Chroma, FilterKernel, Upsampler};
 use super::curve::Srgb;
 use super::geometry::{Geometry, Point};
-use super::memory::{ComponentLayout, ReadMode, RgbBuffer, YuvBuffer};
+use super::memory::{ComponentLayout, PairIndex, ReadMode, RgbBuffer, YuvBuffer};
 use super::recipe::Recipe;
 use crate::frame::{FrameInfo, HostView, Scan};
 use crate::media::color::{ChromaFilter, Color, Matrix, Origin, Range};
@@ -101,7 +101,7 @@ impl Problem {
             block: self.source.format.chroma_shift.map(|shift| 1 << shift),
             inputs: self.source.layouts(recipe.reading),
             outputs: self.output.layouts(recipe.writing),
-            upsampler: Upsampler::new(recipe.chroma, self.source.format, self.size, recipe.reading.splits_pairs),
+            upsampler: Upsampler::new(recipe.chroma, self.source.format, self.size, recipe.reading.pair_index),
             calculator: Calculator::new(recipe.arithmetic, self.depths),
         }
     }
@@ -163,7 +163,7 @@ impl Evaluator<'_> {
         let source = &self.problem.source;
         let [u, v] = match source.format.model {
             // The second sample of a split pair lies beyond the row there.
-            _ if self.recipe.reading.splits_pairs && x + 1 == self.problem.width() => [f32::NAN; 2],
+            _ if self.recipe.reading.pair_index == PairIndex::Column && x + 1 == self.problem.width() => [f32::NAN; 2],
             Model::Gray => [128.0 * self.problem.depths.source_scale(); 2],
             _ => self.upsampler.at(&source.samples, self.inputs[1], self.inputs[2], x, y),
         };

@@ -21,6 +21,8 @@ const EDGE_LINES: usize = 2;
 const STRAY_ONE_IN: usize = 1000;
 /// Fewer pixels of one colour than this are stray, and not a part that was never written.
 const FEWEST_UNWRITTEN: usize = 32;
+/// Pixels are scattered if they are fewer than one in this many of their bounding box.
+const SCATTERED_ONE_IN: usize = 4;
 /// Pixels with equal samples must have equal errors this often, or the errors are noise and not arithmetic.
 const REPEATABLE_SHARE: f32 = 0.5;
 /// Errors count as equal within this many codes, which leaves room for dither and for chroma that was rounded.
@@ -246,6 +248,15 @@ impl ErrorMap {
         let points: Vec<_> = self.beyond(1).into_iter().filter(has_color).collect();
         let leftover = self.leftover_of(problem, recipe, &points).filter(accepts)?;
         let (pixels, held) = (leftover.pixels, color_text(problem, &evaluator, points[0]));
+        if let Some((name, [low, high])) = self.deciding_sample(&evaluator, &points) {
+            let what = format!("gives {held} for the {pixels} pixel(s) whose {name} is from {low} to {high}");
+            let fix = "Look for a type that wraps, or a table that is too short.";
+            return Some((
+                Cause::Stray,
+                words(format!("wrong for some values of {name}"), what, fix),
+                self.remove(points),
+            ));
+        }
         let what = format!("has {pixels} pixel(s) that all hold {held}, as if never written, {}", leftover.location());
         let which = leftover
             .place
@@ -257,6 +268,24 @@ impl ErrorMap {
             words(label, what, "Check that every pixel has a thread, and that each stores it."),
             self.remove(points),
         ))
+    }
+
+    /// Returns the component and the span of its values that only `points` have, if they are scattered. Then their
+    /// samples went wrong, and not their place.
+    fn deciding_sample(&self, evaluator: &Evaluator<'_>, points: &[Point]) -> Option<(&'static str, [f32; 2])> {
+        let side =
+            |axis: usize| Some(points.iter().map(|it| it[axis]).max()? + 1 - points.iter().map(|it| it[axis]).min()?);
+        if points.len() * SCATTERED_ONE_IN > side(0)? * side(1)? {
+            return None;
+        }
+        ["Y", "U", "V"].into_iter().enumerate().find_map(|(index, name)| {
+            let sample = |point: Point| evaluator.samples(point)[index].round();
+            let own = points.iter().map(|&point| sample(point));
+            let (low, high) = (own.clone().reduce(f32::min)?, own.reduce(f32::max)?);
+            let all = (0..self.errors.len()).map(|at| sample([at % self.width, at / self.width]));
+            let alike = all.filter(|value| (low..=high).contains(value)).count();
+            (alike * 9 <= points.len() * 10).then_some((name, [low, high]))
+        })
     }
 
     /// Arithmetic makes the same error whenever it has the same samples. Compression, scaling and motion do not.

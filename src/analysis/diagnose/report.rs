@@ -8,6 +8,7 @@ use super::causes::Cause;
 use super::chroma::FilterKernel;
 use super::curve::Srgb;
 use super::guesses::{Dependence, Guesses};
+use super::memory::PairIndex;
 use super::normalization::Normalization;
 use super::problem::Problem;
 use super::recipe::Recipe;
@@ -94,7 +95,11 @@ impl BestMatch {
             mean: normalization.map(|it| it.mean),
             std: normalization.map(|it| it.std),
             chroma_read_as: match reading.is_repacked {
-                false => reading.splits_pairs.then_some("split_pairs"),
+                false => match reading.pair_index {
+                    PairIndex::EvenColumn => None,
+                    PairIndex::Column => Some("split_pairs"),
+                    PairIndex::HalfColumn => Some("overlapping_pairs"),
+                },
                 true if problem.source.is_packed_422() => Some("swapped_with_luma"),
                 true => Some(if problem.source.has_chroma_pairs() { "planar" } else { "interleaved" }),
             },

@@ -9,6 +9,7 @@ use super::chroma::FilterKernel;
 use super::curve::Srgb;
 use super::fit::{distance, fit, fit_loss};
 use super::geometry::Part;
+use super::memory::PairIndex;
 use super::mistakes::MISTAKES;
 use super::moves::{self, Move};
 use super::problem::{Problem, Tally};
@@ -94,7 +95,9 @@ pub fn search<'a>(problem: &'a Problem, registrations: &[Registration]) -> (Reci
         }
         let hard = (0..RETRY_PIXELS).map(|index| tally.examples[index * tally.examples.len() / RETRY_PIXELS]);
         subset = PixelSubset::of(problem, subset.points.into_iter().chain(hard).collect());
-        let refined = refine(&mut subset, best, &[stride::chroma_offsets, moves::sample_faults]);
+        // A descent would first take results that wrap, which mimic samples that do, and stay there.
+        let start = cheapest(&subset, [best].into_iter().chain(moves::sample_faults(problem, best)));
+        let refined = refine(&mut subset, start, &[stride::chroma_offsets, moves::sample_faults]);
         let refined = simplify(&mut subset, refined);
         if refined == best {
             break;
@@ -180,7 +183,7 @@ fn allow_any_filter(subset: &mut PixelSubset<'_>, best: Recipe, tally: &Tally) -
     let bare = best.with(|it| {
         it.arithmetic.fitted = None;
         it.reading.sample_fault = None;
-        it.reading.splits_pairs = false;
+        it.reading.pair_index = PairIndex::EvenColumn;
     });
     let standard = descend(subset, bare, STANDARD).without(Cause::Precision, &problem.correct);
     let plain = standard.without(Cause::Rounding, &problem.correct);

@@ -146,6 +146,11 @@ fn plant(seed: u64) -> Result<(), String> {
     ))
 }
 
+/// Every fourth case of a long sweep, or all of them if `LUMAPLAY_ALL_CASES` is set, as it is in CI.
+fn sampled<T>(cases: impl IntoIterator<Item = T>) -> impl Iterator<Item = T> {
+    cases.into_iter().step_by(if std::env::var_os("LUMAPLAY_ALL_CASES").is_some() { 1 } else { 4 })
+}
+
 #[test]
 fn random_combinations_of_faults_are_named() {
     let seeds = std::env::var("LUMAPLAY_SEEDS").map_or(16, |count| count.parse().unwrap());

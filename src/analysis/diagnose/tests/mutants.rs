@@ -83,9 +83,7 @@ fn no_mutant_of_a_right_converter_is_called_correct() {
         of_indices.chain(of_constants).map(|(name, mutation)| (name, mutation.convert(&source))).collect();
     let is_changed = |(_, theirs): &&(String, Frame)| bytes_of(theirs) != bytes_of(&right);
     assert_eq!((mutants.len(), mutants.iter().filter(is_changed).count()), (107, 106));
-    let survivors: Vec<_> = mutants
-        .iter()
-        .filter(is_changed)
+    let survivors: Vec<_> = sampled(mutants.iter().filter(is_changed))
         .filter(|(_, theirs)| explain(&source, theirs).verdict == Verdict::Correct)
         .collect();
     assert_eq!(survivors.iter().map(|(name, _)| name).collect::<Vec<_>>(), [""; 0]);

@@ -61,7 +61,11 @@ fn wrong_types_shifts_and_offsets_are_named() {
 
 #[test]
 fn neighbours_taken_for_each_other_are_named() {
-    let mix_ups: [(&str, &str, Fetch); 2] = [
+    let mix_ups: [(&str, &str, Fetch); 3] = [
+        ("nv12", "chroma pairs overlap", |at, x, y| {
+            let uv = |index: usize| at(1 + index % 2, index / 2, y / 2);
+            [at(0, x, y), uv(x / 2), uv(x / 2 + 1)]
+        }),
         ("nv12", "chroma pairs split", |at, x, y| match x % 2 {
             0 => REPEAT(at, x, y),
             _ => [at(0, x, y), at(2, x / 2, y / 2), at(1, x / 2 + 1, y / 2)],
@@ -115,18 +119,27 @@ fn a_flat_picture_gets_a_hint_and_no_cause() {
     }
 }
 
-#[test]
-fn luma_that_wraps_below_black_is_not_taken_for_pixels_that_were_never_written() {
+/// A scene that is mostly black, as night footage is, with one pixel in `one_in` a little below black.
+fn dark_scene(one_in: usize) -> Frame {
     let plain = scene(PixelFormat::NV12, size("320x180"), 12);
-    for one_in in [7, 997] {
-        let source = Frame::from_fn(PixelFormat::NV12, plain.size(), |component, x, y| match component {
-            0 if (x + 320 * y) % one_in == 0 => 12,
-            _ => plain.host().unwrap().sample(component, x, y),
-        });
-        let wrap = |[y, u, v]: [f64; 3]| [f64::from((y as u8).wrapping_sub(16)) + 16.0, u, v];
-        let theirs = convert(&source, |at, x, y| wrap(REPEAT(at, x, y)), BLUE, |value| value);
-        let color = color(&source, Matrix::Bt709, Range::Limited);
-        let found = Subject::new(&source, &color).diagnose(Theirs::Raw(&theirs)).unwrap();
-        assert_eq!(found.headline(), "Wrong: luma wraps", "{found}");
+    Frame::from_fn(PixelFormat::NV12, plain.size(), |component, x, y| match component {
+        0 if (x + 320 * y) % one_in == 0 => 15 - u16::from(x % 3 == 0),
+        0 if y >= 40 => 16 + (x / 40 % 4) as u16,
+        _ if y >= [40, 20, 20][component] => 128,
+        _ => plain.host().unwrap().sample(component, x, y).max(16),
+    })
+}
+
+#[test]
+fn a_fault_of_rare_samples_is_not_taken_for_pixels_that_were_never_written() {
+    type Change = fn([f64; 3]) -> [f64; 3];
+    let faults: [(&str, Change); 2] = [
+        ("luma wraps", |[y, u, v]| [f64::from((y as u8).wrapping_sub(16)) + 16.0, u, v]),
+        ("wrong for some values of Y", |samples| if samples[0] == 14.0 { [128.0; 3] } else { samples }),
+    ];
+    for ((label, change), one_in) in faults.into_iter().flat_map(|fault| [(fault, 7), (fault, 397)]) {
+        let source = dark_scene(one_in);
+        let found = explain(&source, &convert(&source, |at, x, y| change(REPEAT(at, x, y)), BLUE, |value| value));
+        assert_eq!(found.headline(), format!("Wrong: {label}"), "one in {one_in}: {found}");
     }
 }

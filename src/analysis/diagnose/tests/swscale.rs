@@ -19,7 +19,7 @@ fn through_swscale(source: &str, format: &str, options: &str, output: &str) -> (
 #[test]
 fn swscale_is_explained_with_any_flags() {
     let mut failures = Vec::new();
-    for (format, flags, output) in [
+    for (format, flags, output) in sampled([
         ("yuv420p", "bicubic", "rgb24"),
         ("yuv420p", "bicubic", "bgra"),
         ("yuv420p", "bicubic+accurate_rnd", "rgb24"),
@@ -36,7 +36,7 @@ fn swscale_is_explained_with_any_flags() {
         ("yuv420p10le", "bicubic", "rgb24"),
         ("p010le", "bicubic", "rgb24"),
         ("nv12", "bilinear", "bgra"),
-    ] {
+    ]) {
         // Flat saturated colours show other errors than the smooth shades of a photograph.
         let matrices = [(Matrix::Bt709, Verdict::Correct), (Matrix::Bt601, Verdict::Wrong)];
         for (source, (matrix, verdict)) in

@@ -2,6 +2,7 @@
 
 use super::{Words, words};
 use crate::analysis::diagnose::chroma::FilterKernel;
+use crate::analysis::diagnose::memory::PairIndex;
 use crate::analysis::diagnose::problem::Problem;
 use crate::analysis::diagnose::recipe::Recipe;
 use crate::analysis::diagnose::sample_fault::SampleFault;
@@ -56,12 +57,20 @@ pub fn chroma_planes(problem: &Problem, _: &Recipe) -> Words {
     }
 }
 
-pub fn chroma_pairs(_: &Problem, _: &Recipe) -> Words {
-    words(
-        "chroma pairs split",
-        "takes U and V from two different pairs in odd columns, so colours are finely striped",
-        "Start each pair at an even sample: uv[x & ~1], not uv[x].",
-    )
+pub fn chroma_pairs(_: &Problem, best: &Recipe) -> Words {
+    if best.reading.pair_index == PairIndex::Column {
+        words(
+            "chroma pairs split",
+            "takes U and V from two different pairs in odd columns, so colours are finely striped",
+            "Start each pair at an even sample: uv[x & ~1], not uv[x].",
+        )
+    } else {
+        words(
+            "chroma pairs overlap",
+            "steps through interleaved chroma by one sample, not by a pair, so colours are striped and stretched",
+            "Start each pair at an even sample: uv[x & ~1], not uv[x / 2].",
+        )
+    }
 }
 
 pub fn swap_uv(problem: &Problem, _: &Recipe) -> Words {
