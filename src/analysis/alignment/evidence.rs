@@ -21,7 +21,7 @@ pub enum Support {
 
 impl Support {
     /// The gap skips `shift` frames of A, or if that is negative of B. A has `surplus` more frames left than B.
-    pub fn of(shift: isize, surplus: Option<isize>) -> Self {
+    fn of(shift: isize, surplus: Option<isize>) -> Self {
         match surplus {
             Some(surplus) if surplus == shift => Self::Exact,
             Some(surplus) if (surplus - shift).abs() < surplus.abs() => Self::Partial,
@@ -45,6 +45,40 @@ impl Support {
     pub fn proof(self) -> f64 {
         if self == Self::Exact { GAP_COST / 2.0 } else { GAP_COST }
     }
+}
+
+#[derive(Clone, Copy)]
+pub struct GapInWindow {
+    /// This many frames before it are paired by number.
+    pub start: usize,
+    pub next_pair: [usize; 2],
+}
+
+/// Returns the earliest gap within `reach` that `path` proves, or that is `stamped` and not refuted by the pictures.
+pub fn first_proven_gap(
+    window: &Window,
+    path: &[[usize; 2]],
+    reach: usize,
+    stamped: Option<GapInWindow>,
+    surplus: Option<isize>,
+) -> Option<GapInWindow> {
+    let shift = |[row, column]: [usize; 2]| row as isize - column as isize;
+    let end = window.diagonal().min(reach);
+    let mut first = stamped.filter(|gap| {
+        gap.start < end
+            && evidence(window, &window.run_from(gap.next_pair, reach), Support::Partial) > -Support::Partial.proof()
+    });
+    for run in path.chunk_by(|&a, &b| shift(a) == shift(b)).filter(|run| shift(run[0]) != 0) {
+        let run = surplus.and_then(|surplus| ending_together(window, run, surplus)).unwrap_or_else(|| run.to_vec());
+        let (start, support) = (run[0][0].min(run[0][1]), Support::of(shift(run[0]), surplus));
+        // Timestamps place a gap better than pictures do.
+        let is_new = first.map_or(start < end, |gap| start < gap.start && shift(gap.next_pair) != shift(run[0]));
+        if is_new && evidence(window, &run, support) > support.proof() {
+            let later = usize::from(is_repeat_first(window, &run));
+            first = Some(GapInWindow { start: start + later, next_pair: run[later] });
+        }
+    }
+    first
 }
 
 /// How much better the frames of `run`, which follow one another, are paired so than by number. It can be negative.
@@ -81,7 +115,7 @@ pub fn evidence(window: &Window, run: &[[usize; 2]], support: Support) -> f64 {
 }
 
 /// Returns `run` with the gap that would make the inputs end together, if the pictures fit that about as well.
-pub fn ending_together(window: &Window, run: &[[usize; 2]], surplus: isize) -> Option<Vec<[usize; 2]>> {
+fn ending_together(window: &Window, run: &[[usize; 2]], surplus: isize) -> Option<Vec<[usize; 2]>> {
     let at = run[0][0].min(run[0][1]);
     let moved =
         run.iter().filter_map(|&[row, column]| Some(([row, column], [column.checked_add_signed(surplus)?, column])));
@@ -91,4 +125,14 @@ pub fn ending_together(window: &Window, run: &[[usize; 2]], surplus: isize) -> O
     let first = [at + surplus.max(0) as usize, at + (-surplus).max(0) as usize];
     (is_same_way && 2 * moved.len() >= run.len() && loss < LAG_FACTOR * Support::Exact.margin() * moved.len() as f64)
         .then(|| window.run_from(first, run.len()))
+}
+
+/// Whether the frame of B that is skipped before `run` is the original of its first, which should be the extra one.
+fn is_repeat_first(window: &Window, run: &[[usize; 2]]) -> bool {
+    let [row, column] = run[0];
+    let is_copy = || {
+        let [skipped, kept] = [row, column].map(|column| window.signatures([row, column])[1]);
+        skipped.distance(kept).error <= window.distance(run[0]).error
+    };
+    run.len() > 1 && column > row && is_copy()
 }

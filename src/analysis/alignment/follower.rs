@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::decimation::Decimation;
-use super::evidence::{Support, ending_together, evidence};
+use super::evidence::{GapInWindow, Support, evidence, first_proven_gap};
 use super::signature::Signature;
 use super::timing::steps;
 use super::window::{Stretch, Window};
@@ -173,13 +173,8 @@ impl Follower {
         }
     }
 
-    /// Returns where the shorter input's timestamps first have a hole that the other's lack, and the pair after it.
-    fn stamped_gap(
-        &self,
-        surplus: isize,
-        footages: [&Footage; 2],
-        window: &Window,
-    ) -> Result<Option<(usize, [usize; 2])>> {
+    /// Returns where the shorter input's timestamps first have a hole that the other's lack.
+    fn stamped_gap(&self, surplus: isize, footages: [&Footage; 2], window: &Window) -> Result<Option<GapInWindow>> {
         if !self.reads_timestamps || surplus == 0 {
             return Ok(None);
         }
@@ -190,57 +185,44 @@ impl Follower {
         Ok(with_holes.into_iter().enumerate().find_map(|(at, steps)| {
             let mut pair = [at; 2];
             pair[longer] += steps - 1;
-            (steps > 1 && even.get(at..=pair[longer])?.iter().all(|&steps| steps == 1)).then_some((at, pair))
+            (steps > 1 && even.get(at..=pair[longer])?.iter().all(|&steps| steps == 1))
+                .then_some(GapInWindow { start: at, next_pair: pair })
         }))
     }
 
     /// Settles one pair at least, and stops after the first gap.
     fn search(&mut self, a: &mut Footage, b: &mut Footage) -> Result<()> {
-        let surplus = self.surplus(a, b)?;
+        let frames_left = self.frames_left(a, b)?;
+        let surplus = frames_left.map(|[a, b]| a - b);
         let (window, path, horizon) = self.look_ahead(surplus.unwrap_or(0), a, b)?;
-        // The second half of a path has had little evidence after it.
-        let (mut by_number, mut after_gap) = (window.diagonal().min(horizon / 2), None);
-        let shift = |[row, column]: [usize; 2]| row as isize - column as isize;
-
         let stamped = self.stamped_gap(surplus.unwrap_or(0), [a, b], &window)?;
-        let decimation = self.frames_left(a, b)?.and_then(Decimation::new).filter(|_| stamped.is_none());
-        if let Some(pairs) = decimation.and_then(|decimation| self.decimated_pairs(decimation, &window, &path)) {
-            self.is_decimated = true;
-            self.pair_all(&window, pairs);
-            return Ok(());
-        }
-        self.is_decimated = false;
-        if let Some((at, pair)) = stamped.filter(|&(at, _)| at < by_number) {
-            let run = window.run_from(pair, horizon / 2);
-            if evidence(&window, &run, Support::Partial) > -Support::Partial.proof() {
-                (by_number, after_gap) = (at, Some(pair));
-            }
-        }
-        for run in path.chunk_by(|&a, &b| shift(a) == shift(b)).filter(|run| shift(run[0]) != 0) {
-            let run =
-                &surplus.and_then(|surplus| ending_together(&window, run, surplus)).unwrap_or_else(|| run.to_vec());
-            let (at, support) = (run[0][0].min(run[0][1]), Support::of(shift(run[0]), surplus));
-            // Timestamps place a gap better than pictures do.
-            if at < by_number
-                && after_gap.is_none_or(|stamped| shift(stamped) != shift(run[0]))
-                && evidence(&window, run, support) > support.proof()
-            {
-                let later = usize::from(is_repeat_first(&window, run));
-                (by_number, after_gap) = (at + later, Some(run[later]));
-            }
-        }
-        let is_good = |at: &usize| self.is_good(&window, [*at; 2]);
-        if after_gap.is_none() {
-            // Where good pairs end, the next search must begin.
-            by_number = (0..by_number).skip_while(|at| !is_good(at)).find(|at| !is_good(at)).unwrap_or(by_number);
-        } else if self.is_at_start()
-            && (0..by_number).all(|at| !is_good(&at) && window.resembles([at; 2]) != Some(true))
-        {
-            // What comes before the first good pair is a leader, and not a ruined copy of the frames that B lacks.
-            by_number = 0;
-        }
-        self.pair_all(&window, (0..by_number).map(|at| [at; 2]).chain(after_gap));
+        let decimation = frames_left.and_then(Decimation::new).filter(|_| stamped.is_none());
+        let decimated = decimation.and_then(|decimation| self.decimated_pairs(decimation, &window, &path));
+        self.is_decimated = decimated.is_some();
+        let pairs = decimated.unwrap_or_else(|| {
+            // The second half of a path has had little evidence after it.
+            let reach = horizon / 2;
+            self.pairs_through(first_proven_gap(&window, &path, reach, stamped, surplus), &window, reach)
+        });
+        self.pair_all(&window, pairs);
         Ok(())
+    }
+
+    /// Returns the pairs up to the first after `gap`. With no gap, they go as far as they are good, within `reach`.
+    fn pairs_through(&self, gap: Option<GapInWindow>, window: &Window, reach: usize) -> Vec<[usize; 2]> {
+        let is_good = |at: &usize| self.is_good(window, [*at; 2]);
+        let is_leader = |at: usize| !is_good(&at) && window.resembles([at; 2]) != Some(true);
+        let by_number = match gap {
+            // What comes before the first good pair is a leader, and not a ruined copy of the frames that B lacks.
+            Some(gap) if self.is_at_start() && (0..gap.start).all(is_leader) => 0,
+            Some(gap) => gap.start,
+            None => {
+                // Where good pairs end, the next search must begin.
+                let end = window.diagonal().min(reach);
+                (0..end).skip_while(|at| !is_good(at)).find(|at| !is_good(at)).unwrap_or(end)
+            }
+        };
+        (0..by_number).map(|at| [at; 2]).chain(gap.map(|gap| gap.next_pair)).collect()
     }
 
     /// Returns the pairs to settle, if B has been seen to drop frames all along and still does.
@@ -290,14 +272,4 @@ impl Follower {
             && ratio * error(&last[1], b) < error(&last[0], a)
             && last[0].resembles(b) == Some(true)
     }
-}
-
-/// Whether the frame of B that is skipped before `run` is the original of its first, which should be the extra one.
-fn is_repeat_first(window: &Window, run: &[[usize; 2]]) -> bool {
-    let [row, column] = run[0];
-    let is_copy = || {
-        let [skipped, kept] = [row, column].map(|column| window.signatures([row, column])[1]);
-        skipped.distance(kept).error <= window.distance(run[0]).error
-    };
-    run.len() > 1 && column > row && is_copy()
 }
