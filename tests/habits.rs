@@ -162,3 +162,12 @@ fn a_delay_moves_the_sound_against_the_picture() {
         assert!((time - first).abs() < 0.05, "with {delay}, the sound starts at {time}");
     }
 }
+
+#[test]
+fn sound_that_was_turned_off_stays_off_in_the_next_file() {
+    let folder = with_film();
+    let (_player, mut client) = Client::start(&folder, "a.mkv a.mkv --paused");
+    client.run(json!(["set_property", "aid", "no"]));
+    client.run(json!(["playlist-next"]));
+    assert_eq!(client.get_settled("aid"), false);
+}

@@ -23,6 +23,7 @@ mod library;
 mod long_files;
 mod lookalikes;
 mod nothing_lost;
+mod playlists;
 mod raw;
 mod remote;
 mod signalling;

@@ -100,6 +100,36 @@ fn raw_options_leave_a_container_as_it_is() {
     folder.ffmpeg("-i a.mp4 a.yuv");
     let run = folder.run("compare a.mp4 a.yuv --size 96x80 --format yuv420p --json").succeeded();
     assert_eq!(run.says("a.mp4: this is not a raw file").json()["identical"], true);
+    for (name, options) in [("a.wmv", ""), ("a.nut", ""), ("a.gif", ""), ("a.obu", "-c:v libaom-av1 -cpu-used 8")] {
+        folder.ffmpeg(&format!("-i a.mp4 {options} {name}"));
+        assert_eq!(folder.json(&format!("info {name} --size 96x80 --format yuv420p"))["width"], 192, "{name}");
+    }
+}
+
+#[test]
+fn an_option_that_does_not_apply_gets_a_warning() {
+    let folder = Folder::new();
+    folder.make(&moving("64x48", 3), "a.y4m -c:v libx264 a.mp4");
+    folder.run("info a.mp4 --fps 50").succeeded().says("--fps 50 is ignored");
+    folder.run("info a.y4m --offset 8").succeeded().says("--offset 8 is ignored");
+    folder.run("info a.y4m --stream 1").succeeded().says("--stream is ignored");
+}
+
+#[test]
+fn padding_in_the_name_holds_when_the_size_and_format_are_given() {
+    let folder = Folder::new();
+    let padded = format!("{},pad=128:48", moving("96x48", 3));
+    folder.make(&padded, "-pix_fmt nv12 -f rawvideo a_96x48_stride128.nv12");
+    let expected = folder.make(&moving("96x48", 3), "-pix_fmt nv12 -f rawvideo -");
+    assert!(folder.convert("a_96x48_stride128.nv12 --size 96x48 --format nv12 --to source") == expected);
+}
+
+#[test]
+fn samples_that_are_deeper_than_the_given_format_get_a_warning() {
+    let folder = Folder::new();
+    folder.write("a.raw", 3000u16.to_le_bytes().repeat(64 * 48));
+    folder.run("info a.raw --size 64x48 --format bayer_rggb10le").succeeded().says("samples reach 3000");
+    assert_eq!(folder.run("info a.raw --size 64x48 --format bayer_rggb12le").succeeded().log, "");
 }
 
 #[test]
@@ -125,11 +155,11 @@ fn a_name_is_not_read_for_more_than_it_says() {
 #[test]
 fn a_pipe_of_tiny_frames_keeps_to_its_memory() {
     let folder = Folder::new();
-    let mut command = folder.command("convert - --size 8x8 --format gray --to source -o /dev/null");
+    let mut command = folder.command("convert - --size 32x32 --format gray --to source -o /dev/null");
     let (reader, mut writer) = std::io::pipe().unwrap();
     let mut process = crate::common::Process::start(command.stdin(reader));
     drop(command);
-    std::io::Write::write_all(&mut writer, &vec![0; 64 * 2_500_000]).unwrap();
+    std::io::Write::write_all(&mut writer, &vec![0; 1024 * 500_000]).unwrap();
     let status = std::fs::read_to_string(format!("/proc/{}/status", process.id())).unwrap();
     let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
     assert!(peak.trim().trim_end_matches(" kB").parse::<u64>().unwrap() < 512 << 10, "{peak}");

@@ -21,3 +21,24 @@ fn samples_are_not_written_under_another_formats_name() {
     folder.run("convert pattern:bars -o bars.y4m").succeeded();
     folder.run("convert bars.y4m --to rgb565 -o a.raw").refused("rgb565le is not an output");
 }
+
+#[test]
+fn rgb_is_not_written_as_yuv_or_grey() {
+    let folder = Folder::new();
+    folder.make("color=red:s=16x16,format=rgb24", "-frames:v 1 a.png");
+    for format in ["gray", "yuv444p"] {
+        folder.run(&format!("convert a.png --to {format} -o -")).refused("is RGB");
+    }
+}
+
+#[test]
+fn padding_does_not_become_alpha() {
+    let folder = Folder::new();
+    folder.write("a.raw", [1, 2, 3, 0]);
+    assert_eq!(folder.convert("a.raw --size 1x1 --format bgr0 --to abgr"), [255, 1, 2, 3]);
+}
+
+#[test]
+fn a_pattern_keeps_the_format_that_is_given() {
+    Folder::new().run("convert pattern:bars --size 16x16 --format yuv444p --to nv12 -o -").refused("yuv444p");
+}

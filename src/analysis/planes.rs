@@ -1,14 +1,9 @@
-//! The stored samples of any format, a component at a time, and the buffer in which kernels count them.
+//! The stored samples of any format, a component at a time.
 
-use std::sync::Arc;
-
-use bytemuck::Pod;
-
-use crate::base::{Error, Result};
+use crate::base::Result;
 use crate::frame::{DeviceView, Frame, HostView, KernelPlane};
 use crate::media::format::{Layout, Model, Orientation, Packing, PixelFormat, Word};
 use crate::process::convert::repack_codes;
-use crate::sys::cuda::{Context, DeviceBuffer, Module, Stream};
 
 /// The components that a frame's source has, in stored order. NVDEC gives grey video chroma planes too.
 pub fn component_names(frame: &Frame) -> &'static [&'static str] {
@@ -113,7 +108,7 @@ impl<'a> HostPlanes<'a> {
     }
 
     fn turned_by(frame: &'a Frame, orientation: Orientation) -> Result<Self> {
-        let view = frame.host().ok_or_else(|| Error::Internal("a frame in GPU memory was given to the CPU".into()))?;
+        let view = frame.require_host()?;
         let from = frame.format();
         if is_planar(from) && orientation == Orientation::default() {
             return Ok(Self { format: from, samples: PlaneStorage::Borrowed(view) });
@@ -164,38 +159,6 @@ impl<'a> HostPlanes<'a> {
         if promotion.raise > 0 {
             samples.iter_mut().for_each(|sample| *sample <<= promotion.raise);
         }
-    }
-}
-
-/// Kernels that add into one small buffer. They are loaded on first use, and again for another context.
-#[derive(Default)]
-pub struct Counter(Option<(Arc<Context>, Module, DeviceBuffer)>);
-
-impl Counter {
-    /// Loads the kernels of `ptx` and makes a buffer of `bytes`, unless `context` has them already.
-    pub fn load(&mut self, context: &Arc<Context>, ptx: &str, bytes: usize) -> Result<(&Module, &mut DeviceBuffer)> {
-        let (_, module, buffer) = match self.0.take().filter(|(owner, ..)| Arc::ptr_eq(owner, context)) {
-            Some(loaded) => self.0.insert(loaded),
-            None => self.0.insert((context.clone(), Module::load(context, ptx)?, DeviceBuffer::new(context, bytes)?)),
-        };
-        if buffer.len() < bytes {
-            *buffer = DeviceBuffer::new(context, bytes)?;
-        }
-        Ok((module, buffer))
-    }
-
-    /// Zeroes the buffer, lets `queue` launch kernels with its address, and waits for it to be read into `result`.
-    pub fn count<T: Pod>(
-        &mut self,
-        stream: &Stream,
-        ptx: &str,
-        result: &mut [T],
-        queue: impl FnOnce(&Module, u64) -> Result<()>,
-    ) -> Result<()> {
-        let (module, buffer) = self.load(stream.context(), ptx, size_of_val(result))?;
-        stream.fill(buffer, 0)?;
-        queue(module, buffer.address())?;
-        stream.read(buffer, result)
     }
 }
 

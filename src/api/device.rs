@@ -148,11 +148,15 @@ impl DeviceConverterBuilder {
     /// which is the runtime API's after `cudaSetDevice`. Loading, and unloading on drop, may wait for the GPU.
     ///
     /// # Errors
-    /// [`Error::Gpu`] if there is no driver or no context, or the driver fails.
+    /// [`Error::Gpu`] if there is no driver or no context, or the driver fails; [`Error::Invalid`] if the peak luminance
+    /// is out of its range.
     ///
     /// # Safety
     /// The context must outlive the converter.
     pub unsafe fn build(&self, context: *mut c_void) -> Result<DeviceConverter> {
+        if self.settings.overrides.light.content_peak.is_some_and(|peak| !(100.0..=10_000.0).contains(&peak)) {
+            return Err(Error::Invalid("the peak luminance must be from 100 to 10,000 cd/m²".into()));
+        }
         // SAFETY: the caller's promise.
         let context = unsafe { Context::borrowed(context.cast())? };
         let color = self.settings.resolve(ColorTags::default(), self.format, self.size);
@@ -171,6 +175,13 @@ mod tests {
 
     use super::*;
     use crate::sys::cuda::test_stream;
+
+    #[test]
+    fn a_peak_luminance_out_of_range_is_refused() {
+        let builder = DeviceConverter::builder(PixelFormat::P010, "64x64".parse().unwrap(), RgbFormat::Rgba);
+        // SAFETY: null stands for the current context.
+        assert!(matches!(unsafe { builder.peak_luminance(80.0).build(null_mut()) }, Err(Error::Invalid(_))));
+    }
 
     fn current_context() -> sys::CUcontext {
         let mut context = null_mut();

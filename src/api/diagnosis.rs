@@ -47,6 +47,7 @@ pub fn diagnose(source: &Image<'_>, rgb: &Image<'_>, tolerance: Option<u8>) -> R
         ColorSettings { tone_map: source.settings.tone_map && source.asks_for_tone_mapping, ..source.settings };
     let (source, rgb) = (source.to_frame()?, rgb.to_frame()?);
     let color = source.color(&settings);
+    color.require_supported()?;
     let subject = Subject { tolerance: tolerance.unwrap_or(DEFAULT_TOLERANCE), ..Subject::new(&source, &color) };
     on_own_threads(|| subject.diagnose(Theirs::Raw(&rgb))).map(Diagnosis)
 }

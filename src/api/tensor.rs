@@ -13,7 +13,7 @@ use crate::base::{Error, Result};
 use crate::frame::DeviceView;
 use crate::media::format::{Layout, shape_text};
 use crate::process::convert::DataType;
-use crate::sys::cuda::{Event, Rows, Stream};
+use crate::sys::cuda::{Event, Stream};
 
 /// JAX copies host memory that is aligned to less.
 const HOST_ALIGNMENT: usize = 64;
@@ -162,15 +162,13 @@ impl Tensor {
     /// [`Error::Gpu`] if the driver fails.
     pub fn to_host(&self) -> Result<Self> {
         let mut copy = HostMemory::new(self.shape.iter().product::<usize>() * self.dtype().bytes())?;
-        let (bytes, pitch) = (copy.bytes_mut(), self.layout.pitches()[0]);
+        let bytes = copy.bytes_mut();
         match &self.storage {
             Storage::Host(_) => bytes.copy_from_slice(self.as_bytes().expect("it is on the host")),
             Storage::Device(..) if bytes.is_empty() => {}
             Storage::Device(buffer, _) => {
                 self.wait()?;
-                let (from, rows) = (Rows { address: self.address(), pitch }, bytes.len() / pitch);
-                // SAFETY: the buffer has as many bytes.
-                unsafe { Stream::new(buffer.get().context())?.download_pixels(from, bytes, pitch, pitch, rows)? };
+                Stream::new(buffer.get().context())?.read(buffer.get(), bytes)?;
             }
         }
         Ok(Self {

@@ -86,7 +86,7 @@ impl Video {
 
     pub(super) fn open(path: &Path, options: &VideoBuilder) -> Result<Self> {
         let source = Source::open(path, &options.source)?;
-        source.log_doubts();
+        source.log_opening_warnings();
         let (device, lease) = match &options.pool {
             Some(pool) => pool.open_device(options.choices)?,
             None => (Device::open(options.choices, Waiting::Unchanged)?, None),
@@ -95,9 +95,7 @@ impl Video {
         video.results = lease.as_ref().map(Lease::results).unwrap_or_default();
         video.lease = lease;
         video.source.require_decodable(options.choices.decoder == DecoderChoice::Nvdec)?;
-        while let Err(error) = video.pipeline() {
-            video.retreat(error, 0)?;
-        }
+        video.retreating(0, |video| video.pipeline().map(drop))?;
         Ok(video)
     }
 
@@ -264,7 +262,7 @@ impl Video {
         let mut next = Some(0);
         iter::from_fn(move || {
             let number = next.take()?;
-            let exists = self.source.has_frame(number);
+            let exists = self.has_frame(number);
             let frame =
                 exists.and_then(|exists| exists.then(|| read(self, number, number + 1..usize::MAX)).transpose());
             next = matches!(frame, Ok(Some(_))).then_some(number + 1);
@@ -333,6 +331,7 @@ impl Video {
         upcoming: impl Iterator<Item = usize>,
         deliver: impl FnOnce(&mut Converter, &Pool<DeviceBuffer>, &Frame) -> Result<Pixels> + Send,
     ) -> Result<RgbFrame<Pixels>> {
+        self.await_scan(number)?;
         let VideoBuilder { output, deinterlace, .. } = self.options;
         self.last_read = Some(number);
         let Pipeline { reader, converter, deinterlacer, buffers, threads } = self.pipeline()?;

@@ -3,7 +3,7 @@
 use std::sync::{Mutex, PoisonError};
 use std::thread;
 
-use super::thread::{catch_panic, no_thread};
+use super::thread::catch_panic;
 use super::{Result, Watched};
 
 struct Delivery {
@@ -54,10 +54,10 @@ pub fn process_in_order<Input, Worker, Output>(
         }
     };
     thread::scope(|scope| {
-        let started = (1..threads).try_for_each(|_| thread::Builder::new().spawn_scoped(scope, work).map(drop));
+        // If the system has no more threads to give, the others do the work.
+        (1..threads).try_for_each(|_| thread::Builder::new().spawn_scoped(scope, work).map(drop)).ok();
         work();
-        started.map_err(|_| no_thread())
-    })?;
+    });
     std::mem::replace(&mut delivery.lock().outcome, Ok(()))
 }
 

@@ -35,7 +35,7 @@ impl Drop for OwnedThread {
     }
 }
 
-pub(super) fn no_thread() -> Error {
+fn no_thread() -> Error {
     Error::Invalid("out of memory or threads; raise the limit, or lower --threads".into())
 }
 

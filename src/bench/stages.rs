@@ -7,7 +7,7 @@ use crate::base::Result;
 use crate::frame::{DeviceFrames, Frame};
 use crate::media::color::{ColorSettings, Origin, Range};
 use crate::media::format::{Layout, PixelFormat, Size};
-use crate::player::render::{Framing, Look, Quad, Rect, VideoTexture, plain_texture};
+use crate::player::render::{Framing, Look, Quad, Rect, Route, VideoTexture, plain_texture};
 use crate::process::convert::{Conversion, Converter, RgbFormat};
 use crate::sys::gl::Gl;
 
@@ -34,7 +34,13 @@ fn time(mut round: impl FnMut() -> Result<()>) -> Result<f64> {
     Ok(median((0..ROUNDS).map(|_| timed()).collect::<Result<_>>()?))
 }
 
-pub fn time_stages(converter: &mut Converter, gl: Option<&Gl>, format: PixelFormat, size: Size) -> Result<Vec<Stage>> {
+pub fn time_stages(
+    converter: &mut Converter,
+    gl: Option<&Gl>,
+    route: Option<Route>,
+    format: PixelFormat,
+    size: Size,
+) -> Result<Vec<Stage>> {
     let (layout, mut random) = (Layout::tight(format, size), fastrand::Rng::with_seed(1));
     let mut noise = || {
         let mut bytes = vec![0; layout.frame_bytes()];
@@ -53,7 +59,7 @@ pub fn time_stages(converter: &mut Converter, gl: Option<&Gl>, format: PixelForm
         frames = frames.iter().map(|frame| pool.upload(stream, frame)).collect::<Result<_>>()?;
     }
     if let Some(gl) = gl {
-        stages.extend(to_screen(converter, gl, &plan, &frames)?);
+        stages.extend(to_screen(converter, gl, route, &plan, &frames)?);
     }
     Ok(stages)
 }
@@ -83,8 +89,14 @@ fn on_cpu(plan: &Conversion, frames: &[Frame]) -> Result<Stage> {
     })
 }
 
-fn to_screen(converter: &mut Converter, gl: &Gl, plan: &Conversion, frames: &[Frame]) -> Result<[Stage; 3]> {
-    let (size, mut video) = (plan.size(), VideoTexture::new(gl, None));
+fn to_screen(
+    converter: &mut Converter,
+    gl: &Gl,
+    route: Option<Route>,
+    plan: &Conversion,
+    frames: &[Frame],
+) -> Result<[Stage; 3]> {
+    let (size, mut video) = (plan.size(), VideoTexture::new(gl, route));
     let alone_us =
         time(|| frames.iter().try_for_each(|frame| video.load(converter, plan, frame)).map(|()| gl.finish()))?;
     // Plans alternate too, or the frames would still be in the pixel buffer from the previous round.

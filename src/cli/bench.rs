@@ -84,7 +84,7 @@ pub fn run(arguments: &Arguments, report: Report, launched: Instant) -> Result<O
         width: size.width(),
         height: size.height(),
         format: format.name(),
-        stages: time_stages(&mut converter, gl.as_ref(), format, size)?,
+        stages: time_stages(&mut converter, gl.as_ref(), options.route, format, size)?,
         kernels,
         file,
     };

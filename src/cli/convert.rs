@@ -7,7 +7,7 @@ use serde_json::json;
 use super::Outcome;
 use super::input::{self, InputArguments, one_of};
 use super::report::Report;
-use super::route::RouteArguments;
+use super::route::DeviceArguments;
 use super::tensor::TensorArguments;
 use crate::base::{Error, Result};
 use crate::decode::FrameList;
@@ -15,6 +15,7 @@ use crate::media::format::{Model, PixelFormat};
 use crate::output::{Container, ExportJob, FrameWriter, Inputs, Target, average_rate};
 use crate::process::convert::{RgbFormat, TensorOptions};
 use crate::process::deinterlace::Deinterlace;
+use crate::source::pattern;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -45,7 +46,7 @@ pub struct Arguments {
     #[command(flatten)]
     input: InputArguments,
     #[command(flatten)]
-    route: RouteArguments,
+    route: DeviceArguments,
     #[command(flatten)]
     tensor: TensorArguments,
 }
@@ -101,9 +102,9 @@ impl Arguments {
 pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
     let (target, mut options) = (arguments.target()?, arguments.input.options());
     if let Target::Samples(Some(format)) = target
-        && arguments.file.as_os_str().as_encoded_bytes().starts_with(b"pattern:")
+        && pattern::name_in(&arguments.file).is_some()
     {
-        options.raw.format = Some(format);
+        options.raw.format.get_or_insert(format);
     }
     let length = || arguments.file.metadata().map_or(0, |file| file.len());
     let length_at_start = length();

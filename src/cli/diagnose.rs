@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::Outcome;
 use super::input::{self, InputArguments, SecondInputArguments, ToneMapChoice};
 use super::report::{Report, unless_closed};
-use super::route::{RouteArguments, open_device};
+use super::route::{DeviceArguments, open_device};
 use crate::analysis::diagnose::files::TheirFile;
 use crate::analysis::diagnose::{Cause, DEFAULT_TOLERANCE, DIFFERENCE_GAIN, Diagnosis, Subject, Verdict};
 use crate::base::{Error, Result};
@@ -45,7 +45,7 @@ pub struct Arguments {
     #[command(flatten)]
     second: SecondInputArguments,
     #[command(flatten)]
-    route: RouteArguments,
+    route: DeviceArguments,
 }
 
 #[derive(serde::Serialize)]
@@ -99,7 +99,7 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
         source_frames: source.timeline().estimated_len(),
     };
     let (diagnosis, reading) = their_file.diagnose(&subject)?;
-    reading.source.log_doubts();
+    reading.source.log_opening_warnings();
 
     let mut text = diagnosis.to_string();
     if reading.source.raw().is_some() {

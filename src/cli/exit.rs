@@ -38,7 +38,7 @@ pub fn out_of_memory() -> ! {
 /// The standard library and rayon panic when a thread or its stack is refused, and quote the system's error.
 fn is_lack_of_resources(panic: &PanicHookInfo<'_>) -> bool {
     let message = panic.payload().downcast_ref::<String>();
-    message.is_some_and(|message| sys::exhaustion_messages().iter().any(|cause| message.contains(cause)))
+    message.is_some_and(|message| sys::process::exhaustion_messages().iter().any(|cause| message.contains(cause)))
 }
 
 /// Threads often fail together. Only the first gives its message and its status.
@@ -58,5 +58,5 @@ fn abandon(status: u8, message: &str) -> ! {
             }
         }
     }
-    sys::exit_without_teardown(status)
+    sys::process::exit_without_teardown(status)
 }

@@ -45,7 +45,7 @@ pub enum ToneMapChoice {
 }
 
 macro_rules! input_arguments {
-    ($name:ident, $prefix:literal, $raw:literal, $colour:literal, $is_twin:literal) => {
+    ($name:ident, $prefix:literal, $raw:literal, $color:literal, $is_twin:literal) => {
         #[derive(Clone, Debug, clap::Args)]
         pub struct $name {
             /// Width and height, or a name such as cif or 720p
@@ -84,52 +84,52 @@ macro_rules! input_arguments {
             /// How Y, U and V mix into R, G and B
             #[arg(id = concat!($prefix, "matrix"), long = concat!($prefix, "matrix"))]
             #[arg(value_name = "NAME", value_parser = one_of::<Matrix>())]
-            #[arg(ignore_case = true, help_heading = $colour)]
+            #[arg(ignore_case = true, help_heading = $color)]
             pub matrix: Option<Matrix>,
             /// Which codes are black and white
             #[arg(id = concat!($prefix, "range"), long = concat!($prefix, "range"))]
             #[arg(value_name = "NAME", value_parser = one_of::<Range>())]
-            #[arg(ignore_case = true, help_heading = $colour, hide_short_help = $is_twin)]
+            #[arg(ignore_case = true, help_heading = $color, hide_short_help = $is_twin)]
             pub range: Option<Range>,
             /// Where chroma samples sit
             #[arg(id = concat!($prefix, "siting"), long = concat!($prefix, "siting"))]
             #[arg(value_name = "NAME", value_parser = one_of::<Siting>())]
-            #[arg(ignore_case = true, help_heading = $colour, hide_short_help = $is_twin)]
+            #[arg(ignore_case = true, help_heading = $color, hide_short_help = $is_twin)]
             pub siting: Option<Siting>,
             /// How chroma is brought to full size [default: bilinear]
             #[arg(id = concat!($prefix, "chroma"), long = concat!($prefix, "chroma"))]
             #[arg(value_name = "NAME", value_parser = one_of::<ChromaFilter>())]
-            #[arg(ignore_case = true, help_heading = $colour, hide_short_help = $is_twin)]
+            #[arg(ignore_case = true, help_heading = $color, hide_short_help = $is_twin)]
             pub chroma: Option<ChromaFilter>,
             /// How values stand for light
             #[arg(id = concat!($prefix, "transfer"), long = concat!($prefix, "transfer"))]
             #[arg(value_name = "NAME", value_parser = one_of::<Transfer>())]
-            #[arg(ignore_case = true, help_heading = $colour, hide_short_help = $is_twin)]
+            #[arg(ignore_case = true, help_heading = $color, hide_short_help = $is_twin)]
             pub transfer: Option<Transfer>,
             /// Which red, green and blue the values mix
             #[arg(id = concat!($prefix, "primaries"), long = concat!($prefix, "primaries"))]
             #[arg(value_name = "NAME", value_parser = one_of::<Primaries>())]
-            #[arg(ignore_case = true, help_heading = $colour, hide_short_help = $is_twin)]
+            #[arg(ignore_case = true, help_heading = $color, hide_short_help = $is_twin)]
             pub primaries: Option<Primaries>,
             /// Whether HDR and wide gamuts are mapped to BT.709
             #[arg(id = concat!($prefix, "tonemap"), long = concat!($prefix, "tonemap"))]
-            #[arg(value_name = "WHEN", help_heading = $colour, hide_short_help = $is_twin)]
+            #[arg(value_name = "WHEN", help_heading = $color, hide_short_help = $is_twin)]
             pub tonemap: Option<ToneMapChoice>,
             /// The stored value that is black, as for a sensor or a tensor
             #[arg(id = concat!($prefix, "black-level"), long = concat!($prefix, "black-level"), value_parser = level)]
-            #[arg(value_name = "VALUE", allow_negative_numbers = true, help_heading = $colour, hide_short_help = true)]
+            #[arg(value_name = "VALUE", allow_negative_numbers = true, help_heading = $color, hide_short_help = true)]
             pub black_level: Option<f32>,
             /// The stored value that is white
             #[arg(id = concat!($prefix, "white-level"), long = concat!($prefix, "white-level"), value_parser = level)]
-            #[arg(value_name = "VALUE", allow_negative_numbers = true, help_heading = $colour, hide_short_help = true)]
+            #[arg(value_name = "VALUE", allow_negative_numbers = true, help_heading = $color, hide_short_help = true)]
             pub white_level: Option<f32>,
             /// The gains of red, green and blue
             #[arg(id = concat!($prefix, "white-balance"), long = concat!($prefix, "white-balance"))]
-            #[arg(value_name = "R,G,B", value_parser = gains, help_heading = $colour, hide_short_help = true)]
+            #[arg(value_name = "R,G,B", value_parser = gains, help_heading = $color, hide_short_help = true)]
             pub white_balance: Option<[f32; 3]>,
             /// Raise the result to the power of 1/GAMMA, as 2.2 does for linear light
             #[arg(id = concat!($prefix, "gamma"), long = concat!($prefix, "gamma"))]
-            #[arg(value_name = "GAMMA", value_parser = factor, help_heading = $colour, hide_short_help = true)]
+            #[arg(value_name = "GAMMA", value_parser = factor, help_heading = $color, hide_short_help = true)]
             pub gamma: Option<f32>,
 
             /// The container's index of the video [default: the one that the file marks as default]
@@ -189,6 +189,6 @@ pub fn count_listed(list: &FrameList, source: &Source) -> Result<usize> {
 /// Opens an input, and logs what the user should know about how it is read.
 pub fn open(path: &Path, options: &SourceOptions) -> Result<Source> {
     let source = Source::open(path, options)?;
-    source.log_doubts();
+    source.log_opening_warnings();
     Ok(source)
 }

@@ -90,7 +90,7 @@ enum Subcommands {
 
 /// Runs the `lumaplay` command with the process's arguments.
 pub fn run() -> ! {
-    let launched = sys::process_start();
+    let launched = sys::process::process_start();
     let arguments = parse_arguments();
     if matches!(arguments.command, None | Some(Subcommands::Compare(_))) {
         sys::cuda::prefer_quick_start();
@@ -113,7 +113,7 @@ pub fn run() -> ! {
         Some(Subcommands::ManPages(arguments)) => manuals::man_pages(&arguments, CommandLine::command()),
         None => play::run(&arguments.play, report, launched),
     };
-    sys::exit_without_teardown(match outcome {
+    sys::process::exit_without_teardown(match outcome {
         Ok(Outcome::Fine) => 0,
         Ok(Outcome::Different) => 1,
         // The reader closed the pipe, which is no error. An interrupted check has no verdict, so it must not pass.

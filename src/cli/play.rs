@@ -8,7 +8,7 @@ use super::Outcome;
 use super::compare::{PairArguments, check_inputs};
 use super::input::{InputArguments, SecondInputArguments, one_of};
 use super::report::{Report, table};
-use super::route::RouteArguments;
+use super::route::DeviceArguments;
 use crate::base::{Error, Result};
 use crate::decode::{Backend, Choices};
 use crate::live;
@@ -40,7 +40,7 @@ pub struct PipelineArguments {
     #[arg(long, value_name = "NAME", default_value = "auto", help_heading = "Route")]
     route: RouteChoice,
     #[command(flatten)]
-    processors: RouteArguments,
+    device: DeviceArguments,
     #[command(flatten)]
     input: InputArguments,
 }
@@ -48,7 +48,7 @@ pub struct PipelineArguments {
 impl PipelineArguments {
     /// Returns the options that play `files` from the start with default settings.
     pub fn options(&self, files: Vec<PathBuf>, config: &Config, launched: Instant) -> Result<PlayOptions> {
-        let (defaults, given) = (&config.defaults, self.processors.choices()?);
+        let (defaults, given) = (&config.defaults, self.device.choices()?);
         let (route, implied) = match self.route {
             RouteChoice::Auto => (None, None),
             RouteChoice::Interop => (Some(Route::Interop), Some(Backend::Cuda)),
@@ -63,12 +63,12 @@ impl PipelineArguments {
         Ok(PlayOptions {
             files,
             against: Vec::new(),
-            compare_layout: CompareLayout::default(),
+            compare_layout: CompareLayout::new(Mode::default()),
             demo: None,
             source: self.input.options(),
             choices: Choices {
-                decoder: self.processors.decoder.or(defaults.decoder).unwrap_or_default(),
-                backend: implied.or(self.processors.backend).or(defaults.backend).unwrap_or_default(),
+                decoder: self.device.decoder.or(defaults.decoder).unwrap_or_default(),
+                backend: implied.or(self.device.backend).or(defaults.backend).unwrap_or_default(),
                 gpu: given.gpu.or(defaults.gpu),
                 threads: given.threads,
                 decoders: given.decoders.or(defaults.decoders.map(|count| count.get().into())),
@@ -97,7 +97,7 @@ impl PipelineArguments {
             volume: defaults.volume.unwrap_or(100),
             is_volume_given: false,
             is_muted: defaults.mute,
-            snapshot_folder: defaults.save_folder.clone().unwrap_or_default(),
+            save_folder: defaults.save_folder.clone().unwrap_or_default(),
             launched,
         })
     }
@@ -286,17 +286,14 @@ pub fn run(arguments: &Arguments, report: Report, launched: Instant) -> Result<O
         aspect: arguments.video_aspect_override,
         subtitles: SubtitleOptions {
             files: sub_file.clone(),
-            choice: *sid,
+            choice: sid.clone(),
             codepage: sub_codepage.or(config.defaults.sub_codepage),
         },
         subtitle_delay: *sub_delay,
         audio_delay: arguments.audio_delay,
         is_volume_given: arguments.volume.is_some(),
         against: arguments.comparing.options(&usual.files)?,
-        compare_layout: CompareLayout {
-            mode: arguments.comparing.compare_mode.unwrap_or_default(),
-            ..usual.compare_layout
-        },
+        compare_layout: CompareLayout::new(arguments.comparing.compare_mode.unwrap_or_default()),
         demo: demo.as_ref().map(|(_, path)| path.clone()),
         speed: arguments.speed,
         is_paused: usual.is_paused || arguments.paused,

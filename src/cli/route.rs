@@ -8,7 +8,7 @@ use crate::decode::{Backend, Choices, DecoderChoice, Device};
 use crate::sys::cuda::Waiting;
 
 #[derive(Clone, Debug, clap::Args)]
-pub struct RouteArguments {
+pub struct DeviceArguments {
     /// What decodes; one asked for by name fails rather than falls back [default: auto]
     #[arg(long, value_name = "NAME", value_parser = one_of::<DecoderChoice>(), help_heading = "Route")]
     pub decoder: Option<DecoderChoice>,
@@ -29,7 +29,7 @@ pub struct RouteArguments {
     pub cache: Option<ByteSize>,
 }
 
-impl RouteArguments {
+impl DeviceArguments {
     /// Also sizes the process's thread pool, so call it once.
     pub fn choices(&self) -> Result<Choices> {
         let threads = self.threads.map(usize::from);

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::Outcome;
 use super::input::{self, InputArguments};
 use super::report::{Report, table};
-use super::route::RouteArguments;
+use super::route::DeviceArguments;
 use crate::analysis::verify::Check;
 use crate::base::Result;
 use crate::decode::FrameList;
@@ -23,7 +23,7 @@ pub struct Arguments {
     #[command(flatten)]
     input: InputArguments,
     #[command(flatten)]
-    route: RouteArguments,
+    route: DeviceArguments,
 }
 
 pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {

@@ -53,7 +53,7 @@ pub struct Demand {
     pub inputs: usize,
 }
 
-/// What the machine has for it.
+/// An input's limits are worked out from these resources of the machine.
 #[derive(Clone, Copy, Debug)]
 pub struct Supply {
     pub threads: usize,

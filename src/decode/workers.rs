@@ -150,7 +150,7 @@ impl Shared {
         }
         drop(decoder);
         if self.decoding.is_for_playing {
-            crate::sys::release_free_memory();
+            crate::sys::process::release_free_memory();
         }
     }
 

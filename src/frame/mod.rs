@@ -170,6 +170,11 @@ impl Frame {
         }
     }
 
+    /// For code that runs on the CPU, which must not be given a frame in GPU memory.
+    pub fn require_host(&self) -> Result<HostView<'_>> {
+        self.host().ok_or_else(|| Error::Internal("a frame in GPU memory was given to the CPU".into()))
+    }
+
     /// The samples, if they are in host memory.
     pub fn host(&self) -> Option<HostView<'_>> {
         match &self.pixels {

@@ -13,9 +13,7 @@ struct Description<'a> {
     size: [u32; 2],
     is_interlaced: bool,
     /// These two give the layout in the writer's own memory.
-    #[serde(default)]
     pitches: Vec<usize>,
-    #[serde(default)]
     offsets: Vec<usize>,
     /// These are the options that the writer was given, by name.
     #[serde(borrow)]

@@ -28,7 +28,7 @@ const MOST_READERS: usize = 4;
 /// A socket's address has 107 bytes, and holds the name.
 const LONGEST_NAME: usize = 80;
 /// It changes with the protocol, so that programs of two releases do not meet.
-const PROTOCOL: u32 = 1;
+const PROTOCOL: u32 = 2;
 
 /// The name in an input of the form `live:NAME`. A file that happens to be called so comes first.
 pub fn name_in(path: &Path) -> Option<&str> {

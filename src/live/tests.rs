@@ -102,7 +102,7 @@ proptest::proptest! {
         let receivers = &mut [Receiver::listen(&name).unwrap()];
         let mut message = Message { bytes: 64, ..Message::default() };
         damage.into_iter().for_each(|(at, byte)| bytemuck::bytes_of_mut(&mut message)[at] = byte);
-        let description = format!(r#"{{"format":"{format}","size":[{size}],"is_interlaced":true,"color":[{color}]}}"#);
+        let description = format!(r#"{{"format":"{format}","size":[{size}],"is_interlaced":true,"pitches":[],"offsets":[],"color":[{color}]}}"#);
         let _writer = write_by_hand(&name, message, call, &description);
         // A buffer on a GPU that the reader cannot use is an error of the input, which ends the reader.
         if let Err(error) = receivers[0].receive() {
@@ -121,7 +121,11 @@ proptest::proptest! {
 fn a_writer_that_lies_is_refused_and_the_next_is_heard() {
     let name = unique("lies");
     let receivers = &mut [Receiver::listen(&name).unwrap()];
-    let gray = |side: u32| format!(r#"{{"format":"gray","size":[{side},{side}],"is_interlaced":false,"color":[]}}"#);
+    let gray = |side: u32| {
+        format!(
+            r#"{{"format":"gray","size":[{side},{side}],"is_interlaced":false,"pitches":[],"offsets":[],"color":[]}}"#
+        )
+    };
     for (slot, stated_bytes, description, is_true) in [
         (0, 64, gray(9), false),
         (0, 1 << 20, gray(1024), false),

@@ -171,7 +171,13 @@ impl FrameEncoder {
 
     /// Returns the format that they were stored in.
     fn copy_samples(&mut self, job: &ExportJob<'_>, frame: &Frame, format: Option<PixelFormat>) -> Result<PixelFormat> {
-        let format = format.unwrap_or(frame.info.source_format);
+        let from = frame.info.source_format;
+        let format = format.unwrap_or(from);
+        if from.model == Model::Rgb && format.model != Model::Rgb {
+            return Err(Error::Invalid(format!(
+                "{from} is RGB, which is not converted to {format}; choose an RGB format"
+            )));
+        }
         let format = y4m_format(format).filter(|_| job.container == Container::Y4m).unwrap_or(format);
         let frame = frame.on_host(self.converter.stream())?;
         self.derived = Some(repack(frame.host().expect("it was downloaded"), format)?);

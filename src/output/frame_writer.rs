@@ -46,7 +46,7 @@ pub struct OutputFrame {
 /// The planar format in which Y4M holds the samples of `format`, if it can. Only 8-bit 4:4:4 keeps its alpha.
 pub fn y4m_format(format: PixelFormat) -> Option<PixelFormat> {
     let samples = |format: PixelFormat| (format.model, format.chroma_shift, format.depth, format.is_float());
-    let held = || PixelFormat::all().filter(|&held| y4m::colour_space(held, None).is_some());
+    let held = || PixelFormat::all().filter(|&held| y4m::color_space(held, None).is_some());
     held().find(|&held| held == format).or_else(|| held().find(|&held| samples(held) == samples(format)))
 }
 

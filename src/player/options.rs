@@ -55,7 +55,7 @@ pub struct PlayOptions {
     /// A volume from the command line wins over a remembered one.
     pub is_volume_given: bool,
     pub is_muted: bool,
-    pub snapshot_folder: PathBuf,
+    pub save_folder: PathBuf,
     /// When the process began.
     pub launched: Instant,
 }

@@ -1,15 +1,21 @@
 //! The files to play, one after another.
 
-use std::path::PathBuf;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
 use super::folder;
 use crate::base::{Error, Result};
+use crate::live;
 use crate::source::{Source, SourceOptions};
+use crate::sys::files::is_named_pipe;
 
+#[derive(Default)]
 pub struct Playlist {
     files: Vec<PathBuf>,
     current: usize,
     wraps: bool,
+    tried: HashSet<PathBuf>,
+    failed: HashSet<PathBuf>,
 }
 
 impl Playlist {
@@ -33,7 +39,7 @@ impl Playlist {
         failures.into_iter().for_each(&mut skipped);
         last_failure.map_or(Ok(()), Err)?;
         let first = first_of(&files).unwrap_or(0);
-        let mut playlist = Self { files, current: 0, wraps };
+        let mut playlist = Self { files, wraps, ..Self::default() };
         let source = playlist.open_first_of((first..playlist.len()).chain(0..first).collect(), options, skipped)?;
         Ok((playlist, source.expect("there is at least one file")))
     }
@@ -50,9 +56,18 @@ impl Playlist {
     pub fn jump(&mut self, position: usize, options: &SourceOptions) -> Result<Source> {
         let file =
             self.files.get(position).ok_or_else(|| Error::Invalid(format!("the playlist has no file {position}")))?;
-        let source = Source::open(file, options)?;
+        if !self.tried.insert(file.clone()) && is_stream(file) {
+            return Err(Error::input(file, "a pipe or a live input can be played only once"));
+        }
+        let source = Source::open(file, options).inspect_err(|_| {
+            self.failed.insert(file.clone());
+        })?;
         self.current = position;
         Ok(source)
+    }
+
+    pub fn has_failed_to_open(&self, file: &Path) -> bool {
+        self.failed.contains(file)
     }
 
     pub fn files(&self) -> &[PathBuf] {
@@ -72,10 +87,11 @@ impl Playlist {
         skipped: &mut dyn FnMut(Error),
     ) -> Result<Option<Source>> {
         let (after, before) = (self.current + 1..self.len(), 0..self.current);
-        let order = match (forward, self.wraps) {
-            (true, true) => after.chain(before).collect(),
+        // A list that wraps comes round to the present file if no other opens.
+        let order = match (forward, self.wraps && self.len() > 1) {
+            (true, true) => after.chain(0..=self.current).collect(),
             (true, false) => after.collect(),
-            (false, true) => after.chain(before).rev().collect(),
+            (false, true) => (self.current..self.len()).chain(before).rev().collect(),
             (false, false) => before.rev().collect(),
         };
         self.open_first_of(order, options, skipped)
@@ -89,7 +105,7 @@ impl Playlist {
         skipped: &mut dyn FnMut(Error),
     ) -> Result<Option<Source>> {
         let [lone] = &mut self.files[..] else { return self.step(forward, options, skipped) };
-        let mut others = Self { files: folder::neighbours(lone, forward)?, current: 0, wraps: false };
+        let mut others = Self { files: folder::neighbours(lone, forward)?, ..Self::default() };
         let source = others.open_first_of((0..others.len()).collect(), options, skipped)?;
         Ok(source.inspect(|_| *lone = others.files.swap_remove(others.current)))
     }
@@ -106,14 +122,16 @@ impl Playlist {
             if let Some(error) = failure.take() {
                 skipped(error);
             }
-            match Source::open(&self.files[index], options) {
-                Ok(source) => {
-                    self.current = index;
-                    return Ok(Some(source));
-                }
+            match self.jump(index, options) {
+                Ok(source) => return Ok(Some(source)),
                 Err(error) => failure = Some(error),
             }
         }
         failure.map_or(Ok(None), Err)
     }
+}
+
+/// Opening a pipe or a live input waits for its writer, and a running player would stand still for as long.
+pub fn is_stream(path: &Path) -> bool {
+    path == Path::new("-") || path.metadata().is_ok_and(|file| is_named_pipe(&file)) || live::name_in(path).is_some()
 }

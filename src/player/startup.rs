@@ -4,7 +4,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::Duration;
 
-use crate::base::{Result, catch_panic};
+use crate::base::Result;
 use crate::decode::{Choices, Device, Wake};
 use crate::process::convert::Converter;
 use crate::sys::cuda::{self, Waiting};
@@ -26,7 +26,7 @@ impl Startup {
             if !choices.needs_gpu() {
                 thread::sleep(HEAD_START);
             }
-            sender.send(catch_panic(|| open(choices))).ok();
+            sender.send(open(choices)).ok();
             wake();
         });
         Ok((Device::for_one_frame(choices), Some(Self(receiver))))

@@ -5,10 +5,11 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 use std::time::Duration;
 
-use super::render::{Rect, Shape};
-use crate::base::{Result, catch_panic};
+use super::render::{AspectOverride, Rect, Shape};
+use crate::base::Result;
 use crate::decode::{Choices, Device, FrameReader};
 use crate::media::color::ColorSettings;
+use crate::media::format::Orientation;
 use crate::media::time::Time;
 use crate::process::convert::{Converter, TensorOptions, TensorPlan};
 use crate::source::Source;
@@ -24,6 +25,8 @@ pub struct ThumbnailRequest {
     /// The picture is fitted into this many pixels.
     pub room: [u32; 2],
     pub color: ColorSettings,
+    pub aspect: AspectOverride,
+    pub rotates: bool,
 }
 
 pub struct Thumbnail {
@@ -44,13 +47,13 @@ impl Thumbnailer {
         let ((requests, inbox), (outbox, results)) = (mpsc::channel(), mpsc::channel());
         let source = source.whole().clone();
         let work = move || {
-            crate::sys::lower_thread_priority();
+            crate::sys::process::lower_thread_priority();
             let device = Device::for_one_frame(Choices { cache_bytes: Some(1), ..Choices::default() });
             let mut reader = FrameReader::new(&source, &device);
             while let Some(request) =
                 inbox.recv().ok().and_then(|first| iter::once(first).chain(inbox.try_iter()).last())
             {
-                let made = catch_panic(|| make(&mut reader, &device, request));
+                let made = make(&mut reader, &device, request);
                 outbox.send((request, made.ok().flatten())).ok();
             }
         };
@@ -75,7 +78,7 @@ impl Thumbnailer {
 }
 
 fn make(reader: &mut FrameReader, device: &Device, request: ThumbnailRequest) -> Result<Option<Thumbnail>> {
-    let ThumbnailRequest { time, room, color } = request;
+    let ThumbnailRequest { time, room, color, aspect, rotates } = request;
     let mut of_excerpt = None;
     let reader = match reader.source().is_near(time) {
         true => reader,
@@ -93,10 +96,11 @@ fn make(reader: &mut FrameReader, device: &Device, request: ThumbnailRequest) ->
     drop(timeline);
     let frame = reader.frame(if (own - keyframe) * pixels > MOST_DECODED_PIXELS { keyframe } else { own })?;
 
-    let shape = Shape { size: frame.size(), aspect: frame.info.aspect, orientation: frame.info.orientation };
+    let orientation = if rotates { frame.info.orientation } else { Orientation::default() };
+    let shape = Shape { size: frame.size(), aspect: aspect.pixel_aspect(frame.size(), frame.info.aspect), orientation };
     let scale = shape.fitting_scale(Rect::of_size(room[0], room[1]));
     let [width, height] = shape.natural_sides().map(|side| (side * scale).round().max(1.0) as u32);
-    let plan = TensorPlan::for_frame(&frame, &color, &TensorOptions::default().size(width, height))?;
+    let plan = TensorPlan::for_frame(&frame, &color, &TensorOptions::default().size(width, height).rotate(rotates))?;
     let mut rgb = vec![0; plan.output().frame_bytes()];
     Converter::cpu().to_host_tensor(&plan, &frame, &mut rgb)?;
     Ok(Some(Thumbnail { sides: [width as usize, height as usize], rgb }))

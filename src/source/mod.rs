@@ -4,6 +4,7 @@
 mod compressed;
 #[cfg(feature = "player")]
 mod excerpt;
+mod file_state;
 mod live;
 pub mod lookalike;
 pub mod members;
@@ -15,7 +16,6 @@ mod piped;
 pub mod raw;
 mod reader;
 mod sequence;
-mod stamp;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -23,10 +23,10 @@ use std::sync::{Arc, MutexGuard};
 use std::time::Duration;
 
 pub use compressed::SpareDecoders;
+pub use file_state::FileState;
 pub use open::SourceOptions;
 use reader::Placement;
 pub use reader::{Decoded, DecoderKind, Decoding, Nvdec, Reader, default_threads};
-pub use stamp::Stamp;
 
 use self::live::Live;
 use self::original::Original;
@@ -59,11 +59,11 @@ pub struct Source {
     path: PathBuf,
     kind: SourceKind,
     timeline: Arc<Watched<Timeline>>,
-    /// The stamp records the file's state before its first byte was read.
-    stamp: Option<Stamp>,
+    /// This was taken before the file's first byte was read.
+    file_state: Option<FileState>,
     original: Option<Arc<Original>>,
     /// The last clone to be dropped stops the scan of a compressed file.
-    _scan: Option<Arc<compressed::Scan>>,
+    _scan: Option<Arc<compressed::ScanThread>>,
     /// It is set for an excerpt.
     whole: Option<Arc<Source>>,
 }
@@ -218,24 +218,24 @@ impl Source {
     }
 
     /// Logs what was guessed about a raw file, and what is odd about it.
-    pub fn log_doubts(&self) {
+    pub fn log_opening_warnings(&self) {
         if let Some(guess) = self.guess() {
             log::info!("{}: {guess}", self.name());
         }
-        for warning in self.doubts() {
+        for warning in self.opening_warnings() {
             log::warn!("{}: {warning}", self.name());
         }
     }
 
     /// The warnings that are known as soon as it is open.
-    pub fn doubts(&self) -> impl Iterator<Item = &String> {
+    pub fn opening_warnings(&self) -> impl Iterator<Item = &String> {
         let of_raw = self.raw().into_iter().flat_map(|raw| &raw.warnings);
         of_raw.chain(self.sequence().and_then(|sequence| sequence.warning.as_ref()))
     }
 
     /// Returns the warnings about the file. For a compressed file they are complete once it has been scanned.
     pub fn warnings(&self) -> Vec<&String> {
-        self.doubts().chain(self.stream().and_then(|stream| stream.warning.get())).collect()
+        self.opening_warnings().chain(self.stream().and_then(|stream| stream.warning.get())).collect()
     }
 
     /// Whether it can be opened a second time.
@@ -243,13 +243,13 @@ impl Source {
         matches!(self.kind, SourceKind::Compressed(_) | SourceKind::Raw(_) | SourceKind::Sequence(_))
     }
 
-    pub fn stamp(&self) -> Option<Stamp> {
-        self.stamp
+    pub fn file_state(&self) -> Option<FileState> {
+        self.file_state
     }
 
     /// Whether it is a file that has been written, replaced or removed since it was opened.
     pub fn has_changed(&self) -> bool {
-        self.stamp.is_some() && Stamp::of(&self.path) != self.stamp
+        self.file_state.is_some() && FileState::of(&self.path) != self.file_state
     }
 
     /// Returns the record that detects a file being overwritten while it is read.
@@ -301,9 +301,13 @@ impl Source {
         self.stream().map_or(&[], |stream| &stream.tracks)
     }
 
+    pub fn tracks_of(&self, kind: TrackKind) -> impl DoubleEndedIterator<Item = &Track> + Clone {
+        self.tracks().iter().filter(move |track| track.kind == kind)
+    }
+
     /// The sound that the file marks as default, or else its first.
     pub fn usual_audio_track(&self) -> Option<&Track> {
-        let mut tracks = self.tracks().iter().filter(|track| track.kind == TrackKind::Audio);
+        let mut tracks = self.tracks_of(TrackKind::Audio);
         tracks.clone().find(|track| track.is_default).or(tracks.next())
     }
 

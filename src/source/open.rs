@@ -8,14 +8,15 @@ use std::sync::Arc;
 use super::live::Live;
 use super::numbered::NumberedName;
 use super::original::Original;
-use super::pattern::Pattern;
+use super::pattern::{self, Pattern};
 use super::piped::Piped;
 use super::raw::{self, RawFile, RawOptions, RawPipe};
 use super::sequence::Sequence;
-use super::{Source, SourceKind, Stamp, compressed, lookalike};
+use super::{FileState, Source, SourceKind, compressed, lookalike};
 use crate::base::{Error, Result, Watched};
 use crate::live;
 use crate::media::color::ColorSettings;
+use crate::media::names::variant;
 use crate::media::time::Ratio;
 use crate::media::timeline::Timeline;
 use crate::sys::ffmpeg::Demuxer;
@@ -47,9 +48,8 @@ impl Source {
             log::info!("waiting for a program to show '{}'", names.join("' and '"));
             return source.require_frame(0).map(|()| source);
         }
-        // A file that happens to have such a name comes first.
-        if let Some(name) = path.to_str().and_then(|path| path.strip_prefix("pattern:")).filter(|_| !path.exists()) {
-            let frame = Pattern::named(name)?.render(&options.raw, &options.color)?;
+        if let Some(name) = pattern::name_in(path) {
+            let frame = variant::<Pattern>("pattern", name)?.render(&options.raw, &options.color)?;
             return Ok(Self::even(
                 path,
                 SourceKind::Pattern(Arc::new(frame)),
@@ -67,7 +67,14 @@ impl Source {
         if fs::metadata(path).is_ok_and(|file| files::is_named_pipe(&file)) {
             return Self::from_pipe(path, File::open(path).map_err(Error::io(path))?, options);
         }
-        Self::open_regular_file(path, options)
+        let source = Self::open_regular_file(path, options)?;
+        let flags = options.raw.to_string();
+        if source.raw().is_none() && !flags.is_empty() {
+            log::warn!("{}: this is not a raw file, so {flags} is ignored", path.display());
+        } else if source.raw().is_some() && options.stream.is_some_and(|index| index > 0) {
+            log::warn!("{}: a raw file has one stream, so --stream is ignored", path.display());
+        }
+        Ok(source)
     }
 
     /// The live input at `path`, if it was named as this one's partner.
@@ -102,24 +109,20 @@ impl Source {
             log::warn!("{}: it seems that {objection}", path.display());
         }
         let original = Some(Arc::new(Original::open(path)?));
-        Ok(Self { stamp: Some(Stamp::from(&metadata)), original, ..Self::from_file(path, options)? })
+        Ok(Self { file_state: Some(FileState::from(&metadata)), original, ..Self::from_file(path, options)? })
     }
 
     fn from_file(path: &Path, options: &SourceOptions) -> Result<Self> {
-        if raw::is_certainly_raw(path, &options.raw) {
-            // The options may be meant for another file on the same command line.
-            if raw::claims(path, &RawOptions::default()) || !Demuxer::is_sure_of(path) {
-                return Self::from_raw_file(path, options);
-            }
-            log::warn!("{}: this is not a raw file, so --size and --format do not apply to it", path.display());
-        }
-        // Only a container's signature overrides a raw file name, because FFmpeg's weaker probes match pixels too.
-        let is_named_raw = raw::claims(path, &options.raw);
-        let opened = match is_named_raw && !Demuxer::is_sure_of(path) {
-            true => return Self::from_raw_file(path, options),
-            false => compressed::VideoStream::open(path, options.stream),
+        // Only a container's signature overrides a raw file's name or options, because FFmpeg's weaker probes match
+        // pixels too. The options may be meant for another file on the same command line.
+        let is_raw = match raw::is_certainly_raw(path, &options.raw) {
+            true => raw::claims(path, &RawOptions::default()) || !Demuxer::is_sure_of(path),
+            false => raw::claims(path, &options.raw) && !Demuxer::is_sure_of(path),
         };
-        match opened {
+        if is_raw {
+            return Self::from_raw_file(path, options);
+        }
+        match compressed::VideoStream::open(path, options.stream) {
             Ok((stream, scan)) => {
                 let timeline = stream.timeline.clone();
                 Ok(Self { _scan: Some(Arc::new(scan)), ..Self::new(path, SourceKind::Compressed(stream), timeline) })
@@ -145,7 +148,7 @@ impl Source {
     }
 
     fn new(path: &Path, kind: SourceKind, timeline: Arc<Watched<Timeline>>) -> Self {
-        Self { path: path.to_owned(), kind, timeline, stamp: None, original: None, _scan: None, whole: None }
+        Self { path: path.to_owned(), kind, timeline, file_state: None, original: None, _scan: None, whole: None }
     }
 
     fn from_pipe(name: &Path, file: File, options: &SourceOptions) -> Result<Self> {

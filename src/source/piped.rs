@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::raw::RawPipe;
 use crate::base::{Error, OwnedThread, Result, Watched, catch_panic};
-use crate::frame::Frame;
+use crate::frame::{Frame, FrameInfo};
 use crate::media::timeline::Timeline;
 
 /// This many bytes of frames are kept behind the furthest frame requested, for stepping back.
@@ -80,7 +80,8 @@ impl Drop for Piped {
 }
 
 fn read_all(pipe: &mut RawPipe, recent: &Watched<Recent>, timeline: &Watched<Timeline>) -> Result<()> {
-    let (layout, info) = (pipe.description().layout, pipe.description().info);
+    let layout = pipe.description().layout;
+    let info = FrameInfo { user_layout: Some(layout), ..pipe.description().info };
     let kept = (KEPT_BYTES / (layout.frame_bytes() + BYTES_PER_FRAME)).max(4) + READ_AHEAD;
     let has_room = |recent: &Recent| recent.first + recent.frames.len() <= recent.demanded.saturating_add(READ_AHEAD);
     while !recent.wait_until(|recent| recent.is_closed || has_room(recent)).is_closed {

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use super::numbered::NumberedName;
 use super::raw::RawContainer;
-use super::{Decoded, Decoding, Placement, Reader, Source, SourceOptions, Stamp};
+use super::{Decoded, Decoding, FileState, Placement, Reader, Source, SourceOptions};
 use crate::base::{Error, Result, printable};
 
 struct Member {
     path: PathBuf,
-    stamp: Option<Stamp>,
+    file_state: Option<FileState>,
     /// The clip's number for the file's first frame.
     first_frame: usize,
 }
@@ -61,9 +61,9 @@ impl Sequence {
         }
         let (mut members, mut frames) = (Vec::new(), 0);
         for (_, path) in files {
-            let stamp = Stamp::of(&path);
+            let file_state = FileState::of(&path);
             let count = if model.raw().is_some() { count_frames(&path, &options, &model)? } else { 1 };
-            members.push(Member { path, stamp, first_frame: frames });
+            members.push(Member { path, file_state, first_frame: frames });
             frames += count;
         }
         require_one_picture(&model)?;
@@ -100,7 +100,7 @@ impl Reader for SequenceReader {
         let source = Source::open_regular_file(&member.path, options)?;
         require_one_picture(&source)?;
         let decoded = source.reader(&Decoding::on_cpu(1))?.read(number - member.first_frame, is_abandoned);
-        if Stamp::of(&member.path) != member.stamp {
+        if FileState::of(&member.path) != member.file_state {
             return Err(Error::input(&member.path, "the file has changed since the clip was opened; open it again"));
         }
         decoded?.map(|decoded| Ok(Decoded { frame: self.placement.place(decoded.frame)?, ..decoded })).transpose()

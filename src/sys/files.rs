@@ -1,12 +1,15 @@
 //! What files, pipes and the standard streams need beyond the portable part of the standard library.
 
-use std::ffi::{CString, OsStr};
+use std::ffi::OsStr;
 use std::fs::{File, Metadata, Permissions};
 use std::io::{self, PipeReader, PipeWriter, Read};
 use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::fs::{AtFlags, CWD, linkat};
 
 /// The same for every link to a file and every spelling of its path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -32,13 +35,7 @@ pub fn create_unnamed(folder: &Path) -> io::Result<File> {
 
 /// Names a file from [`create_unnamed`]. It fails if the name is taken.
 pub fn link(file: &File, name: &Path) -> io::Result<()> {
-    let from = CString::new(descriptor_path(file).as_os_str().as_bytes())?;
-    let to = CString::new(name.as_os_str().as_bytes())?;
-    // SAFETY: both paths are terminated strings.
-    match unsafe { libc::linkat(libc::AT_FDCWD, from.as_ptr(), libc::AT_FDCWD, to.as_ptr(), libc::AT_SYMLINK_FOLLOW) } {
-        0 => Ok(()),
-        _ => Err(io::Error::last_os_error()),
-    }
+    Ok(linkat(CWD, descriptor_path(file), CWD, name, AtFlags::SYMLINK_FOLLOW)?)
 }
 
 fn descriptor_path(file: &File) -> PathBuf {
@@ -93,12 +90,12 @@ impl InterruptibleReader {
 
 impl Read for InterruptibleReader {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        let descriptors = [self.interrupt.as_raw_fd(), self.pipe.as_raw_fd()];
-        let mut watched = descriptors.map(|fd| libc::pollfd { fd, events: libc::POLLIN, revents: 0 });
-        // SAFETY: the array has two entries.
-        if unsafe { libc::poll(watched.as_mut_ptr(), 2, -1) } < 0 {
-            return Err(io::Error::last_os_error());
+        let mut watched = [PollFd::new(&self.interrupt, PollFlags::IN), PollFd::new(&self.pipe, PollFlags::IN)];
+        poll(&mut watched, None)?;
+        if watched[0].revents().is_empty() {
+            self.pipe.read(into)
+        } else {
+            Err(io::ErrorKind::ConnectionAborted.into())
         }
-        if watched[0].revents != 0 { Err(io::ErrorKind::ConnectionAborted.into()) } else { self.pipe.read(into) }
     }
 }

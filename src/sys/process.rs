@@ -1,8 +1,9 @@
-//! Starting a program that outlives this one, and running code as this one ends.
+//! This process's start, end, memory and priority, and programs that outlive it.
 
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
 
 /// The child gets a session of its own, so that Ctrl+C does not reach it, and none of this process's descriptors, so that
 /// it holds no pipe, port or camera open.
@@ -30,4 +31,41 @@ pub fn spawn_detached(command: &mut Command) -> io::Result<Child> {
 pub fn at_exit(handler: extern "C" fn()) {
     // SAFETY: it stores a pointer to a function.
     unsafe { libc::atexit(handler) };
+}
+
+/// Estimates when the process started from its CPU time. Call this first: until then, the process has only been loading
+/// libraries, on one core, without a pause.
+pub fn process_start() -> Instant {
+    unsafe extern "C" {
+        safe fn clock() -> std::ffi::c_long;
+    }
+    Instant::now() - Duration::from_micros(clock().unsigned_abs())
+}
+
+/// Returns freed memory to the system. glibc keeps even whole frames, in an arena for each thread.
+pub fn release_free_memory() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: it touches only memory that is free.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
+/// Ends the process at once. The GPU drivers' exit handlers would free what decoder threads are still using.
+pub fn exit_without_teardown(status: u8) -> ! {
+    // SAFETY: it runs no code of this process.
+    unsafe { libc::_exit(status.into()) }
+}
+
+/// Returns the system's error messages for running out of memory and of threads.
+pub fn exhaustion_messages() -> [String; 2] {
+    [libc::ENOMEM, libc::EAGAIN].map(|code| {
+        let message = std::io::Error::from_raw_os_error(code).to_string();
+        message.split(" (").next().unwrap_or_default().to_owned()
+    })
+}
+
+/// On Linux this affects only the calling thread and the threads that it starts.
+pub fn lower_thread_priority() {
+    rustix::process::nice(10).ok();
 }

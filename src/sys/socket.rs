@@ -2,11 +2,14 @@
 
 use std::fs;
 use std::io::{self, ErrorKind};
-use std::os::fd::AsRawFd;
 use std::os::unix::fs::FileTypeExt;
 use std::os::unix::net::UnixListener;
 pub use std::os::unix::net::UnixStream as Socket;
 use std::path::{Path, PathBuf};
+
+use rustix::fs::Mode;
+use rustix::net::{Shutdown, shutdown};
+use rustix::process::umask;
 
 pub struct Listener {
     listener: UnixListener,
@@ -26,11 +29,9 @@ impl Listener {
                 _ => return Err(io::Error::other("another program is listening here; choose another path")),
             }
         }
-        // SAFETY: `umask` only swaps a number.
-        let old_mask = unsafe { libc::umask(0o177) };
+        let old_mask = umask(Mode::from_raw_mode(0o177));
         let bound = UnixListener::bind(path);
-        // SAFETY: as above.
-        unsafe { libc::umask(old_mask) };
+        umask(old_mask);
         Ok(Self { listener: bound?, path: std::path::absolute(path)? })
     }
 
@@ -41,7 +42,6 @@ impl Listener {
     /// Removes the socket's name, and makes [`Self::accept`] fail, also where it is waiting.
     pub fn close(&self) {
         fs::remove_file(&self.path).ok();
-        // SAFETY: the descriptor is open.
-        unsafe { libc::shutdown(self.listener.as_raw_fd(), libc::SHUT_RDWR) };
+        shutdown(&self.listener, Shutdown::Both).ok();
     }
 }

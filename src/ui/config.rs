@@ -20,35 +20,28 @@ const FORMAT_VERSION: u32 = 1;
 
 /// Each default applies when the option of the same name is not given.
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Defaults {
     pub decoder: Option<DecoderChoice>,
     pub backend: Option<Backend>,
     pub gpu: Option<u32>,
     pub decoders: Option<std::num::NonZeroU8>,
-    #[serde(default, deserialize_with = "byte_size")]
+    #[serde(deserialize_with = "byte_size")]
     pub cache: Option<ByteSize>,
     pub deinterlace: Option<Deinterlace>,
     pub scale: Option<Scaling>,
-    #[serde(default, deserialize_with = "codepage")]
+    #[serde(deserialize_with = "codepage")]
     pub sub_codepage: Option<Codepage>,
-    #[serde(default)]
     pub no_resume_playback: bool,
-    #[serde(default, deserialize_with = "percentage")]
+    #[serde(deserialize_with = "percentage")]
     pub volume: Option<u8>,
-    #[serde(default)]
     pub mute: bool,
-    #[serde(default)]
     pub no_audio: bool,
-    #[serde(default)]
     pub no_rotate: bool,
-    #[serde(default)]
     pub paused: bool,
-    #[serde(default, rename = "loop")]
+    #[serde(rename = "loop")]
     pub loops: bool,
-    #[serde(default)]
     pub fullscreen: bool,
-    #[serde(default)]
     pub quit_at_end: bool,
     pub save_folder: Option<PathBuf>,
 }

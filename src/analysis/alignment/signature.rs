@@ -4,11 +4,11 @@
 use pulp::Arch;
 use rayon::prelude::*;
 
-use crate::analysis::planes::{Counter, HostPlanes};
+use crate::analysis::planes::HostPlanes;
 use crate::base::Result;
 use crate::frame::{Frame, KernelPlane};
 use crate::media::format::{Model, Orientation, Size};
-use crate::sys::cuda::Stream;
+use crate::sys::cuda::{Counter, Stream};
 
 const PTX: &str = include_str!("../../../kernels/blocks.ptx");
 /// The grid has this many cells across and down.

@@ -155,6 +155,9 @@ impl EncodeResult {
 
     /// Says why the encode misses the `least` score of a metric, if it does.
     pub fn shortfall(&self, metric: Metric, least: f64) -> Option<String> {
+        if metric == Metric::Ssim && self.totals.planes.iter().any(|plane| plane.lowest_ssim.is_none()) {
+            return Some("a plane is too small for SSIM's window of 8x8".into());
+        }
         let (Extreme { value, frame }, plane) = self.lowest(metric).filter(|(lowest, _)| lowest.value < least)?;
         let plane = plane.map_or(String::new(), |plane| format!(" of {}", plane.to_uppercase()));
         Some(format!("{}{plane} is {value:.*} at frame {frame}", metric.title(), metric.decimals()))

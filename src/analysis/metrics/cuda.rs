@@ -2,10 +2,10 @@
 #![allow(unsafe_code)]
 
 use super::{Geometry, Sums};
-use crate::analysis::planes::{Counter, TurnedPlane};
+use crate::analysis::planes::TurnedPlane;
 use crate::base::Result;
 use crate::frame::Frame;
-use crate::sys::cuda::Stream;
+use crate::sys::cuda::{Counter, Stream};
 
 const PTX: &str = include_str!("../../../kernels/metrics.ptx");
 /// The block size must match `ACROSS` and `DOWN` in the kernel.

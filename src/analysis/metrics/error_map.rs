@@ -6,11 +6,11 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::Geometry;
-use crate::analysis::planes::{Counter, HostPlanes, Promotion, TurnedPlane};
+use crate::analysis::planes::{HostPlanes, Promotion, TurnedPlane};
 use crate::base::Result;
 use crate::frame::Frame;
 use crate::media::format::Size;
-use crate::sys::cuda::Stream;
+use crate::sys::cuda::{Counter, Stream};
 
 const PTX: &str = include_str!("../../../kernels/blocks.ptx");
 /// The worst region is this many blocks across and down.

@@ -13,11 +13,11 @@ mod tests;
 pub use error_map::{ErrorMap, ErrorMapper};
 pub use score::{Extreme, FrameScore, PlaneScore, PlaneTotals, Totals};
 
-use super::planes::{Counter, Promotion, component_names};
+use super::planes::{Promotion, component_names};
 use crate::base::{Error, Result};
 use crate::frame::{DeviceFrames, Frame};
 use crate::media::format::{Model, Size};
-use crate::sys::cuda::Stream;
+use crate::sys::cuda::{Counter, Stream};
 
 /// Each window's SSIM is added as an integer of this unit, so that the order of adding does not matter.
 const SIMILARITY_UNIT: f32 = (1 << 24) as f32;

@@ -6,7 +6,7 @@ use crate::analysis::scale::{ScaleTarget, Scaler};
 use crate::base::{Error, Result};
 use crate::frame::{DeviceFrames, Frame, FrameInfo};
 use crate::media::color::{ColorSettings, Levels};
-use crate::media::format::{Layout, Model, PixelFormat};
+use crate::media::format::{Layout, Model};
 use crate::process::convert::{Conversion, Converter, Kernels, ResizeFilter, RgbFormat};
 use crate::sys::cuda::Stream;
 
@@ -93,8 +93,7 @@ impl Comparer {
         output: RgbFormat,
     ) -> Result<Frame> {
         frame.color(settings).require_supported()?;
-        let (plan, format) =
-            (Conversion::for_frame(frame, settings, output), output.to_string().parse::<PixelFormat>()?);
+        let (plan, format) = (Conversion::for_frame(frame, settings, output), output.pixel_format());
         let (size, info) =
             (frame.size(), FrameInfo { orientation: frame.info.orientation, ..FrameInfo::plain(format) });
         let Some(stream) = stream else {

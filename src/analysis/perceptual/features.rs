@@ -3,11 +3,11 @@
 
 use std::f64::consts::PI;
 
-use crate::analysis::planes::{Counter, Promotion, TurnedPlane};
+use crate::analysis::planes::{Promotion, TurnedPlane};
 use crate::base::Result;
 use crate::frame::Frame;
 use crate::media::format::Size;
-use crate::sys::cuda::{DeviceBuffer, Module, Stream};
+use crate::sys::cuda::{Counter, DeviceBuffer, Module, Stream};
 
 const PTX: &str = include_str!("../../../kernels/vmaf.ptx");
 const SCALES: usize = 4;

@@ -2,10 +2,9 @@
 #![allow(unsafe_code)]
 
 use super::{Bins, Scopes};
-use crate::analysis::planes::Counter;
 use crate::base::Result;
 use crate::frame::{Frame, KernelPlane};
-use crate::sys::cuda::Stream;
+use crate::sys::cuda::{Counter, Stream};
 
 pub const PTX: &str = include_str!("../../../kernels/scopes.ptx");
 /// These three constants must equal `ACROSS` and `DOWN`, `BAND` and `GROUP` in `kernels/scopes.cu`.

@@ -8,12 +8,12 @@ mod tests;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use super::planes::{Counter, component_names};
+use super::planes::component_names;
 use crate::base::Result;
 use crate::frame::Frame;
 use crate::media::color::{Matrix, Range};
 use crate::media::format::Model;
-use crate::sys::cuda::{Context, Stream};
+use crate::sys::cuda::{Context, Counter, Stream};
 
 /// Samples of any depth are counted by their top 8 bits.
 pub const LEVELS: usize = 256;

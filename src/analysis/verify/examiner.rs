@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::Check;
 use super::guarded::{Case, GUARD};
-use crate::base::{Error, Result};
+use crate::base::Result;
 use crate::frame::DeviceFrames;
 use crate::process::convert::{Converter, error_bound};
 
@@ -31,8 +31,7 @@ impl<'a> Examiner<'a> {
     }
 
     pub fn examine(&mut self, name: &str, case: &Case) -> Result<()> {
-        let view =
-            case.frame.host().ok_or_else(|| Error::Internal("a frame in GPU memory needs CUDA to check it".into()))?;
+        let view = case.frame.require_host()?;
         let reference = case.plan.reference();
         self.examine_against(name, case, |x, y| reference.pixel(view, x, y))
     }

@@ -21,12 +21,12 @@ impl Video {
     /// the batch, the options must set one.
     pub fn tensor(&mut self, numbers: &[usize], options: &TensorOptions) -> Result<Tensor> {
         let upcoming = self.frames_after_batch(numbers);
-        let layout = self.retreating(0, |video| video.batch_layout(numbers, upcoming.clone(), options))?;
+        let first = numbers.first().copied().unwrap_or(0);
+        let layout = self.retreating(first, |video| video.batch_layout(numbers, upcoming.clone(), options))?;
         let (plan, bytes) = (self.tensor_planner(options, layout), layout.frame_bytes());
         let mut memory = HostMemory::new(bytes.saturating_mul(numbers.len()))?;
         let mut frames = Vec::new();
         for (at, (&number, out)) in numbers.iter().zip(memory.bytes_mut().chunks_mut(bytes)).enumerate() {
-            self.await_scan(number)?;
             let later = numbers[at + 1..].iter().copied().chain(upcoming.clone());
             frames.push(facts(self.retreating(number, |video| {
                 video.read(number, later.clone(), |converter, _, frame| {
@@ -50,7 +50,6 @@ impl Video {
             let buffer = video.results.take(context, bytes.saturating_mul(numbers.len()))?;
             let mut frames = Vec::new();
             for (at, &number) in numbers.iter().enumerate() {
-                video.await_scan(number)?;
                 let (address, later) =
                     (buffer.get().address() + (at * bytes) as u64, numbers[at + 1..].iter().copied());
                 frames.push(facts(video.read(number, later.chain(upcoming.clone()), |converter, _, frame| {
@@ -80,7 +79,6 @@ impl Video {
     ) -> Result<Layout> {
         options.check()?;
         let ((&first, later), color) = (numbers.split_first().unwrap_or((&0, &[])), self.options.source.color);
-        self.await_scan(first)?;
         let layout = |_: &mut _, _: &_, frame: &Frame| Ok(*TensorPlan::for_frame(frame, &color, options)?.output());
         Ok(self.read(first, later.iter().copied().chain(upcoming), layout)?.pixels)
     }

@@ -13,7 +13,7 @@ use serde_json::json;
 use super::Outcome;
 use super::input::{self, InputArguments, SecondInputArguments, one_of};
 use super::report::{Report, table, unless_closed};
-use super::route::RouteArguments;
+use super::route::DeviceArguments;
 use crate::analysis::coding::size_and_bitrate;
 use crate::analysis::compare::{CompareJob, Encode, EncodeResult, Thresholds};
 use crate::analysis::pairing::{Matching, PairBy, Turning, open_second};
@@ -62,7 +62,7 @@ pub struct Arguments {
     #[command(flatten)]
     second: SecondInputArguments,
     #[command(flatten)]
-    route: RouteArguments,
+    route: DeviceArguments,
 }
 
 #[derive(clap::Args)]
@@ -242,7 +242,7 @@ fn open_encodes(arguments: &Arguments, reference: &Source, first_frame: usize) -
     let open = |path: &PathBuf| {
         let mut options = arguments.second.options();
         let source = open_second(reference, || stored_size(reference, first_frame), path, &mut options, rotates)?;
-        source.log_doubts();
+        source.log_opening_warnings();
         Ok(Encode { turning: Turning::suited_to(reference, &source, rotates), source, color: options.color })
     };
     arguments.b.iter().map(open).collect()

@@ -1,6 +1,6 @@
 //! The colour interpretation of samples, and the source of each colour tag.
 
-mod code_points;
+pub(crate) mod code_points;
 mod levels;
 mod standards;
 mod tags;

@@ -119,8 +119,8 @@ impl PixelFormat {
 
     /// Returns every component that occupies memory, with its index.
     pub(crate) fn stored(self) -> impl Iterator<Item = (usize, Component)> {
-        let colour = self.components.into_iter().enumerate().take(self.component_count());
-        colour.chain(self.alpha.map(|alpha| (3, alpha)))
+        let color = self.components.into_iter().enumerate().take(self.component_count());
+        color.chain(self.alpha.map(|alpha| (3, alpha)))
     }
 
     /// The plane that holds component `index`.

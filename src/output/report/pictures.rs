@@ -81,7 +81,7 @@ fn address_of(pixels: &[u8], width: usize, [columns, rows]: &[Range<usize>; 2], 
     }
     let size = Size::new(columns.len().div_ceil(step) as u32, rows.len().div_ceil(step) as u32)
         .expect("it is part of a picture");
-    let (mut png, format): (_, PixelFormat) = (Vec::new(), "rgb24".parse().expect("it is in the table"));
+    let (mut png, format): (_, PixelFormat) = (Vec::new(), PixelFormat::RGB24);
     write_png(&mut png, size, format, &shrunk).expect("memory takes any PNG");
     format!("data:image/png;base64,{}", BASE64_STANDARD.encode(png))
 }

@@ -8,28 +8,16 @@ use std::sync::atomic::{AtomicBool, AtomicI64};
 use std::time::Instant;
 
 use crate::media::time::Time;
+use crate::player::playback::{AudioClock, LONGEST_WAIT_FOR_SOUND};
 
 const MILLISECOND: i64 = 1_000_000;
 
-/// The video does not wait for audio that takes longer than this to start. The audio joins at a later position.
-const LONGEST_START: i64 = 500 * MILLISECOND;
-
 /// A device that is later than this has stalled. The video continues, and the audio skips what it missed.
-const LONGEST_DELAY: i64 = 250 * MILLISECOND;
+const LONGEST_STALL: i64 = 250 * MILLISECOND;
 
 /// A smaller change in the measured latency is noise, and is averaged over `SMOOTHING` callbacks.
 const LARGEST_JITTER: i64 = 30 * MILLISECOND;
 const SMOOTHING: i64 = 16;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Status {
-    /// `play` was called, and nothing is heard yet.
-    Starting,
-    /// This position on the video's clock is being heard.
-    Heard(Time),
-    /// Playback has stopped, ended or stalled, or there is no audio track or no device.
-    Silent,
-}
 
 /// The lock-free progress of the audio from one `play`. The atomic counters are nanoseconds of real time.
 pub struct OutputClock {
@@ -52,7 +40,7 @@ impl OutputClock {
             requested_at: now,
             start,
             speed,
-            origin: LONGEST_START.into(),
+            origin: (LONGEST_WAIT_FOR_SOUND.as_nanos() as i64).into(),
             submitted: 0.into(),
             reached: i64::MIN.into(),
             length: i64::MAX.into(),
@@ -81,14 +69,14 @@ impl OutputClock {
         self.played(now) >= self.length.load(SeqCst)
     }
 
-    pub fn status(&self, now: Instant) -> Status {
+    pub fn status(&self, now: Instant) -> AudioClock {
         let (submitted, played) = (self.submitted.load(SeqCst), self.played(now));
         if played < 0 {
-            Status::Starting
-        } else if submitted == 0 || played > submitted + LONGEST_DELAY || self.has_ended(now) {
-            Status::Silent
+            AudioClock::Starting
+        } else if submitted == 0 || played > submitted + LONGEST_STALL || self.has_ended(now) {
+            AudioClock::Silent
         } else {
-            Status::Heard(self.start.offset((played as f64 * self.speed) as i64))
+            AudioClock::Heard(self.start.offset((played as f64 * self.speed) as i64))
         }
     }
 
@@ -98,7 +86,7 @@ impl OutputClock {
         let origin = self.origin.load(SeqCst);
         let late = self.since_request(heard_at) - next.nanos() - origin;
         let is_first = self.submitted.load(SeqCst) == 0;
-        if late > if is_first { 0 } else { LONGEST_DELAY } {
+        if late > if is_first { 0 } else { LONGEST_STALL } {
             return Time::from_nanos(late);
         }
         self.reached.store(self.played(now), SeqCst);

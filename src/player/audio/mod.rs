@@ -27,11 +27,11 @@ use std::thread;
 use std::time::Instant;
 
 use clock::OutputClock;
-pub use clock::Status;
 use device::SystemDevice;
-pub use timestamps::Cue;
+pub use timestamps::StartPoint;
 use worker::{AudioCommand, AudioWorker, SharedAudioInfo, WorkerLink};
 
+use super::playback::AudioClock;
 use crate::sys::ffmpeg::audio::OutputFormat;
 
 /// Plays the audio of one file. No method blocks on the file or the device, and neither does dropping it.
@@ -47,29 +47,30 @@ pub struct Sound {
 impl Sound {
     /// `track` is a stream index in the container. `None` selects the default track.
     pub fn open(path: &Path, track: Option<usize>) -> Self {
-        let (sound, link) = Self::linked();
+        let (sound, link) = Self::linked(track);
         let path = path.to_owned();
-        let work = move || AudioWorker::open(&path, track, link, SystemDevice::default()).map(AudioWorker::run);
+        let work = move || AudioWorker::open(&path, link, SystemDevice::default()).map(AudioWorker::run);
         if let Err(error) = thread::Builder::new().name("sound".into()).spawn(work) {
             sound.info.note(format!("no sound: its thread could not start ({error})"));
         }
         sound
     }
 
-    fn linked() -> (Self, WorkerLink) {
+    fn linked(track: Option<usize>) -> (Self, WorkerLink) {
         let (commands, receiver) = mpsc::channel();
         let info = Arc::<SharedAudioInfo>::default();
+        info.lock().track = track;
         let gain = Arc::new(AtomicU32::new(1f32.to_bits()));
         let link = WorkerLink { commands: receiver, info: info.clone(), gain: gain.clone() };
         (Self { commands, info, gain, clock: Weak::new() }, link)
     }
 
     /// Plays from `from` at 0.5 to 2 times normal speed, replacing any playback in progress.
-    pub fn play(&mut self, from: Cue, speed: f64) {
+    pub fn play(&mut self, from: StartPoint, speed: f64) {
         self.play_at(Instant::now(), from, speed);
     }
 
-    fn play_at(&mut self, now: Instant, from: Cue, speed: f64) {
+    fn play_at(&mut self, now: Instant, from: StartPoint, speed: f64) {
         debug_assert!((0.5..=2.0).contains(&speed));
         let clock = Arc::new(OutputClock::new(now, from.time, speed));
         self.stop_clock();
@@ -96,8 +97,8 @@ impl Sound {
         self.gain.store(gain.clamp(0.0, 1.0).to_bits(), Ordering::Relaxed);
     }
 
-    pub fn status(&self, now: Instant) -> Status {
-        self.clock.upgrade().map_or(Status::Silent, |clock| clock.status(now))
+    pub fn status(&self, now: Instant) -> AudioClock {
+        self.clock.upgrade().map_or(AudioClock::Silent, |clock| clock.status(now))
     }
 
     /// Returns the stream index of the selected track.

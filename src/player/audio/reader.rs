@@ -3,20 +3,20 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use super::timestamps::{Cue, Discontinuity, LONGEST_SKEW, Span, TimestampMap};
+use super::timestamps::{Discontinuity, LONGEST_SKEW, Span, StartPoint, TimestampMap};
 use crate::base::{Error, Result};
 use crate::media::time::Time;
 use crate::sys::ffmpeg::audio::{AudioDecoder, Samples};
 use crate::sys::ffmpeg::{Demuxer, Packet, Probing, Track, TrackKind};
 
-/// Decoding starts this long before the cue, to fill MP3's bit reservoir and let the Opus and AAC decoders converge.
+/// Decoding starts this long before the point, to fill MP3's bit reservoir and let the Opus and AAC decoders converge.
 const PRE_ROLL: Duration = Duration::from_millis(500);
 
-/// Seeks back off by these amounts in turn until they find the pre-roll. If none does, the cue is in a gap.
+/// Seeks back off by these amounts in turn until they find the pre-roll. If none does, the point is in a gap.
 const LEAD_TIMES: [Duration; 2] = [PRE_ROLL, Duration::from_secs(5)];
 const LEAD_BYTES: [u64; 3] = [1 << 18, 1 << 21, 1 << 24];
 
-/// Audio after a keyframe that is timed further than this before the cue may be the tail of the segment before a
+/// Audio after a keyframe that is timed further than this before the point may be the tail of the segment before a
 /// splice. A seek reads on through at most `MAX_SUSPECT_PACKETS` such packets.
 const LONGEST_GOP: Duration = Duration::from_secs(30);
 const MAX_SUSPECT_PACKETS: usize = 100;
@@ -38,27 +38,27 @@ pub struct AudioReader {
 
 impl AudioReader {
     /// `is_unread` means that the demuxer is still at the start of its file.
-    pub fn new(mut demuxer: Demuxer, is_unread: bool, track: Track, cue: Cue) -> Result<Self> {
+    pub fn new(mut demuxer: Demuxer, is_unread: bool, track: Track, point: StartPoint) -> Result<Self> {
         demuxer.select(track.index);
         let mut reader = Self {
             decoder: open_decoder(&demuxer, &track)?,
-            timestamps: TimestampMap::new(&demuxer, &track, cue),
+            timestamps: TimestampMap::new(&demuxer, &track, point),
             video: demuxer.tracks().into_iter().find(|track| track.kind == TrackKind::Video),
             demuxer,
             track,
-            skip_until: cue.time - PRE_ROLL,
+            skip_until: point.time - PRE_ROLL,
             queue: VecDeque::new(),
             last_span: None,
             last_byte: 0,
             is_finished: false,
         };
-        match cue.byte.filter(|_| reader.timestamps.is_mpeg) {
-            Some(byte) => reader.seek_by_byte(byte, cue.time)?,
+        match point.byte.filter(|_| reader.timestamps.is_mpeg) {
+            Some(byte) => reader.seek_by_byte(byte, point.time)?,
             // A seek to the start can miss audio that precedes the first picture, so the file is read from its
             // beginning.
             None if reader.skip_until <= Time::ZERO && is_unread => {}
             None if reader.skip_until <= Time::ZERO => reader.rewind()?,
-            None => reader.seek_by_stamp(cue)?,
+            None => reader.seek_by_stamp(point)?,
         }
         Ok(reader)
     }
@@ -73,14 +73,14 @@ impl AudioReader {
         Ok(())
     }
 
-    fn seek_by_stamp(&mut self, cue: Cue) -> Result<()> {
+    fn seek_by_stamp(&mut self, point: StartPoint) -> Result<()> {
         for lead in LEAD_TIMES {
             self.queue.clear();
             // Many containers index only the video.
             let indexed_track = self.video.as_ref().unwrap_or(&self.track);
             self.demuxer.select(indexed_track.index);
-            let has_moved = lead < cue.time.since(Time::ZERO)
-                && self.demuxer.seek_to_stamp((cue.stamp - lead).to_ticks(indexed_track.time_base));
+            let has_moved = lead < point.time.since(Time::ZERO)
+                && self.demuxer.seek_to_stamp((point.stamp - lead).to_ticks(indexed_track.time_base));
             self.demuxer.select(self.track.index);
             if !has_moved {
                 return self.rewind();
@@ -160,7 +160,7 @@ impl AudioReader {
 
     fn decode(&mut self, packet: Packet) -> Result<()> {
         let span = self.locate(&packet)?;
-        // A packet of unknown duration may be long enough to reach the cue, and so may a PES packet.
+        // A packet of unknown duration may be long enough to reach the point, and so may a PES packet.
         let margin =
             if packet.duration().is_some() && !self.timestamps.is_mpeg { Duration::ZERO } else { LONGEST_SKEW };
         if span.is_some_and(|span| span.end + margin < self.skip_until) {

@@ -20,7 +20,7 @@ const SKEW_BYTES: u64 = 8 << 20;
 
 /// The position at which playback starts.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Cue {
+pub struct StartPoint {
     /// The position on the video's clock.
     pub time: Time,
     /// The container's timestamp for the same moment.
@@ -39,12 +39,12 @@ pub struct TimestampMap {
 }
 
 impl TimestampMap {
-    pub fn new(demuxer: &Demuxer, track: &Track, cue: Cue) -> Self {
+    pub fn new(demuxer: &Demuxer, track: &Track, point: StartPoint) -> Self {
         let unit = track.time_base;
         let is_mpeg = demuxer.stamps_may_jump() && Ratio::new(1, MPEG_RATE) == Some(unit);
-        let stamp = cue.stamp.to_ticks(unit);
-        let rounding = Time::from_ticks(stamp, unit).nanos().saturating_sub(cue.stamp.nanos());
-        Self { unit, is_mpeg, anchor: (stamp, cue.time.offset(rounding)) }
+        let stamp = point.stamp.to_ticks(unit);
+        let rounding = Time::from_ticks(stamp, unit).nanos().saturating_sub(point.stamp.nanos());
+        Self { unit, is_mpeg, anchor: (stamp, point.time.offset(rounding)) }
     }
 
     pub fn time(&self, stamp: i64) -> Time {

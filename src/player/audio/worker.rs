@@ -10,13 +10,14 @@ use rtrb::{Producer, RingBuffer};
 
 use super::aligner::SampleAligner;
 use super::callback::AudioCallback;
-use super::clock::{OutputClock, Status};
+use super::clock::OutputClock;
 use super::device::AudioDevice;
 use super::reader::AudioReader;
 use super::tempo::Tempo;
-use super::timestamps::Cue;
+use super::timestamps::StartPoint;
 use crate::base::Error;
 use crate::media::time::{Ratio, Time};
+use crate::player::playback::AudioClock;
 use crate::sys::ffmpeg::audio::{OutputFormat, SampleFrame};
 use crate::sys::ffmpeg::{Demuxer, Probing, Track, TrackKind};
 
@@ -33,7 +34,7 @@ pub const REFILL: Duration = Duration::from_millis(100);
 const MAX_IDLE_REFILLS: u32 = 40;
 
 pub enum AudioCommand {
-    Play(Cue, Arc<OutputClock>),
+    Play(StartPoint, Arc<OutputClock>),
     Stop,
 }
 
@@ -70,10 +71,10 @@ impl SharedAudioInfo {
         }
     }
 
-    fn list(&self, tracks: Vec<Track>, wanted: Option<usize>) {
+    fn list(&self, tracks: Vec<Track>) {
         let default = tracks.iter().find(|track| track.is_default).or(tracks.first()).map(|track| track.index);
         let mut info = self.lock();
-        let wanted = std::mem::replace(&mut info.track, default).or(wanted).filter(|_| default.is_some());
+        let wanted = std::mem::replace(&mut info.track, default).filter(|_| default.is_some());
         info.tracks = tracks;
         drop(info);
         if let Some(index) = wanted {
@@ -137,12 +138,12 @@ pub struct AudioWorker<D> {
 
 impl<D: AudioDevice> AudioWorker<D> {
     /// Returns `None` if the file has no audio. An unreadable file is reported by the code that opens its video.
-    pub fn open(path: &Path, track: Option<usize>, link: WorkerLink, device: D) -> Option<Self> {
+    pub fn open(path: &Path, link: WorkerLink, device: D) -> Option<Self> {
         // A pipe is not opened, because reading it would take bytes from the video reader.
         let demuxer = path.is_file().then(|| Demuxer::open(path, Probing::Always).ok()).flatten();
         let mut tracks = demuxer.as_ref().map(Demuxer::tracks).unwrap_or_default();
         tracks.retain(|track| track.kind == TrackKind::Audio);
-        link.info.list(tracks, track);
+        link.info.list(tracks);
         link.info.chosen()?;
         Some(Self {
             path: path.to_owned(),
@@ -175,7 +176,7 @@ impl<D: AudioDevice> AudioWorker<D> {
             self.stop();
         }
         let outcome = match command {
-            Some(AudioCommand::Play(cue, clock)) => self.start(cue, clock),
+            Some(AudioCommand::Play(point, clock)) => self.start(point, clock),
             _ => self.refill(now),
         };
         if let Err(reason) = outcome {
@@ -187,7 +188,7 @@ impl<D: AudioDevice> AudioWorker<D> {
         }
     }
 
-    fn start(&mut self, cue: Cue, clock: Arc<OutputClock>) -> Result<(), String> {
+    fn start(&mut self, point: StartPoint, clock: Arc<OutputClock>) -> Result<(), String> {
         let Some(track) = self.link.info.chosen() else { return Ok(()) };
         let format @ OutputFormat { rate, .. } = self.device.prepare(track.channels_and_rate().0)?;
         self.link.info.lock().output = Some(format);
@@ -195,8 +196,8 @@ impl<D: AudioDevice> AudioWorker<D> {
             Some(idle_demuxer) => idle_demuxer,
             None => (Demuxer::open(&self.path, Probing::Always).map_err(reason)?, true),
         };
-        let reader = AudioReader::new(demuxer, is_unread, track, cue).map_err(reason)?;
-        let source = Tempo::new(SampleAligner::new(reader, cue.time, format), clock.speed(), format);
+        let reader = AudioReader::new(demuxer, is_unread, track, point).map_err(reason)?;
+        let source = Tempo::new(SampleAligner::new(reader, point.time, format), clock.speed(), format);
         let (ring, consumer) = RingBuffer::new((rate.numerator() as usize).max(BLOCKS_IN_RING));
         let callback = AudioCallback::new(consumer, clock.clone(), rate, self.link.gain.clone());
         let pipeline = self.pipeline.insert(AudioPipeline {
@@ -224,7 +225,7 @@ impl<D: AudioDevice> AudioWorker<D> {
             self.stop();
             return Ok(());
         }
-        if let Status::Heard(_) = pipeline.clock.status(now) {
+        if let AudioClock::Heard(_) = pipeline.clock.status(now) {
             pipeline.idle_refills = 0;
             self.last_error = None;
         }

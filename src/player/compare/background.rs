@@ -3,7 +3,7 @@
 use std::thread;
 
 use crate::source::default_threads;
-use crate::sys::lower_thread_priority;
+use crate::sys::process::lower_thread_priority;
 
 /// Runs `work` at low priority, as do the decoders that it starts and its parallel loops.
 ///

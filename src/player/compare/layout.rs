@@ -36,16 +36,19 @@ pub struct CompareLayout {
     pub is_flipped_to_b: bool,
     pub gain: u8,
     /// Leaving the difference mode returns to this mode.
-    pub earlier_mode: Mode,
-}
-
-impl Default for CompareLayout {
-    fn default() -> Self {
-        Self { mode: Mode::Wipe, divider: 0.5, is_flipped_to_b: false, gain: 8, earlier_mode: Mode::Wipe }
-    }
+    earlier_mode: Mode,
 }
 
 impl CompareLayout {
+    pub fn new(mode: Mode) -> Self {
+        let earlier_mode = if mode == Mode::Difference { Mode::default() } else { mode };
+        Self { mode, divider: 0.5, is_flipped_to_b: false, gain: 8, earlier_mode }
+    }
+
+    pub fn toggle_difference(&mut self) {
+        self.set_mode(if self.mode == Mode::Difference { self.earlier_mode } else { Mode::Difference });
+    }
+
     pub fn set_mode(&mut self, mode: Mode) {
         self.mode = mode;
         if mode != Mode::Difference {
@@ -88,5 +91,18 @@ impl CompareLayout {
             Mode::Flip | Mode::Difference => width,
         };
         [(area, columns(0.0, split)), (area, columns(split, width))]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn leaving_the_difference_returns_to_the_first_mode() {
+        let mut layout = CompareLayout::new(Mode::SideBySide);
+        layout.toggle_difference();
+        layout.toggle_difference();
+        assert_eq!(layout.mode, Mode::SideBySide);
     }
 }

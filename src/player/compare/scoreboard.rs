@@ -85,6 +85,14 @@ impl Scoreboard {
         differing.get(rank).copied()
     }
 
+    /// Why frames cannot be scored, if that is known.
+    pub fn failure(&self) -> Option<&str> {
+        match &self.last_shown {
+            Some(PairScore::Failed(cause)) if self.totals.frames == 0 => Some(cause),
+            _ => self.obstacle.as_deref(),
+        }
+    }
+
     /// A frame counts once, however often it is given.
     pub fn add(&mut self, frame: usize, score: PairScore) {
         if self.outcomes.contains_key(&frame) {

@@ -49,12 +49,15 @@ impl WorstFrames {
         }
         let Stage::Scoring { is_impatient } = self.stage else { return None };
         let is_complete = length.is_some_and(|length| scores.len() >= length);
-        if !is_complete && !is_impatient && scores.obstacle.is_none() {
+        if !is_complete && !is_impatient && scores.failure().is_none() {
             return Some(Progress::Waiting);
         }
         let Some((frame, psnr)) = scores.worst(self.shown) else {
             self.stage = Stage::Idle;
-            return Some(Progress::Ended(format!("No {}frame differs", if self.shown > 0 { "other " } else { "" })));
+            return Some(Progress::Ended(match scores.failure() {
+                Some(cause) => format!("Cannot look further: {cause}"),
+                None => format!("No {}frame differs", if self.shown > 0 { "other " } else { "" }),
+            }));
         };
         *self = Self { at: Some(frame), shown: self.shown + 1, stage: Stage::Mapping };
         let so_far = if is_complete { "" } else { " so far" };
@@ -71,5 +74,20 @@ impl WorstFrames {
             let (region, sides) = (map.worst_region(), [map.size().width(), map.size().height()].map(f64::from));
             [0, 1].map(|axis| f64::from(region[axis].start) / sides[axis]..f64::from(region[axis].end) / sides[axis])
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::player::compare::scoreboard::PairScore;
+
+    #[test]
+    fn inputs_that_cannot_be_scored_are_not_called_alike() {
+        let (mut worst, mut scores) = (WorstFrames::default(), Scoreboard::default());
+        scores.last_shown = Some(PairScore::Failed("their shapes differ".into()));
+        worst.ask_for_next(Some(0));
+        let ended = Progress::Ended("Cannot look further: their shapes differ".into());
+        assert_eq!(worst.advance(Some(0), &scores, Some(9)), Some(ended));
     }
 }

@@ -204,7 +204,7 @@ impl Engine {
             }
         }
         if let Some(soundtrack) = &mut self.soundtrack {
-            soundtrack.follow(self.transport.player.run(), self.audio_delay, self.inputs[0].reader.source());
+            soundtrack.follow(self.transport.player.segment(), self.audio_delay, self.inputs[0].reader.source());
         }
         // A new picture may let the player go further at once.
         Ok(Tick { has_changed, deadline: if has_changed { Some(now) } else { deadline } })

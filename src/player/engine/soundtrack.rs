@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::time::Instant;
 
-use crate::player::audio::{Cue, Sound, Status};
+use crate::player::audio::{Sound, StartPoint};
 use crate::player::playback::{AudioClock, Segment};
 use crate::source::Source;
 
@@ -12,7 +12,7 @@ const AUDIBLE_SPEEDS: RangeInclusive<f64> = 0.5..=2.0;
 
 pub struct Soundtrack {
     pub sound: Sound,
-    /// The run that is playing, and its delay in nanoseconds.
+    /// The segment that is playing, and its delay in nanoseconds.
     following: Option<(Segment, i64)>,
 }
 
@@ -25,24 +25,23 @@ impl Soundtrack {
 
     pub fn audio_clock(&self, now: Instant) -> AudioClock {
         match self.sound.status(now) {
-            Status::Silent => AudioClock::Silent,
-            Status::Starting => AudioClock::Starting,
-            Status::Heard(time) => AudioClock::Heard(time.offset(self.following.map_or(0, |(_, delay)| delay))),
+            AudioClock::Heard(time) => AudioClock::Heard(time.offset(self.following.map_or(0, |(_, delay)| delay))),
+            unheard => unheard,
         }
     }
 
-    /// Starts the sound for a new run, `delay` nanoseconds behind the picture, and stops it when there is none.
-    pub fn follow(&mut self, run: Option<Segment>, delay: i64, source: &Source) {
-        let wanted = run.map(|run| (run, delay));
+    /// Starts the sound for a new segment, `delay` nanoseconds behind the picture, and stops it when there is none.
+    pub fn follow(&mut self, segment: Option<Segment>, delay: i64, source: &Source) {
+        let wanted = segment.map(|segment| (segment, delay));
         if std::mem::replace(&mut self.following, wanted) == wanted {
             return;
         }
-        let audible = run.filter(|run| AUDIBLE_SPEEDS.contains(&run.speed)).and_then(|run| {
-            let time = run.from.offset(-delay);
-            source.locate(time).map(|(stamp, byte)| (Cue { time, stamp, byte }, run.speed))
+        let audible = segment.filter(|segment| AUDIBLE_SPEEDS.contains(&segment.speed)).and_then(|segment| {
+            let time = segment.from.offset(-delay);
+            source.locate(time).map(|(stamp, byte)| (StartPoint { time, stamp, byte }, segment.speed))
         });
         match audible {
-            Some((cue, speed)) => self.sound.play(cue, speed),
+            Some((point, speed)) => self.sound.play(point, speed),
             None => self.sound.stop(),
         }
     }

@@ -114,7 +114,7 @@ impl Transport {
             orders[0].request = Some(request).filter(|_| is_seeking || !self.is_held);
         }
 
-        let is_starting = !self.player.is_paused() && self.player.run().is_none();
+        let is_starting = !self.player.is_paused() && self.player.segment().is_none();
         let awaits_first = !timeline.is_complete() && (is_beyond_scan || is_starting);
         let awaits_other = (is_seeking || is_starting) && orders[1..].iter().any(|orders| orders.demand.is_some());
         let deadline = if was_seeking != is_seeking {

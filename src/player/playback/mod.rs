@@ -6,5 +6,5 @@ mod prefetch;
 #[cfg(test)]
 mod tests;
 
-pub use player::{AudioClock, Goal, Input, Player, SPEEDS, Segment, Shown};
+pub use player::{AudioClock, Goal, Input, LONGEST_WAIT_FOR_SOUND, Player, SPEEDS, Segment, Shown};
 pub use prefetch::{Capacity, request_partners};

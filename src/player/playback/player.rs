@@ -3,7 +3,7 @@
 mod advance;
 
 use std::ops::RangeInclusive;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::clock::Clock;
 use super::prefetch::{AHEAD, Capacity, RequestBuilder};
@@ -47,12 +47,18 @@ pub enum Input {
     RenumberLoop([Option<usize>; 2]),
 }
 
+/// The video waits at most this long for the audio to start. Audio that is later joins at a later position.
+pub const LONGEST_WAIT_FOR_SOUND: Duration = Duration::from_millis(500);
+
 /// The state of the audio output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AudioClock {
-    Silent,
+    /// It has been started, and nothing is heard yet.
     Starting,
+    /// This position on the video's clock is being heard.
     Heard(Time),
+    /// Playback has stopped, ended or stalled, or there is no audio track or no device.
+    Silent,
 }
 
 /// The picture that should be on screen.
@@ -74,7 +80,7 @@ pub struct Segment {
 #[derive(Clone, Debug)]
 pub struct Player {
     clock: Clock,
-    run: Option<Segment>,
+    segment: Option<Segment>,
     is_paused: bool,
     is_scrubbing: bool,
     /// Untimed playback shows every frame as soon as it is decoded.
@@ -96,7 +102,7 @@ impl Player {
     pub fn new(start: Goal, speed: f64, is_paused: bool, is_untimed: bool) -> Self {
         Self {
             clock: Clock::new(limit_speed(speed)),
-            run: None,
+            segment: None,
             is_paused,
             is_scrubbing: false,
             is_untimed,
@@ -116,8 +122,8 @@ impl Player {
         self.shown
     }
 
-    pub fn run(&self) -> Option<Segment> {
-        self.run
+    pub fn segment(&self) -> Option<Segment> {
+        self.segment
     }
 
     pub fn is_paused(&self) -> bool {
@@ -216,7 +222,7 @@ impl Player {
                     self.is_paused &= !std::mem::take(&mut self.has_ended);
                 }
                 self.clock.set_speed(now, limit_speed(speed));
-                self.run = None;
+                self.segment = None;
             }
             Input::LoopFile(loops) => self.loops_file = loops,
             Input::RenumberLoop(marks) => self.loop_marks = marks,
@@ -251,7 +257,7 @@ impl Player {
             position = timeline.time_of(frame);
         }
         self.clock.stop_at(position);
-        self.run = None;
+        self.segment = None;
     }
 
     fn seek(&mut self, now: Instant, goal: Goal, timeline: &Timeline) {

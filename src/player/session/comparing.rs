@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::files::refuse_pipe;
 use super::{Session, color};
 use crate::base::{Error, Result};
-use crate::player::compare::{Against, Comparison, Finding, Mode, SecondInput, Surroundings};
+use crate::player::compare::{Against, Comparison, Finding, SecondInput, Surroundings};
 use crate::player::{Change, CompareCommand, Reply, Screen};
 use crate::source::SourceOptions;
 
@@ -16,7 +16,7 @@ impl Session {
         self.engine.source().limit_scan(None);
         let open = |against| SecondInput::open(against, &self.engine, &self.settings.source, self.options.rotates);
         let mut inputs: Vec<_> = against.into_iter().map(open).collect::<Result<_>>()?;
-        inputs.iter().for_each(|input| self.mention_doubts(&input.source));
+        inputs.iter().for_each(|input| self.note_opening_warnings(&input.source));
         match &mut self.comparison {
             Some(comparison) => *comparison.b_mut() = inputs.remove(0),
             None => self.comparison = Some(Comparison::new(inputs, self.options.compare_layout)),
@@ -69,10 +69,7 @@ impl Session {
             CompareCommand::Choose(change) => return self.switch_b(change),
             CompareCommand::Mode(change) => layout.set_mode(change.cycle(layout.mode)),
             CompareCommand::Flip => layout.flip(),
-            CompareCommand::ToggleDifference => layout.set_mode(match layout.mode {
-                Mode::Difference => layout.earlier_mode,
-                _ => Mode::Difference,
-            }),
+            CompareCommand::ToggleDifference => layout.toggle_difference(),
             CompareCommand::NextGain => layout.next_gain(),
             CompareCommand::MoveDivider(place) => layout.divider = place,
             CompareCommand::Offset(change) => {

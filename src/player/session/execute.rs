@@ -144,6 +144,7 @@ impl Session {
             Command::Append(file) => {
                 refuse_pipe(&file)?;
                 self.playlist.append(file)?;
+                self.apply_loop_option();
                 self.is_over = false;
                 None
             }
@@ -197,7 +198,7 @@ impl Session {
             let number = self.engine.showing().map_or(0, |showing| showing.number);
             let mut name = self.engine.source().path().file_stem().unwrap_or_default().to_owned();
             name.push(format!("-{kind}{number:06}.png"));
-            free_name(&self.options.snapshot_folder.join(name))
+            free_name(&self.options.save_folder.join(name))
         });
         save_texture(drawn, &path, protected.as_ref())?;
         log::info!("saved {}", path.display());

@@ -4,35 +4,41 @@ use std::path::{Path, PathBuf};
 
 use super::{EndReason, Note, PlayerEvent, Session};
 use crate::base::{Error, Result};
-use crate::live;
 use crate::player::Reply;
 use crate::player::compare::Comparison;
 use crate::player::engine::Engine;
 use crate::player::playback::{Goal, Input, Player};
-use crate::player::playlist::Playlist;
+use crate::player::playlist::{Playlist, is_stream};
 use crate::player::render::Viewport;
 use crate::player::subtitles::{SubtitleChoice, is_subtitle_file};
 use crate::source::{Source, SourceOptions};
-use crate::sys::files::is_named_pipe;
 
 type PlaylistStep = fn(&mut Playlist, bool, &SourceOptions, &mut dyn FnMut(Error)) -> Result<Option<Source>>;
 
 impl Session {
+    /// Only the files of the command line are counted, each once.
     pub(super) fn note_skipped(&mut self, errors: Vec<Error>) {
-        self.statistics.summary.files_skipped += errors.len() as u64;
+        let failed = self.given_files.extract_if(|file| self.playlist.has_failed_to_open(file));
+        self.statistics.summary.files_skipped += failed.count() as u64;
         for error in errors {
             self.warn(error);
         }
     }
 
-    pub(super) fn prepare_engine(&mut self, loops_file: bool, audio_track: Option<usize>) {
-        self.handle(Input::LoopFile(loops_file));
-        if self.options.plays_sound && !self.options.is_untimed {
+    /// Call it whenever the list changes, since `--loop` repeats either the list or its only file.
+    pub(super) fn apply_loop_option(&mut self) {
+        if self.options.loops {
+            self.handle(Input::LoopFile(self.playlist.len() == 1));
+        }
+    }
+
+    pub(super) fn prepare_engine(&mut self, audio_track: Option<usize>) {
+        if self.settings.plays_sound && !self.options.is_untimed {
             self.engine.open_sound(audio_track);
             self.apply_volume();
         }
         self.engine.delay_sound(self.settings.audio_delay);
-        self.mention_doubts(&self.engine.source().clone());
+        self.note_opening_warnings(&self.engine.source().clone());
         let (chapters, warning) = self.engine.source().whole().chapters();
         self.chapters = chapters;
         if let Some(warning) = warning {
@@ -53,10 +59,10 @@ impl Session {
     }
 
     /// Tells what was guessed about a raw file, and what is odd about it.
-    pub(super) fn mention_doubts(&mut self, source: &Source) {
-        source.log_doubts();
+    pub(super) fn note_opening_warnings(&mut self, source: &Source) {
+        source.log_opening_warnings();
         self.notes.extend(source.guess().map(|text| Note { text, is_warning: false }));
-        self.notes.extend(source.doubts().map(|text| Note { text: text.clone(), is_warning: true }));
+        self.notes.extend(source.opening_warnings().map(|text| Note { text: text.clone(), is_warning: true }));
     }
 
     /// Plays `source` in place of the present one, at the same speed.
@@ -71,7 +77,8 @@ impl Session {
         self.device.stop_shedding();
         let old = std::mem::replace(&mut self.engine, Engine::new(source, player, &self.device, self.wake.clone()));
         self.dispose_of(old.into_readers());
-        self.prepare_engine(loops_file, audio_track);
+        self.handle(Input::LoopFile(loops_file));
+        self.prepare_engine(audio_track);
         if let Some(comparison) = &mut self.comparison {
             comparison.attach_to(source, self.options.rotates);
         }
@@ -152,7 +159,8 @@ impl Session {
         let (playlist, source) = opened?;
         self.playlist = playlist;
         self.options.source = SourceOptions::default();
-        (self.options.audio_track, self.chosen_sound, self.chosen_subtitles) = (None, None, None);
+        self.options.audio_track = None;
+        self.chosen_sound = None;
         self.settings.source = SourceOptions::default();
         self.settings.viewport = Viewport::default();
         if self.options.subtitles.choice != SubtitleChoice::Off || !subtitles.is_empty() {
@@ -160,16 +168,14 @@ impl Session {
         }
         self.options.subtitles.files = subtitles;
         self.begin_file(&source);
+        self.apply_loop_option();
         Ok(None)
     }
 }
 
-/// Opening a pipe waits for its writer, and a running player would stand still for as long.
 pub(super) fn refuse_pipe(path: &Path) -> Result<()> {
-    if path == Path::new("-") || path.metadata().is_ok_and(|file| is_named_pipe(&file)) {
-        return Err(Error::input(path, "a pipe can only be named on the command line"));
-    } else if live::name_in(path).is_some() {
-        return Err(Error::input(path, "a live input can only be named on the command line"));
+    if is_stream(path) {
+        return Err(Error::input(path, "a pipe or a live input can only be named on the command line"));
     }
     Ok(())
 }

@@ -16,6 +16,7 @@ mod tracks;
 
 use std::collections::HashSet;
 use std::fmt::Display;
+use std::path::PathBuf;
 use std::time::Instant;
 
 pub use color::tone_mapping_effect;
@@ -84,6 +85,7 @@ pub struct Settings {
     pub shows_vectors: bool,
     /// A panel shows the QP of the frame on screen.
     pub wants_qp: bool,
+    pub plays_sound: bool,
     /// The volume runs from 0 to 100.
     pub volume: f64,
     pub is_muted: bool,
@@ -94,9 +96,10 @@ pub struct Session {
     settings: Settings,
     engine: Engine,
     playlist: Playlist,
+    /// The command line named these, and they have not failed to open.
+    given_files: HashSet<PathBuf>,
     subtitles: Subtitles,
-    /// The files that follow get the likest tracks.
-    chosen_subtitles: Option<ChosenTrack>,
+    /// The files that follow get the likest track.
     chosen_sound: Option<ChosenTrack>,
     chapters: Vec<Chapter>,
     places: Places,
@@ -170,13 +173,14 @@ impl Session {
                 shows_qp: false,
                 shows_vectors: false,
                 wants_qp: false,
+                plays_sound: options.plays_sound,
                 volume: options.volume.into(),
                 is_muted: options.is_muted,
             },
             engine: Engine::new(&source, player, &device, wake.clone()),
+            given_files: playlist.files().iter().filter(|file| !playlist.has_failed_to_open(file)).cloned().collect(),
             playlist,
             subtitles: Subtitles::default(),
-            chosen_subtitles: None,
             chosen_sound: None,
             chapters: Vec::new(),
             places,
@@ -202,8 +206,10 @@ impl Session {
             has_quit: false,
             options,
         };
+        session.statistics.summary.files_skipped = skipped.len() as u64;
         session.note_skipped(skipped);
-        session.prepare_engine(session.options.loops && session.playlist.len() == 1, session.options.audio_track);
+        session.apply_loop_option();
+        session.prepare_engine(session.options.audio_track);
         session.prepare_file();
         if !session.options.against.is_empty() {
             session.compare_with(session.options.against.clone())?;

@@ -9,16 +9,16 @@ use crate::player::Screen;
 use crate::player::compare::Comparison;
 use crate::player::engine::Tick;
 use crate::player::playback::Goal;
-use crate::source::{Source, SourceOptions, Stamp};
+use crate::source::{FileState, Source, SourceOptions};
 
 /// Polling works on network shares too, where no notification would come. A file must also stay as it is for this long.
 const LOOK_EVERY: Duration = Duration::from_millis(250);
 
 struct Watch {
     path: PathBuf,
-    seen: Option<Stamp>,
+    seen: Option<FileState>,
     /// The last version that was read, or that would not open.
-    tried: Option<Stamp>,
+    tried: Option<FileState>,
 }
 
 impl Watch {
@@ -28,14 +28,14 @@ impl Watch {
 
     /// The file opened anew, if there is a new version and its writer has gone quiet.
     fn look(&mut self, old: &Source, options: &SourceOptions) -> Option<Result<Source>> {
-        let stamp = Stamp::of(&self.path);
-        let is_quiet = std::mem::replace(&mut self.seen, stamp) == stamp;
-        let length = stamp.filter(|stamp| is_quiet && stamp.length > 0)?.length;
-        if stamp == old.stamp() || std::mem::replace(&mut self.tried, stamp) == stamp {
+        let file_state = FileState::of(&self.path);
+        let is_quiet = std::mem::replace(&mut self.seen, file_state) == file_state;
+        let length = file_state.filter(|file_state| is_quiet && file_state.length > 0)?.length;
+        if file_state == old.file_state() || std::mem::replace(&mut self.tried, file_state) == file_state {
             return None;
         }
         // Output that has gone wrong must be shown wrong, not guessed into another layout.
-        let is_as_long = old.stamp().is_some_and(|opened| opened.length == length);
+        let is_as_long = old.file_state().is_some_and(|opened| opened.length == length);
         let raw = old.raw().filter(|_| is_as_long && old.is_headerless()).map_or(&options.raw, |raw| &raw.options);
         Some(Source::open(&self.path, &SourceOptions { raw: raw.clone(), ..options.clone() }))
     }
@@ -116,7 +116,7 @@ impl Reloader {
         }
         let a = opened.remove(0);
         for (index, source) in opened.into_iter().enumerate().filter_map(|(index, source)| Some((index, source?))) {
-            session.mention_doubts(&source);
+            session.note_opening_warnings(&source);
             session.comparison.as_mut().expect("it has this input").replace_source(index, source);
         }
         let old = session.engine.source().whole().clone();

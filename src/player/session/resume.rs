@@ -14,7 +14,7 @@ impl Session {
     /// An input that cannot be opened again has no place.
     pub(super) fn remember_place(&self) -> Result<()> {
         let source = self.engine.source();
-        if source.stamp().is_none() || Some(source.path()) == self.options.demo.as_deref() {
+        if source.file_state().is_none() || Some(source.path()) == self.options.demo.as_deref() {
             return Ok(());
         }
         let subtitles = self.subtitles.selected().map(|place| &self.subtitles.tracks()[place]);

@@ -26,21 +26,17 @@ fn changed_delay(change: Change<f64>, present: f64) -> f64 {
     (delay.clamp(-LONGEST_DELAY, LONGEST_DELAY) * 1000.0).round() / 1000.0 + 0.0
 }
 
-fn sound_tracks(source: &Source) -> impl Iterator<Item = &Track> {
-    source.tracks().iter().filter(|track| track.kind == TrackKind::Audio)
-}
-
 impl Session {
     /// The index of the sound to begin `source` with, unless that is its usual one.
     pub(super) fn sound_for(&self, source: &Source) -> Option<usize> {
         let Some(chosen) = &self.chosen_sound else { return self.options.audio_track };
-        let place = chosen.find_among(sound_tracks(source).map(TrackTraits::of))?;
-        sound_tracks(source).nth(place).map(|track| track.index)
+        let place = chosen.find_among(source.tracks_of(TrackKind::Audio).map(TrackTraits::of))?;
+        source.tracks_of(TrackKind::Audio).nth(place).map(|track| track.index)
     }
 
     /// The track of this kind after or before `current`, wrapping round. It is `None` if there is no other.
     fn track_beside(&self, kind: TrackKind, current: Option<usize>, is_forward: bool) -> Option<Track> {
-        let mut tracks = self.engine.source().tracks().iter().filter(|track| track.kind == kind);
+        let mut tracks = self.engine.source().tracks_of(kind);
         let beside = match is_forward {
             true => tracks.clone().find(|track| Some(track.index) > current).or(tracks.next()),
             false => tracks.clone().rfind(|track| Some(track.index) < current).or(tracks.next_back()),
@@ -65,6 +61,7 @@ impl Session {
         let current = self.engine.audio_track().map(|(track, _)| track.index);
         let track = match change {
             Change::To(None) => {
+                self.settings.plays_sound = false;
                 self.engine.close_sound();
                 return Ok(Some("Sound: off".into()));
             }
@@ -77,7 +74,9 @@ impl Session {
                 None => return Ok(Some("There is no other audio track".into())),
             },
         };
-        let place = sound_tracks(self.engine.source()).take_while(|other| other.index < track.index).count();
+        let place =
+            self.engine.source().tracks_of(TrackKind::Audio).take_while(|other| other.index < track.index).count();
+        self.settings.plays_sound = true;
         self.chosen_sound = Some(ChosenTrack { traits: TrackTraits::of(&track), place });
         match self.engine.sound() {
             Some(sound) => sound.select(track.index),
@@ -113,9 +112,8 @@ impl Session {
         self.subtitles = Subtitles::of(self.engine.source(), &files);
         let (usual, count) = (self.usual_subtitles(), self.subtitles.tracks().len());
         let traits = self.subtitles.tracks().iter().map(SubtitleTrack::traits);
-        let likest = self.chosen_subtitles.as_ref().map(|chosen| chosen.find_among(traits));
         let place = match self.options.subtitles.choice {
-            _ if likest.is_some() => likest.flatten().or(usual),
+            SubtitleChoice::Like(ref chosen) => chosen.find_among(traits).or(usual),
             SubtitleChoice::Place(place) if place < count => Some(place),
             SubtitleChoice::Place(place) => {
                 self.warn_once(format!("there is no subtitle track {}; it has {count}", place + 1));
@@ -149,13 +147,13 @@ impl Session {
             Change::Next => Some(present.map_or(0, |at| at + 1)).filter(|&at| at < count),
             Change::Previous => present.unwrap_or(count).checked_sub(1),
         };
-        self.options.subtitles.choice = place.map_or(SubtitleChoice::Off, SubtitleChoice::Place);
         Ok(self.choose_subtitles(place))
     }
 
     fn choose_subtitles(&mut self, place: Option<usize>) -> Reply {
-        self.chosen_subtitles =
-            place.map(|place| ChosenTrack { traits: self.subtitles.tracks()[place].traits(), place });
+        let like =
+            |place: usize| SubtitleChoice::Like(ChosenTrack { traits: self.subtitles.tracks()[place].traits(), place });
+        self.options.subtitles.choice = place.map_or(SubtitleChoice::Off, like);
         self.show_subtitles(place)
     }
 

@@ -11,7 +11,7 @@ use std::time::Duration;
 use super::cues::{Cues, chunk_of, start_of};
 use super::text_file::{self, Codepage};
 use super::tracks::{self, SubtitleTrack};
-use crate::base::{Error, Result, Watched, catch_panic};
+use crate::base::{Error, Result, Watched};
 use crate::decode::Wake;
 use crate::media::time::Time;
 use crate::source::Source;
@@ -64,7 +64,7 @@ impl Loader {
         let (shared, source) = (Arc::<Watched<Shared>>::default(), source.whole().clone());
         let loader = Self(shared.clone());
         let work = move || {
-            let read = catch_panic(|| TrackReader::open(&track, source, codepage, &shared, &wake)?.run());
+            let read = TrackReader::open(&track, source, codepage, &shared, &wake).and_then(TrackReader::run);
             let mut shared = shared.lock();
             shared.warning = read.err().map(|error| format!("no subtitles: {error}")).or(shared.warning.take());
             shared.has_ended = true;

@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use crate::base::printable;
-use crate::player::track_traits::TrackTraits;
+use crate::player::track_traits::{ChosenTrack, TrackTraits};
 use crate::source::Source;
 use crate::sys::ffmpeg::{Track, TrackKind};
 
 const TEXT_EXTENSIONS: [&str; 4] = ["ass", "ssa", "srt", "vtt"];
 /// These are Blu-ray's subtitles, and the index of DVD's.
 const BITMAP_EXTENSIONS: [&str; 2] = ["sup", "idx"];
+const FOLDERS: [&str; 2] = ["subs", "subtitles"];
 
 #[derive(Clone)]
 pub enum SubtitleTrack {
@@ -53,14 +54,16 @@ fn traits_in_name(path: &Path) -> TrackTraits {
     TrackTraits { language, title, is_forced }
 }
 
-/// The value of `--sid`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// Which track a file begins with.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub enum SubtitleChoice {
     #[default]
     Auto,
     Off,
     /// The place in the list, from 0. Users count from 1.
     Place(usize),
+    /// The one that is likest a track that was chosen while playing.
+    Like(ChosenTrack),
 }
 
 impl FromStr for SubtitleChoice {
@@ -93,7 +96,7 @@ pub fn has_bitmaps(path: &Path) -> bool {
 }
 
 pub fn list(source: &Source, files: &[PathBuf]) -> Vec<SubtitleTrack> {
-    let embedded = source.tracks().iter().filter(|track| track.kind == TrackKind::Subtitle);
+    let embedded = source.tracks_of(TrackKind::Subtitle);
     let mut tracks = embedded.map(|track| SubtitleTrack::Embedded(Box::new(track.clone()))).collect();
     let beside = if source.is_file() { files_beside(source.path()) } else { Vec::new() };
     for file in files.iter().cloned().chain(beside) {
@@ -112,7 +115,7 @@ pub fn add(tracks: &mut Vec<SubtitleTrack>, file: PathBuf) -> usize {
 }
 
 /// For `film.mkv`, these are `film.srt`, then such as `film.en.srt`, and last the forced ones, which have only a few lines.
-/// `film.2.srt` is another video's.
+/// `film.2.srt` is another video's. They may also lie in a folder such as `Subs`.
 fn files_beside(video: &Path) -> Vec<PathBuf> {
     let stem = |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
     let (folder, own) = (video.parent().unwrap_or(Path::new("")), stem(video));
@@ -121,9 +124,14 @@ fn files_beside(video: &Path) -> Vec<PathBuf> {
             |rest: &str| rest.strip_prefix('.').is_some_and(|tag| tag.starts_with(|c: char| !c.is_numeric()));
         is_subtitle_file(path) && stem(path).strip_prefix(&own).is_some_and(|rest| rest.is_empty() || is_a_tag(rest))
     };
-    let entries = fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten();
-    let mut files: Vec<_> = entries.map(|entry| folder.join(entry.file_name())).filter(belongs).collect();
-    files.retain(|file| file.is_file());
+    let entries = |folder: &Path| -> Vec<PathBuf> {
+        let entries = fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten();
+        entries.map(|entry| folder.join(entry.file_name())).collect()
+    };
+    let beside = entries(folder);
+    let inner = beside.iter().filter(|path| FOLDERS.contains(&&*stem(path))).flat_map(|path| entries(path));
+    let mut files: Vec<_> =
+        beside.iter().cloned().chain(inner).filter(|path| belongs(path) && path.is_file()).collect();
     files.sort_by_cached_key(|file| (traits_in_name(file).is_forced, stem(file), file.clone()));
     files
 }
@@ -145,7 +153,8 @@ mod tests {
     #[test]
     fn the_files_beside_a_video_are_those_with_its_name() {
         let folder = tempfile::tempdir().unwrap();
-        let own = ["第1集.SRT", "第1集.zh-CN.ass", "第1集.en.forced.vtt"];
+        fs::create_dir(folder.path().join("Subs")).unwrap();
+        let own = ["第1集.SRT", "Subs/第1集.de.srt", "第1集.zh-CN.ass", "第1集.en.forced.vtt"];
         for name in own.iter().chain(&["第1集.mkv", "第1集.5.srt", "第1集 extra.srt", "._第1集.srt", "第1集.txt"])
         {
             fs::write(folder.path().join(name), "").unwrap();

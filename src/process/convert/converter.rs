@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use super::cpu::{CpuConverter, not_on_host};
+use super::cpu::CpuConverter;
 use super::probe::{Probe, probe};
 use super::{Conversion, Kernels, TensorPlan};
 use crate::base::{Error, Pool, Result, Watched};
@@ -60,7 +60,7 @@ impl Converter {
             Error::Invalid(format!("{} {} needs {needed} bytes, but was given {given}", plan.size, plan.output))
         })?;
         let Some(cuda) = &mut self.cuda else {
-            self.cpu.lock().convert(plan, frame.host().ok_or_else(not_on_host)?, out, pitch);
+            self.cpu.lock().convert(plan, frame.require_host()?, out, pitch);
             return Ok(());
         };
         let (row_bytes, rows) = (plan.row_bytes(), plan.size.height() as usize);
@@ -97,7 +97,7 @@ impl Converter {
             return self.to_host(&plan.conversion, frame, out, plan.conversion.row_bytes());
         }
         let Some(cuda) = &mut self.cuda else {
-            return self.view_to_host_tensor(plan, frame.host().ok_or_else(not_on_host)?, out);
+            return self.view_to_host_tensor(plan, frame.require_host()?, out);
         };
         let (bytes, pitch) = (plan.output.frame_bytes(), plan.output.pitches()[0]);
         let buffer = cuda.outputs.take(bytes, || DeviceBuffer::new(cuda.stream.context(), bytes))?;

@@ -4,9 +4,9 @@
 use std::ops::Range;
 
 use super::Conversion;
-use super::cpu::{CpuConverter, not_on_host};
+use super::cpu::CpuConverter;
 use super::vector::multiply;
-use crate::base::Result;
+use crate::base::{Error, Result};
 use crate::frame::Frame;
 use crate::media::color::ChromaFilter;
 use crate::media::format::{Layout, Packing, Size};
@@ -95,7 +95,7 @@ fn crop_to_host(frame: &Frame, stream: Option<&Stream>, across: &Range<u32>, dow
             }
             continue;
         }
-        let stream = stream.ok_or_else(not_on_host)?;
+        let stream = stream.ok_or_else(|| Error::Internal("a frame in GPU memory was probed with no stream".into()))?;
         frame.read_on(stream, |view| {
             let whole = view.plane(plane);
             let from = Rows { address: whole.address + (top * whole.pitch + left) as u64, ..whole };

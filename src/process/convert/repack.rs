@@ -71,10 +71,12 @@ pub fn repack_codes(view: HostView<'_>, format: PixelFormat) -> Vec<u8> {
         },
     );
     if let Some(alpha) = format.alpha {
+        // Padding is often zero, which as alpha would be transparent.
+        let has_alpha = from.has_alpha();
         for y in 0..size.height() as usize {
             let row = &mut bytes[layout.row(alpha.plane.into(), y)];
             for x in 0..size.width() as usize {
-                format.write(row, 3, x, from.alpha.map_or(u16::MAX, |_| view.sample(3, x, y)));
+                format.write(row, 3, x, if has_alpha { view.sample(3, x, y) } else { u16::MAX });
             }
         }
     }

@@ -12,8 +12,8 @@ const GAMUT_MARGIN: f32 = 0.01;
 
 /// What a conversion draws. Highlights are red for too high, blue for too low and magenta for both, on a dim grey
 /// picture.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, strum::Display, strum::EnumString, strum::VariantArray)]
-#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, strum::Display, strum::VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 #[repr(u32)]
 pub enum View {
     #[default]

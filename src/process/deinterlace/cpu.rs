@@ -89,7 +89,7 @@ impl<'a> MissingRow<'a> {
         let before = [row(before, -2), row(before, 0), row(before, 2)];
         let after = [row(after, -2), row(after, 0), row(after, 2)];
         let (largest, noise) = ((1 << depth) - 1, 2 << (depth - 8));
-        let least_speed = if self.plan.is_alone { 4.0 } else { 0.0 };
+        let least_speed = self.plan.least_speed;
 
         for (x, output) in self.output.as_chunks_mut::<BYTES>().0.iter_mut().enumerate() {
             let at = |row: &[[u8; BYTES]]| (load::<BYTES, IS_BIG_ENDIAN>(row[x]) >> shift) as i32 & largest;

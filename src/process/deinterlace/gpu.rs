@@ -8,7 +8,9 @@ use super::plan::{Partner, Plan};
 use crate::base::Result;
 use crate::frame::{DeviceFrames, DeviceView, Frame};
 use crate::media::format::Word;
-use crate::sys::cuda::{Context, DeviceBuffer, Module, Stream};
+use crate::sys::cuda::{Context, Counter, Module, Stream};
+
+const FILM_PTX: &str = include_str!("../../../kernels/film.ptx");
 
 /// A thread block covers this many words across and pairs of rows down.
 const BLOCK: [u32; 2] = [64, 4];
@@ -45,8 +47,7 @@ struct FilmParameters {
 pub struct DeinterlaceKernels {
     context: Arc<Context>,
     module: Module,
-    film: Module,
-    evidence: DeviceBuffer,
+    film: Counter,
     frames: DeviceFrames,
 }
 
@@ -54,9 +55,10 @@ impl DeinterlaceKernels {
     pub fn load(stream: &Stream) -> Result<Self> {
         let context = stream.context().clone();
         let module = Module::load(&context, include_str!("../../../kernels/deinterlace.ptx"))?;
-        let film = Module::load(&context, include_str!("../../../kernels/film.ptx"))?;
-        let evidence = DeviceBuffer::new(&context, size_of::<Evidence>())?;
-        Ok(Self { context, module, film, evidence, frames: DeviceFrames::default() })
+        // Loading in the middle of playing would stall it.
+        let mut film = Counter::default();
+        film.load(&context, FILM_PTX, size_of::<Evidence>())?;
+        Ok(Self { context, module, film, frames: DeviceFrames::default() })
     }
 
     pub fn can_run_on(&self, stream: &Stream) -> bool {
@@ -64,27 +66,28 @@ impl DeinterlaceKernels {
     }
 
     /// Waits for the sums.
-    pub fn measure(&self, stream: &Stream, plan: &Plan<'_>) -> Result<Evidence> {
+    pub fn measure(&mut self, stream: &Stream, plan: &Plan<'_>) -> Result<Evidence> {
         let (mut evidence, [across, down]) = ([Evidence::default()], cells(plan).map(|count| count as u32));
         if across == 0 || down == 0 {
             return Ok(evidence[0]);
         }
-        stream.fill(&self.evidence, 0)?;
-        read_frames(stream, plan, |frames| {
-            let (format, size, located) = (frames[0].format(), frames[0].size(), frames.map(|view| locate(view, 0)));
-            let parameters = FilmParameters {
-                frames: located,
-                fields: plan.by_field(located),
-                evidence: self.evidence.address(),
-                rows: format.rows(0, size) as u32,
-                kept_parity: plan.kept_parity as u32,
-                shift: plan.shift + plan.depth - 8,
-            };
-            let kernel = self.film.kernel(&format!("measure_{}", word_name(format.word)))?;
-            // SAFETY: the struct matches the kernel's, every cell is within the frames, and the stream holds them.
-            unsafe { kernel.launch(stream, [across, down, 1], CELL.map(|side| side as u32), &parameters) }
+        self.film.count(stream, FILM_PTX, &mut evidence, |module, address| {
+            read_frames(stream, plan, |frames| {
+                let (format, size, located) =
+                    (frames[0].format(), frames[0].size(), frames.map(|view| locate(view, 0)));
+                let parameters = FilmParameters {
+                    frames: located,
+                    fields: plan.by_field(located),
+                    evidence: address,
+                    rows: format.rows(0, size) as u32,
+                    kept_parity: plan.kept_parity as u32,
+                    shift: plan.shift + plan.depth - 8,
+                };
+                let kernel = module.kernel(&format!("measure_{}", word_name(format.word)))?;
+                // SAFETY: the struct matches the kernel's, every cell is within the frames, and the stream holds them.
+                unsafe { kernel.launch(stream, [across, down, 1], CELL.map(|side| side as u32), &parameters) }
+            })
         })?;
-        stream.read(&self.evidence, &mut evidence)?;
         Ok(evidence[0])
     }
 
@@ -112,7 +115,7 @@ impl DeinterlaceKernels {
                 words: (format.row_bytes(plane, size) / format.word.bytes()) as u32,
                 rows: format.rows(plane, size) as u32,
                 kept_parity: plan.kept_parity as u32,
-                least_speed: if plan.is_alone { 4.0 } else { 0.0 },
+                least_speed: plan.least_speed,
                 shift: plan.shift,
                 depth: plan.depth,
                 partner: partner.map_or(0, |partner| if partner == Partner::Before { 1 } else { 3 }),

@@ -35,7 +35,6 @@ pub const NEIGHBOURS: [isize; 3] = [-1, 1, 2];
     Eq,
     serde::Deserialize,
     strum::Display,
-    strum::EnumString,
     strum::IntoStaticStr,
     strum::VariantArray,
 )]
@@ -80,12 +79,13 @@ impl Deinterlacer {
     ) -> Result<Frame> {
         let plan = Plan::new(current, neighbours, field);
         self.gpu.take_if(|kernels| stream.is_some_and(|stream| !kernels.can_run_on(stream)));
-        let gpu = match (stream, &mut self.gpu) {
+        let mut gpu = match (stream, &mut self.gpu) {
             (None, _) => None,
-            (Some(stream), Some(kernels)) => Some((stream, &*kernels)),
-            (Some(stream), none) => Some((stream, &*none.insert(gpu::DeinterlaceKernels::load(stream)?))),
+            (Some(stream), Some(kernels)) => Some((stream, kernels)),
+            (Some(stream), none) => Some((stream, none.insert(gpu::DeinterlaceKernels::load(stream)?))),
         };
-        let evidence = gpu.map_or_else(|| film::measure(&plan), |(stream, kernels)| kernels.measure(stream, &plan))?;
+        let evidence =
+            gpu.as_mut().map_or_else(|| film::measure(&plan), |(stream, kernels)| kernels.measure(stream, &plan))?;
         let partner = evidence.partner(&plan);
         self.was_film = partner.is_some();
         if partner == Some(plan.partner_in_frame()) {

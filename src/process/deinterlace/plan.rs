@@ -1,6 +1,6 @@
 //! Works out the settings for one field, which the CPU and the GPU share.
 
-use crate::base::{Error, Result};
+use crate::base::Result;
 use crate::frame::{Frame, FrameInfo, HostView, Scan};
 
 /// One of a frame's two fields, in temporal order.
@@ -24,8 +24,8 @@ pub struct Plan<'a> {
     pub field: Field,
     /// The parity is 0 if the field has the even rows, and 1 if it has the odd rows.
     pub kept_parity: usize,
-    /// There is no other frame to measure motion by, so everything is taken to move.
-    pub is_alone: bool,
+    /// Every pixel is taken to move at least this fast. A picture with no neighbour has nothing to show that it is still.
+    pub least_speed: f32,
     /// The number of unused bits below the lowest sample of a word.
     pub shift: u32,
     pub depth: u32,
@@ -46,7 +46,7 @@ impl<'a> Plan<'a> {
             is_present: frames.map(|frame| frame.is_some()),
             field,
             kept_parity: usize::from((current.info.scan == Scan::BottomFieldFirst) == (field == Field::First)),
-            is_alone: neighbour.is_none(),
+            least_speed: if neighbour.is_none() { 4.0 } else { 0.0 },
             shift: format.components.iter().map(|component| component.shift.into()).min().unwrap_or(0),
             depth: format.depth().into(),
             info: FrameInfo { scan: Scan::Progressive, ..current.info },
@@ -54,10 +54,8 @@ impl<'a> Plan<'a> {
     }
 
     pub fn host_views(&self) -> Result<[HostView<'a>; 4]> {
-        match self.frames.map(Frame::host) {
-            [Some(previous), Some(current), Some(next), Some(later)] => Ok([previous, current, next, later]),
-            _ => Err(Error::Internal("a frame in GPU memory was given to the CPU".into())),
-        }
+        let [previous, current, next, later] = self.frames.map(Frame::require_host);
+        Ok([previous?, current?, next?, later?])
     }
 
     /// Maps a value for each of `frames` to a value for each of five consecutive fields: the previous field of this

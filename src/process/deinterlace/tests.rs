@@ -230,7 +230,7 @@ fn gpu_matches_fields_as_the_cpu_does() {
     let pairs = every_field(&upload(&video), Some(&stream)).into_iter().zip(every_field(&video, None));
     assert_eq!(pairs.map(|(gpu, cpu)| bytes(&gpu) == bytes(&cpu)).collect::<Vec<_>>(), [true; 40]);
 
-    let (kernels, mut random) = (gpu::DeinterlaceKernels::load(&stream).unwrap(), fastrand::Rng::with_seed(5));
+    let (mut kernels, mut random) = (gpu::DeinterlaceKernels::load(&stream).unwrap(), fastrand::Rng::with_seed(5));
     for (format, field) in plain_formats().flat_map(|format| FIELDS.map(|field| (format, field))) {
         let frames = [(); 4].map(|()| Frame::from_fn(format, size(131, 33), |_, _, _| random.u16(..)));
         let [on_host, on_device] = [frames.to_vec(), upload(&frames)]

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::index::Index;
 use super::scan::Scanner;
-use super::{Scan, VideoStream};
+use super::{ScanThread, VideoStream};
 use crate::base::Watched;
 use crate::media::time::Time;
 use crate::media::timeline::Timeline;
@@ -36,7 +36,7 @@ impl VideoStream {
     }
 
     /// An excerpt that starts no later than `time`. It is `None` if the index gets no nearer than the scan has.
-    pub fn excerpt(&self, time: Time) -> Option<(Arc<Self>, Scan)> {
+    pub fn excerpt(&self, time: Time) -> Option<(Arc<Self>, ScanThread)> {
         if !INDEXED.contains(&&*self.container) || self.grid.is_some() {
             return None;
         }
@@ -52,7 +52,7 @@ impl VideoStream {
         None
     }
 
-    fn excerpt_from_keyframe_before(&self, time: Time) -> Option<(Arc<Self>, Scan)> {
+    fn excerpt_from_keyframe_before(&self, time: Time) -> Option<(Arc<Self>, ScanThread)> {
         let (rate, scanned, end) = {
             let timeline = self.timeline.lock();
             (timeline.rate(), timeline.end(), timeline.estimated_end())

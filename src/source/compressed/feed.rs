@@ -31,7 +31,7 @@ pub struct Feed {
     cursor: Cursor,
     index: Arc<Watched<Index>>,
     track: Track,
-    engine: DecoderMode,
+    mode: DecoderMode,
     pub decoder: Decoder,
     /// The lowest and highest ordinals of the packets that this decoder has received.
     seen: Option<[usize; 2]>,
@@ -54,20 +54,20 @@ impl Feed {
         path: &Path,
         track: &Track,
         index: Arc<Watched<Index>>,
-        engine: DecoderMode,
+        mode: DecoderMode,
         spare: Option<Decoder>,
     ) -> Result<Self> {
-        let spare = spare.filter(|_| matches!(engine, DecoderMode::Nvdec(_)));
+        let spare = spare.filter(|_| matches!(mode, DecoderMode::Nvdec(_)));
         let origin = index.lock().origin;
         Ok(Self {
             is_second_hand: spare.is_some(),
             filler: None,
             end: None,
-            decoder: spare.map_or_else(|| Decoder::open(track, engine.clone()), Ok)?,
+            decoder: spare.map_or_else(|| Decoder::open(track, mode.clone()), Ok)?,
             cursor: Cursor::open(path, track.index, origin)?,
             index,
             track: track.clone(),
-            engine,
+            mode,
             seen: None,
             start: None,
             section: Arc::default(),
@@ -89,7 +89,7 @@ impl Feed {
     /// A flush makes FFmpeg rebuild NVDEC's H.264 decoder, which takes as long as decoding 50 frames. One software thread
     /// goes the same way, so that this is tested without a GPU.
     fn avoids_flushing(&self) -> bool {
-        matches!(self.engine, DecoderMode::Nvdec(_) | DecoderMode::Software { threads: 1 })
+        matches!(self.mode, DecoderMode::Nvdec(_) | DecoderMode::Software { threads: 1 })
     }
 
     pub fn next_ordinal(&self) -> usize {
@@ -109,7 +109,7 @@ impl Feed {
             None => None,
             Some([first, last]) if !index.share_state(first.min(ordinal), last.max(ordinal)) => Some(Reset::NewDecoder),
             // Error concealment reads the decoder's old buffers, which a flush does not clear.
-            Some(_) if matches!(self.engine, DecoderMode::SoftwareRepeatable) => Some(Reset::NewDecoder),
+            Some(_) if matches!(self.mode, DecoderMode::SoftwareRepeatable) => Some(Reset::NewDecoder),
             Some(_) => Some(start.reset),
         };
         drop(index);
@@ -120,7 +120,7 @@ impl Feed {
             Some(Reset::Nothing) if self.avoids_flushing() && !self.is_draining => self.decoder.discard_output(),
             Some(Reset::Nothing | Reset::Flush) => self.decoder.flush(),
             Some(Reset::NewDecoder) => {
-                self.decoder = Decoder::open(&self.track, self.engine.clone())?;
+                self.decoder = Decoder::open(&self.track, self.mode.clone())?;
                 self.seen = None;
             }
         }

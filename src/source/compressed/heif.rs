@@ -22,7 +22,10 @@ fn header(path: &Path) -> Result<Option<Vec<u8>>> {
 
 /// Rejects a picture that this FFmpeg would report as damaged, or of which it would decode only one tile.
 pub fn require_support(path: &Path) -> Result<()> {
-    let Some(header) = header(path)?.filter(|_| !cfg!(ffmpeg_7_1)) else { return Ok(()) };
+    if cfg!(ffmpeg_7_1) {
+        return Ok(());
+    }
+    let Some(header) = header(path)? else { return Ok(()) };
     // An item's type is 12 bytes into its `infe` box (ISO/IEC 14496-12, 8.11.6).
     let has_item = |kind: &[u8]| header.windows(16).any(|entry| entry.starts_with(b"infe") && entry.ends_with(kind));
     let kind = if has_item(b"grid") {

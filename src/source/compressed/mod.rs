@@ -70,12 +70,12 @@ pub struct VideoStream {
 }
 
 /// Dropping it ends the scan.
-pub struct Scan {
+pub struct ScanThread {
     stream: Arc<VideoStream>,
     _thread: OwnedThread,
 }
 
-impl Drop for Scan {
+impl Drop for ScanThread {
     fn drop(&mut self) {
         self.stream.scan_limit.update(|limit| *limit = None);
     }
@@ -83,7 +83,7 @@ impl Drop for Scan {
 
 impl VideoStream {
     /// Starts the scan, and returns as soon as it has found the first picture.
-    pub fn open(path: &Path, wanted: Option<usize>) -> Result<(Arc<Self>, Scan)> {
+    pub fn open(path: &Path, wanted: Option<usize>) -> Result<(Arc<Self>, ScanThread)> {
         heif::require_support(path)?;
         let demuxer = Demuxer::open(path, Probing::IfNeeded)?;
         let (path, tracks) = (path.to_owned(), demuxer.tracks());
@@ -116,7 +116,7 @@ impl VideoStream {
         Ok((stream, scan))
     }
 
-    fn start_scan(self: &Arc<Self>, scanner: impl FnOnce(Arc<Self>) -> Scanner + Send + 'static) -> Result<Scan> {
+    fn start_scan(self: &Arc<Self>, scanner: impl FnOnce(Arc<Self>) -> Scanner + Send + 'static) -> Result<ScanThread> {
         let scanned = self.clone();
         let thread = OwnedThread::spawn("scan", move |should_stop| {
             let failure = catch_panic(|| scanner(scanned.clone()).run(should_stop)).err();
@@ -129,7 +129,7 @@ impl VideoStream {
                 format!("no picture of its {} video can be decoded; it is damaged or cut short", self.track.codec);
             return Err(self.scan_failure().unwrap_or_else(|| Error::input(&self.path, cause)));
         }
-        Ok(Scan { stream: self.clone(), _thread: thread })
+        Ok(ScanThread { stream: self.clone(), _thread: thread })
     }
 
     /// The chapters in order, on the timeline's clock, and a warning if some lie past the end and are left out.

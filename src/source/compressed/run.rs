@@ -36,9 +36,9 @@ pub struct DecodeRun {
 }
 
 impl DecodeRun {
-    pub fn open(stream: &VideoStream, engine: DecoderMode, spare: Option<Decoder>) -> Result<Self> {
-        let is_reused = spare.is_some() && matches!(engine, DecoderMode::Nvdec(_));
-        let feed = Feed::open(&stream.path, &stream.track, stream.index.clone(), engine, spare)?;
+    pub fn open(stream: &VideoStream, mode: DecoderMode, spare: Option<Decoder>) -> Result<Self> {
+        let is_reused = spare.is_some() && matches!(mode, DecoderMode::Nvdec(_));
+        let feed = Feed::open(&stream.path, &stream.track, stream.index.clone(), mode, spare)?;
         let run = Self {
             feed,
             start: None,

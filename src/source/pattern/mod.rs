@@ -5,47 +5,33 @@ mod encode;
 #[cfg(test)]
 mod tests;
 
+use std::path::Path;
+
 use super::raw::RawOptions;
-use crate::base::{Error, Result, printable};
+use crate::base::Result;
 use crate::frame::Frame;
 use crate::media::color::{ColorSettings, ColorTags, Origin, Sourced};
 use crate::media::format::{PixelFormat, Size};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+/// Returns NAME of `pattern:NAME`. A file that happens to be called so comes first.
+pub fn name_in(path: &Path) -> Option<&str> {
+    path.to_str()?.strip_prefix("pattern:").filter(|_| !path.exists())
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::VariantArray)]
 #[strum(serialize_all = "lowercase")]
 pub enum Pattern {
+    /// Colour bars, at 75% above and 100% below.
     Bars,
+    /// Ramps of every luma code, grey, red, green, blue, Cb and Cr.
     Ramps,
+    /// Thin lines that are grey only with the right chroma siting and filter.
     Siting,
+    /// Every fault that `diagnose` knows looks different on this one.
     Diagnostic,
 }
 
 impl Pattern {
-    pub const ALL: [Self; 4] = [Self::Bars, Self::Ramps, Self::Siting, Self::Diagnostic];
-
-    /// Parses the text after `pattern:`, ignoring case.
-    pub fn named(name: &str) -> Result<Self> {
-        Self::ALL.into_iter().find(|pattern| pattern.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
-            let name = printable(name);
-            let known = Self::ALL.map(|pattern| pattern.name()).join(", ");
-            Error::Invalid(format!("there is no pattern '{name}'; the patterns are {known}"))
-        })
-    }
-
-    pub fn name(&self) -> &'static str {
-        self.into()
-    }
-
-    /// A one-line description for the list of patterns.
-    pub fn summary(&self) -> &'static str {
-        match self {
-            Self::Bars => "colour bars, at 75% above and 100% below",
-            Self::Ramps => "ramps of every luma code, grey, red, green, blue, Cb and Cr",
-            Self::Siting => "thin lines that are grey only with the right chroma siting and filter",
-            Self::Diagnostic => "a picture on which every fault that diagnose knows looks different",
-        }
-    }
-
     /// Renders the pattern in the size and format of `options`, by default 1280x720 `yuv420p`. It is encoded with the
     /// matrix, range and siting that `settings` resolve to, and the frame's tags record them.
     pub fn render(&self, options: &RawOptions, settings: &ColorSettings) -> Result<Frame> {

@@ -90,7 +90,9 @@ fn the_diagnostic_picture_is_varied_and_has_no_symmetry() {
 
 #[test]
 fn every_pattern_renders_in_every_format_at_odd_sizes() {
-    for (pattern, format) in Pattern::ALL.into_iter().flat_map(|pattern| PixelFormat::all().map(move |f| (pattern, f)))
+    for (pattern, format) in <Pattern as strum::VariantArray>::VARIANTS
+        .iter()
+        .flat_map(|&pattern| PixelFormat::all().map(move |f| (pattern, f)))
     {
         for size in ["1x1", "13x9"] {
             let frame = render(pattern, size, format.name(), ColorTags::default());
@@ -101,8 +103,7 @@ fn every_pattern_renders_in_every_format_at_odd_sizes() {
 
 #[test]
 fn tags_say_what_the_picture_was_encoded_with() {
-    let frame = render(Pattern::named("BARS").unwrap(), "", "", ColorTags::default());
+    let frame = render(Pattern::Bars, "", "", ColorTags::default());
     assert_eq!((frame.size().to_string(), frame.format()), ("1280x720".into(), PixelFormat::YUV420P));
     assert_eq!(frame.info.tags.matrix, Some(Origin::Stream.says(Matrix::Bt709)));
-    assert!(Pattern::named("bar").unwrap_err().to_string().ends_with("bars, ramps, siting, diagnostic"));
 }

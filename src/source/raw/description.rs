@@ -68,6 +68,12 @@ impl RawDescription {
                 size: Some(size.value),
                 format: Some(format.value),
                 size_hint: None,
+                // Padding that the name states would come back, unless the options say that there is none.
+                strides: match hints.stride {
+                    Some(_) if options.strides.is_empty() => layout.pitches().to_vec(),
+                    _ => options.strides.clone(),
+                },
+                padded_height: options.padded_height.or(hints.padded_height.map(|_| size.value.height())),
                 ..options.clone()
             },
             runners_up: Vec::new(),
@@ -79,12 +85,12 @@ impl RawDescription {
     pub(super) fn y4m(header: &Header, options: &RawOptions, hints: &Hints) -> Self {
         let stated = Layout::tight(header.format, header.size);
         let asked = options.layout(options.format.unwrap_or(header.format), options.size.unwrap_or(header.size));
-        let asked =
-            asked.ok().filter(|asked| asked.frame_bytes() == stated.frame_bytes() && options.frame_stride.is_none());
+        let moves_frames = options.frame_stride.is_some() || options.offset.is_some();
+        let asked = asked.ok().filter(|asked| asked.frame_bytes() == stated.frame_bytes() && !moves_frames);
         let layout = asked.unwrap_or(stated);
         let origin = |is_as_stated| if is_as_stated { Origin::Stream } else { Origin::Option };
         let mut warnings = header.warnings.clone();
-        let mut used = RawOptions { offset: None, size_hint: None, ..options.clone() };
+        let mut used = RawOptions { size_hint: None, ..options.clone() };
         if asked.is_none() {
             let Header { size, format, .. } = header;
             let ignored = RawOptions { rate: None, ..used };

@@ -31,15 +31,8 @@ pub struct RawFile {
 
 impl RawFile {
     pub fn open(path: &Path, options: &RawOptions) -> Result<Self> {
-        // The file type is checked first, because opening a pipe blocks until it has a writer.
-        let metadata = path.metadata().map_err(Error::io(path))?;
-        let length = metadata.len();
-        if !metadata.is_file() {
-            return Err(Error::input(path, "this is not a regular file; name a file, or pipe the video to '-'"));
-        } else if length == 0 {
-            return Err(Error::input(path, "the file is empty"));
-        }
         let file = File::open(path).map_err(Error::io(path))?;
+        let length = file.metadata().map_err(Error::io(path))?.len();
         let hints = Hints::of_file(path, length);
         let first_bytes = lines_at(&file, 0).fill_buf().map_err(Error::io(path))?.to_vec();
         let is_named_npy = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy"));
@@ -149,7 +142,7 @@ impl RawFile {
             let number = last * check / SPOT_CHECKS.min(last).max(1);
             match self.marker_at(self.regular_start(number))? {
                 Marker::Frame(bytes) if bytes == self.marker_bytes => {}
-                Marker::End(_) if number == count => {}
+                Marker::End if number == count => {}
                 _ => return Ok(false),
             }
         }
@@ -177,7 +170,7 @@ impl RawFile {
             None if self.marker_bytes == 0 => return Ok(start),
             None => match self.marker_at(start)? {
                 Marker::Frame(bytes) => return Ok(start + bytes),
-                Marker::End(_) => return Err(io::ErrorKind::UnexpectedEof.into()),
+                Marker::End => return Err(io::ErrorKind::UnexpectedEof.into()),
                 // Longer and shorter markers have cancelled out between two spot checks, or this one is damaged.
                 Marker::Damaged => match self.list_frames(self.regular_start(self.frame_count as u64))? {
                     starts if starts.len() == self.frame_count => self.frame_offsets.get_or_init(|| starts),

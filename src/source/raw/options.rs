@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::name::Hints;
 use super::spacing::Spacing;
 use crate::base::Result;
 use crate::media::format::{Layout, PixelFormat, Size};
@@ -31,6 +32,12 @@ pub struct RawOptions {
 }
 
 impl RawOptions {
+    /// Adds the padding that the input's name states, where these options give none.
+    pub(super) fn with_named_padding(&self, hints: &Hints) -> Self {
+        let strides = if self.strides.is_empty() { hints.stride.as_slice() } else { &self.strides }.to_vec();
+        Self { strides, padded_height: self.padded_height.or(hints.padded_height), ..self.clone() }
+    }
+
     /// Lays out `format` at `size` with the padding that these options give.
     pub(crate) fn layout(&self, format: PixelFormat, size: Size) -> Result<Layout> {
         let layout =

@@ -48,7 +48,7 @@ impl RawPipe {
                 .unwrap_or(Origin::Default.says(PixelFormat::YUV420P));
             let mut header = reader.by_ref().take(options.offset.unwrap_or(0));
             io::copy(&mut header, &mut io::sink()).map_err(Error::io(name))?;
-            RawDescription::headerless(size, format, options, &hints)?
+            RawDescription::headerless(size, format, &options.with_named_padding(&hints), &hints)?
         };
         Ok(Self { reader, name: name.to_owned(), description, frames_read: 0, has_ended: false })
     }

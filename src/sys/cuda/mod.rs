@@ -2,6 +2,7 @@
 //! context, such as the runtime API's, is as it was.
 
 mod context;
+mod counter;
 mod graphics;
 mod kernel;
 mod memory;
@@ -13,6 +14,7 @@ mod stream;
 use cudarc::driver::sys::CUresult;
 
 pub use context::{Context, DeviceInfo, Waiting, devices, driver_version, ordinal_of, prefer_quick_start, uuid_of};
+pub use counter::Counter;
 pub use graphics::SharedBuffer;
 pub use kernel::Module;
 pub use memory::{DeviceBuffer, PinnedBuffer, StreamBuffer};

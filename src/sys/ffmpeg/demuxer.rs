@@ -32,8 +32,10 @@ const TEXT_ART: [&str; 5] = ["tty", "bin", "xbin", "adf", "idf"];
 const PLAYLISTS: [&str; 2] = ["hls", "dash"];
 
 /// These formats have signatures so long or so regular that raw pixels are never mistaken for them.
-const UNMISTAKABLE: [&str; 12] =
-    ["mov", "matroska", "avi", "mpeg", "ivf", "h264", "hevc", "flv", "ogg", "wav", "png", "mxf"];
+const UNMISTAKABLE: [&str; 17] = [
+    "mov", "matroska", "avi", "asf", "nut", "mpeg", "ivf", "h264", "hevc", "obu", "flv", "ogg", "wav", "png", "gif",
+    "webp", "mxf",
+];
 const SIGNATURE_BYTES: u64 = 64 << 10;
 
 /// These containers have at most an index after their last packet, and it takes less than a tenth of the file.

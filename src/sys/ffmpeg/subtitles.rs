@@ -8,6 +8,7 @@ use ffmpeg_next::packet::Ref as _;
 use ffmpeg_next::{decoder, ffi};
 
 use super::{Packet, Track, text};
+use crate::base::{Error, Result};
 use crate::media::time::{Ratio, Time};
 
 pub struct Bitmap {
@@ -51,7 +52,7 @@ impl SubtitleDecoder {
     }
 
     /// Returns `Ok(None)` for a packet that only prepares a later one.
-    pub fn decode(&mut self, packet: &Packet) -> Result<Option<Subtitle>, ffmpeg_next::Error> {
+    pub fn decode(&mut self, packet: &Packet) -> Result<Option<Subtitle>> {
         // SAFETY: all zeros is an empty subtitle. The decoder fills it, and it is freed once it has been copied.
         unsafe {
             let (mut raw, mut is_complete) = (mem::zeroed(), 0);
@@ -61,7 +62,8 @@ impl SubtitleDecoder {
                 &mut raw,
                 &mut is_complete,
                 packet.0.as_ptr().cast_mut(),
-            ))?;
+            ))
+            .map_err(|error| Error::Invalid(error.to_string()))?;
             let canvas = [(*context).width, (*context).height].map(|side| side.max(0) as u32);
             let subtitle = (is_complete != 0).then(|| self.copy(&raw, packet, canvas)).flatten();
             ffi::avsubtitle_free(&mut raw);

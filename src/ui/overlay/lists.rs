@@ -64,7 +64,7 @@ pub fn tracks(ui: &mut Ui, snapshot: &Snapshot<'_>, commands: &mut Vec<UiCommand
             }
         }
     };
-    let sounds = snapshot.engine.source().tracks().iter().filter(|track| track.kind == TrackKind::Audio);
+    let sounds = snapshot.engine.source().tracks_of(TrackKind::Audio);
     let heard = snapshot.engine.audio_track().map(|(track, _)| track.index);
     section("Sound", sounds.map(|track| (track.index, track.label())).collect(), heard, Command::AudioTrack);
     let subtitles = snapshot.subtitles.tracks().iter().map(|track| track.label()).enumerate().collect();

@@ -167,6 +167,9 @@ impl Overlay {
         if matches!(event, WindowEvent::CursorMoved { .. } | WindowEvent::MouseInput { .. }) {
             self.reveal_bar();
         }
+        if let WindowEvent::ModifiersChanged(modifiers) = event {
+            self.widgets.mouse.modifiers = modifiers.state();
+        }
         if self.egui.on_event(window, event).repaint {
             window.request_redraw();
         }

@@ -20,6 +20,8 @@ const BUTTONS: [(PointerButton, Gesture); 5] = [
 
 #[derive(Default)]
 pub struct Mouse {
+    /// egui does not report the Super key.
+    pub modifiers: ModifiersState,
     /// These notches do not yet add up to a step.
     turned: Vec2,
 }
@@ -31,11 +33,7 @@ impl Mouse {
         // The left button belongs to the probe while that is open.
         let clicks = clicks.filter(|click| !(is_probing && matches!(click, Gesture::MouseLeft | Gesture::DoubleClick)));
 
-        let held = picture.ctx.input(|input| input.modifiers);
-        let mut modifiers = ModifiersState::empty();
-        modifiers.set(ModifiersState::CONTROL, held.ctrl);
-        modifiers.set(ModifiersState::ALT, held.alt);
-        modifiers.set(ModifiersState::SHIFT, held.shift);
+        let modifiers = self.modifiers;
         clicks.chain(self.wheel(picture)).filter_map(|gesture| bindings.action_of_gesture(gesture, modifiers)).collect()
     }
 

@@ -130,7 +130,8 @@ impl Panels {
                         Panel::Playlist => lists::playlist(ui, snapshot, commands),
                         Panel::Chapters => lists::chapters(ui, snapshot, commands),
                         Panel::Tracks => lists::tracks(ui, snapshot, commands),
-                        _ => information::show(ui, snapshot, panes[0].screen),
+                        Panel::Information => information::show(ui, snapshot, panes[0].screen),
+                        Panel::Help(_) | Panel::GoTo(_) | Panel::Open(_) | Panel::ChooseB(_) => {}
                     });
                     if !is_open {
                         commands.push(UiCommand::TogglePanel(kind));

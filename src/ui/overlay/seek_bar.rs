@@ -119,7 +119,9 @@ impl SeekBar {
         }
         let Some((_, thumbnailer)) = &mut self.thumbnailer else { return };
         let room = [THUMBNAIL_ROOM.x, THUMBNAIL_ROOM.y].map(|side| (side * context.pixels_per_point()) as u32);
-        if let Some(made) = thumbnailer.ask(ThumbnailRequest { time, room, color: snapshot.settings.source.color }) {
+        let (color, aspect, rotates) =
+            (snapshot.settings.source.color, snapshot.settings.aspect, snapshot.options.rotates);
+        if let Some(made) = thumbnailer.ask(ThumbnailRequest { time, room, color, aspect, rotates }) {
             let image = made.map(|made| ColorImage::from_rgb(made.sides, &made.rgb));
             self.thumbnail = image.map(|image| context.load_texture("thumbnail", image, egui::TextureOptions::LINEAR));
         }

@@ -115,8 +115,7 @@ impl Property {
         };
         Ok(match self {
             Self::Aid => {
-                let mut sounds =
-                    snapshot.engine.source().tracks().iter().filter(|track| track.kind == TrackKind::Audio);
+                let mut sounds = snapshot.engine.source().tracks_of(TrackKind::Audio);
                 let index = place()?.map(|place| sounds.nth(place).map(|track| track.index).ok_or(Failure::Format));
                 Command::AudioTrack(Change::To(index.transpose()?))
             }

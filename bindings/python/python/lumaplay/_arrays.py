@@ -9,7 +9,7 @@ from typing import Any
 
 from . import _native
 from ._options import Options
-from ._tensor import TYPESTRS, Tensor
+from ._tensor import LEGACY_STREAM, TYPESTRS, Tensor
 
 # An array of any library, or a tuple with one for each plane.
 Picture = Any
@@ -17,8 +17,6 @@ Picture = Any
 Description = tuple[int, Sequence[int], Sequence[int], str, bool]
 
 _DLPACK_ON_GPU: tuple[int, ...] = (2, 13)
-# DLPack and CUDA both have this number for the default stream.
-_LEGACY_STREAM: int = 1
 _TORCH_TYPES: dict[str, str] = {f"torch.{name}": typestr for name, typestr in TYPESTRS.items()}
 
 
@@ -28,7 +26,7 @@ class Borrowed:
     def __init__(self, picture: Picture, format: str | None, stream: object, color: Options) -> None:
         arrays: Sequence[Any] = picture if isinstance(picture, (tuple, list)) else [picture]
         known: int | None = _current_stream(arrays[0]) if stream is None and arrays else _handle_of(stream)
-        handle: int = known or _LEGACY_STREAM
+        handle: int = known or LEGACY_STREAM
         described: list[tuple[Description, object]] = [
             (stream is None and _describe_for_own_stream(array)) or _describe(array, handle) for array in arrays
         ]
@@ -59,7 +57,7 @@ def _current_stream(array: Any) -> int | None:
     if cupy and isinstance(array, cupy.ndarray):
         return _handle_of(cupy.cuda.get_current_stream(array.device.id))
     # lumaplay's own tensors are not reused until every stream is done with them.
-    return _LEGACY_STREAM if isinstance(array, Tensor) else None
+    return LEGACY_STREAM if isinstance(array, Tensor) else None
 
 
 def _describe_for_own_stream(array: Any) -> tuple[Description, object] | None:

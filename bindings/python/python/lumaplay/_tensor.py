@@ -8,7 +8,8 @@ from . import _native
 
 _DLPACK_CPU: int = 1
 _DLPACK_CUDA: int = 2
-_LEGACY_STREAM: int = 1
+# DLPack and CUDA both have this number for the default stream.
+LEGACY_STREAM: int = 1
 TYPESTRS: dict[str, str] = {"uint8": "|u1", "uint16": "<u2", "float16": "<f2", "float32": "<f4"}
 
 
@@ -86,7 +87,7 @@ class Tensor:
                 raise BufferError(f"the tensor is on {self.device}, and can be copied only to the host")
             native = native.to_host()
         elif stream != -1:
-            native.order_before(_LEGACY_STREAM if stream is None else stream)
+            native.order_before(LEGACY_STREAM if stream is None else stream)
         return native.capsule(max_version is not None and max_version[0] >= 1)
 
     def _interface(self) -> dict[str, object]:

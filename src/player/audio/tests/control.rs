@@ -4,14 +4,14 @@ use std::time::Duration;
 
 use super::rig::{AudioRig, BEEPS, Folder, PICTURE, peak, pitch};
 use crate::media::time::Time;
-use crate::player::audio::Status;
+use crate::player::playback::AudioClock;
 
 fn beeps(folder: &Folder) -> AudioRig {
     AudioRig::new(&folder.make("a.mkv", &format!("{PICTURE} {BEEPS} -c:a flac")))
 }
 
 fn heard_times(rig: &AudioRig) -> Vec<f64> {
-    let time = |status: &Status| if let Status::Heard(time) = status { Some(time.seconds()) } else { None };
+    let time = |status: &AudioClock| if let AudioClock::Heard(time) = status { Some(time.seconds()) } else { None };
     rig.statuses.iter().filter_map(time).collect()
 }
 
@@ -19,11 +19,11 @@ fn heard_times(rig: &AudioRig) -> Vec<f64> {
 fn the_clock_starts_when_the_first_sample_is_heard() {
     let folder = Folder::new();
     let mut rig = beeps(&folder);
-    assert_eq!(rig.status(), Status::Silent);
-    assert_eq!(rig.play(1.0, 2.0).status(), Status::Starting);
-    assert_eq!(rig.run(0.05).status(), Status::Starting);
-    assert_eq!(rig.run(0.05).status(), Status::Heard(Time::from_seconds(1.08)));
-    assert_eq!(rig.sound.status(rig.now + Duration::from_millis(1)), Status::Heard(Time::from_seconds(1.082)));
+    assert_eq!(rig.status(), AudioClock::Silent);
+    assert_eq!(rig.play(1.0, 2.0).status(), AudioClock::Starting);
+    assert_eq!(rig.run(0.05).status(), AudioClock::Starting);
+    assert_eq!(rig.run(0.05).status(), AudioClock::Heard(Time::from_seconds(1.08)));
+    assert_eq!(rig.sound.status(rig.now + Duration::from_millis(1)), AudioClock::Heard(Time::from_seconds(1.082)));
 }
 
 #[test]
@@ -49,7 +49,7 @@ fn volume_and_stop_act_on_the_next_buffer() {
     rig.run(0.1);
     rig.is_worker_stuck = true;
     rig.sound.stop();
-    assert_eq!(rig.status(), Status::Silent);
+    assert_eq!(rig.status(), AudioClock::Silent);
     rig.run(0.1);
     assert_eq!([0.05, 0.105, 0.205].map(|from| peak(&rig.left(from, from + 0.05))), [0.5, 0.25, 0.0]);
     assert!(rig.left(0.0, 0.3).windows(2).all(|pair| (pair[1] - pair[0]).abs() < 0.003));
@@ -86,7 +86,7 @@ fn tracks_can_be_chosen() {
 fn a_file_without_sound_opens_no_device() {
     let folder = Folder::new();
     let mut rig = AudioRig::new(&folder.make("a.mkv", PICTURE));
-    assert_eq!(rig.play(0.0, 1.0).status(), Status::Silent);
+    assert_eq!(rig.play(0.0, 1.0).status(), AudioClock::Silent);
     assert_eq!((rig.sound.track(), rig.sound.take_note()), (None, None));
     assert_eq!(rig.run(0.2).device.borrow().starts, 0);
 }
@@ -100,7 +100,7 @@ fn a_missing_codec_is_named() {
     bytes[tag..tag + 4].copy_from_slice(b"what");
     std::fs::write(&path, bytes).unwrap();
     let mut rig = AudioRig::new(&path);
-    assert_eq!(rig.play(0.0, 1.0).run(0.025).status(), Status::Silent);
+    assert_eq!(rig.play(0.0, 1.0).run(0.025).status(), AudioClock::Silent);
     assert!(rig.sound.take_note().unwrap().contains("cannot decode 'what'"));
 }
 
@@ -109,9 +109,9 @@ fn a_device_can_go_and_come_back() {
     let folder = Folder::new();
     let mut rig = beeps(&folder);
     rig.play(0.0, 1.0).run(0.5).device.borrow_mut().is_unplugged = true;
-    assert_eq!(rig.run(0.1).status(), Status::Silent);
+    assert_eq!(rig.run(0.1).status(), AudioClock::Silent);
     assert_eq!(rig.sound.take_note().unwrap(), "no sound: unplugged");
-    assert_eq!(rig.play(1.0, 1.0).run(0.025).status(), Status::Silent);
+    assert_eq!(rig.play(1.0, 1.0).run(0.025).status(), AudioClock::Silent);
     assert_eq!(rig.sound.take_note(), None);
     rig.device.borrow_mut().is_unplugged = false;
     rig.play(1.5, 1.0).run(1.0).expect_beeps(&[2.0], 0.001);
@@ -122,9 +122,9 @@ fn after_a_stall_sound_rejoins_the_picture() {
     let folder = Folder::new();
     let mut rig = beeps(&folder);
     rig.play(0.0, 1.0).run(0.5).is_device_stuck = true;
-    assert_eq!(rig.run(1.0).status(), Status::Silent);
+    assert_eq!(rig.run(1.0).status(), AudioClock::Silent);
     rig.is_device_stuck = false;
-    assert_eq!(rig.run(2.0).status(), Status::Heard(Time::from_seconds(3.44)));
+    assert_eq!(rig.run(2.0).status(), AudioClock::Heard(Time::from_seconds(3.44)));
     rig.expect_beeps(&[0.0, 2.0, 3.0], 0.001);
 
     rig.play(0.0, 1.0).run(0.2).is_worker_stuck = true;
@@ -137,7 +137,7 @@ fn a_device_that_never_plays_is_given_up() {
     let folder = Folder::new();
     let mut rig = beeps(&folder);
     rig.is_device_stuck = true;
-    assert_eq!(rig.play(0.0, 1.0).run(0.6).status(), Status::Silent);
+    assert_eq!(rig.play(0.0, 1.0).run(0.6).status(), AudioClock::Silent);
     rig.run(4.0);
     assert!(rig.sound.take_note().unwrap().contains("does not respond"));
     assert!(rig.device.borrow().callback.is_none());

@@ -3,8 +3,9 @@
 use std::path::Path;
 use std::time::Duration;
 
-use super::rig::{AudioRig, BEEPS, Folder, PICTURE, RATE, cue, peak, pitch};
-use crate::player::audio::{Cue, Status};
+use super::rig::{AudioRig, BEEPS, Folder, PICTURE, RATE, peak, pitch, point};
+use crate::player::audio::StartPoint;
+use crate::player::playback::AudioClock;
 
 /// The sweep rises in pitch, so that no two positions have the same samples.
 const SWEEP: &str = "-f lavfi -i aevalsrc=0.5*sin(400*t*t+900*t):s=48000:d=4 -ac 2";
@@ -57,7 +58,9 @@ fn every_kind_of_sound_is_in_step() {
         let mut rig = AudioRig::new(&path);
         rig.play(0.0, 1.0).run(1.5).expect_beeps(&[0.0, 1.0], tolerance);
         rig.play(1.9, 1.0).run(1.5).expect_beeps(&[2.0, 3.0], tolerance);
-        rig.play_cue(Cue { byte: None, ..cue(&path, 0.9) }, 1.0).run(1.5).expect_beeps(&[1.0, 2.0], tolerance);
+        rig.play_from(StartPoint { byte: None, ..point(&path, 0.9) }, 1.0)
+            .run(1.5)
+            .expect_beeps(&[1.0, 2.0], tolerance);
     }
 }
 
@@ -118,12 +121,12 @@ fn a_change_of_rate_leaves_no_holes() {
 fn damage_is_played_past() {
     let folder = Folder::new();
     let path = folder.make("a.ts", &format!("{PICTURE} {BEEPS} -c:a ac3"));
-    let start = cue(&path, 0.0);
+    let start = point(&path, 0.0);
     let mut bytes = std::fs::read(&path).unwrap();
     let length = bytes.len();
     fastrand::Rng::with_seed(2).fill(&mut bytes[length * 36 / 100..length * 42 / 100]);
     std::fs::write(&path, &bytes[..length * 9 / 10]).unwrap();
-    AudioRig::new(&path).play_cue(start, 1.0).run(4.0).expect_beeps(&[0.0, 1.0, 2.0, 3.0], 0.001);
+    AudioRig::new(&path).play_from(start, 1.0).run(4.0).expect_beeps(&[0.0, 1.0, 2.0, 3.0], 0.001);
 }
 
 #[test]
@@ -138,7 +141,7 @@ fn corpus_seeks_give_the_sound_of_playing_through() {
         }
         rig.latency = Duration::ZERO;
         rig.play(0.0, 1.0).run(2.5);
-        assert!(rig.statuses.iter().any(|status| matches!(status, Status::Heard(_))), "{path:?}");
+        assert!(rig.statuses.iter().any(|status| matches!(status, AudioClock::Heard(_))), "{path:?}");
         assert_eq!(rig.sound.take_note(), None, "{path:?}");
         let from = rig.samples.iter().rposition(|sample| sample[0] != 0.0).unwrap_or(0) as f64 / f64::from(RATE) / 2.0;
         let through = rig.left(from, from * 1.1);

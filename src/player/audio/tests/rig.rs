@@ -12,7 +12,8 @@ use crate::media::time::{Ratio, Time};
 use crate::player::audio::callback::AudioCallback;
 use crate::player::audio::device::AudioDevice;
 use crate::player::audio::worker::{AudioWorker, REFILL};
-use crate::player::audio::{Cue, Sound, Status};
+use crate::player::audio::{Sound, StartPoint};
+use crate::player::playback::AudioClock;
 use crate::sys::ffmpeg::audio::OutputFormat;
 use crate::sys::ffmpeg::{self, Demuxer, Probing, TrackKind};
 
@@ -52,12 +53,12 @@ impl Folder {
     }
 }
 
-/// Returns the cue that the player would use for a position in a file without splices.
-pub fn cue(path: &Path, seconds: f64) -> Cue {
+/// Returns the point that the player would use for a position in a file without splices.
+pub fn point(path: &Path, seconds: f64) -> StartPoint {
     let mut demuxer = Demuxer::open(path, Probing::Always).unwrap();
     let time = Time::from_seconds(seconds);
     let Some(video) = demuxer.tracks().into_iter().find(|track| track.kind == TrackKind::Video) else {
-        return Cue { time, stamp: time, byte: None };
+        return StartPoint { time, stamp: time, byte: None };
     };
     demuxer.select(video.index);
     let mut pictures = Vec::new();
@@ -67,7 +68,7 @@ pub fn cue(path: &Path, seconds: f64) -> Cue {
         }
     }
     let stamp = pictures.iter().min().unwrap().0.offset(time.nanos());
-    Cue {
+    StartPoint {
         time,
         stamp,
         byte: pictures.iter().filter(|picture| picture.0 <= stamp).filter_map(|picture| picture.1).max(),
@@ -120,7 +121,7 @@ pub struct AudioRig {
     /// The clock's reading in seconds at the onset of each beep since the last `play`.
     pub beeps: Vec<f64>,
     /// The clock's status at each callback since the last `play`.
-    pub statuses: Vec<Status>,
+    pub statuses: Vec<AudioClock>,
     path: PathBuf,
     rate: u32,
     worker: Option<AudioWorker<Simulated>>,
@@ -136,11 +137,11 @@ impl AudioRig {
     }
 
     pub fn with(path: &Path, track: Option<usize>, rate: u32) -> Self {
-        let (sound, link) = Sound::linked();
+        let (sound, link) = Sound::linked(track);
         let device = Rc::<RefCell<DeviceState>>::default();
         let now = Instant::now();
         Self {
-            worker: AudioWorker::open(path, track, link, Simulated(device.clone(), rate)),
+            worker: AudioWorker::open(path, link, Simulated(device.clone(), rate)),
             sound,
             device,
             now,
@@ -162,11 +163,11 @@ impl AudioRig {
     }
 
     pub fn play(&mut self, seconds: f64, speed: f64) -> &mut Self {
-        self.play_cue(cue(&self.path, seconds), speed)
+        self.play_from(point(&self.path, seconds), speed)
     }
 
-    pub fn play_cue(&mut self, cue: Cue, speed: f64) -> &mut Self {
-        self.sound.play_at(self.now, cue, speed);
+    pub fn play_from(&mut self, point: StartPoint, speed: f64) -> &mut Self {
+        self.sound.play_at(self.now, point, speed);
         self.samples.clear();
         self.beeps.clear();
         self.statuses.clear();
@@ -176,7 +177,7 @@ impl AudioRig {
         self
     }
 
-    pub fn status(&self) -> Status {
+    pub fn status(&self) -> AudioClock {
         self.sound.status(self.now)
     }
 
@@ -193,7 +194,7 @@ impl AudioRig {
             self.statuses.push(self.status());
             self.now += Duration::from_secs_f64(1.0 / f64::from(CALLBACK_RATE) / self.crystal);
             for instant in self.queued_beeps.extract_if(.., |instant| *instant < self.now) {
-                let Status::Heard(time) = self.sound.status(instant) else { panic!("a beep was not heard") };
+                let AudioClock::Heard(time) = self.sound.status(instant) else { panic!("a beep was not heard") };
                 self.beeps.push(time.seconds());
             }
         }

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use super::rig::{AudioRig, BEEPS, Folder, PICTURE, cue, peak, pitch};
+use super::rig::{AudioRig, BEEPS, Folder, PICTURE, peak, pitch, point};
 use crate::media::time::Time;
-use crate::player::audio::{Cue, Status};
+use crate::player::audio::StartPoint;
+use crate::player::playback::AudioClock;
 
 const MILLISECOND: f64 = 0.001;
 
@@ -62,11 +63,11 @@ fn sound_that_outlasts_the_picture_is_heard_to_its_end() {
         AudioRig::new(&folder.make("a.mkv", "-f lavfi -i testsrc2=s=64x48:d=1 -f lavfi -i sine=d=4 -c:a flac"));
     for (from, speed) in [(0.0, 1.0), (3.0, 1.0), (3.0, 2.0)] {
         rig.play(from, speed).run(4.5);
-        let last = rig.statuses.iter().rev().find(|&&status| status != Status::Silent).copied();
-        assert!(matches!(last, Some(Status::Heard(time)) if (3.94..4.001).contains(&time.seconds())), "{last:?}");
-        assert!(rig.status() == Status::Silent && rig.device.borrow().callback.is_none());
+        let last = rig.statuses.iter().rev().find(|&&status| status != AudioClock::Silent).copied();
+        assert!(matches!(last, Some(AudioClock::Heard(time)) if (3.94..4.001).contains(&time.seconds())), "{last:?}");
+        assert!(rig.status() == AudioClock::Silent && rig.device.borrow().callback.is_none());
     }
-    assert_eq!(rig.play(5.0, 1.0).run(0.025).status(), Status::Silent);
+    assert_eq!(rig.play(5.0, 1.0).run(0.025).status(), AudioClock::Silent);
 }
 
 #[test]
@@ -133,14 +134,15 @@ fn splices_keep_sound_with_the_picture() {
         let parts = [part("a", 3.8, 0), part("b", 3.7, 0), part("c", 3.9, 500), part("d", 4.0, 2)];
         let mut rig = AudioRig::new(&folder.join(&format!("all.{extension}"), &parts.each_ref().map(|part| &**part)));
         let seconds: Vec<f64> = (0..16).map(f64::from).collect();
-        rig.play_cue(cue(&parts[0], 0.0), 1.0).run(16.0).expect_beeps(&seconds, MILLISECOND);
+        rig.play_from(point(&parts[0], 0.0), 1.0).run(16.0).expect_beeps(&seconds, MILLISECOND);
 
         for (index, within) in [(1, 0.0), (3, 1.5), (0, 3.96), (2, 2.2), (1, 2.5)] {
-            let local = cue(&parts[index], within);
+            let local = point(&parts[index], within);
             let bytes_before: u64 = parts[..index].iter().map(|part| part.metadata().unwrap().len()).sum();
             let time = index as f64 * 4.0 + within;
             let byte = local.byte.map(|byte| byte + bytes_before);
-            rig.play_cue(Cue { time: Time::from_seconds(time), byte, ..local }, 1.0).run(time.ceil() - time + 1.5);
+            rig.play_from(StartPoint { time: Time::from_seconds(time), byte, ..local }, 1.0)
+                .run(time.ceil() - time + 1.5);
             rig.expect_beeps(&[time.ceil(), time.ceil() + 1.0], MILLISECOND);
         }
     }
@@ -172,11 +174,11 @@ fn timestamps_wrap_at_33_bits() {
     let path = folder.make("a.ts", &format!("{PICTURE} {BEEPS} -c:a mp2 -output_ts_offset {}", wrap - 3.0));
     let mut rig = AudioRig::new(&path);
     rig.play(0.0, 1.0).run(4.0).expect_beeps(&[0.0, 1.0, 2.0, 3.0], MILLISECOND);
-    // It makes no difference on which side of the wrap the cue is counted.
+    // It makes no difference on which side of the wrap the point is counted.
     for turns in [-1.0, 0.0, 1.0] {
-        let cue = cue(&path, 1.9);
-        let stamp = cue.stamp.offset(Time::from_seconds(turns * wrap).nanos());
-        rig.play_cue(Cue { stamp, ..cue }, 1.0).run(2.0).expect_beeps(&[2.0, 3.0], MILLISECOND);
+        let point = point(&path, 1.9);
+        let stamp = point.stamp.offset(Time::from_seconds(turns * wrap).nanos());
+        rig.play_from(StartPoint { stamp, ..point }, 1.0).run(2.0).expect_beeps(&[2.0, 3.0], MILLISECOND);
     }
 }
 

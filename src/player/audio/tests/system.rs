@@ -6,8 +6,9 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
-use super::rig::{Folder, cue};
-use crate::player::audio::{Sound, Status};
+use super::rig::{Folder, point};
+use crate::player::audio::Sound;
+use crate::player::playback::AudioClock;
 
 const CHILD: &str = "LUMAPLAY_TEST_SOUND";
 
@@ -50,14 +51,14 @@ fn alsa_is_given_the_samples_in_real_time() {
         let mut sound = Sound::open(path, None);
         let started = Instant::now();
         sound.set_volume(0.5);
-        sound.play(cue(path, 0.1), 1.0);
+        sound.play(point(path, 0.1), 1.0);
         let mut heard = Vec::new();
         wait_until(|| {
             let status = sound.status(Instant::now());
-            if let Status::Heard(time) = status {
+            if let AudioClock::Heard(time) = status {
                 heard.push(time.seconds());
             }
-            status == Status::Silent && !heard.is_empty() && sleeps().len() == 1
+            status == AudioClock::Silent && !heard.is_empty() && sleeps().len() == 1
         });
         assert!(heard.is_sorted() && heard[0] >= 0.1 && heard[heard.len() - 1] <= 0.8, "{heard:?}");
         assert!(started.elapsed() > Duration::from_millis(700));
@@ -87,14 +88,14 @@ fn alsa_is_given_the_samples_in_real_time() {
 
 fn expect_note(path: &Path, start: &str) {
     let mut sound = Sound::open(path, None);
-    sound.play(cue(path, 0.0), 0.5);
+    sound.play(point(path, 0.0), 0.5);
     let mut note = None;
     wait_until(|| {
         note = sound.take_note();
         note.is_some()
     });
     assert!(note.as_ref().unwrap().starts_with(start), "{note:?}");
-    wait_until(|| sound.status(Instant::now()) == Status::Silent && sleeps().len() == 1);
+    wait_until(|| sound.status(Instant::now()) == AudioClock::Silent && sleeps().len() == 1);
 }
 
 #[test]

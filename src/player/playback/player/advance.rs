@@ -2,14 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use super::{AudioClock, Capacity, Goal, Player, Segment, Shown};
+use super::{AudioClock, Capacity, Goal, LONGEST_WAIT_FOR_SOUND, Player, Segment, Shown};
 use crate::media::time::Time;
 use crate::media::timeline::Timeline;
 
 /// This many frames must be decoded before the clock starts, so that playback does not begin with dropped frames.
 const PREROLL: usize = 3;
-/// The video waits at most this long for the audio to start.
-const LONGEST_WAIT_FOR_SOUND: Duration = Duration::from_millis(500);
 
 impl Player {
     /// Advances playback to `now`. `has` tells whether a frame is in the cache.
@@ -29,12 +27,12 @@ impl Player {
         if self.is_untimed {
             return self.advance_untimed(now, frame, timeline, has);
         }
-        match self.run {
-            Some(run) => {
+        match self.segment {
+            Some(segment) => {
                 match sound {
                     AudioClock::Heard(time) => self.clock.run_from(now, time),
-                    AudioClock::Starting if now < run.began + LONGEST_WAIT_FOR_SOUND => {
-                        self.clock.run_from(now, run.from)
+                    AudioClock::Starting if now < segment.began + LONGEST_WAIT_FOR_SOUND => {
+                        self.clock.run_from(now, segment.from)
                     }
                     AudioClock::Starting | AudioClock::Silent => {}
                 }
@@ -48,7 +46,7 @@ impl Player {
                     from = timeline.time_of(frame + 1).offset(-1);
                 }
                 self.clock.run_from(now, from);
-                self.run = Some(Segment { began: now, from, speed: self.speed() });
+                self.segment = Some(Segment { began: now, from, speed: self.speed() });
             }
             None => {}
         }
@@ -139,7 +137,7 @@ impl Player {
             // The input is slower than the clock, as a pipe may be. The clock waits, so that late frames are not
             // dropped.
             self.clock.stop_at(timeline.time_of(frame + 1));
-            self.run = None;
+            self.segment = None;
         }
     }
 
@@ -148,7 +146,7 @@ impl Player {
             (_, Some(restart)) => self.seek(now, Goal::Frame(restart), timeline),
             (_, None) => {
                 self.clock.stop_at(timeline.time_of(frame));
-                self.run = None;
+                self.segment = None;
                 self.is_paused = true;
                 self.has_ended = true;
             }
@@ -167,7 +165,7 @@ impl Player {
             false => changes.filter(|&time| time > position).min(),
         };
         // After the last frame, playback ends when the audio does, so the player polls for that.
-        next.map_or(self.run.map(|_| now + Duration::from_millis(50)), |time| self.clock.passes(time))
+        next.map_or(self.segment.map(|_| now + Duration::from_millis(50)), |time| self.clock.passes(time))
     }
 }
 

@@ -51,7 +51,7 @@ proptest! {
     #[test]
     fn late_frames_are_dropped_and_counted_and_the_picture_never_freezes(setup in any_setup(), speed in any_speed()) {
         let mut rig = Rig::playing(setup, speed);
-        rig.wait_until(|rig| rig.player.run().is_some());
+        rig.wait_until(|rig| rig.player.segment().is_some());
         let began = rig.seconds();
         rig.wait_until(|rig| rig.player.has_ended());
         prop_assert_eq!(rig.player.frames_shown(), rig.presentations.len() as u64);
@@ -140,7 +140,7 @@ prop_assert!(rig.decoded <= frames + group, "{} frames were decoded", rig.decode
         let sound = Some(SimulatedSound { delay, pace, seconds: 1000.0 });
         let setup = Setup { frames: 1500, sound, ..Setup::EASY };
         let mut rig = Rig::playing(setup, speed);
-        rig.wait_until(|rig| rig.player.run().is_some());
+        rig.wait_until(|rig| rig.player.segment().is_some());
         let began = rig.seconds();
         rig.wait_until(|rig| rig.frame() == setup.frames - 1);
         prop_assert_eq!(rig.player.frames_dropped(), 0);

@@ -244,7 +244,7 @@ impl Rig {
     }
 
     fn audio_clock(&self, now: Instant) -> AudioClock {
-        let Some((sound, run)) = self.setup.sound.zip(self.player.run()) else { return AudioClock::Silent };
+        let Some((sound, run)) = self.setup.sound.zip(self.player.segment()) else { return AudioClock::Silent };
         let played = ((now - run.began).as_secs_f64() - sound.delay) * sound.pace * run.speed;
         match run.from.seconds() + played {
             _ if played < 0.0 => AudioClock::Starting,

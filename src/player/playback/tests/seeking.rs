@@ -180,7 +180,7 @@ fn playing_waits_while_the_knob_is_held_and_goes_on_from_there() {
     for frame in [Setup::EASY.frames - 1, 40] {
         rig.send(Input::Seek(Goal::Frame(frame)));
         rig.wait(3.0);
-        assert_eq!((rig.frame(), rig.player.has_ended(), rig.player.run()), (frame, false, None));
+        assert_eq!((rig.frame(), rig.player.has_ended(), rig.player.segment()), (frame, false, None));
     }
     rig.presentations.drain(..rig.presentations.len() - 1);
     rig.send(Input::SetScrubbing(false));

@@ -15,7 +15,6 @@ use super::tone::{Curve, Tables};
 use super::vector::{Colors, LANES, clip, multiply};
 use super::view::Shading;
 use super::{Conversion, TensorPlan, View};
-use crate::base::Error;
 use crate::frame::HostView;
 use load::Loader;
 
@@ -59,10 +58,6 @@ fn shade_row(shading: &Shading, plan: &Conversion, tables: Option<&Tables>, [fir
     for ((first, second), third) in blocks.zip(third.as_chunks_mut().0) {
         Colors([*first, *second, *third]) = shading.shade(plan, tables, &Colors([*first, *second, *third]));
     }
-}
-
-pub fn not_on_host() -> Error {
-    Error::Internal("a frame in GPU memory was given to the CPU converter".into())
 }
 
 /// A struct rather than a closure, which would not be inlined into the code that `pulp` compiles for AVX2.

@@ -1,4 +1,4 @@
-mod colour;
+mod color;
 mod inspection;
 mod layouts;
 

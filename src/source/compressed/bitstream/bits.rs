@@ -44,7 +44,7 @@ impl<'a> BitReader<'a> {
     }
 
     /// Reads the code points of primaries, transfer and matrix, one byte each.
-    pub fn colour_description(&mut self) -> Option<[u32; 3]> {
+    pub fn color_description(&mut self) -> Option<[u32; 3]> {
         Some([self.fixed(8)?, self.fixed(8)?, self.fixed(8)?])
     }
 }

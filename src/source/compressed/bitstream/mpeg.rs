@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::bits::BitReader;
 use super::{Prediction, Rules, Signalling, Start, Yield, start_codes};
+use crate::media::coding::PictureType;
 use crate::media::color::CodePoints;
 use crate::sys::ffmpeg::Packet;
 
@@ -25,13 +26,6 @@ pub enum Syntax {
     /// This syntax covers MPEG-1 too.
     Mpeg2,
     Mpeg4,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum PictureType {
-    Intra,
-    Predicted,
-    Bidirectional,
 }
 
 /// A unit runs from the first byte of a start code to the next start code.
@@ -76,7 +70,7 @@ impl Syntax {
 
     /// Reads the picture type from the bytes after a picture's start code.
     fn kind(self, header: &[u8]) -> Option<PictureType> {
-        let kinds = [PictureType::Intra, PictureType::Predicted, PictureType::Bidirectional, PictureType::Predicted];
+        let kinds = [PictureType::I, PictureType::P, PictureType::B, PictureType::P];
         match self {
             Self::Mpeg2 => kinds[..3].get(usize::from(header.get(1)? >> 3 & 7).checked_sub(1)?).copied(),
             Self::Mpeg4 => Some(kinds[usize::from(header.first()? >> 6)]),
@@ -98,7 +92,7 @@ impl Syntax {
     }
 
     /// Returns the colour that the sequence headers state, and the colour that the standard implies.
-    fn colour(self, headers: &[Unit<'_>]) -> (CodePoints, CodePoints) {
+    fn color(self, headers: &[Unit<'_>]) -> (CodePoints, CodePoints) {
         const LEFT: u32 = 0;
         const CENTRE: u32 = 1;
         match self {
@@ -107,7 +101,7 @@ impl Syntax {
                 let description = display.and_then(|unit| {
                     let mut bits = BitReader::new(unit.payload());
                     bits.skip(7);
-                    if bits.flag()? { bits.colour_description() } else { None }
+                    if bits.flag()? { bits.color_description() } else { None }
                 });
                 let is_mpeg2 = headers.iter().any(|unit| unit.is_extension(SEQUENCE_EXTENSION));
                 let chroma_location = Some(if is_mpeg2 { LEFT } else { CENTRE });
@@ -134,7 +128,7 @@ fn video_signal_type(mut bits: BitReader<'_>) -> Option<CodePoints> {
     }
     bits.skip(3);
     let is_full_range = bits.flag();
-    let description = if bits.flag()? { bits.colour_description() } else { None };
+    let description = if bits.flag()? { bits.color_description() } else { None };
     Some(CodePoints { description, is_full_range, chroma_location: None })
 }
 
@@ -179,7 +173,7 @@ impl MpegRules {
         let has_changed = self.headers.as_ref().is_some_and(|(_, old)| old != geometry);
         if self.headers.as_ref().is_none_or(|(old, _)| **old != joined) {
             self.headers = Some((joined.into(), geometry.to_vec()));
-            let (stated, implied) = self.syntax.colour(headers);
+            let (stated, implied) = self.syntax.color(headers);
             self.signalling.stated = Some(stated.tags());
             self.signalling.implied = implied.tags();
             self.signalling.sequence += u32::from(has_changed);
@@ -204,7 +198,7 @@ impl Rules for MpegRules {
         };
 
         let has_own_headers = units.iter().any(|unit| self.syntax.is_sequence_header(unit));
-        let can_start = kind == PictureType::Intra && !self.has_own_matrices;
+        let can_start = kind == PictureType::I && !self.has_own_matrices;
         let loads_matrices =
             self.syntax == Syntax::Mpeg2 && units.iter().any(|unit| unit.is_extension(QUANT_MATRIX_EXTENSION));
         self.has_own_matrices |= loads_matrices;
@@ -220,7 +214,7 @@ impl Rules for MpegRules {
             Start { headers, is_open, needs_proof: is_irregular && self.syntax == Syntax::Mpeg4, ..Start::default() }
         });
 
-        let is_anchor = kind != PictureType::Bidirectional;
+        let is_anchor = kind != PictureType::B;
         self.anchors += u64::from(is_anchor);
         Prediction {
             start,

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::io;
 
 use super::candidate::{Candidate, CandidateView, period, spread};
-use super::excerpt::Content;
+use super::content_sample::Content;
 use super::roughness::{bits, mean};
 use super::storage::SampleStorage;
 use crate::media::format::Size;

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::excerpt::Content;
+use super::content_sample::Content;
 use super::storage::{SampleStorage, companded};
 use crate::media::format::{Layout, Model, PixelFormat, Size};
 use crate::source::raw::RawOptions;

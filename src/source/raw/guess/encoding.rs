@@ -1,6 +1,6 @@
 //! Recognises the samples that are not plain integers: floats, MIPI packing and short RGB.
 
-use super::roughness::mean;
+use super::roughness::{distance, mean};
 use super::structure::correlation;
 use crate::media::format::{Packing, PixelFormat, Word};
 
@@ -89,8 +89,7 @@ pub fn mipi_depth(probes: &[&[u8]]) -> Option<u8> {
 /// constant, or their high bits again, as it is when 8-bit samples were scaled up.
 fn has_low_bits_last(bytes: &[u8], samples: usize) -> bool {
     let groups: Vec<_> = bytes.chunks_exact(samples + 1).collect();
-    let change =
-        |values: &[u8], lag: usize| mean(values.iter().zip(&values[lag..]).map(|(a, b)| f32::from(a.abs_diff(*b))));
+    let change = |values: &[u8], lag: usize| distance(values, &values[lag..]);
     let high: Vec<u8> = groups.iter().flat_map(|group| &group[..samples]).copied().collect();
     let low: Vec<u8> = groups.iter().map(|group| group[samples]).collect();
     let bits = 8 / samples;

@@ -1,7 +1,7 @@
 //! The input of a guess: the file's content, the user's options and the hints from its name.
 
 use super::candidate::Candidate;
-use super::excerpt::Content;
+use super::content_sample::Content;
 use crate::base::Result;
 use crate::media::color::Origin;
 use crate::media::format::{PixelFormat, Size};

@@ -3,7 +3,7 @@
 use std::io;
 
 use super::candidate::{Candidate, CandidateView, period, spread};
-use super::roughness::mean;
+use super::roughness::distance;
 use crate::media::format::{Layout, Model, Size};
 
 /// This many samples are taken along each column or row.
@@ -31,7 +31,7 @@ fn is_constant(line: &[u8]) -> bool {
 
 /// Filler is a constant line, a copy of the line `before` it, or noise.
 pub fn is_filler(line: &[u8], before: &[u8]) -> bool {
-    is_constant(line) || line == before || mean(line.iter().zip(before).map(|(a, b)| f32::from(a.abs_diff(*b)))) > 50.0
+    is_constant(line) || line == before || distance(line, before) > 50.0
 }
 
 /// Whether the area that the candidate takes for padding holds more picture.

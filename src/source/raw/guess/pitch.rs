@@ -1,7 +1,7 @@
 //! Finds the row pitch as a lag at which the samples nearly repeat: a dip in their average magnitude difference
 //! function.
 
-use super::excerpt::PROBE_BYTES;
+use super::content_sample::PROBE_BYTES;
 use super::roughness::Roughness;
 use crate::media::format::Word;
 

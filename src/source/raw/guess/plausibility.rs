@@ -3,7 +3,7 @@
 use std::io;
 
 use super::candidate::{CandidateView, period, spread};
-use super::roughness::mean;
+use super::roughness::{distance, mean};
 
 /// This many bands of rows are looked at.
 const BANDS: u32 = 12;
@@ -15,10 +15,6 @@ const FLAT: f32 = 6.0;
 const NOISE_RATIO: f32 = 0.7;
 /// Memory is cut into tiles of these widths and heights.
 const TILE_SIDES: [usize; 6] = [4, 8, 16, 32, 64, 128];
-
-fn distance(a: &[u8], b: &[u8]) -> f32 {
-    mean(a.iter().zip(b).map(|(a, b)| f32::from(a.abs_diff(*b))))
-}
 
 /// Whether no component is noise, a mix of several components, or cut into tiles.
 pub fn is_picture(view: CandidateView<'_>) -> io::Result<bool> {

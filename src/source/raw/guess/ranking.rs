@@ -6,7 +6,7 @@ use std::io;
 
 use super::candidate::{Candidate, CandidateView, period};
 use super::candidate_list::CandidateList;
-use super::excerpt::Excerpt;
+use super::content_sample::ContentSample;
 use super::input::GuessInput;
 use super::prior::{FormatList, Prior};
 use super::roughness::Roughness;
@@ -41,15 +41,15 @@ pub struct Ranking {
 
 pub fn rank(input: &GuessInput<'_>) -> io::Result<Ranking> {
     let GuessInput { content, options, hints, fixed_size } = *input;
-    let excerpt = Excerpt::read(content)?;
-    let formats = FormatList::new(input, StorageEstimate::of(&excerpt, hints.samples.float_word()));
+    let content_sample = ContentSample::read(content)?;
+    let formats = FormatList::new(input, StorageEstimate::of(&content_sample, hints.samples.float_word()));
     let each_format = || formats.all.iter().map(|&(format, _)| format);
-    let mut roughness = Roughness::new(&excerpt, SampleStorage::of(formats.default_format()));
+    let mut roughness = Roughness::new(&content_sample, SampleStorage::of(formats.default_format()));
     let is_photographic = roughness.is_photographic();
     let prior = Prior::new(input, &formats, !is_photographic)?;
     let mut pitches =
-        options.strides.first().map_or_else(|| pitch::find(&roughness, excerpt.max_pitch), |&given| vec![given]);
-    pitches.retain(|pitch| (1..=excerpt.max_pitch).contains(pitch));
+        options.strides.first().map_or_else(|| pitch::find(&roughness, content_sample.max_pitch), |&given| vec![given]);
+    pitches.retain(|pitch| (1..=content_sample.max_pitch).contains(pitch));
     pitches.sort_by(|&a, &b| roughness.vertical_cost(a).total_cmp(&roughness.vertical_cost(b)).then(a.cmp(&b)));
 
     let mut list = CandidateList::new(options, content.length);

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use super::candidate::{Candidate, period};
-use super::excerpt::{Excerpt, PROBE_BYTES};
+use super::content_sample::{ContentSample, PROBE_BYTES};
 use super::storage::SampleStorage;
 use crate::media::format::{Model, Packing, PixelFormat, Word};
 
@@ -22,6 +22,11 @@ static BITS: LazyLock<[f32; 256]> =
 pub fn bits<'a>(a: impl IntoIterator<Item = &'a u8>, b: impl IntoIterator<Item = &'a u8>) -> f32 {
     let table = &*BITS;
     mean(a.into_iter().zip(b).map(|(a, b)| table[usize::from(a.abs_diff(*b))]))
+}
+
+/// The mean absolute difference.
+pub fn distance(a: &[u8], b: &[u8]) -> f32 {
+    mean(a.iter().zip(b).map(|(a, b)| f32::from(a.abs_diff(*b))))
 }
 
 /// The mean of no values is 0.
@@ -43,7 +48,7 @@ struct ProbeCosts {
     has_grain: bool,
 }
 
-/// Holds an excerpt as 8-bit samples. A probe's cost depends only on the kind of plane that it falls in, so it is
+/// Holds a `ContentSample` at 8 bits. A probe's cost depends only on the kind of plane that it falls in, so it is
 /// computed once, and trying one more height is nearly free.
 pub struct Roughness {
     pub storage: SampleStorage,
@@ -54,10 +59,10 @@ pub struct Roughness {
 }
 
 impl Roughness {
-    pub fn new(excerpt: &Excerpt, storage: SampleStorage) -> Self {
-        let windows: Vec<_> = excerpt.windows.iter().map(|window| storage.to_8_bit(&window.bytes)).collect();
+    pub fn new(content_sample: &ContentSample, storage: SampleStorage) -> Self {
+        let windows: Vec<_> = content_sample.windows.iter().map(|window| storage.to_8_bit(&window.bytes)).collect();
         let mut probes = Vec::new();
-        for (index, window) in excerpt.windows.iter().enumerate() {
+        for (index, window) in content_sample.windows.iter().enumerate() {
             for &at in &window.probes {
                 let start = storage.samples(at);
                 let samples = &windows[index][start..][..storage.samples(PROBE_BYTES)];

@@ -1,7 +1,7 @@
 //! Detects how single samples are stored: word size, byte order, depth and alignment. This needs no geometry.
 
+use super::content_sample::{ContentSample, PROBE_BYTES};
 use super::encoding;
-use super::excerpt::{Excerpt, PROBE_BYTES};
 use crate::media::format::{Model, Packing, PixelFormat, Word};
 
 /// The storage locates the eight most significant bits of a sample.
@@ -77,8 +77,8 @@ pub struct StorageEstimate {
 
 impl StorageEstimate {
     /// `named_float` is the word of the floats that the file's name mentions.
-    pub fn of(excerpt: &Excerpt, named_float: Option<Word>) -> Self {
-        let probes: Vec<_> = excerpt.probes().collect();
+    pub fn of(content_sample: &ContentSample, named_float: Option<Word>) -> Self {
+        let probes: Vec<_> = content_sample.probes().collect();
         let lane =
             |lane: usize, period| probes.iter().flat_map(move |probe| probe[lane..].iter().step_by(period).copied());
         let highest = |index, period| lane(index, period).max().unwrap_or(0);

@@ -4,9 +4,9 @@
 use std::io;
 
 use super::candidate::{Candidate, CandidateView, period, spread};
-use super::excerpt::Content;
+use super::content_sample::Content;
 use super::padding;
-use super::roughness::{bits, mean};
+use super::roughness::{bits, distance, mean};
 use super::storage::SampleStorage;
 use crate::media::format::Model;
 
@@ -163,7 +163,6 @@ fn rgb_planes(view: CandidateView<'_>) -> io::Result<f32> {
             levels[component].extend(row);
         }
     }
-    let distance = |a: &[u8], b: &[u8]| mean(a.iter().zip(b).map(|(a, b)| f32::from(a.abs_diff(*b))));
     let pairs = [[0, 1], [0, 2], [1, 2]];
     let apart = pairs.map(|[a, b]| distance(&levels[a], &levels[b]));
     let edges_apart = mean(pairs.map(|[a, b]| distance(&edges[a], &edges[b])));

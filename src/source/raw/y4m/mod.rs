@@ -52,15 +52,15 @@ impl Header {
             tag(key).and_then(|digits| digits.parse().ok()).ok_or(format!("the Y4M header gives no valid {meaning}"))
         };
         let size = Size::new(side("W", "width")?, side("H", "height")?).map_err(|error| error.to_string())?;
-        let colour_space = tag("C").or(tag("XYSCSS=")).map(str::to_ascii_lowercase);
-        let format = match &colour_space {
+        let color_space = tag("C").or(tag("XYSCSS=")).map(str::to_ascii_lowercase);
+        let format = match &color_space {
             None => PixelFormat::YUV420P,
             Some(name) => format_named(name).ok_or_else(|| {
                 let name: String = printable(name).chars().take(40).collect();
                 format!("the Y4M colour space '{name}' is unknown; known are 420, 422, 444, 411, mono and 420p10's kin")
             })?,
         };
-        let siting = SITED.iter().find(|row| Some(row.0) == colour_space.as_deref()).map(|row| row.1);
+        let siting = SITED.iter().find(|row| Some(row.0) == color_space.as_deref()).map(|row| row.1);
         let extension = tag(cicp::KEY).map(cicp::parse);
         // A header with `XCICP` and no range is limited range, because the writer may drop that tag to save room.
         let range = tag("XCOLORRANGE=").and_then(|name| name.parse().ok()).or(extension.map(|_| Range::Limited));
@@ -100,12 +100,12 @@ impl fmt::Display for Header {
         let rate = ratio(self.rate);
         let aspect = ratio(self.aspect);
         let siting = self.tags.siting.map(|siting| siting.value);
-        let colour_space = colour_space(self.format, siting).unwrap_or_default();
-        let is_sited = SITED.iter().any(|&(name, sited)| name == colour_space && Some(sited) == siting);
+        let color_space = color_space(self.format, siting).unwrap_or_default();
+        let is_sited = SITED.iter().any(|&(name, sited)| name == color_space && Some(sited) == siting);
         let tags = ColorTags { siting: self.tags.siting.filter(|_| !is_sited), ..self.tags };
         let extension = |tags| Some(cicp::format(&tags)).filter(|value| !value.is_empty());
 
-        let mut line = format!("YUV4MPEG2 W{width} H{height} F{rate} I{scan} A{aspect} C{colour_space}");
+        let mut line = format!("YUV4MPEG2 W{width} H{height} F{rate} I{scan} A{aspect} C{color_space}");
         if let Some(range) = tags.range {
             line += &format!(" XCOLORRANGE={}", range.value.to_string().to_uppercase());
         }
@@ -129,11 +129,11 @@ impl fmt::Display for Header {
     }
 }
 
-fn format_named(colour_space: &str) -> Option<PixelFormat> {
-    let name = match colour_space {
+fn format_named(color_space: &str) -> Option<PixelFormat> {
+    let name = match color_space {
         sited if SITED.iter().any(|row| row.0 == sited) => "yuv420p".into(),
         "444alpha" => "yuva444p".into(),
-        "420p8" | "422p8" | "444p8" => format!("yuv{}", &colour_space[..4]),
+        "420p8" | "422p8" | "444p8" => format!("yuv{}", &color_space[..4]),
         grey if grey.starts_with("mono") => grey.replacen("mono", "gray", 1),
         deep if deep.contains('p') => format!("yuv{deep}"),
         plain => format!("yuv{plain}p"),
@@ -142,7 +142,7 @@ fn format_named(colour_space: &str) -> Option<PixelFormat> {
 }
 
 /// The `C` value for `format`, if Y4M has one that other programs read.
-pub fn colour_space(format: PixelFormat, siting: Option<Siting>) -> Option<String> {
+pub fn color_space(format: PixelFormat, siting: Option<Siting>) -> Option<String> {
     let name = format.name().strip_suffix("le").unwrap_or(format.name());
     match name {
         "yuv420p" => Some(SITED.iter().find(|row| Some(row.1) == siting).unwrap_or(&SITED[1]).0.into()),
@@ -161,8 +161,8 @@ pub fn colour_space(format: PixelFormat, siting: Option<Siting>) -> Option<Strin
 pub(super) enum Marker {
     /// There is a `FRAME` line of this many bytes.
     Frame(u64),
-    /// The stream ends after this many bytes of an unfinished line.
-    End(u64),
+    /// The stream ends, perhaps within the line.
+    End,
     Damaged,
 }
 
@@ -173,7 +173,7 @@ impl Marker {
         let is_tagged = line.starts_with(b"FRAME ");
         Ok(match line.last() {
             Some(b'\n') if is_tagged || line.trim_ascii_end() == b"FRAME" => Self::Frame(length),
-            _ if length < LONGEST_LINE && (is_tagged || b"FRAME".starts_with(&line)) => Self::End(length),
+            _ if length < LONGEST_LINE && (is_tagged || b"FRAME".starts_with(&line)) => Self::End,
             _ => Self::Damaged,
         })
     }

@@ -203,15 +203,15 @@ impl Rules for NalRules {
 
     fn signalling(&self) -> Signalling {
         let sps = self.active.as_ref().map(|(sps, _)| sps);
-        let with_alternative_transfer = |colour: CodePoints| {
-            let Some(transfer) = self.persistent.transfer.filter(|&code| code != UNSPECIFIED) else { return colour };
-            let [primaries, _, matrix] = colour.description.unwrap_or([UNSPECIFIED; 3]);
-            CodePoints { description: Some([primaries, transfer, matrix]), ..colour }
+        let with_alternative_transfer = |color: CodePoints| {
+            let Some(transfer) = self.persistent.transfer.filter(|&code| code != UNSPECIFIED) else { return color };
+            let [primaries, _, matrix] = color.description.unwrap_or([UNSPECIFIED; 3]);
+            CodePoints { description: Some([primaries, transfer, matrix]), ..color }
         };
         Signalling {
             sequence: self.sequence,
-            stated: sps.and_then(|sps| sps.colour).map(|colour| with_alternative_transfer(colour).tags()),
-            implied: sps.map(|sps| sps.implied_colour(self.codec).tags()).unwrap_or_default(),
+            stated: sps.and_then(|sps| sps.color).map(|color| with_alternative_transfer(color).tags()),
+            implied: sps.map(|sps| sps.implied_color(self.codec).tags()).unwrap_or_default(),
             light: Some(self.persistent.light),
             orientation: self.persistent.orientation,
             is_dolby_vision_ipt: self.is_dolby_vision_ipt,

@@ -25,7 +25,7 @@ pub struct Sps {
     /// The number of HEVC temporal layers, minus one.
     pub sub_layers: u32,
     /// The colour is `None` if the set could not be parsed that far.
-    pub colour: Option<CodePoints>,
+    pub color: Option<CodePoints>,
 }
 
 impl Sps {
@@ -40,12 +40,12 @@ impl Sps {
             NalCodec::H264 => h264_up_to_vui(bits, &mut sps),
             NalCodec::Hevc => hevc_up_to_vui(bits, &mut sps),
         };
-        sps.colour = reached_vui.and_then(|()| vui_colour(bits));
+        sps.color = reached_vui.and_then(|()| vui_color(bits));
         Some(sps)
     }
 
     /// Returns the values that the standard infers for absent fields.
-    pub fn implied_colour(&self, codec: NalCodec) -> CodePoints {
+    pub fn implied_color(&self, codec: NalCodec) -> CodePoints {
         let chroma_location = (self.chroma_format == YUV420).then_some(0);
         CodePoints { description: None, is_full_range: (codec == NalCodec::Hevc).then_some(false), chroma_location }
     }
@@ -201,11 +201,11 @@ fn skip_short_term_sets(bits: &mut BitReader<'_>) -> Option<()> {
 }
 
 /// Reads the colour fields of the VUI (annex E), which starts alike in both codecs.
-fn vui_colour(bits: &mut BitReader<'_>) -> Option<CodePoints> {
+fn vui_color(bits: &mut BitReader<'_>) -> Option<CodePoints> {
     const EXTENDED_SAR: u32 = 255;
-    let mut colour = CodePoints::default();
+    let mut color = CodePoints::default();
     if !bits.flag()? {
-        return Some(colour);
+        return Some(color);
     }
     if bits.flag()? && bits.fixed(8)? == EXTENDED_SAR {
         bits.skip(32);
@@ -214,13 +214,13 @@ fn vui_colour(bits: &mut BitReader<'_>) -> Option<CodePoints> {
     bits.skip(has_overscan.into());
     if bits.flag()? {
         bits.skip(3);
-        colour.is_full_range = Some(bits.flag()?);
+        color.is_full_range = Some(bits.flag()?);
         if bits.flag()? {
-            colour.description = Some(bits.colour_description()?);
+            color.description = Some(bits.color_description()?);
         }
     }
     if bits.flag()? {
-        colour.chroma_location = Some(bits.unsigned()?);
+        color.chroma_location = Some(bits.unsigned()?);
     }
-    Some(colour)
+    Some(color)
 }

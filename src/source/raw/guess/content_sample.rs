@@ -43,13 +43,13 @@ pub struct Window {
 
 /// The windows are spread over the whole file. Every candidate is scored on the same probes, so that sampling noise
 /// favours none.
-pub struct Excerpt {
+pub struct ContentSample {
     pub windows: Vec<Window>,
     /// The longest pitch worth searching for, in bytes.
     pub max_pitch: usize,
 }
 
-impl Excerpt {
+impl ContentSample {
     pub fn read(content: Content<'_>) -> io::Result<Self> {
         // One frame of 4-byte pixels, eight times as wide as high, has rows this long.
         let max_pitch = (content.length.saturating_mul(32).isqrt()).min(MAX_PITCH) as usize;
