@@ -1,6 +1,6 @@
 //! `lumaplay compare`, through the binary.
 
-use crate::common::Folder;
+use crate::common::{Folder, sampled};
 use serde_json::{Value, json};
 
 /// Ten frames at 30 a second as `a.y4m`, and whatever the other ffmpeg arguments make of them.
@@ -108,7 +108,7 @@ fn turned_clips(folder: &Folder, size: &str, degrees: u32) {
 }
 
 fn compare_turned_clips(folder: &Folder) {
-    for (size, degrees) in [("192x160", 90), ("192x160", 180), ("192x160", 270), ("160x160", 90)] {
+    for (size, degrees) in sampled([("192x160", 90), ("192x160", 180), ("192x160", 270), ("160x160", 90)]) {
         turned_clips(folder, size, degrees);
         for b in
             ["upright.mp4", "upright.y4m", "upright.yuv", "stored.y4m", "stored.yuv", "ours.rgb", "ours-stored.rgb"]
@@ -142,4 +142,14 @@ fn each_input_is_turned_by_its_own_orientation_and_a_dump_as_it_needs() {
 #[ignore = "needs an NVIDIA GPU"]
 fn gpu_turned_inputs_are_scored_alike() {
     compare_turned_clips(&Folder::with_gpu());
+}
+
+#[test]
+fn a_threshold_is_not_passed_for_want_of_a_score() {
+    let folder = Folder::new();
+    folder.write("a.raw", [0; 64 * 4]);
+    folder.write("b.raw", [200; 64 * 4]);
+    let run =
+        folder.run("compare a.raw b.raw --size 64x4 --format gray --b-format gray --pair-by number --min-ssim 0.99");
+    run.ended_with(1).says("too small for SSIM");
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::common::{Folder, corpus};
+use crate::common::{Folder, corpus, sampled};
 
 const RANGE: &str = "limited range read as full";
 
@@ -42,7 +42,7 @@ fn check_converters(folder: &Folder, clip: &str) {
     let (width, height) = (&written["width"], &written["height"]);
     folder.python(include_str!("converters.py"), &format!("a.yuv {width} {height}"));
     let mut failures = Vec::new();
-    for (name, matrix, expected) in CONVERTERS {
+    for (name, matrix, expected) in sampled(CONVERTERS) {
         let source = format!("a.yuv --size {width}x{height} --format i420 --matrix {matrix} --range limited");
         let result = folder.run(&format!("diagnose {source} {name}.rgb --json")).json();
         let named = faults(&result);
@@ -106,7 +106,7 @@ fn tensors_are_read_as_models_take_them() {
     let rounded = |values: &Value| {
         Value::from_iter((0..3).map(|at| (values[at].as_f64().unwrap_or(0.0) * 1000.0).round() / 1000.0))
     };
-    for (name, format, is_planar, std, labels) in [
+    for (name, format, is_planar, std, labels) in sampled([
         ("planes.bin", "rgb24", true, [0.0; 3], &[][..]),
         ("unit.rgb", "rgbf32le", false, [1.0; 3], &[]),
         ("codes.raw", "rgbf16le", true, [0.004; 3], &[]),
@@ -114,7 +114,7 @@ fn tensors_are_read_as_models_take_them() {
         ("batch.npy", "rgbpf16le", true, [0.229, 0.224, 0.225], &[]),
         ("own.npy", "rgbf64le", false, [0.2, 0.3, 0.25], &["BGR order"]),
         ("holes.npy", "rgbf32le", false, [1.0; 3], &["3 pixel(s) not a number"]),
-    ] {
+    ]) {
         let result = diagnose(name, "bt601");
         let found =
             json!([result["read_as"], result["best"]["planar"], rounded(&result["best"]["std"]), faults(&result)]);

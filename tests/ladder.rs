@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::common::clips::{X265, moving};
-use crate::common::{Folder, corpus};
+use crate::common::{Folder, corpus, sampled};
 
 /// It closes the holes that dropping or adding frames leaves in the timestamps.
 const RESTAMP: &str = "setpts=N/25/TB";
@@ -113,9 +113,12 @@ fn repeated_timestamps_change_neither_the_pairs_nor_the_bitrate() {
 fn stills_fades_and_poor_encodes_invent_no_gap() {
     let folder = Folder::new();
     folder.make("mandelbrot=s=192x108", "-frames:v 1 still.png");
-    for scene in
-        ["null", "noise=alls=8:allf=t", "fade=in:0:40,fade=out:60:40", "scale=1920:-1,crop=1700:956:n:0,scale=192:108"]
-    {
+    for scene in sampled([
+        "null",
+        "noise=alls=8:allf=t",
+        "fade=in:0:40,fade=out:60:40",
+        "scale=1920:-1,crop=1700:956:n:0,scale=192:108",
+    ]) {
         folder.ffmpeg(&format!("-loop 1 -i still.png -vf {scene} -frames:v 100 -pix_fmt yuv420p a.y4m"));
         for (filters, crf) in
             [("null", 20), ("null", 51), ("scale=out_range=full,setrange=tv", 30), ("eq=brightness=0.05", 30)]

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::common::clips::{X265, moving};
-use crate::common::{Client, Folder, Process, require, wait_for};
+use crate::common::{Client, Folder, Process, require, sampled, wait_for};
 
 /// Silence makes the files large, at 3 MB a second, without making them slow to encode.
 const BALLAST: &str = "-f lavfi -i anullsrc=r=192000:cl=7.1:d=40 -c:a pcm_s16le -fps_mode passthrough";
@@ -29,12 +29,12 @@ fn expect_frame(folder: &Folder, client: &mut Client, name: &str, frame: usize) 
 #[test]
 fn the_first_picture_is_exact_whatever_the_gop() {
     let folder = Folder::new();
-    for (options, name) in [
+    for (options, name) in sampled([
         ("-c:v libx264 -preset veryfast -g 50", "closed.mkv"),
         ("-c:v libx264 -preset veryfast -x264-params keyint=50:open-gop=1", "open.mov"),
         (&format!("{X265}:keyint=50") as &str, "hevc.mkv"),
         ("-c:v libvpx-vp9 -deadline realtime -cpu-used 8 -g 50", "vp9.mkv"),
-    ] {
+    ]) {
         make(&folder, "", &format!("{options} {name}"));
         for frame in [749, 750, 777] {
             // On a busy machine the scan of a cached file can get there first, which leaves nothing to test.

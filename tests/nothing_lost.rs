@@ -344,8 +344,9 @@ fn y4m_gives_the_rgb_of_its_source() {
                  -c:v libx265 -preset ultrafast -x265-params log-level=none:chromaloc=2:max-cll=1650,400:\
                  master-display=G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(40000000,1)";
     for (size, options) in [
-        ("3840x2160", hdr10.to_owned()),
-        ("3840x2160", format!("-color_range pc {hdr10}")),
+        // Four digits in each side make the longest header.
+        ("1024x1000", hdr10.to_owned()),
+        ("1024x1000", format!("-color_range pc {hdr10}")),
         ("192x160", format!("-vf setsar=64/45 {hdr10}")),
         ("192x160", "-colorspace bt2020nc -color_primaries bt2020 -color_trc arib-std-b67 -c:v libx264".into()),
         ("192x160", "-colorspace bt709 -color_primaries smpte432 -chroma_sample_location top -c:v libx264".into()),

@@ -1,7 +1,7 @@
 //! What a file says about its pictures is used: colour, orientation, cropping, tiles, tracks and rates.
 
 use crate::common::clips::{AS_BT601, AS_BT709, ORANGE, X265, count, flat, moving, number_of_luma};
-use crate::common::{Folder, Image, Run, worst_difference};
+use crate::common::{Folder, Image, Run, sampled, worst_difference};
 use serde_json::json;
 
 /// What a lossy encoder may change a channel by.
@@ -29,7 +29,7 @@ fn the_last_frame_of_an_open_gop_and_a_packed_b_frame_are_themselves() {
 fn tags_that_only_the_container_has_are_used() {
     let folder = Folder::new();
     let lossless_x265 = format!("{X265}:lossless=1");
-    for (encoder, containers) in [
+    for (encoder, containers) in sampled([
         (&*lossless_x265, &["mkv", "mp4"][..]),
         ("-c:v libx264 -qp 1", &["mkv", "mp4"]),
         ("-c:v libvpx-vp9 -lossless 1", &["webm", "mp4"]),
@@ -37,7 +37,7 @@ fn tags_that_only_the_container_has_are_used() {
         ("-c:v prores_ks", &["mkv", "mov"]),
         ("-c:v mpeg2video -q:v 2", &["mkv", "mov"]),
         ("-c:v ffv1", &["mkv"]),
-    ] {
+    ]) {
         folder.make(&flat("192x160", ORANGE), &format!("{encoder} untagged.mkv"));
         assert_colour(&folder, "untagged.mkv", 3, AS_BT601);
         for container in containers {
@@ -207,7 +207,7 @@ fn make_avif(folder: &Folder, options: &str) -> Image {
 
 #[test]
 #[cfg_attr(not(ffmpeg_7_1), ignore = "needs FFmpeg 7.1")]
-fn a_tiled_picture_is_put_together() {
+fn with_ffmpeg_7_1_a_tiled_picture_is_put_together() {
     let folder = Folder::new();
     let picture = make_avif(&folder, "--grid 2x2");
     folder.picture("a.avif").equals(&picture).unwrap();
@@ -221,7 +221,7 @@ fn a_tiled_picture_is_put_together() {
 
 #[test]
 #[cfg_attr(ffmpeg_7_1, ignore = "needs an FFmpeg before 7.1")]
-fn one_tile_does_not_pass_for_the_picture() {
+fn without_ffmpeg_7_1_one_tile_does_not_pass_for_the_picture() {
     let folder = Folder::new();
     make_avif(&folder, "--grid 2x2");
     folder.run("convert a.avif -o b.png").refused("FFmpeg 7.1");
@@ -229,7 +229,7 @@ fn one_tile_does_not_pass_for_the_picture() {
 
 #[test]
 #[cfg_attr(not(ffmpeg_7_1), ignore = "needs FFmpeg 7.1")]
-fn a_containers_cropping_is_applied() {
+fn with_ffmpeg_7_1_a_containers_cropping_is_applied() {
     let folder = Folder::new();
     folder.make(&moving("192x160", 5), "-c:v libx264 whole.mkv");
     Run::of(&mut folder.program("mkvmerge", "-o a.mkv --cropping 0:16,4,2,6 whole.mkv")).succeeded();

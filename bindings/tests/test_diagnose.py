@@ -86,3 +86,16 @@ def test_the_function_gets_its_pattern_on_the_gpu():
         return placed(right(host(nv12)), "cuda")
 
     lumaplay.assert_converts(function, device="cuda", **BT709)
+
+
+@pytest.mark.gpu
+def test_a_planar_pattern_comes_whole_from_the_gpu():
+    seen = []
+
+    def function(yuv):
+        seen.append(host(yuv) if isinstance(yuv, lumaplay.Tensor) else yuv)
+        return lumaplay.convert(yuv, "yuv411p", matrix="bt709")
+
+    for device in ("cpu", "cuda"):
+        lumaplay.assert_converts(function, "yuv411p", matrix="bt709", device=device, sizes=[(642, 362)])
+    assert np.array_equal(*seen)

@@ -18,6 +18,7 @@ ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 # These build, install or measure, which takes minutes and changes the machine.
 BUILDS = re.compile(r"(\w+=\S+ )*(scripts/|cargo |sudo |pip |micromamba |cmake |build/|python tests/)")
+SLOW = re.compile(r"lumaplay (verify|bench)")
 # A player would wait for its user, so it gets no window and ends by itself.
 PLAYER_ENDS = """lumaplay() {
   case $1 in
@@ -85,7 +86,8 @@ def test_commands_succeed_and_print_what_the_page_shows(page):
             assert result.returncode in ((0, 1) if shown else (0,)), f"{command}\n{result.stderr}"
             assert without_figures(result.stdout) == without_figures(shown)
     for command in commands(page):
-        succeed(command)
+        if "LUMAPLAY_ALL_CASES" in os.environ or not SLOW.match(command):
+            succeed(command)
 
 
 @each_page(lambda page: blocks(page, "python"))
@@ -127,7 +129,7 @@ def test_c_compiles_and_runs(page):
 def test_the_commands_for_live_pictures_read_a_running_program(start):
     nv12 = random_nv12(64, 48)
     rgb = np.rint(255 * bt709(nv12)).astype(np.uint8)
-    ffmpeg("-f lavfi -i testsrc2=s=64x48:d=1 -pix_fmt yuv444p reference.y4m")
+    ffmpeg("-f lavfi -i testsrc2=s=64x48:r=50:d=60 -pix_fmt yuv444p reference.y4m")
     done = threading.Event()
 
     def program():

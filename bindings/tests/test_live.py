@@ -64,6 +64,7 @@ def test_one_picture_from_a_script_that_then_exits(start, tmp_path, name, device
     converter = reader(start, "convert", f"live:{name}", "--frames", 0, "-o", "out.npy", "--json")
     # The reader cannot look until the writer has gone.
     converter.send_signal(signal.SIGSTOP)
+    os.waitpid(converter.pid, os.WUNTRACED)
     nv12 = random_nv12(70, 46)
     np.save(tmp_path / "in.npy", nv12)
     code = "lumaplay.show(arrays.load('in.npy')[:, :66], name, format='nv12', matrix='bt2020', range='full')"
@@ -79,6 +80,7 @@ def test_a_stopped_or_dead_reader_never_holds_the_caller_up(start, tmp_path, nam
     converter = reader(start, "convert", f"live:{name}", "--frames", 0, "-o", "out.npy", "--json")
     doomed = reader(start, "convert", f"live:{name}", "--to", "source", "-o", "/dev/null")
     converter.send_signal(signal.SIGSTOP)
+    os.waitpid(converter.pid, os.WUNTRACED)
     picture = placed(np.zeros((480, 640), np.uint8), device)
     for call in range(5000):
         picture[:] = call % 251
@@ -108,7 +110,9 @@ def test_no_picture_is_torn_when_its_writer_is_killed(start, tmp_path, name, dev
 def test_two_names_pair_by_their_calls(start, name, device):
     comparer = reader(start, "compare", f"live:{name}", f"live:{name}b", "--json")
     # The second name is always a call behind, and both skip many.
-    loop = "for call in range(3000):\n lumaplay.show(flat(call + 1), name); lumaplay.show(flat(call), name + 'b')"
+    calls = "lumaplay.show(flat(call + 1), name); lumaplay.show(flat(call), name + 'b')"
+    # The pauses let a reader on a busy machine get a turn.
+    loop = f"import time\nfor call in range(3000):\n {calls}; time.sleep(0.1 * (call % 300 == 0))"
     Writer(start, device, name).run("lumaplay.show(flat(0), name)").run(loop).end()
     result = summary_of(comparer)
     assert result["identical"] and result["frames"] > 1

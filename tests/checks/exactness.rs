@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use lumaplay::{Backend, DecoderChoice, RgbFormat, Video};
 use md5::{Digest, Md5};
 use sha1::Sha1;
 
@@ -43,19 +44,25 @@ pub fn of_clips(machine: Machine, clips: &[Clip]) {
             let run = check(machine, &folder, name, clip.nvdec, &expected);
             assert!(!clip.is_sound() || !run.log.contains("damaged "), "a sound file is called damaged: {run}");
             if machine == Machine::Cpu {
-                check_each_alone(&folder, name, &expected);
+                check_each_alone(&folder, name, expected.len());
             }
         },
     );
 }
 
-/// In a process of its own, a frame has no decoder's history behind it. A long clip is checked at every fifth frame,
+/// In a `Video` of its own, a frame has no decoder's history behind it. A long clip is checked at every fifth frame,
 /// counted from the last.
-fn check_each_alone(folder: &Folder, name: &str, expected: &[Vec<u8>]) {
-    for number in (0..expected.len()).rev().step_by(if expected.len() > MOST_FRAMES_ALONE { 5 } else { 1 }) {
-        let frame = folder.convert(&format!("{name} --to source --frames {number}"));
-        assert_eq!(frame.len(), expected[number].len(), "bytes in frame {number} alone");
-        assert!(frame == expected[number], "frame {number} alone: {}", describe(&frame, &expected[number], expected));
+fn check_each_alone(folder: &Folder, name: &str, count: usize) {
+    // FFmpeg would otherwise write its complaints about cut files among the tests' results.
+    ffmpeg_next::log::set_level(ffmpeg_next::log::Level::Quiet);
+    let builder = Video::builder(RgbFormat::Rgb24).decoder(DecoderChoice::Software).backend(Backend::Cpu);
+    let open = || builder.open(folder.path(name)).unwrap();
+    let straight: Vec<_> = open().frames().map(|frame| frame.unwrap().pixels).collect();
+    assert_eq!(straight.len(), count, "the library's frames");
+    for number in (0..count).rev().step_by(if count > MOST_FRAMES_ALONE { 5 } else { 1 }) {
+        let frame = open().frame(number).unwrap().pixels;
+        assert_eq!(frame.len(), straight[number].len(), "bytes in frame {number} alone");
+        assert!(frame == straight[number], "frame {number} alone: {}", describe(&frame, &straight[number], &straight));
     }
 }
 

@@ -2,8 +2,8 @@
 
 use super::exactness::Nvdec::{self, Close, Exact, MayRefuse};
 use super::field_pictures;
-use crate::common::Folder;
 use crate::common::clips::{X265, count, moving};
+use crate::common::{Folder, sampled};
 
 const FRAMES: usize = 48;
 const X264: &str = "-c:v libx264 -preset veryfast -g 12 -sc_threshold 0 -bf 3 -b_strategy 0";
@@ -122,7 +122,7 @@ pub fn reordered() -> Vec<Clip> {
 pub fn shaped() -> Vec<Clip> {
     let x265 = open_x265();
     let crop = "-bsf:v hevc_metadata=crop_left=6:crop_top=2:crop_right=4:crop_bottom=10";
-    vec![
+    sampled([
         encoded("odd.webm", Exact, format!("{VP9} -s 321x241")),
         encoded("odd.mpg", Close, format!("{MPEG2} -s 201x151")),
         encoded("10-bit.mkv", Exact, format!("{x265} -s 202x150 -pix_fmt yuv420p10le")),
@@ -148,7 +148,7 @@ pub fn shaped() -> Vec<Clip> {
         encoded("global-motion.avi", MayRefuse, "-c:v libxvid -q:v 3 -g 12 -gmc 1"),
         encoded("full-range.avi", Close, "-c:v mjpeg -q:v 2 -pix_fmt yuvj420p"),
         encoded("422.mjpeg", MayRefuse, "-c:v mjpeg -q:v 2 -pix_fmt yuvj422p"),
-    ]
+    ])
 }
 
 /// The size or the format changes along the stream.
@@ -202,7 +202,7 @@ pub fn segments_out_of_order(folder: &Folder) -> Vec<String> {
 
 /// The same troubles in other codecs and containers. They differ in how they are indexed, not in how they decode.
 pub fn rewrapped() -> Vec<Clip> {
-    vec![
+    sampled([
         encoded("open-gop.h264", Exact, open_x264()),
         encoded("open-gop-h264.mp4", Exact, open_x264()),
         encoded("open-gop-h264.mkv", Exact, open_x264()),
@@ -227,7 +227,7 @@ pub fn rewrapped() -> Vec<Clip> {
         clip("cut-mpeg2.ts", Close, Recipe::Cut(MPEG2.into(), [15, 100])),
         clip("cut.mpg", Close, Recipe::Cut(MPEG2.into(), [15, 100])),
         clip("cut.h264", Exact, Recipe::Cut(X264.into(), [15, 100])),
-    ]
+    ])
 }
 
 /// Timestamps that cannot be trusted, and containers with no index.

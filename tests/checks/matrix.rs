@@ -5,6 +5,7 @@
 use super::exactness::Nvdec::{self, Close, CloseOrRefuse, Exact, MayRefuse};
 use super::hard_clips::{Clip, Recipe, clip};
 use crate::common::clips::X265;
+use crate::common::sampled;
 
 /// For GOPs of four frames.
 const LENGTHS: [usize; 6] = [1, 4, 5, 10, 11, 13];
@@ -18,7 +19,7 @@ fn matrix(nvdec: Nvdec, encoder: &str, shapes: &[(&str, &str)], containers: &[&s
             clips.push(clip(&name, nvdec, Recipe::Short(frames, format!("{encoder}{options}"))));
         }
     }
-    clips
+    sampled(clips)
 }
 
 pub fn h264() -> Vec<Clip> {

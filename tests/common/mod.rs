@@ -30,12 +30,20 @@ pub fn wait_for<T>(attempt: impl FnMut() -> Result<T, String>) -> T {
 fn wait_within<T>(patience: Duration, mut attempt: impl FnMut() -> Result<T, String>) -> T {
     let started = Instant::now();
     loop {
+        let attempted = Instant::now();
         match attempt() {
             Ok(value) => return value,
             Err(complaint) => assert!(started.elapsed() < patience, "gave up waiting: {complaint}"),
         }
-        thread::sleep((started.elapsed() / 10).clamp(Duration::from_millis(2), Duration::from_millis(500)));
+        // Costly attempts would take the processor from the program that is waited for.
+        let pause = (started.elapsed() / 10).max(2 * attempted.elapsed());
+        thread::sleep(pause.clamp(Duration::from_millis(2), Duration::from_millis(500)));
     }
+}
+
+/// Every fourth case of a long sweep, or all of them if `LUMAPLAY_ALL_CASES` is set, as it is in CI.
+pub fn sampled<T>(cases: impl IntoIterator<Item = T>) -> Vec<T> {
+    cases.into_iter().step_by(if std::env::var_os("LUMAPLAY_ALL_CASES").is_some() { 1 } else { 4 }).collect()
 }
 
 /// For [`wait_for`]: the complaint, unless `is_met`.

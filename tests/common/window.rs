@@ -7,6 +7,8 @@ use std::time::Duration;
 use std::{env, fs, thread};
 
 use serde_json::Value;
+use x11rb::errors::ReplyError;
+use x11rb::protocol::xproto::{ConnectionExt, GetGeometryReply, ImageFormat};
 
 use super::clips::number_of_rgb;
 use super::{Client, Folder, Image, PATIENCE, Process, Run, require, wait_for, wait_within};
@@ -141,12 +143,16 @@ impl<'a> Window<'a> {
     /// What the X server has on screen, which the player has no say in.
     #[track_caller]
     pub fn screenshot(&self) -> Image {
-        self.wait_until(|| {
-            let input = format!("-f x11grab -draw_mouse 0 -probesize 32 -window_id {} -i {}", self.id, self.display);
-            let run = self.run("ffmpeg", &format!("-nostdin -v error {input} -frames:v 1 -c:v ppm -f image2pipe -"));
-            // It fails if the window changes size meanwhile.
-            require(!run.stdout.is_empty(), &run).map(|()| Image::from_ppm(&run.stdout))
-        })
+        let (server, _) = x11rb::connect(Some(&self.display)).unwrap();
+        let window = self.id.parse().unwrap();
+        let grab = || -> Result<Image, ReplyError> {
+            let GetGeometryReply { width, height, .. } = server.get_geometry(window)?.reply()?;
+            let bgrx = server.get_image(ImageFormat::Z_PIXMAP, window, 0, 0, width, height, u32::MAX)?.reply()?.data;
+            let rgb = bgrx.as_chunks().0.iter().flat_map(|&[blue, green, red, _]| [red, green, blue]).collect();
+            Ok(Image::new(width.into(), height.into(), rgb))
+        };
+        // It fails if the window changes size meanwhile.
+        self.wait_until(|| grab().map_err(|error| error.to_string()))
     }
 
     /// Waits until `check` accepts the screen.
