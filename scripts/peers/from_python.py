@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from commands import FRAMES
-from measure import Report, Row, Setting, words
+from measure import Report, Row, Setting, Usage, words
 from workshop import FFMPEG, H264, HEVC, RATE
 
 MODULES: tuple[str, ...] = ("torch", "lumaplay", "torchcodec", "PyNvVideoCodec")
@@ -172,7 +172,9 @@ def python_pictures(setting: Setting) -> Iterator[Row]:
         statistics.median(seconds_of(each, work) for _ in range(9)) / len(pictures) for work in (as_tensor, in_pytorch)
     )
     yield Row(f"{what}, call after call", "µs", 1e6 * ours, "PyTorch", 1e6 * theirs)
-    yield from showing(setting, lumaplay, pictures)
+    yield from showing(setting, lumaplay, "4K", pictures)
+    large: list[Any] = [torch.randint(16, 236, (10368, 12288), dtype=torch.uint8, device="cuda") for _ in range(2)]
+    yield from showing(setting, lumaplay, "12K", large)
 
 
 def ask(address: Path, *command: str) -> Any:
@@ -182,9 +184,9 @@ def ask(address: Path, *command: str) -> Any:
         return next(reply for reply in map(json.loads, player.makefile()) if "error" in reply).get("data")
 
 
-def showing(setting: Setting, lumaplay: Any, pictures: list[Any]) -> Iterator[Row]:
+def showing(setting: Setting, lumaplay: Any, size: str, pictures: list[Any]) -> Iterator[Row]:
     os.environ["LUMAPLAY_SHOW"] = "quiet"
-    name: str = f"benchmark {os.getpid()}"
+    name: str = f"benchmark {size} {os.getpid()}"
 
     def show(nv12: Any) -> None:
         lumaplay.show(nv12, name, "nv12")
@@ -203,7 +205,7 @@ def showing(setting: Setting, lumaplay: Any, pictures: list[Any]) -> Iterator[Ro
         return [1e6 * statistics.median(column) for column in zip(*times)]
 
     copy: float = 1e6 * statistics.median(seconds_of(picture.cpu) for picture in pictures)
-    yield Row("show of 4K NV12, with no reader", "µs", at_60_a_second(RATE // 2)[0], ".cpu()", copy)
+    yield Row(f"show of {size} NV12, with no reader", "µs", at_60_a_second(RATE // 2)[0], ".cpu()", copy)
     address: Path = setting.workshop.folder / "viewer"
     command: list[object] = [
         setting.lumaplay,
@@ -221,10 +223,11 @@ def showing(setting: Setting, lumaplay: Any, pictures: list[Any]) -> Iterator[Ro
         cost, waited = at_60_a_second(5 * RATE)
         time.sleep(0.1)
         shown: int = ask(address, "get_property", "estimated-frame-number") - before
+        resident: float = Usage.of(viewer.pid).resident_mb
         ask(address, "quit")
         report: Report = json.loads(viewer.communicate()[0])
     if report["route"] != "interop" or report["pixel_bytes_to_host"] or report["pixel_bytes_to_device"]:
         raise RuntimeError(f"the pictures did not stay on the GPU: {report}")
-    yield Row("show of 4K NV12, to a window", "µs", cost, ".cpu()", copy)
+    yield Row(f"show of {size} NV12, to a window", "µs", cost, ".cpu()", copy)
     yield Row("The same, until the GPU has made the copy", "µs", waited, ".cpu()", copy)
-    yield Row("On screen, at 60 a second", "frames", shown, "all", 5 * RATE)
+    yield Row(f"On screen, at 60 a second, in {resident:.0f} MB of host memory", "frames", shown, "all", 5 * RATE)
