@@ -1,6 +1,6 @@
 //! Starts CUDA on another thread, which takes a few hundred milliseconds. Until then the CPU stands in.
 
-use std::sync::mpsc::{self, Receiver};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 use std::time::Duration;
 
@@ -9,10 +9,13 @@ use crate::decode::{Choices, Device, Wake};
 use crate::process::convert::Converter;
 use crate::sys::cuda::{self, Waiting};
 
-/// CUDA and OpenGL take turns at one lock in the driver. This lets OpenGL, and so the first picture, go first.
-const HEAD_START: Duration = Duration::from_millis(60);
+/// CUDA and OpenGL take turns at one lock in the driver. So CUDA waits for the first picture, up to this long.
+const LONGEST_HEAD_START: Duration = Duration::from_millis(120);
 
-pub struct Startup(Receiver<Result<(Device, Converter)>>);
+pub struct Startup {
+    outcome: Receiver<Result<(Device, Converter)>>,
+    first_picture: Sender<()>,
+}
 
 impl Startup {
     /// Returns the device to begin with, and the start of a better one if the machine may have it.
@@ -20,21 +23,25 @@ impl Startup {
         if !choices.may_use_gpu() || cuda::driver_version().is_err() {
             return Ok((Device::open(choices, Waiting::Sleep)?, None));
         }
-        let (sender, receiver) = mpsc::channel();
+        let ((sender, outcome), (first_picture, drawn)) = (mpsc::channel(), mpsc::channel());
         // The driver cannot be interrupted, so a player that quits meanwhile does not wait for this thread.
         thread::spawn(move || {
             if !choices.needs_gpu() {
-                thread::sleep(HEAD_START);
+                drawn.recv_timeout(LONGEST_HEAD_START).ok();
             }
             sender.send(open(choices)).ok();
             wake();
         });
-        Ok((Device::for_one_frame(choices), Some(Self(receiver))))
+        Ok((Device::for_one_frame(choices), Some(Self { outcome, first_picture })))
+    }
+
+    pub fn note_picture_drawn(&self) {
+        self.first_picture.send(()).ok();
     }
 
     /// Takes the outcome, if it has come.
     pub fn poll(&self) -> Result<Option<(Device, Converter)>> {
-        self.0.try_recv().ok().transpose()
+        self.outcome.try_recv().ok().transpose()
     }
 }
 

@@ -16,8 +16,8 @@ use super::{Client, Folder, Image, PATIENCE, Process, Run, require, wait_for, wa
 /// The user's display has one keyboard, so tests take turns on it.
 static USERS_DISPLAY: Mutex<()> = Mutex::new(());
 
-/// Short, as the tests that wait for their turn would add their failures' times up.
-const PATIENCE_WITH_GPU: Duration = Duration::from_secs(12);
+/// Short, as the tests that wait for their turn would add their failures' times up. A long warning stays for 10 s.
+const PATIENCE_WITH_GPU: Duration = Duration::from_secs(20);
 
 const SCALE_FACTOR: &str = "WINIT_X11_SCALE_FACTOR";
 

@@ -84,7 +84,7 @@ impl Monitor {
 
     /// Call this before playback starts. The driver compiles kernels that it has not cached, and that stalls every
     /// thread of the context for several frames.
-    pub fn prepare(&mut self, gpu: &Arc<Context>) -> Result<()> {
+    pub fn load_kernels(&mut self, gpu: &Arc<Context>) -> Result<()> {
         self.forget();
         self.worker.as_mut().map_or(Ok(()), |worker| worker.scope.prepare(gpu))
     }

@@ -53,7 +53,7 @@ impl Session {
             self.tick(now)?;
             screen.video.prepare_for(&self.converter);
             if let Some(gpu) = self.device.context().filter(|_| self.options.is_interactive) {
-                self.monitor.prepare(gpu)?;
+                self.monitor.load_kernels(gpu)?;
             }
         }
         if !self.may_work() {

@@ -34,6 +34,9 @@ impl Session {
         self.statistics.summary.gl_errors += screen.gl.take_errors();
         if screen.picture().is_some() {
             self.statistics.note_drawn(Instant::now(), self.engine.player());
+            if let Some(startup) = &self.startup {
+                startup.note_picture_drawn();
+            }
             let [fill, copy] = screen.video.times();
             self.statistics.note_times([self.engine.load().decode_time, fill, copy, time]);
         }
