@@ -30,9 +30,11 @@ fn folder_with_clip() -> Folder {
     folder
 }
 
-/// What the player itself lists, so that a new name is tried as soon as it exists. Those that end it or write are left out.
+/// What the player itself lists, so that a new name is tried as soon as it exists. Those that write, or let it end,
+/// are left out.
 fn names(list: &Value, name: impl Fn(&Value) -> &Value) -> Vec<Value> {
-    let is_harmless = |name: &Value| !["quit", "screenshot", "save"].iter().any(|word| name.to_string().contains(word));
+    let is_harmless =
+        |name: &Value| !["quit", "loop-file", "screenshot", "save"].iter().any(|word| name.to_string().contains(word));
     list.as_array().unwrap().iter().map(name).filter(|name| is_harmless(name)).cloned().collect()
 }
 

@@ -130,6 +130,11 @@ fn samples_that_are_deeper_than_the_given_format_get_a_warning() {
     folder.write("a.raw", 3000u16.to_le_bytes().repeat(64 * 48));
     folder.run("info a.raw --size 64x48 --format bayer_rggb10le").succeeded().says("samples reach 3000");
     assert_eq!(folder.run("info a.raw --size 64x48 --format bayer_rggb12le").succeeded().log, "");
+
+    for number in 0..3u16 {
+        folder.write(&format!("f{number}.raw"), (1000 + 20 * number).to_le_bytes().repeat(64 * 48));
+    }
+    assert_eq!(folder.json("info f%d.raw --size 64x48 --format bayer_rggb10le")["frames"], 3);
 }
 
 #[test]

@@ -286,7 +286,7 @@ pub fn run(arguments: &Arguments, report: Report, launched: Instant) -> Result<O
         aspect: arguments.video_aspect_override,
         subtitles: SubtitleOptions {
             files: sub_file.clone(),
-            choice: sid.clone(),
+            choice: *sid,
             codepage: sub_codepage.or(config.defaults.sub_codepage),
         },
         subtitle_delay: *sub_delay,

@@ -16,7 +16,6 @@ impl TrackTraits {
 }
 
 /// A track that the user chose, and its place among those of its kind.
-#[derive(Clone, Debug, PartialEq)]
 pub struct ChosenTrack {
     pub traits: TrackTraits,
     pub place: usize,

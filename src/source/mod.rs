@@ -229,7 +229,7 @@ impl Source {
 
     /// The warnings that are known as soon as it is open.
     pub fn opening_warnings(&self) -> impl Iterator<Item = &String> {
-        let of_raw = self.raw().into_iter().flat_map(|raw| &raw.warnings);
+        let of_raw = self.raw().into_iter().flat_map(|raw| raw.warnings.iter().chain(&raw.depth_warning));
         of_raw.chain(self.sequence().and_then(|sequence| sequence.warning.as_ref()))
     }
 

@@ -74,7 +74,7 @@ impl Sequence {
 /// Bytes left over in a file that is not like the model's mean that it holds something else.
 fn count_frames(path: &Path, options: &SourceOptions, model: &Source) -> Result<usize> {
     let source = Source::open_regular_file(path, options)?;
-    match source.warnings().into_iter().find(|warning| !model.warnings().contains(warning)) {
+    match source.raw().into_iter().flat_map(|raw| &raw.warnings).find(|warning| !model.warnings().contains(warning)) {
         Some(warning) => Err(Error::input(path, format!("it is not like {}: {warning}", model.name()))),
         None => source.frame_count(),
     }

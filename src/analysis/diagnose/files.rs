@@ -117,7 +117,7 @@ impl TheirFile<'_> {
         if !file.is_file() && file.extension().is_none() {
             options.raw.format.get_or_insert(PixelFormat::RGB24);
         }
-        if options.raw.strides.is_empty() {
+        if options.raw.strides.is_empty() && (raw::has_raw_extension(file) || raw::might_be_raw(file)) {
             options.raw.strides.extend(raw::named_stride(file));
         }
         let opened = Source::open(self.path, &options);

@@ -161,6 +161,7 @@ impl Session {
         self.options.source = SourceOptions::default();
         self.options.audio_track = None;
         self.chosen_sound = None;
+        self.chosen_subtitles = None;
         self.settings.source = SourceOptions::default();
         self.settings.viewport = Viewport::default();
         if self.options.subtitles.choice != SubtitleChoice::Off || !subtitles.is_empty() {

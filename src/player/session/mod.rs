@@ -99,7 +99,9 @@ pub struct Session {
     /// The command line named these, and they have not failed to open.
     given_files: HashSet<PathBuf>,
     subtitles: Subtitles,
-    /// The files that follow get the likest track.
+    /// The files that follow get the likest tracks. A file of subtitles that is dropped or resumed sets this but leaves
+    /// `--sid auto` in force, so that another track takes over if it is broken.
+    chosen_subtitles: Option<ChosenTrack>,
     chosen_sound: Option<ChosenTrack>,
     chapters: Vec<Chapter>,
     places: Places,
@@ -181,6 +183,7 @@ impl Session {
             given_files: playlist.files().iter().filter(|file| !playlist.has_failed_to_open(file)).cloned().collect(),
             playlist,
             subtitles: Subtitles::default(),
+            chosen_subtitles: None,
             chosen_sound: None,
             chapters: Vec::new(),
             places,

@@ -112,8 +112,9 @@ impl Session {
         self.subtitles = Subtitles::of(self.engine.source(), &files);
         let (usual, count) = (self.usual_subtitles(), self.subtitles.tracks().len());
         let traits = self.subtitles.tracks().iter().map(SubtitleTrack::traits);
+        let likest = self.chosen_subtitles.as_ref().map(|chosen| chosen.find_among(traits));
         let place = match self.options.subtitles.choice {
-            SubtitleChoice::Like(ref chosen) => chosen.find_among(traits).or(usual),
+            _ if likest.is_some() => likest.flatten().or(usual),
             SubtitleChoice::Place(place) if place < count => Some(place),
             SubtitleChoice::Place(place) => {
                 self.warn_once(format!("there is no subtitle track {}; it has {count}", place + 1));
@@ -147,13 +148,13 @@ impl Session {
             Change::Next => Some(present.map_or(0, |at| at + 1)).filter(|&at| at < count),
             Change::Previous => present.unwrap_or(count).checked_sub(1),
         };
+        self.options.subtitles.choice = place.map_or(SubtitleChoice::Off, SubtitleChoice::Place);
         Ok(self.choose_subtitles(place))
     }
 
     fn choose_subtitles(&mut self, place: Option<usize>) -> Reply {
-        let like =
-            |place: usize| SubtitleChoice::Like(ChosenTrack { traits: self.subtitles.tracks()[place].traits(), place });
-        self.options.subtitles.choice = place.map_or(SubtitleChoice::Off, like);
+        self.chosen_subtitles =
+            place.map(|place| ChosenTrack { traits: self.subtitles.tracks()[place].traits(), place });
         self.show_subtitles(place)
     }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use crate::base::printable;
-use crate::player::track_traits::{ChosenTrack, TrackTraits};
+use crate::player::track_traits::TrackTraits;
 use crate::source::Source;
 use crate::sys::ffmpeg::{Track, TrackKind};
 
@@ -54,16 +54,14 @@ fn traits_in_name(path: &Path) -> TrackTraits {
     TrackTraits { language, title, is_forced }
 }
 
-/// Which track a file begins with.
-#[derive(Clone, Debug, Default, PartialEq)]
+/// The value of `--sid`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum SubtitleChoice {
     #[default]
     Auto,
     Off,
     /// The place in the list, from 0. Users count from 1.
     Place(usize),
-    /// The one that is likest a track that was chosen while playing.
-    Like(ChosenTrack),
 }
 
 impl FromStr for SubtitleChoice {

@@ -40,6 +40,8 @@ pub struct RawDescription {
     /// These other layouts are worth trying. The likeliest comes first.
     pub runners_up: Vec<RawOptions>,
     pub warnings: Vec<String>,
+    /// It is about the samples and not the layout, so numbered files may differ in it.
+    pub depth_warning: Option<String>,
 }
 
 impl RawDescription {
@@ -78,6 +80,7 @@ impl RawDescription {
             },
             runners_up: Vec::new(),
             warnings: Vec::new(),
+            depth_warning: None,
         })
     }
 
@@ -116,6 +119,7 @@ impl RawDescription {
             options: used,
             runners_up: Vec::new(),
             warnings,
+            depth_warning: None,
         }
     }
 

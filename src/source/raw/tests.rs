@@ -235,10 +235,12 @@ proptest! {
         let options =
             RawOptions { plane_offsets: offsets, strides: Vec::from_iter(stride), frame_stride, ..given("10x6", &format) };
         let bytes: Vec<_> = (0..length).map(|at| at as u8).collect();
-        let piped = frames_of_pipe(&bytes, &options);
+        frames_of_pipe(&bytes, &options).ok();
         if let Ok(file) = open("a", &bytes, &options) {
             let (frames, layout) = (frames_of_file(&file).unwrap(), file.description().layout);
             prop_assert!(frames.iter().all(|frame| HostView::contiguous(&layout, frame).is_ok()));
+            // Only a file's length can show that each frame lacks its last byte.
+            let piped = frames_of_pipe(&bytes, &file.description().options);
             prop_assert_eq!(frames, piped.unwrap());
         }
     }

@@ -52,7 +52,7 @@ pub fn describe(file: &File, length: u64, path: &Path, options: &RawOptions, hin
         Ok(padded) if padded.spacing.left_over(content.length) == 0 => padded,
         _ => describe(options)?,
     };
-    stated.warnings.extend(depth_warning(content, &stated.layout).map_err(Error::io(path))?);
+    stated.depth_warning = depth_warning(content, &stated.layout).map_err(Error::io(path))?;
     let is_unexplained = options.frame_stride.is_none() && stated.spacing.left_over(content.length) > 0;
     match Spacing::one_byte_short(&stated.layout) {
         Some(short) if is_unexplained && content.length.is_multiple_of(short.stride) => {
