@@ -89,13 +89,6 @@ def test_the_function_gets_its_pattern_on_the_gpu():
 
 
 @pytest.mark.gpu
-def test_a_planar_pattern_comes_whole_from_the_gpu():
-    seen = []
-
-    def function(yuv):
-        seen.append(host(yuv) if isinstance(yuv, lumaplay.Tensor) else yuv)
-        return lumaplay.convert(yuv, "yuv411p", matrix="bt709")
-
-    for device in ("cpu", "cuda"):
-        lumaplay.assert_converts(function, "yuv411p", matrix="bt709", device=device, sizes=[(642, 362)])
-    assert np.array_equal(*seen)
+def test_a_tensor_that_is_not_whole_rows_comes_whole_from_the_gpu():
+    on_host, on_gpu = (lumaplay.Tensor(lumaplay._native.pattern("yuv411p", (642, 362), [], gpu)) for gpu in (None, 0))
+    assert np.array_equal(host(on_gpu), np.asarray(on_host))

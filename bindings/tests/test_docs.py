@@ -122,7 +122,7 @@ def test_c_compiles_and_runs(page):
         buffers = "enum { w = 64, h = 48, pitch = 128 }; static char y[pitch * h], uv[pitch * h / 2], out[3 * w * h];"
         Path("a.c").write_text(f"#include <stdio.h>\n{include}\nint main() {{ {buffers} void *stream = 0; {body} }}")
         flags = f"$(PKG_CONFIG_PATH={prefix}/lib/pkgconfig pkg-config --cflags --libs lumaplay)"
-        result = shell(f"cc -Wall -Werror a.c {flags} && LD_LIBRARY_PATH={prefix}/lib ./a.out")
+        result = shell(f"cc -Wall -Werror a.c {flags} && LD_LIBRARY_PATH={prefix}/lib:$LD_LIBRARY_PATH ./a.out")
         assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
 
 

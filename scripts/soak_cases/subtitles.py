@@ -12,8 +12,10 @@ from .clips import FRAMES, H264, RATE, Clips, ffmpeg, make_clips
 COLOURS: dict[int, int] = {1: 0xFF00FF, 2: 0x00FF00}
 OFF: int = 0
 TRACKS: list[tuple[str, str]] = [("first.srt", "second.ass"), ("sidecar.de.ass", "sidecar.en.srt")]
+# A chosen track holds for the next file by its language.
+LANGUAGES: str = "-metadata:s:s:0 language=de -metadata:s:s:1 language=en"
 CLIPS: Clips = {
-    "embedded.mkv": ("640:360", f"-i first.srt -i second.ass -map 0 -map 1 -map 2 -c:s copy {H264}"),
+    "embedded.mkv": ("640:360", f"-i first.srt -i second.ass -map 0 -map 1 -map 2 -c:s copy {LANGUAGES} {H264}"),
     "sidecar.mp4": ("512:288", H264),
 }
 
