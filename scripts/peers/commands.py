@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from measure import Report, Row, Setting, report_of, wall_seconds
+from measure import Report, Row, Setting, report_of, wall_seconds, words
 from on_gpu import bench, headless
 from workshop import FFMPEG, H264, HEVC, RATE, Video
 
@@ -84,6 +84,18 @@ def cpu_commands(setting: Setting) -> Iterator[Row]:
     yield Row(f"VMAF on the CPU, {H264.name}", "pairs/s", ours, "FFmpeg", libvmaf_rate(setting, H264, 120))
     ours, theirs = png_rates(setting, pair(setting, H264, 600)[0], 120, "--backend", "cpu")
     yield Row(f"convert to 120 PNGs on the CPU, {H264.name}", "fps", ours, "FFmpeg", theirs)
+
+
+def diagnosing(setting: Setting) -> Iterator[Row]:
+    source: Path = setting.workshop.raw(H264.width, H264.height, "nv12", 1)
+
+    def milliseconds(matrix: str) -> float:
+        convert: list[str] = words([setting.lumaplay, "convert", source, "--matrix", matrix, "-q", "-o"])
+        picture: Path = setting.workshop.make(f"{matrix}.rgb", convert)
+        command: list[object] = [setting.lumaplay, "diagnose", source, picture, "--matrix", "bt709", "-q"]
+        return 1000 * wall_seconds(command, status=int(matrix != "bt709"))
+
+    yield Row("diagnose of a wrong matrix, 1080p", "ms", milliseconds("bt601"), "a right one", milliseconds("bt709"))
 
 
 @contextmanager

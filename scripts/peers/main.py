@@ -13,7 +13,14 @@ from measure import Report, Row, Setting, output_of, report_of
 from workshop import Workshop
 
 Part = Callable[[Setting], Iterator[Row]]
-CPU_PARTS: list[Part] = [on_cpu.convert, on_cpu.window, on_cpu.long_film, commands.cpu_commands, large_inputs]
+CPU_PARTS: list[Part] = [
+    on_cpu.convert,
+    on_cpu.window,
+    on_cpu.long_film,
+    commands.cpu_commands,
+    commands.diagnosing,
+    large_inputs,
+]
 GPU_PARTS: list[Part] = [
     commands.gpu_commands,
     commands.vmaf,

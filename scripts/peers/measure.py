@@ -53,12 +53,13 @@ def report_of(*command: object) -> Report:
     return report
 
 
-def wall_seconds(command: Command, runs: int = 5) -> float:
-    """The median, from start to exit."""
+def wall_seconds(command: Command, runs: int = 5, status: int = 0) -> float:
+    """The median, from start to an exit with this status."""
 
     def once() -> float:
         started: float = time.perf_counter()
-        subprocess.run(words(command), check=True, stdout=subprocess.DEVNULL)
+        if (ended := subprocess.call(words(command), stdout=subprocess.DEVNULL)) != status:
+            raise subprocess.CalledProcessError(ended, words(command))
         return time.perf_counter() - started
 
     return statistics.median(once() for _ in range(runs))
