@@ -1,6 +1,8 @@
 //! `lumaplay diagnose`, through the binary.
 
-use crate::common::Folder;
+use std::fs::File;
+
+use crate::common::{Folder, Run};
 
 /// Three frames of BT.601 as `a.y4m`, and whatever the other ffmpeg arguments make of them.
 fn clips(others: &[&str]) -> Folder {
@@ -60,6 +62,15 @@ fn padded_rows_are_a_wrong_stride_unless_stated() {
     folder.run("diagnose a.y4m theirs.rgb --b-stride 432").succeeded();
     folder.write("out_128x96_stride432.rgb", folder.read("theirs.rgb"));
     folder.run("diagnose a.y4m out_128x96_stride432.rgb").succeeded();
+}
+
+#[test]
+fn a_piped_source_keeps_its_stride() {
+    let folder = clips(&["-frames:v 1 -vf pad=160:96 -pix_fmt nv12 -f rawvideo padded.nv12"]);
+    folder.write("tight.nv12", &folder.read("padded.nv12")[..128 * 96 * 3 / 2]);
+    folder.ffmpeg("-f rawvideo -s 128x96 -pix_fmt nv12 -i tight.nv12 -pix_fmt rgb24 theirs.rgb");
+    let mut piped = folder.command("diagnose - theirs.rgb --size 128x96 --format nv12 --stride 160");
+    Run::of(piped.stdin(File::open(folder.path("padded.nv12")).unwrap())).ended_with(1).says("160");
 }
 
 #[test]
@@ -130,4 +141,65 @@ fn a_guessed_order_of_u_and_v_decides_nothing() {
         );
         folder.run(&format!("diagnose dump_128x96.yuv {name} --format nv21")).ended_with(status);
     }
+}
+
+#[test]
+fn a_sources_unstated_padding_is_suspected_beside_their_stride() {
+    let folder = clips(&[
+        "-frames:v 1 -vf pad=160:96 -pix_fmt nv12 -f rawvideo a.nv12",
+        "-frames:v 1 -pix_fmt rgb24 theirs.rgb",
+    ]);
+    folder.run("diagnose a.nv12 theirs.rgb --size 128x96 --format nv12").ended_with(1).says("say --stride 160");
+    folder.run("diagnose a.nv12 theirs.rgb --size 128x96 --stride 160").succeeded();
+}
+
+#[test]
+fn what_short_rgb_cannot_store_is_no_fault_and_hides_none() {
+    let folder = clips(&[]);
+    for (reading, verdict) in [
+        ("", "Correct"),
+        (":in_range=full", "Wrong: limited range read as full"),
+        (":in_color_matrix=bt709", "Wrong: BT.709 for BT.601"),
+    ] {
+        let scale = format!("scale=flags=accurate_rnd+full_chroma_int+neighbor{reading}");
+        let rgb = folder.ffmpeg(&format!("-i a.y4m -frames:v 1 -vf {scale} -pix_fmt rgb24 -f rawvideo -"));
+        let pack = |&[red, green, blue]: &[u8; 3]| {
+            (u16::from(red >> 3) << 11 | u16::from(green >> 2) << 5 | u16::from(blue >> 3)).to_le_bytes()
+        };
+        folder.write("theirs.raw", rgb.as_chunks().0.iter().flat_map(pack).collect::<Vec<_>>());
+        let run = folder.run("diagnose a.y4m theirs.raw --matrix bt601 --range limited --b-format rgb565le");
+        assert!(run.text().starts_with(verdict), "{run}");
+    }
+}
+
+#[test]
+fn values_that_are_too_small_for_their_type_or_not_numbers_are_named() {
+    let folder = clips(&["-frames:v 1 -pix_fmt rgb24 theirs.rgb"]);
+    let rgb = folder.read("theirs.rgb");
+    for (divisor, status, words) in
+        [(255.0, 0, "Correct"), (255.0 * 255.0, 1, "floats too small"), (f32::NAN, 1, "are NaN")]
+    {
+        folder
+            .write("a.f32", rgb.iter().flat_map(|&code| (f32::from(code) / divisor).to_le_bytes()).collect::<Vec<_>>());
+        folder.run("diagnose a.y4m a.f32 --b-format rgbf32le").ended_with(status).says(words);
+    }
+    let widen = |&[red, green, blue]: &[u8; 3]| [red, red, green, green, blue, blue, 255, 0];
+    folder.write("a.raw", rgb.as_chunks().0.iter().flat_map(widen).collect::<Vec<_>>());
+    folder.run("diagnose a.y4m a.raw --b-format rgba64le").ended_with(1).says("alpha of 255");
+}
+
+#[test]
+fn a_few_pixels_of_nonsense_get_no_cause() {
+    let folder = Folder::new();
+    let rgb = folder.convert("pattern:diagnostic --size 3x3 --to rgb24");
+    folder.write("a.rgb", rgb.iter().map(|code| !code).collect::<Vec<_>>());
+    assert!(!folder.run("diagnose pattern:diagnostic a.rgb --size 3x3").ended_with(1).text().contains("never w"));
+}
+
+#[test]
+fn options_that_a_diagnosis_cannot_follow_are_named() {
+    let folder = clips(&["-frames:v 1 -pix_fmt rgb24 theirs.rgb"]);
+    folder.run("diagnose a.y4m theirs.rgb --b-matrix bt709").succeeded().says("options for colour are ignored");
+    assert!(folder.run("diagnose a.y4m theirs.rgb").log.lines().all(|line| !line.contains("ignored")));
+    assert!(!folder.run("diagnose a.y4m theirs.rgb --gamma 2").refused("takes no black level").log.contains("theirs"));
 }

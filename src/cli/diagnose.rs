@@ -11,7 +11,7 @@ use crate::analysis::diagnose::{Cause, DEFAULT_TOLERANCE, DIFFERENCE_GAIN, Diagn
 use crate::base::{Error, Result};
 use crate::decode::{Device, FrameReader};
 use crate::frame::Frame;
-use crate::media::color::Color;
+use crate::media::color::{Color, ColorSettings};
 use crate::output::{Destination, Inputs, write_png};
 use crate::process::convert::repack;
 use crate::source::Source;
@@ -98,6 +98,9 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
         source_frame: arguments.frame,
         source_frames: source.timeline().estimated_len(),
     };
+    if their_file.options.color != ColorSettings::default() {
+        log::warn!("a diagnosis finds your picture's colours itself, so the --b- options for colour are ignored");
+    }
     let (diagnosis, reading) = their_file.diagnose(&subject)?;
     reading.source.log_opening_warnings();
 
@@ -111,6 +114,7 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
             text += " If its layout is meant to differ, say so with --b-format or --b-stride.";
         }
     }
+    text.extend(source_padding_hint(&source, &diagnosis));
     if diagnosis.verdict != Verdict::Correct && !color.tone_map && (Color { tone_map: true, ..color }).is_tone_mapped()
     {
         text += "\nThe source is HDR or has a wide gamut. If your code tone maps, say --tonemap auto.";
@@ -128,6 +132,21 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
         DiagnosisJson { headline: diagnosis.headline(), read_as: reading.frame.format().name(), diagnosis: &diagnosis };
     if is_output_taken { report.result_aside(&json, text) } else { report.result(&json, text) }?;
     Ok(Outcome::fine_if(diagnosis.verdict == Verdict::Correct))
+}
+
+/// A headerless source does not state its padding, so the fault may be in its description and not in their code.
+fn source_padding_hint(source: &Source, diagnosis: &Diagnosis) -> Option<String> {
+    let pitch = source.raw().filter(|_| source.is_headerless())?.layout.pitches()[0];
+    let has_stride_fault = diagnosis.findings.iter().any(|finding| finding.cause == Cause::Stride);
+    let is_unexplained = diagnosis.verdict == Verdict::Unexplained && diagnosis.flat.is_none();
+    let advice = match diagnosis.best.stride {
+        Some(used) if has_stride_fault && used > pitch => {
+            format!("If its rows are {used} bytes apart, your code may be right: say --stride {used}.")
+        }
+        _ if has_stride_fault || is_unexplained => "If it is padded, say so with --stride or --padded-height.".into(),
+        _ => return None,
+    };
+    Some(format!("\n{} was read with a stride of {pitch} bytes. {advice}", source.name()))
 }
 
 /// The neighbours come with their distances, the nearest first. A pipe has none, since its next frame may never come.

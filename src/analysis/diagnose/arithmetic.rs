@@ -94,6 +94,10 @@ impl Clamping {
     }
 }
 
+/// The 8-bit codes of limited-range black and of neutral chroma.
+pub const BLACK: f32 = 16.0;
+pub const CHROMA_ZERO: f32 = 128.0;
+
 /// The bit depths of the source and of the output.
 #[derive(Clone, Copy, Debug)]
 pub struct Depths {
@@ -111,12 +115,17 @@ impl Depths {
         ((1u32 << self.output) - 1) as f32
     }
 
+    /// The gain, in output codes per source code, that is 1 in an 8-bit conversion.
+    pub fn unit_gain(self) -> f32 {
+        self.output_max() / 255.0 / self.source_scale()
+    }
+
     pub fn shifted_white(self) -> f32 {
         (255u32 << (self.output - 8)) as f32
     }
 
     /// Returns one code of the shallower picture, in output codes. A deeper output is no more exact than its source.
-    pub fn tolerance(self) -> f32 {
+    pub fn one_code(self) -> f32 {
         (self.output_max() / ((1u32 << self.source) - 1) as f32).round().max(1.0)
     }
 }
@@ -133,11 +142,11 @@ impl Formula {
     pub fn standard(matrix: Matrix, luma: LumaRange, chroma: Range, mistake: Option<&Mistake>, depths: Depths) -> Self {
         let scale = depths.source_scale();
         let full = ((1u32 << depths.source) - 1) as f32;
-        let black = if matches!(luma, LumaRange::Limited | LumaRange::OffsetOnly) { 16.0 * scale } else { 0.0 };
+        let black = if matches!(luma, LumaRange::Limited | LumaRange::OffsetOnly) { BLACK * scale } else { 0.0 };
         let luma = (black, if luma.range() == Range::Limited { 219.0 * scale } else { full });
         // H.273 makes YCgCo from R, G and B that are already in the range of luma.
         let limited = if matrix == Matrix::Ycgco { 219.0 } else { 224.0 };
-        let chroma = (128.0 * scale, if chroma == Range::Limited { limited * scale } else { full });
+        let chroma = (CHROMA_ZERO * scale, if chroma == Range::Limited { limited * scale } else { full });
         let columns = if matrix == Matrix::Rgb { [luma; 3] } else { [luma, chroma, chroma] };
         let rows = match matrix.luma_weights() {
             Some((kr, kb)) => {
@@ -274,7 +283,7 @@ impl Calculator {
         let scale = self.depths.source_scale();
         let [luma, u, v] = self.formula.gains[channel];
         let code = |index: usize| floor(inputs[index] / scale + 0.5);
-        let entries = |gain: f32, code: f32| floor(gain / luma * code) - floor(gain / luma * 128.0);
+        let entries = |gain: f32, code: f32| floor(gain / luma * code) - floor(gain / luma * CHROMA_ZERO);
         // swscale's table starts 400 codes below black and is entered 326 entries in, which is not quite the same.
         let base = if self.arithmetic.luma == LumaRange::Limited {
             (326.0 * 255.0 / 219.0 - 400.0) / 255.0 * self.max

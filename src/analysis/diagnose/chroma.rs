@@ -12,6 +12,11 @@ const RINGING_DIVISOR: f32 = 8.0;
 /// A known filter is taken to overshoot by at most the local contrast over this. Where that leaves the range of
 /// codes, implementations differ, because they clip at different stages.
 const OVERSHOOT_DIVISOR: f32 = 6.0;
+/// An unknown filter takes at most these shares from the nearer and the farther neighbour of a sample.
+const NEAR_WEIGHT: f32 = 0.6;
+const FAR_WEIGHT: f32 = 0.3;
+/// The local contrast is taken over this many samples each way.
+const CUBIC_RADIUS: isize = 2;
 
 /// The interpolation kernel along one axis.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -118,8 +123,8 @@ impl AxisFilter {
     fn greatest_weights(&self, pixel: usize) -> [(isize, f32); 3] {
         let [previous, next] = match self.shift {
             0 => [0.0, 0.0],
-            shift if pixel >> (self.field_shift + shift - 1) & 1 == 0 => [0.6, 0.3],
-            _ => [0.3, 1.0],
+            shift if pixel >> (self.field_shift + shift - 1) & 1 == 0 => [NEAR_WEIGHT, FAR_WEIGHT],
+            _ => [FAR_WEIGHT, 1.0],
         };
         [(-1, previous), (0, 1.0), (1, next)]
     }
@@ -189,7 +194,7 @@ impl Upsampler {
                 high = high.max(blend);
             }
         }
-        let (lowest, highest) = self.extremes(samples, layout, [x, y], 2);
+        let (lowest, highest) = self.extremes(samples, layout, [x, y], CUBIC_RADIUS);
         let ringing = (highest - lowest) / RINGING_DIVISOR;
         (low - ringing, high + ringing)
     }
@@ -207,7 +212,7 @@ impl Upsampler {
         if !is_at_edge && reach(&self.across, x).max(reach(&self.down, y)) == 1 {
             return 0.0;
         }
-        let (low, high) = self.extremes(samples, layout, [x, y], 2);
+        let (low, high) = self.extremes(samples, layout, [x, y], CUBIC_RADIUS);
         let overshoot = (high - low) / OVERSHOOT_DIVISOR;
         if is_at_edge { high - low } else { (overshoot - low.min(self.max - high)).max(0.0) }
     }

@@ -10,7 +10,7 @@ use crate::live;
 use crate::media::color::Origin;
 use crate::media::format::{Layout, Model, Orientation, PixelFormat, Size};
 use crate::source::numbered::NumberedName;
-use crate::source::raw::RawOptions;
+use crate::source::raw::{Hints, RawOptions};
 use crate::source::{Source, SourceOptions, lookalike, raw};
 
 /// The channels are tried in every order, and both interleaved and planar.
@@ -20,6 +20,8 @@ const USUAL_FORMATS: [&str; 10] =
 const CLEAR_LIKENESS: f32 = 0.4;
 /// Where no reading is clearly like the source, as with a wrong stride, this many are diagnosed.
 const MOST_READINGS: usize = 2;
+/// A later reading must be liker by this, so that a near tie goes to the likelier format.
+const LIKENESS_MARGIN: f32 = 0.01;
 
 /// The file that holds their picture.
 pub struct TheirFile<'a> {
@@ -55,6 +57,8 @@ impl Reading {
 impl TheirFile<'_> {
     /// Their converter may or may not have applied the source's orientation, so both are tried.
     pub fn diagnose(&self, subject: &Subject<'_>) -> Result<(Diagnosis, Reading)> {
+        // Later errors are put down to their file.
+        subject.require_supported()?;
         let as_stored = self.diagnose_turned(subject, Orientation::default());
         let orientation = subject.source.info.orientation;
         if orientation == Orientation::default() {
@@ -87,7 +91,8 @@ impl TheirFile<'_> {
         }
         if readings.len() > 1 {
             let likenesses = readings.iter().map(|reading| subject.likeness(reading.theirs()).unwrap_or(0.0));
-            let likest = likenesses.enumerate().reduce(|best, next| if next.1 > best.1 + 0.01 { next } else { best });
+            let likest =
+                likenesses.enumerate().reduce(|best, next| if next.1 > best.1 + LIKENESS_MARGIN { next } else { best });
             if let Some((index, _)) = likest.filter(|&(_, likeness)| likeness > CLEAR_LIKENESS) {
                 readings = vec![readings.swap_remove(index)];
             }
@@ -117,8 +122,8 @@ impl TheirFile<'_> {
         if !file.is_file() && file.extension().is_none() {
             options.raw.format.get_or_insert(PixelFormat::RGB24);
         }
-        if options.raw.strides.is_empty() && (raw::has_raw_extension(file) || raw::might_be_raw(file)) {
-            options.raw.strides.extend(raw::named_stride(file));
+        if raw::has_raw_extension(file) || raw::might_be_raw(file) {
+            options.raw = options.raw.with_named_padding(&Hints::of_file_name(file));
         }
         let opened = Source::open(self.path, &options);
         let is_raw = match &opened {

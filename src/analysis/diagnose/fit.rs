@@ -64,7 +64,7 @@ pub fn fit(subset: &PixelSubset<'_>, recipe: Recipe) -> Option<Recipe> {
             formula.offsets[channel] += change[3];
         }
     }
-    let unit = max / 255.0 / problem.depths.source_scale();
+    let unit = problem.depths.unit_gain();
     let follows_luma = formula.gains.iter().all(|row| PLAUSIBLE_LUMA_GAIN.contains(&(row[0] / unit)));
     // A fit that ignores chroma cannot say where chroma was read, which may have been past the end of the source.
     let has_chroma =
@@ -101,7 +101,7 @@ pub fn distance(problem: &Problem, a: &Recipe, b: &Recipe) -> f32 {
 
 fn gains_apart(problem: &Problem, a: &Formula, b: &Formula) -> f32 {
     let pairs = a.gains.as_flattened().iter().zip(b.gains.as_flattened());
-    let unit = problem.depths.output_max() / 255.0 / problem.depths.source_scale();
+    let unit = problem.depths.unit_gain();
     pairs.map(|(a, b)| ((a - b) / unit).powi(2)).sum::<f32>().sqrt()
 }
 

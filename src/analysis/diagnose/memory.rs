@@ -6,6 +6,9 @@ use super::sample_fault::SampleFault;
 use crate::frame::{AnyView, HostView};
 use crate::media::format::{Layout, Model, Packing, PixelFormat, Word};
 
+/// A float that is NaN or infinite gets this code, which no conversion comes near.
+pub const NOT_FINITE: f32 = -1024.0;
+
 /// The position of one component in a buffer. All three fields count samples.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct ComponentLayout {

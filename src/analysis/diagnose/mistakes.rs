@@ -5,6 +5,9 @@ use std::fmt;
 /// The rows are R, G and B, and the columns Y, U and V, before the range is expanded.
 type Rows = [[f32; 3]; 3];
 
+/// This lies between the chroma gains of full range, 1, and of limited range, 255/224.
+const EXPANDED_CHROMA_GAIN: f32 = 1.1;
+
 pub struct Mistake {
     /// The name is for the JSON.
     pub name: &'static str,
@@ -59,7 +62,9 @@ pub static MISTAKES: [Mistake; 11] = [
         label: "chroma scaled by 255/219",
         what: "scales chroma by 255/219, as luma is scaled, so colours are 2% too strong",
         fix: "Limited-range chroma spans 224 codes: scale it by 255/224.",
-        apply: |rows, scales| scale_columns(rows, [if scales[1] > 1.1 { 224.0 / 219.0 } else { 1.0 }; 2]),
+        apply: |rows, scales| {
+            scale_columns(rows, [if scales[1] > EXPANDED_CHROMA_GAIN { 224.0 / 219.0 } else { 1.0 }; 2])
+        },
     },
     Mistake {
         name: "sign_of_v_in_red",

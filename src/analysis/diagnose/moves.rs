@@ -34,7 +34,7 @@ fn swaps(problem: &Problem) -> &'static [bool] {
 }
 
 /// Lists the matrices that a converter might have applied to this source.
-pub fn matrices(problem: &Problem) -> Vec<Matrix> {
+fn matrices(problem: &Problem) -> Vec<Matrix> {
     match problem.source.format.model {
         Model::Yuv => Matrix::VARIANTS.to_vec(),
         _ => vec![problem.correct.arithmetic.matrix],
@@ -84,7 +84,7 @@ pub fn clampings(_: &Problem, recipe: Recipe) -> Vec<Recipe> {
     Clamping::VARIANTS.iter().map(|&clamping| recipe.with(|it| it.arithmetic.clamping = clamping)).collect()
 }
 
-/// The ways in which this output can overflow. Floats do not wrap, unless they were bytes before.
+/// Only floats can be unclipped, which is the last variant. They can wrap too, if they were bytes before.
 fn overflows(problem: &Problem) -> &'static [Overflow] {
     let all = Overflow::VARIANTS;
     if problem.output.format.is_float() { all } else { &all[..all.len() - 1] }
@@ -107,7 +107,7 @@ pub fn sample_faults(problem: &Problem, recipe: Recipe) -> Vec<Recipe> {
 
 pub fn whites(problem: &Problem, recipe: Recipe) -> Vec<Recipe> {
     // A white that is low by no more than one source code is not a fault.
-    [false, problem.depths.output_max() - problem.depths.shifted_white() > problem.depths.tolerance()]
+    [false, problem.depths.output_max() - problem.depths.shifted_white() > problem.depths.one_code()]
         .map(|is_shifted| recipe.with(|it| it.arithmetic.has_shifted_white = is_shifted))
         .into()
 }
@@ -139,7 +139,7 @@ pub fn channels(problem: &Problem, recipe: Recipe) -> Vec<Recipe> {
     })
 }
 
-pub fn ranges(problem: &Problem, recipe: Recipe) -> Vec<Recipe> {
+fn ranges(problem: &Problem, recipe: Recipe) -> Vec<Recipe> {
     let has_chroma = problem.source.format.model == Model::Yuv && recipe.arithmetic.matrix != Matrix::Rgb;
     cross(recipe, LumaRange::VARIANTS, Range::VARIANTS, |recipe, luma, chroma| {
         recipe.arithmetic.luma = luma;

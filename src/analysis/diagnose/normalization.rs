@@ -3,7 +3,7 @@
 //! In every standard, each of R, G and B has a luma gain of one and is zero at black. So a channel's slope along luma
 //! gives its deviation, and its value at black its mean, whatever the matrix and the order of the channels.
 
-use super::arithmetic::{Formula, LumaRange};
+use super::arithmetic::{BLACK, CHROMA_ZERO, Formula, LumaRange};
 use super::chroma::FilterKernel;
 use super::problem::Problem;
 use super::recipe::Recipe;
@@ -12,6 +12,7 @@ use super::subset::PixelSubset;
 use super::wording::{Words, words};
 use crate::media::color::{Matrix, Range};
 
+/// The normalisation is fitted on this many pixels.
 const PIXELS: usize = 6000;
 /// A fit whose median residual is larger, in 255ths of the values' spread, has met a fault that it cannot follow.
 const MAX_RESIDUAL: f32 = 4.0;
@@ -21,6 +22,18 @@ const PRESET_CODES: f32 = 1.5;
 const PLAIN_CODES: f32 = 45.0;
 /// The ratio of chroma's gain to luma's tells the ranges apart. The other range must halve the distance to be taken.
 const OTHER_RANGE_FACTOR: f32 = 2.0;
+/// A channel whose luma gain is this many times below another's, as with a transposed matrix, tells no scale.
+const MAX_LUMA_GAIN_RATIO: f32 = 2.0;
+/// The values' range is taken between these percentiles, so that a few outliers do not decide it.
+const RANGE_PERCENTILES: [usize; 2] = [2, 98];
+/// ImageNet's white is at most 2.64, so larger values are taken for codes.
+const MAX_NORMALIZED: f32 = 4.0;
+/// Lower values do not run from -1 to 1. ImageNet's black is about -2.
+const MIN_SIGNED_UNIT: f32 = -1.05;
+/// Values from 0 to 1 deviate by at most 0.5, and subtracting only a mean leaves 1. The margin allows for a wrong range.
+const MAX_DEVIATION: f32 = 1.25;
+/// Smaller values, such as 1/255, are printed with more decimals.
+const SMALL_VALUE: f32 = 0.05;
 
 /// Each stored value is `(x - mean) / std`, for an x from 0 to 1. The arrays are in the order of the stored channels.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -73,9 +86,9 @@ impl Normalization {
         let by_values = Self::by_values(pixels[0].iter().flat_map(|pixel| pixel.1).collect());
         let [Some(first), Some(second), Some(third)] = [0, 1, 2].map(fit) else { return by_values };
         let fits = [first, second, third];
-        // A channel that does not follow luma, as with a transposed matrix, tells no scale.
         if fits.iter().any(|fit| {
-            fit.gains[0] <= 0.0 || fit.gains[0] * 2.0 < first.gains[0].max(second.gains[0]).max(third.gains[0])
+            fit.gains[0] <= 0.0
+                || fit.gains[0] * MAX_LUMA_GAIN_RATIO < first.gains[0].max(second.gains[0]).max(third.gains[0])
         }) {
             return by_values;
         }
@@ -97,10 +110,11 @@ impl Normalization {
     /// Without a fit, only the range of the values tells.
     fn by_values(mut values: Vec<f32>) -> Self {
         values.sort_by(f32::total_cmp);
-        let [low, high] = [2, 98].map(|percent| values.get(values.len() * percent / 100).copied().unwrap_or(0.0));
+        let [low, high] =
+            RANGE_PERCENTILES.map(|percent| values.get(values.len() * percent / 100).copied().unwrap_or(0.0));
         match () {
-            () if high > 4.0 => CODES,
-            () if low < -1.05 => IMAGENET,
+            () if high > MAX_NORMALIZED => CODES,
+            () if low < MIN_SIGNED_UNIT => IMAGENET,
             () => UNIT,
         }
     }
@@ -108,7 +122,7 @@ impl Normalization {
     fn fitted(problem: &Problem, fits: &[ChannelFit; 3], range: Range) -> Self {
         let standard = Formula::standard(Matrix::Bt709, LumaRange::of(range), range, None, problem.depths);
         let std = fits.map(|fit| standard.gains[0][0] / 255.0 / fit.gains[0]);
-        let below_origin = 16.0 * problem.depths.source_scale() - standard.origin[0];
+        let below_origin = BLACK * problem.depths.source_scale() - standard.origin[0];
         let mean = std::array::from_fn(|at| -(fits[at].offset - fits[at].gains[0] * below_origin) * std[at]);
         Self { mean, std, name: None }
     }
@@ -131,10 +145,15 @@ impl Normalization {
         ends.map(miss).fold(0.0, f32::max)
     }
 
+    /// Whether the floats span less than any normalisation leaves, which is a fault.
+    pub fn is_too_small(&self) -> bool {
+        self.std.iter().all(|&std| std > MAX_DEVIATION)
+    }
+
     /// Returns `None` for floats from 0 to 1, which need no word.
     pub fn describe(&self) -> Option<Words> {
         let list = |values: [f32; 3]| {
-            values.map(|value| format!("{value:.*}", if value.abs() < 0.05 { 5 } else { 3 })).join(", ")
+            values.map(|value| format!("{value:.*}", if value.abs() < SMALL_VALUE { 5 } else { 3 })).join(", ")
         };
         let what = format!("is normalised with a mean of {} and a deviation of {}", list(self.mean), list(self.std));
         Some(match self.name {
@@ -143,6 +162,11 @@ impl Normalization {
             Some(name) => {
                 words("normalised", format!("{what} ({name})"), "Check that your model was trained with these.")
             }
+            None if self.is_too_small() => words(
+                "floats too small",
+                format!("spans only {:.4} from black to white", self.std[0].recip()),
+                "Divide by the largest code, and only once.",
+            ),
             None => {
                 words("normalised", what, "These were fitted, and would hide a wrong offset: check them against yours.")
             }
@@ -158,7 +182,7 @@ impl ChannelFit {
         // The extremes may have been clipped.
         let unclipped = pixels.iter().filter(|(_, theirs)| low < theirs[channel] && theirs[channel] < high);
         let known: Vec<_> = unclipped.map(|(samples, theirs)| (*samples, theirs[channel] / unit)).collect();
-        let origin = [16.0, 128.0, 128.0].map(|code| code * source_scale);
+        let origin = [BLACK, CHROMA_ZERO, CHROMA_ZERO].map(|code| code * source_scale);
         let mut terms = [0.0; 4];
         let residual = |terms: [f32; 4], &(samples, theirs): &([f32; 3], f32)| {
             theirs - terms[3] - (0..3).map(|at| terms[at] * (samples[at] - origin[at])).sum::<f32>()

@@ -7,6 +7,7 @@ use crate::media::format::{PixelFormat, Size};
 
 /// Differences are multiplied by this, so that two or three codes show.
 pub const DIFFERENCE_GAIN: f32 = 16.0;
+/// The bar between two panels is this many pixels wide.
 const GAP: usize = 8;
 
 /// The result is RGB24. Pictures too wide to fit three times are decimated.

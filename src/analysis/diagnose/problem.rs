@@ -2,7 +2,9 @@
 
 use rayon::prelude::*;
 
-use super::arithmetic::{Arithmetic, Calculator, Clamping, Depths, LumaRange, Overflow, Precision, Rounding};
+use super::arithmetic::{
+    Arithmetic, CHROMA_ZERO, Calculator, Clamping, Depths, LumaRange, Overflow, Precision, Rounding,
+};
 use super::chroma::{Chroma, FilterKernel, Upsampler};
 use super::curve::Srgb;
 use super::geometry::{Geometry, Point};
@@ -13,10 +15,10 @@ use crate::media::color::{ChromaFilter, Color, Matrix, Origin, Range};
 use crate::media::format::{Model, Size};
 use crate::process::convert::Reference;
 
-/// A pixel is far off beyond this many times the tolerance, which no difference in rounding reaches.
-const FAR_TOLERANCES: f32 = 2.0;
+/// A pixel is far off beyond this many codes of the shallower picture, which no difference in rounding reaches.
+const FAR_CODES: f32 = 2.0;
 /// Coarse arithmetic gets a wider margin, because swscale converts the last rows with other code than the rest.
-const FAR_TOLERANCES_IF_COARSE: f32 = 4.0;
+const FAR_CODES_IF_COARSE: f32 = 4.0;
 /// U and V are solved in turn. Green couples them, so they need several steps each to converge.
 const BLEND_STEPS: usize = 12;
 
@@ -29,6 +31,8 @@ pub struct Problem {
     pub correct: Recipe,
     /// Pixels of this colour may never have been written, so they do not guide the search. Its channels are sorted.
     pub fill: Option<[f32; 3]>,
+    /// Short RGB, such as RGB565, loses up to this many codes of R, G and B in being stored, which is no error.
+    storage_loss: [f32; 3],
     /// This reference takes R'G'B' in 16-bit codes, so that only its tone mapping acts.
     tone: Reference,
 }
@@ -66,6 +70,8 @@ impl Problem {
         };
         let output_depth = if output.format.is_float() { 8 } else { output.format.depth() };
         let depths = Depths { source: source.format().depth(), output: output_depth };
+        // The format lists G first.
+        let steps = [2, 0, 1].map(|index| (depths.output_max() / output.format.max_stored(index) as f32).floor());
         let rgb =
             Color { matrix: Origin::Default.says(Matrix::Rgb), range: Origin::Default.says(Range::Full), ..*color };
         let tone =
@@ -77,6 +83,7 @@ impl Problem {
             depths,
             correct,
             fill: None,
+            storage_loss: steps.map(|step| (step - 1.0).max(0.0)),
             tone,
         }
     }
@@ -109,8 +116,8 @@ impl Problem {
     /// Compares the recipe's result with their picture at every pixel.
     pub fn tally(&self, recipe: &Recipe) -> Tally {
         let evaluator = self.evaluator(recipe);
-        let tolerance = self.depths.tolerance();
-        let far = tolerance * if recipe.arithmetic.is_coarse() { FAR_TOLERANCES_IF_COARSE } else { FAR_TOLERANCES };
+        let code = self.depths.one_code();
+        let far = code * if recipe.arithmetic.is_coarse() { FAR_CODES_IF_COARSE } else { FAR_CODES };
         let row = |y| {
             let mut tally = Tally::default();
             for x in 0..self.width() {
@@ -118,7 +125,7 @@ impl Problem {
                 tally.judged += 1;
                 tally.max_error = tally.max_error.max(error);
                 tally.max_excess = tally.max_excess.max(excess);
-                if excess > tolerance && !evaluator.is_fill([x, y]) {
+                if excess > code && !evaluator.is_fill([x, y]) {
                     tally.missed += 1;
                     tally.far += usize::from(error > far);
                     // Reservoir sampling with a multiplicative hash keeps one of the row's misses as its example.
@@ -164,7 +171,7 @@ impl Evaluator<'_> {
         let [u, v] = match source.format.model {
             // The second sample of a split pair lies beyond the row there.
             _ if self.recipe.reading.pair_index == PairIndex::Column && x + 1 == self.problem.width() => [f32::NAN; 2],
-            Model::Gray => [128.0 * self.problem.depths.source_scale(); 2],
+            Model::Gray => [CHROMA_ZERO * self.problem.depths.source_scale(); 2],
             _ => self.upsampler.at(&source.samples, self.inputs[1], self.inputs[2], x, y),
         };
         let samples = [self.inputs[0].read(&source.samples, luma_x, luma_y), u, v];
@@ -207,15 +214,15 @@ impl Evaluator<'_> {
         if (samples[0] + samples[1] + samples[2] + theirs[0] + theirs[1] + theirs[2]).is_nan() {
             return None;
         }
-        let calculator = &self.calculator;
-        let [red, green, blue] = self.values(samples);
-        Some([calculator.error(red, theirs[0]), calculator.error(green, theirs[1]), calculator.error(blue, theirs[2])])
+        let (values, loss) = (self.values(samples), self.problem.storage_loss);
+        let error = |at: usize| (self.calculator.error(values[at], theirs[at]) - loss[at]).max(0.0);
+        Some([error(0), error(1), error(2)])
     }
 
     /// Returns the worst channel's error, and how much of that the pixel's allowance leaves.
     #[inline]
     pub fn error_and_excess(&self, point: Point) -> Option<(f32, f32)> {
-        let (error, code) = (self.error(point)?.min(self.problem.depths.output_max()), self.problem.depths.tolerance());
+        let (error, code) = (self.error(point)?.min(self.problem.depths.output_max()), self.problem.depths.one_code());
         Some((error, if error > code { (error - self.allowance(point)).max(code) } else { error }))
     }
 
@@ -224,7 +231,7 @@ impl Evaluator<'_> {
         let (samples, theirs) = (self.samples(point), self.theirs(point));
         let worst = |samples| self.errors(samples, theirs).map(|[red, green, blue]| red.max(green).max(blue));
         let error = worst(samples)?;
-        if !self.recipe.chroma.is_unknown || error <= self.problem.depths.tolerance() {
+        if !self.recipe.chroma.is_unknown || error <= self.problem.depths.one_code() {
             return Some(error);
         }
         worst(self.closest_blend(point, samples, theirs)).map(|blended| blended.min(error))

@@ -12,7 +12,7 @@ use crate::media::format::Size;
 /// Half of these pixels are those with the strongest edges among `DRAWN`, since most of a picture may be flat.
 const POINTS: usize = 400;
 const DRAWN: usize = 2000;
-/// Each pixel is compared with these neighbours. The last shows soft edges too.
+/// Each pixel is compared with these neighbours. The last is the farthest, and shows soft edges too.
 const NEIGHBOURS: [Point; 3] = [[1, 0], [0, 1], [3, 2]];
 /// Every shift up to the first distance is tried, and those along one axis up to the second.
 const SHIFTS: [isize; 2] = [4, 32];
@@ -60,7 +60,8 @@ impl Edges {
             };
             let mut random = fastrand::Rng::with_seed(2);
             let mut draw = |side: u32, reach: usize| random.usize(..(side as usize).saturating_sub(reach).max(1));
-            let points = (0..DRAWN).map(|_| [draw(size.width(), 3), draw(size.height(), 2)]);
+            let points =
+                (0..DRAWN).map(|_| [draw(size.width(), NEIGHBOURS[2][0]), draw(size.height(), NEIGHBOURS[2][1])]);
             let mut edges: Vec<_> = points.map(|point| (point, steps_from(point, level))).collect();
             let strength =
                 |steps: &[f32; 3]| steps.iter().map(|step| step.abs()).filter(|step| step.is_finite()).sum::<f32>();

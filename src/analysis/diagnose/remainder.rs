@@ -4,21 +4,32 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use rayon::prelude::*;
-use serde::Serialize;
 
 use super::causes::Cause;
 use super::geometry::Point;
+use super::leftover::{Leftover, Place};
+use super::memory::NOT_FINITE;
 use super::problem::{Evaluator, Problem};
 use super::recipe::Recipe;
-use super::subset::PixelSubset;
 use super::thresholds::{MAX_MISSED, NEAR_CODES};
 use super::wording::{Words, words};
 
 /// A line at the picture's side is no part of the conversion if this share of it is far off.
 const WRONG_LINE_SHARE: f32 = 0.6;
+/// This many lines at each side may have the wide allowance of a chroma filter's edge.
 const EDGE_LINES: usize = 2;
-/// Up to one pixel in this many, anywhere, can be stray. So can all in a box of a quarter of the picture.
+/// A margin ends at its last line with an error over the near limit divided by this, so a black border is not blamed.
+const VISIBLE_ERROR_DIVISOR: u8 = 3;
+/// If more than this share is missing, too little remains to confirm the recipe.
+const MOST_UNWRITTEN: f32 = 0.875;
+/// A colour, or a span of samples, is the cause of far-off pixels only if it accounts for this share of them.
+const NEARLY_ALL: f32 = 0.9;
+/// Up to one pixel in this many may be far off anywhere, and count as stray.
 const STRAY_ONE_IN: usize = 1000;
+/// More may, within a box that has up to one pixel in this many.
+const STRAY_BOX_ONE_IN: usize = 4;
+/// Adding this before truncating rounds up to whole codes, without raising an exact one.
+const ROUND_UP: f32 = 0.999;
 /// Fewer pixels of one colour than this are stray, and not a part that was never written.
 const FEWEST_UNWRITTEN: usize = 32;
 /// Pixels are scattered if they are fewer than one in this many of their bounding box.
@@ -37,29 +48,7 @@ pub struct ErrorMap {
     errors: Vec<Option<u8>>,
 }
 
-/// The pixels that the best recipe does not give to within one code.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Leftover {
-    pub pixels: usize,
-    pub max_error: u32,
-    /// `x` and `y` are the first and last column and row that hold such a pixel.
-    pub x: [usize; 2],
-    pub y: [usize; 2],
-    /// What nearly all of them have in common, such as "at colour edges".
-    pub place: Option<&'static str>,
-}
-
-impl Leftover {
-    pub fn location(&self) -> String {
-        let Self { x: [left, right], y: [top, bottom], place, .. } = self;
-        format!(
-            "in columns {left} to {right} of rows {top} to {bottom}{}",
-            place.map_or(String::new(), |it| format!(", {it}"))
-        )
-    }
-}
-
-/// What the remainder comes to.
+/// The faults and the imprecision that the best recipe leaves unexplained.
 #[derive(Default)]
 pub struct Remainder {
     pub faults: Vec<(Cause, Words, f32)>,
@@ -72,11 +61,11 @@ pub struct Remainder {
 
 impl ErrorMap {
     pub fn new(problem: &Problem, recipe: &Recipe) -> Self {
-        let (evaluator, code, width) = (problem.evaluator(recipe), problem.depths.tolerance(), problem.width());
+        let (evaluator, code, width) = (problem.evaluator(recipe), problem.depths.one_code(), problem.width());
         let mut errors = vec![None; problem.size.pixels()];
         errors.par_chunks_mut(width).enumerate().for_each(|(y, row)| {
             for (x, error) in row.iter_mut().enumerate() {
-                *error = evaluator.error_and_excess([x, y]).map(|(_, excess)| (excess / code + 0.999) as u8);
+                *error = evaluator.error_and_excess([x, y]).map(|(_, excess)| (excess / code + ROUND_UP) as u8);
             }
         });
         Self { width, errors }
@@ -116,7 +105,7 @@ impl ErrorMap {
             max_error,
             x: ends(0)?,
             y: ends(1)?,
-            place: common_place(problem, recipe, points),
+            place: Place::common_to(points, problem, recipe),
         })
     }
 
@@ -126,13 +115,16 @@ impl ErrorMap {
         let (evaluator, mut remainder) = (problem.evaluator(recipe), Remainder::default());
         let near = (NEAR_CODES as u8).max(tolerance);
         // Every other column may be missing, and then the last is only one of them.
-        let alternate = self.take_holes(problem, recipe, near, |leftover| leftover.place.is_some_and(is_alternate));
+        let alternate = self
+            .take_holes(problem, recipe, near, |leftover| leftover.place.and_then(Place::alternate_lines).is_some());
         remainder.faults.extend(alternate.or_else(|| self.take_margins(problem, &evaluator, near)));
         remainder.faults.extend(self.take_holes(problem, recipe, near, |_| true));
         let (far, judged) = (self.beyond(near), self.judged());
         let confined = self.leftover_of(problem, recipe, &far).filter(|_| far.len() > judged / STRAY_ONE_IN);
         let mut stray = match confined {
-            Some(Leftover { x, y, .. }) if (x[1] - x[0] + 1) * (y[1] - y[0] + 1) > judged / 4 => return None,
+            Some(Leftover { x, y, .. }) if (x[1] - x[0] + 1) * (y[1] - y[0] + 1) > judged / STRAY_BOX_ONE_IN => {
+                return None;
+            }
             Some(Leftover { x, y, .. }) => {
                 let is_inside = |point: &Point| (x[0]..=x[1]).contains(&point[0]) && (y[0]..=y[1]).contains(&point[1]);
                 self.beyond(1).into_iter().filter(is_inside).collect()
@@ -156,11 +148,11 @@ impl ErrorMap {
         let judged = self.judged();
         remainder.imprecision = self.errors.iter().flatten().copied().max()?;
         remainder.is_inexact = self.beyond(1).len() as f32 > judged as f32 * MAX_MISSED;
-        let code = problem.depths.tolerance();
+        let code = problem.depths.one_code();
         (remainder.imprecision <= tolerance || self.is_repeatable(&evaluator, tolerance, code)).then_some(remainder)
     }
 
-    /// Errors up to this are like those of all the other pixels.
+    /// Returns the largest error that is not stray: twice that of nearly all pixels, and one more.
     fn usual_limit(&self) -> u8 {
         let mut counts = [0; 256];
         for &error in self.errors.iter().flatten() {
@@ -190,26 +182,29 @@ impl ErrorMap {
             let skipped =
                 if lines.get(EDGE_LINES).is_some_and(|&at| far_share(at) > WRONG_LINE_SHARE) { EDGE_LINES } else { 0 };
             lines.truncate(skipped + lines[skipped..].iter().take_while(|at| is_wrong(at)).count());
-            // A black border of the source is rightly black.
             lines.truncate(
                 lines
                     .iter()
-                    .rposition(|&at| line(at).any(|point| self.at(point) > Some(near / 3)))
+                    .rposition(|&at| line(at).any(|point| self.at(point) > Some(near / VISIBLE_ERROR_DIVISOR)))
                     .map_or(0, |last| last + 1),
             );
-            if lines.is_empty() || lines.len() * 8 > inner[axis].len() * 7 {
+            if lines.is_empty() || lines.len() as f32 > MOST_UNWRITTEN * inner[axis].len() as f32 {
                 continue;
             }
             points.extend(lines.iter().flat_map(|&at| line(at)));
             let count = lines.len();
-            sides.push(format!("the {} {count} {}(s)", if is_end { "last" } else { "first" }, ["column", "row"][axis]));
+            sides.push(format!("{} {count} {}(s)", if is_end { "last" } else { "first" }, ["column", "row"][axis]));
             inner[axis] = if is_end {
                 inner[axis].start..inner[axis].end - count
             } else {
                 inner[axis].start + count..inner[axis].end
             };
         }
-        let (sides, first) = (sides.join(" and "), *points.first()?);
+        // So few pixels cannot show that the recipe is right.
+        if inner[0].len() * inner[1].len() < FEWEST_UNWRITTEN {
+            return None;
+        }
+        let (short, sides, first) = (sides.join(" and "), format!("the {}", sides.join(" and the ")), *points.first()?);
         let (label, what) = match points.iter().all(|&point| evaluator.is_fill(point)) {
             true => {
                 ("never written", format!("never writes {sides}, which hold {}", color_text(problem, evaluator, first)))
@@ -219,11 +214,7 @@ impl ErrorMap {
             }
         };
         let fix = "Round the grid up, to (size + block - 1) / block, and check the bounds of your loops.";
-        Some((
-            Cause::Unwritten,
-            words(format!("{} {label}", sides.replace("the ", "")), what, fix),
-            self.remove(points),
-        ))
+        Some((Cause::Unwritten, words(format!("{short} {label}"), what, fix), self.remove(points)))
     }
 
     /// Finds pixels of one colour within the picture, such as a tile or every other row.
@@ -239,8 +230,8 @@ impl ErrorMap {
         let color = evaluator.sorted_color(*far.get(far.len() / 2)?);
         let has_color = |point: &Point| evaluator.sorted_color(*point) == color;
         let count = far.iter().filter(|point| has_color(point)).count();
-        if count * 10 < far.len() * 9
-            || count * 8 > self.judged() * 7
+        if (count as f32) < NEARLY_ALL * far.len() as f32
+            || count as f32 > MOST_UNWRITTEN * self.judged() as f32
             || (count < FEWEST_UNWRITTEN && color[0] != NOT_FINITE)
         {
             return None;
@@ -258,10 +249,7 @@ impl ErrorMap {
             ));
         }
         let what = format!("has {pixels} pixel(s) that all hold {held}, as if never written, {}", leftover.location());
-        let which = leftover
-            .place
-            .filter(|place| is_alternate(place))
-            .map_or(format!("{pixels} pixel(s)"), |it| it.replace("in ", ""));
+        let which = leftover.place.and_then(Place::alternate_lines).map_or(format!("{pixels} pixel(s)"), str::to_owned);
         let label = format!("{which} {}", if color[0] == NOT_FINITE { "not a number" } else { "never written" });
         Some((
             Cause::Unwritten,
@@ -284,7 +272,7 @@ impl ErrorMap {
             let (low, high) = (own.clone().reduce(f32::min)?, own.reduce(f32::max)?);
             let all = (0..self.errors.len()).map(|at| sample([at % self.width, at / self.width]));
             let alike = all.filter(|value| (low..=high).contains(value)).count();
-            (alike * 9 <= points.len() * 10).then_some((name, [low, high]))
+            (NEARLY_ALL * alike as f32 <= points.len() as f32).then_some((name, [low, high]))
         })
     }
 
@@ -308,71 +296,10 @@ impl ErrorMap {
     }
 }
 
-/// A float that is NaN or infinite gets this code, which no conversion comes near.
-pub const NOT_FINITE: f32 = -1024.0;
-
-fn is_alternate(place: &str) -> bool {
-    place.starts_with("in odd") || place.starts_with("in even")
-}
-
 fn color_text(problem: &Problem, evaluator: &Evaluator<'_>, point: Point) -> String {
     match evaluator.theirs(point) {
         color if color.contains(&NOT_FINITE) => "NaN or infinity".into(),
         _ if problem.output.format.is_float() => "one value".into(),
         [red, green, blue] => format!("{red}, {green}, {blue}"),
     }
-}
-
-/// The colour that a buffer may have been cleared to: that of a whole side of their picture, or of much of it.
-pub fn fill_color(problem: &Problem) -> Option<[f32; 3]> {
-    let (evaluator, width, height) = (problem.evaluator(&problem.correct), problem.width(), problem.height());
-    let rows = [height - 1, 0].map(|y| (0..width).map(|x| [x, y]).collect::<Vec<_>>());
-    let columns = [width - 1, 0].map(|x| (0..height).map(|y| [x, y]).collect::<Vec<_>>());
-    let mut alike: HashMap<_, Vec<_>> = HashMap::new();
-    for point in PixelSubset::random(problem, 500).points {
-        alike.entry(evaluator.sorted_color(point).map(f32::to_bits)).or_default().push(point);
-    }
-    let commonest = alike.into_iter().max_by_key(|(color, points)| (points.len(), *color)).map(|(_, points)| points);
-    rows.into_iter().chain(columns).chain(commonest.filter(|points| points.len() > 25)).find_map(|points| {
-        let color = evaluator.sorted_color(points[0]);
-        let is_flat = points.iter().all(|&point| evaluator.sorted_color(point) == color);
-        let follows_source = points.iter().all(|&point| evaluator.samples(point) == evaluator.samples(points[0]));
-        let is_below_black = points.iter().all(|&point| evaluator.luma(point) < 16.0 * problem.depths.source_scale());
-        (is_flat && !follows_source && !is_below_black).then_some(color)
-    })
-}
-
-/// Names a kind of pixel that nearly all of `points` are, and that most others are not.
-fn common_place(problem: &Problem, recipe: &Recipe, points: &[Point]) -> Option<&'static str> {
-    const ENOUGH: usize = 500;
-    let (evaluator, scale) = (problem.evaluator(recipe), problem.depths.source_scale());
-    let contrast = |[x, y]: Point, index: usize| {
-        let around = [[x.saturating_sub(2), y], [x + 2, y], [x, y.saturating_sub(2)], [x, y + 2]];
-        let steps = around.map(|other| (evaluator.samples(other)[index] - evaluator.samples([x, y])[index]).abs());
-        steps.into_iter().fold(0.0, f32::max) / scale
-    };
-    let kinds: [(&str, &dyn Fn(Point) -> bool); 8] = [
-        ("in odd columns", &|[x, _]| x % 2 == 1),
-        ("in even columns", &|[x, _]| x % 2 == 0),
-        ("in odd rows", &|[_, y]| y % 2 == 1),
-        ("in even rows", &|[_, y]| y % 2 == 0),
-        ("in the highlights", &|point| evaluator.luma(point) > 220.0 * scale),
-        ("in the shadows", &|point| evaluator.luma(point) < 32.0 * scale),
-        ("at colour edges", &|point| contrast(point, 1).max(contrast(point, 2)) > 2.0),
-        ("at edges of luma", &|point| contrast(point, 0) > 6.0),
-    ];
-    let all = PixelSubset::random(problem, ENOUGH).points;
-    let sampled: Vec<_> = points.iter().copied().step_by(points.len().div_ceil(ENOUGH) | 1).collect();
-    let share = |points: &[Point], is_such: &dyn Fn(Point) -> bool| {
-        points.iter().filter(|&&it| is_such(it)).count() as f32 / points.len() as f32
-    };
-    let is_telling =
-        |(_, is_such): &(_, &dyn Fn(Point) -> bool)| share(&sampled, is_such) > 0.9 && share(&all, is_such) < 0.6;
-    // One line is odd or even by chance.
-    let is_spread = |axis: usize| points.iter().any(|point| point[axis].abs_diff(points[0][axis]) > 4);
-    kinds
-        .into_iter()
-        .filter(|_| points.len() >= FEWEST_UNWRITTEN && is_spread(0) && is_spread(1))
-        .find(is_telling)
-        .map(|(name, _)| name)
 }

@@ -8,11 +8,11 @@ use super::causes::Cause;
 use super::chroma::FilterKernel;
 use super::curve::Srgb;
 use super::guesses::{Dependence, Guesses};
+use super::leftover::Leftover;
 use super::memory::PairIndex;
 use super::normalization::Normalization;
 use super::problem::Problem;
 use super::recipe::Recipe;
-use super::remainder::Leftover;
 use super::sample_fault::SampleFault;
 use super::verdict::{Finding, Verdict};
 use super::wording::{formula_lines, words};
@@ -162,6 +162,9 @@ pub struct Diagnosis {
     pub depends_on: Vec<Dependence>,
     pub cannot_tell: Vec<Ambiguity>,
     pub right: CorrectConversion,
+    /// This many of their samples are NaN or infinite.
+    #[serde(skip)]
+    pub(super) not_finite: usize,
     /// The labels of the ways in which `best` differs from the correct conversion.
     #[serde(skip)]
     pub(super) closest: Vec<String>,

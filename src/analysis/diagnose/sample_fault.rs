@@ -1,5 +1,6 @@
 //! Models a wrong type, shift or offset that changes the samples between memory and the matrix.
 
+use super::arithmetic::BLACK;
 use crate::media::format::{Model, PixelFormat, Word};
 
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, strum::VariantArray)]
@@ -62,7 +63,7 @@ impl SampleFault {
                 }
             }
             Self::ChromaSigned => signed(sample) + zero,
-            Self::LumaWrapped => sample + if sample < 16.0 * scale { modulus } else { 0.0 },
+            Self::LumaWrapped => sample + if sample < BLACK * scale { modulus } else { 0.0 },
             Self::SignedBytes => signed(sample),
             Self::Unscaled => sample * scale,
             Self::LowByte => sample % 256.0 * scale,

@@ -118,13 +118,14 @@ pub fn search<'a>(problem: &'a Problem, registrations: &[Registration]) -> (Reci
 }
 
 /// In pale colours, a wrong matrix or range can mimic the bias of imprecise arithmetic. Such a fault is named only if
-/// it halves the largest error.
+/// it clearly lowers the largest error.
 fn drop_unproven_faults(subset: &mut PixelSubset<'_>, best: Recipe) -> Recipe {
     if subset.score(&best).missed <= MAX_MISSED || !is_near(subset, &best) {
         return best;
     }
     let correct = &subset.problem.correct;
-    let limit = (2.0 * subset.largest_error(&best)).min(NEAR_CODES * subset.problem.depths.tolerance());
+    let limit =
+        (PROVEN_FAULT_ERROR_FACTOR * subset.largest_error(&best)).min(NEAR_CODES * subset.problem.depths.one_code());
     let plain = best.without(Cause::Rounding, correct);
     let faultless = plain.faults(correct).fold(plain, |recipe, fault| recipe.without(fault, correct));
     let milder = std::iter::once(faultless).chain(plain.faults(correct).map(|fault| plain.without(fault, correct)));
@@ -204,7 +205,8 @@ fn allow_any_filter(subset: &mut PixelSubset<'_>, best: Recipe, tally: &Tally) -
         (None, fitted) => fitted.map(loosen).filter(|it| subset.missed_by(it) <= UNKNOWN_FILTER_MAX_MISSED)?,
     };
     let better = problem.tally(&loose);
-    let is_tolerated = |tally: &Tally| tally.max_excess <= f32::from(DEFAULT_TOLERANCE) * problem.depths.tolerance();
+    // The recipe must not depend on the user's tolerance, which decides only the verdict.
+    let is_tolerated = |tally: &Tally| tally.max_excess <= f32::from(DEFAULT_TOLERANCE) * problem.depths.one_code();
     let removes_far =
         better.far * UNKNOWN_FILTER_FAR_FACTOR <= tally.far || (is_tolerated(&better) && !is_tolerated(tally));
     let is_much_better = removes_far && better.missed * UNKNOWN_FILTER_MISSED_FACTOR <= tally.missed;

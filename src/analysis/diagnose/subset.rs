@@ -59,7 +59,7 @@ impl<'a> PixelSubset<'a> {
 
     /// The share of pixels that are more than this many codes off.
     pub fn share_beyond(&self, recipe: &Recipe, codes: f32) -> f32 {
-        let limit = codes * self.problem.depths.tolerance();
+        let limit = codes * self.problem.depths.one_code();
         self.errors(recipe).filter(|&error| error > limit).count() as f32 / self.points.len() as f32
     }
 
@@ -79,10 +79,10 @@ impl<'a> PixelSubset<'a> {
 
     pub fn score(&mut self, recipe: &Recipe) -> Score {
         let evaluator = self.problem.evaluator(recipe);
-        let tolerance = self.problem.depths.tolerance();
-        let geometry = Some((recipe.reading, recipe.chroma, recipe.geometry));
-        if self.samples.0 != geometry {
-            self.samples = (geometry, self.points.iter().map(|&point| evaluator.samples(point)).collect());
+        let code = self.problem.depths.one_code();
+        let key = Some((recipe.reading, recipe.chroma, recipe.geometry));
+        if self.samples.0 != key {
+            self.samples = (key, self.points.iter().map(|&point| evaluator.samples(point)).collect());
         }
         if self.theirs.0 != Some(recipe.writing) {
             self.theirs = (Some(recipe.writing), self.points.iter().map(|&point| evaluator.theirs(point)).collect());
@@ -91,7 +91,7 @@ impl<'a> PixelSubset<'a> {
         for (&samples, &theirs) in self.samples.1.iter().zip(&self.theirs.1) {
             let Some([red, green, blue]) = evaluator.errors(samples, theirs) else { continue };
             bits += rough_log2((1.0 + red) * (1.0 + green) * (1.0 + blue));
-            missed += f32::from(red.max(green).max(blue) > tolerance);
+            missed += f32::from(red.max(green).max(blue) > code);
             judged += 1.0;
         }
         match judged / self.points.len() as f32 {

@@ -89,6 +89,9 @@ impl Diagnosis {
     }
 
     fn write_closest(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.not_finite > 0 {
+            writeln!(f, "{} of your values are NaN or infinite.", self.not_finite)?;
+        }
         if let Some(color) = self.flat {
             return writeln!(f, "{}", flat_picture(color));
         }

@@ -88,6 +88,8 @@ pub const UNKNOWN_FILTER_MISSED_FACTOR: usize = 4;
 pub const REMARKS_MAY_EXPLAIN_MISSED: f32 = 0.25;
 /// A fault is dropped if the misses grow by no more than this factor, which may be chance.
 pub const DROPPED_FAULT_MISSED_RATIO: f32 = 1.125;
+/// Where arithmetic is imprecise, a fault is kept only if dropping it multiplies the largest error by more than this.
+pub const PROVEN_FAULT_ERROR_FACTOR: f32 = 2.0;
 
 // What a recipe may leave, and still be named.
 

@@ -6,9 +6,10 @@ use super::arithmetic::Precision;
 use super::causes::Cause;
 use super::fit::distance;
 use super::guesses::{Dependence, Guesses};
+use super::leftover::Leftover;
 use super::problem::{Problem, Tally};
 use super::recipe::Recipe;
-use super::remainder::{ErrorMap, Leftover, Remainder};
+use super::remainder::{ErrorMap, Remainder};
 use super::subset::PixelSubset;
 use super::thresholds::NEAR_STANDARD_DISTANCE;
 use super::wording::{Words, words};
@@ -76,20 +77,20 @@ impl Judge<'_> {
     /// `tally` is that of `best`.
     pub fn judge(&self, best: Recipe, tally: &Tally) -> Judgement {
         let (problem, correct) = (self.problem, &self.problem.correct);
-        let code = problem.depths.tolerance();
+        let code = problem.depths.one_code();
         let max_excess =
             |recipe: &Recipe| if *recipe == best { tally.max_excess } else { problem.tally(recipe).max_excess };
-        let without_filter = |excess: f32| match best.arithmetic.rounding.is_coarse() {
+        let less_chroma_rounding = |excess: f32| match best.arithmetic.rounding.is_coarse() {
             true if excess <= (SWSCALE_CODES + 1.0) * code => excess.min(SWSCALE_CODES * code),
             _ => excess,
         };
-        let is_tolerated = |excess: f32| without_filter(excess) <= f32::from(self.tolerance) * code;
+        let is_tolerated = |excess: f32| less_chroma_rounding(excess) <= f32::from(self.tolerance) * code;
         let named = self.with_nearby_standard(best);
         let mut dependences =
             if named.arithmetic.fitted.is_none() { self.guesses.dependences(&named) } else { Vec::new() };
         let right_but_for = |kept: &[Dependence]| {
             let faults = named.faults(correct).filter(|&fault| kept.iter().all(|kept| kept.cause != fault));
-            self.rounded_once(faults.fold(named, |recipe, fault| recipe.without(fault, correct)))
+            self.with_exact_arithmetic(faults.fold(named, |recipe, fault| recipe.without(fault, correct)))
         };
         let right = right_but_for(&[]);
         let own_tally = (right != best).then(|| problem.tally(&right));
@@ -112,7 +113,7 @@ impl Judge<'_> {
             }
             if dependences.is_empty() { Verdict::Correct } else { Verdict::Depends }
         } else {
-            let remainder = match self.rounded_once(best) {
+            let remainder = match self.with_exact_arithmetic(best) {
                 rounded if rounded != best => {
                     ErrorMap::new(problem, &rounded).explain(problem, &rounded, self.tolerance)
                 }
@@ -123,14 +124,15 @@ impl Judge<'_> {
             let has_faults = findings.iter().any(|finding| finding.fault);
             match remainder.filter(|it| !has_faults || it.is_inexact || gained >= GAINED_PER_STRAY_PIXEL * it.stray) {
                 Some(mut remainder) => {
-                    remainder.imprecision = (without_filter(f32::from(remainder.imprecision) * code) / code) as u8;
+                    remainder.imprecision =
+                        (less_chroma_rounding(f32::from(remainder.imprecision) * code) / code) as u8;
                     findings.extend(self.findings_in(remainder, best, own_tally.max_excess, has_faults));
                     Verdict::Wrong
                 }
                 None => Verdict::Unexplained,
             }
         };
-        let error_with_own_filter = without_filter(own_tally.max_excess);
+        let error_with_own_filter = less_chroma_rounding(own_tally.max_excess);
         Judgement { verdict, findings, dependences, leftover, error_with_own_filter }
     }
 
@@ -140,8 +142,8 @@ impl Judge<'_> {
         if distance(self.problem, &best, &standard) < NEAR_STANDARD_DISTANCE { standard } else { best }
     }
 
-    /// The recipe with exact arithmetic. Rounding interpolated chroma to the source's depth is part of a filter.
-    fn rounded_once(&self, recipe: Recipe) -> Recipe {
+    /// Rounding interpolated chroma to the source's depth is part of a filter.
+    fn with_exact_arithmetic(&self, recipe: Recipe) -> Recipe {
         let (correct, depth) = (&self.problem.correct, self.problem.depths.source);
         let recipe = recipe.without(Cause::Rounding, correct);
         match recipe.arithmetic.precision {
@@ -169,20 +171,20 @@ impl Judge<'_> {
 
     /// `excess` is how far their picture is from a right conversion, which something must account for.
     fn findings_in(&self, remainder: Remainder, best: Recipe, excess: f32, has_faults: bool) -> Vec<Finding> {
-        let code = self.problem.depths.tolerance();
+        let code = self.problem.depths.one_code();
         let Remainder { faults, imprecision, is_inexact, .. } = remainder;
         let is_only_cause = !has_faults && faults.is_empty();
         let mut findings: Vec<_> =
             faults.into_iter().map(|(cause, words, size)| Finding::new(cause, true, words, size * code)).collect();
         let is_fault = imprecision > self.tolerance || is_only_cause;
-        if is_fault || (is_inexact && self.rounded_once(best) == best) {
+        if is_fault || (is_inexact && self.with_exact_arithmetic(best) == best) {
             let codes = if is_only_cause { excess.ceil() } else { f32::from(imprecision) * code };
             let text = words(
                 format!("imprecise by up to {codes} codes"),
                 format!("has imprecise arithmetic, which is up to {codes} codes off"),
                 "Give the coefficients more bits, add the products up in full, and round once.",
             );
-            let size = PixelSubset::random(self.problem, MEASURED_PIXELS).mean_error(&self.rounded_once(best));
+            let size = PixelSubset::random(self.problem, MEASURED_PIXELS).mean_error(&self.with_exact_arithmetic(best));
             findings.push(Finding::new(Cause::Imprecision, is_fault, text, size));
         }
         findings

@@ -17,6 +17,6 @@ pub use claim::{claims, has_header, has_raw_extension, is_certainly_raw, might_b
 pub use description::{RawContainer, RawDescription};
 pub use file::RawFile;
 pub use guess::float_word;
-pub use name::named_stride;
+pub use name::Hints;
 pub use options::RawOptions;
 pub use pipe::RawPipe;

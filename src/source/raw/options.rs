@@ -33,7 +33,7 @@ pub struct RawOptions {
 
 impl RawOptions {
     /// Adds the padding that the input's name states, where these options give none.
-    pub(super) fn with_named_padding(&self, hints: &Hints) -> Self {
+    pub(crate) fn with_named_padding(&self, hints: &Hints) -> Self {
         let strides = if self.strides.is_empty() { hints.stride.as_slice() } else { &self.strides }.to_vec();
         Self { strides, padded_height: self.padded_height.or(hints.padded_height), ..self.clone() }
     }

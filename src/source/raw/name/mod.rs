@@ -47,11 +47,6 @@ pub struct Hints {
     pub tags: ColorTags,
 }
 
-/// The stride in bytes that a file's name states.
-pub fn named_stride(path: &Path) -> Option<usize> {
-    Hints::of_file_name(path).stride
-}
-
 impl Hints {
     /// Parses the name of a file of `length` bytes, and fills the gaps from the names of its folders.
     pub fn of_file(path: &Path, length: u64) -> Self {
