@@ -2,8 +2,10 @@
 
 use std::fs;
 
+use serde_json::json;
+
 use crate::common::clips::{AS_BT601, AS_BT709, ORANGE, count, flat, moving, number_of_rgb};
-use crate::common::{Folder, Image, Window, require};
+use crate::common::{Client, Folder, Image, Window, require, wait_for};
 
 /// Clear of the names above and the plot below, on a picture of 640x360.
 const ROW: usize = 170;
@@ -404,4 +406,27 @@ fn qp_and_motion_vectors_are_drawn_over_the_picture() {
         wait_for_share(share);
     }
     window.quit();
+}
+
+#[test]
+fn a_rotated_b_does_not_turn_a_dump_of_its_stored_frames() {
+    let folder = Folder::new();
+    folder.make(&moving("640x360", 1), "-pix_fmt yuv420p a.y4m -pix_fmt yuv420p -c:v libx264 -qp 0 plain.mp4");
+    folder.ffmpeg("-i plain.mp4 -c copy -metadata:s:v rotate=90 turned.mp4");
+    let window = Window::open(&folder, "a.y4m --against turned.mp4 --paused");
+    let side_of_a = |picture: &Image| picture.crop(0, 130, 300, 60);
+    let expected = side_of_a(&folder.picture("a.y4m"));
+    window.wait_for(|screen| side_of_a(screen).equals(&expected));
+    window.quit();
+}
+
+#[test]
+fn an_offset_keeps_pairing_by_number_when_bs_rate_is_only_stated_wrongly() {
+    let folder = Folder::new();
+    folder.make(&moving("192x108", 100), "-pix_fmt yuv420p a.y4m");
+    folder.ffmpeg("-r 20 -i a.y4m b.y4m");
+    let (_player, mut client) = Client::start(&folder, "a.y4m --against b.y4m --paused --frame 80");
+    wait_for(|| require(client.get("against-frame-number") == 80, "the search has not ended"));
+    client.run(json!(["action", "offset-up"]));
+    wait_for(|| require(client.get("against-frame-number") == 81, client.get("against-frame-number")));
 }

@@ -46,6 +46,33 @@ fn assert_psnr_near(result: &Value, theirs: [f64; 3], tolerance: f64) {
     );
 }
 
+#[test]
+fn listed_frames_are_aligned_when_the_lengths_are_equal() {
+    let folder = reference(Folder::new());
+    folder.ffmpeg(&format!("-i a.y4m -vf select='not(between(n,20,24))',{RESTAMP},tpad=stop=5 b.y4m"));
+    let listed = judge(&folder, "a.y4m b.y4m --frames 0,70 --per-frame");
+    assert_eq!((&listed["per_frame"][1]["b_frame"], &listed["differing_frames"]), (&json!(65), &json!(0)));
+}
+
+#[test]
+fn an_offset_does_not_hide_frames_that_fall_in_a_hole() {
+    let folder = reference(Folder::new());
+    folder.ffmpeg("-i a.y4m -vf select='not(between(n,50,54))' -fps_mode passthrough -c:v ffv1 holed.mkv");
+    folder.ffmpeg("-i a.y4m -vf tpad=start=1 -c:v ffv1 late.mkv");
+    let result = folder.run("compare holed.mkv late.mkv --pair-by time --frame-offset 1 --json").ended_with(1).json();
+    assert_eq!(result["extra_frames"], json!([51, 52, 53, 54, 55]));
+}
+
+#[test]
+fn a_late_start_is_found_from_a_pipe() {
+    let folder = Folder::new();
+    folder.make("testsrc2=s=192x108:d=16", "-pix_fmt yuv420p a.y4m");
+    folder.ffmpeg(&format!("-i a.y4m -vf trim=start_frame=140,{RESTAMP} -preset veryfast b.mp4"));
+    let mut piped = folder.command("compare - b.mp4 --json");
+    let result = crate::common::Run::of(piped.stdin(std::fs::File::open(folder.path("a.y4m")).unwrap())).json();
+    assert_eq!(result["missing_frames"], json!((0..140).collect::<Vec<_>>()));
+}
+
 fn find_what_is_unpaired(folder: Folder) {
     let folder = reference(folder);
     let cases: [(&str, Vec<u64>, Vec<u64>); 8] = [

@@ -10,6 +10,8 @@ const FEWEST_GAPS: usize = 3;
 const RATE_TOLERANCE: f64 = 1.6;
 /// Each frame by which a step differs from the ratio costs this much, which keeps the cadence through a still scene.
 const UNEVENNESS_COST: f64 = 0.15;
+/// The cost of a late start stops growing at this many frames, so that a long trim can still be found.
+const COSTED_START_FRAMES: usize = 4;
 
 /// The number of frames that A has left for each of B's.
 #[derive(Clone, Copy)]
@@ -35,8 +37,9 @@ impl Decimation {
         let (columns, longest_step) = (columns.min(room.max(1)), 2 * self.0.ceil() as usize);
         let unevenness = |step: usize| UNEVENNESS_COST * (step as f64 - self.0).abs();
         // An encode may start anywhere, but most likely at the first frame.
-        let first_step =
-            |row: usize| if is_at_start { UNEVENNESS_COST * row.min(4) as f64 } else { unevenness(row + 1) };
+        let first_step = |row: usize| {
+            if is_at_start { UNEVENNESS_COST * row.min(COSTED_START_FRAMES) as f64 } else { unevenness(row + 1) }
+        };
         // Each pair has the least cost of a path up to it, and the row before it on that path.
         let mut totals: Vec<Vec<(f64, usize)>> = Vec::new();
         for column in 0..columns {

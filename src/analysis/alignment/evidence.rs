@@ -6,8 +6,8 @@ use super::window::{GAP_COST, QUALITY_SWING, Window};
 
 /// A poor encode lags behind its reference, so a gain from earlier frames of A must be this many times larger.
 const LAG_FACTOR: f64 = 3.0;
-/// No one frame proves a gap twice over.
-const LARGEST_GAIN: f64 = 2.0 * GAP_COST;
+/// One pair's evidence is capped, so that a single outlier cannot outweigh the rest of a run.
+const MOST_EVIDENCE_PER_PAIR: f64 = 2.0 * GAP_COST;
 
 /// What the lengths of the inputs say of a gap.
 #[derive(Clone, Copy, PartialEq)]
@@ -90,7 +90,7 @@ pub fn evidence(window: &Window, run: &[[usize; 2]], support: Support) -> f64 {
         |pair| if support == Support::None { window.distance(pair).error.ln() } else { window.distance(pair).cost };
     let gain = |pair, by_number: usize, margin: f64| {
         let gain = if by_number < window.diagonal() { cost([by_number; 2]) - cost(pair) } else { 0.0 };
-        (gain.abs() - margin).clamp(0.0, LARGEST_GAIN).copysign(gain)
+        (gain.abs() - margin).clamp(0.0, MOST_EVIDENCE_PER_PAIR).copysign(gain)
     };
     let of_pair = |&pair: &[usize; 2]| {
         // B's extra frames show only in how badly they would go with A's, as a slate before a still does.

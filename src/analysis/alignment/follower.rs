@@ -13,7 +13,7 @@ use crate::base::Result;
 
 /// A search looks this many frames ahead, and further only while it finds no good pairs.
 const HORIZONS: [usize; 3] = [24, 96, 384];
-/// A search takes a third as many frames again for a gap to skip. Of a longer input, the widest takes up to this many.
+/// The widest search reads up to this many more frames of the longer input, for a gap to skip.
 const MOST_SPARE_FRAMES: usize = 3600;
 /// A pair needs no search if its neighbours have twice its error, which is this much more cost.
 const CLEAR_LEAD: f64 = 0.7;
@@ -23,8 +23,10 @@ const DOUBT: f64 = 0.25;
 const TOLERANCE: f64 = 4.0;
 /// The usual error is taken to be at least this, which is that of a fair encode.
 const LEAST_USUAL_ERROR: f64 = 0.25;
-/// The usual error follows the pairs that are found, more quickly up than down.
-const USUAL_ERROR_WEIGHTS: [f64; 2] = [0.1, 0.005];
+/// The usual error rises quickly, so that a harder scene does not set off a search at every frame.
+const RISING_WEIGHT: f64 = 0.1;
+/// It falls slowly, so that a few easy frames do not make the next hard one look wrong.
+const FALLING_WEIGHT: f64 = 0.005;
 /// Fewer good pairs than this could be chance.
 const FEWEST_GOOD_PAIRS: usize = 8;
 /// A frame of B is frozen if it has moved this many times less than A's, and fits the last of A that much better.
@@ -63,13 +65,8 @@ impl Follower {
     /// Reads on until the gaps up to `frame` of A are known.
     pub fn settle(&mut self, frame: usize, a: &mut Footage, b: &mut Footage) -> Result<()> {
         while self.next[0] <= frame && !self.has_ended {
-            let distance = frame - self.next[0];
-            // Frames that are not wanted need not be decoded while the lengths show that none of them is unpaired.
-            if self.next[0] > 0 && distance > HORIZONS[0] && self.surplus(a, b)? == Some(0) {
-                self.next = self.next.map(|next| next + distance);
-                self.last_pair = None;
-            }
-            if distance > HORIZONS[0] {
+            // Equal lengths do not prove that there are no gaps, so frames that are not wanted are read too.
+            if frame - self.next[0] > HORIZONS[0] {
                 a.forget_before(self.next[0]);
                 b.forget_before(self.next[1]);
             }
@@ -114,8 +111,8 @@ impl Follower {
             return Ok(true);
         }
         // Where footage repeats, a pair that is a whole period out has a clear lead too.
-        let is_undoubted = is_clear || (self.next[0] > 0 && lead > -DOUBT && is_tolerable);
-        Ok(is_undoubted && self.surplus(a, b)?.unwrap_or(0) == 0)
+        let is_plausible = is_clear || (self.next[0] > 0 && lead > -DOUBT && is_tolerable);
+        Ok(is_plausible && self.surplus(a, b)?.unwrap_or(0) == 0)
     }
 
     fn is_tolerable(&self, error: f64) -> bool {
@@ -139,19 +136,21 @@ impl Follower {
     /// Returns the narrowest window that has good pairs, its best path, and its horizon.
     fn look_ahead(
         &mut self,
-        surplus: isize,
+        surplus: Option<isize>,
         a: &mut Footage,
         b: &mut Footage,
     ) -> Result<(Window, Vec<[usize; 2]>, usize)> {
+        // A pipe's length is not known, so it may differ by any number of frames.
+        let difference = surplus.map_or(usize::MAX, isize::unsigned_abs);
         // An encode that starts late is the likeliest case of all, so the first search leaves room for it.
-        let may_be_late = self.is_at_start() && surplus.unsigned_abs() > HORIZONS[0];
+        let may_be_late = self.is_at_start() && difference > HORIZONS[0];
         let mut horizon = HORIZONS[usize::from(may_be_late)];
         loop {
-            let window = self.window(horizon, surplus, [&mut *a, &mut *b])?;
+            let window = self.window(horizon, surplus.unwrap_or(0), [&mut *a, &mut *b])?;
             let path = window.best_path(horizon, self.is_at_start());
             let needed = (path.len() / 2).max(FEWEST_GOOD_PAIRS.min(window.diagonal().div_ceil(2)));
             // The best match in sight may be a period out, if the start that the lengths suggest is not in sight.
-            let is_short = may_be_late && horizon < surplus.unsigned_abs().min(HORIZONS[2]);
+            let is_short = may_be_late && horizon < difference.min(HORIZONS[2]);
             let counts = |&&pair: &&[usize; 2]| {
                 if is_short { self.is_tolerable(window.distance(pair).error) } else { self.is_good(&window, pair) }
             };
@@ -161,7 +160,7 @@ impl Follower {
             // Inputs of one length that show one scene are not far apart, and the encode is only poor.
             let is_one_scene = || (0..window.diagonal()).all(|at| window.resembles([at; 2]) != Some(false));
             let is_wide_enough = window.stretches.iter().all(|stretch| stretch.reaches_end)
-                || (surplus == 0 && horizon > HORIZONS[0] && is_one_scene());
+                || (difference == 0 && horizon > HORIZONS[0] && is_one_scene());
             match HORIZONS.into_iter().find(|&wider| wider > horizon && !is_wide_enough) {
                 Some(wider) => horizon = wider,
                 None => {
@@ -194,7 +193,7 @@ impl Follower {
     fn search(&mut self, a: &mut Footage, b: &mut Footage) -> Result<()> {
         let frames_left = self.frames_left(a, b)?;
         let surplus = frames_left.map(|[a, b]| a - b);
-        let (window, path, horizon) = self.look_ahead(surplus.unwrap_or(0), a, b)?;
+        let (window, path, horizon) = self.look_ahead(surplus, a, b)?;
         let stamped = self.stamped_gap(surplus.unwrap_or(0), [a, b], &window)?;
         let decimation = frames_left.and_then(Decimation::new).filter(|_| stamped.is_none());
         let decimated = decimation.and_then(|decimation| self.decimated_pairs(decimation, &window, &path));
@@ -256,7 +255,7 @@ impl Follower {
         if !is_frozen {
             // One ruined frame must not make everything tolerable.
             let error = signatures[0].distance(signatures[1]).error.min(TOLERANCE * self.usual_error);
-            let weight = USUAL_ERROR_WEIGHTS[usize::from(error < self.usual_error)];
+            let weight = if error < self.usual_error { FALLING_WEIGHT } else { RISING_WEIGHT };
             self.usual_error = (self.usual_error + weight * (error - self.usual_error)).max(LEAST_USUAL_ERROR);
             self.likeness.add(signatures[0], signatures[1]);
             self.last_pair = Some(signatures.map(Arc::clone));

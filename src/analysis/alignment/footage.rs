@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::signature::{Signature, Signer};
+use super::signature::Signature;
+use super::signer::Signer;
 use crate::base::Result;
 use crate::decode::{Device, FrameReader};
 use crate::media::format::Orientation;
@@ -12,7 +13,7 @@ use crate::sys::cuda::Stream;
 
 /// Signatures are taken this many at a time, so that the GPU is waited for once for all of them.
 const BATCH: usize = 8;
-/// The narrowest search looks this far ahead at most, and must not make frames be decoded again.
+/// At least this many frames are held, so that the narrowest search decodes none twice.
 const USUAL_HOLD: usize = 64;
 /// Holding more frames of a file would save little, since a wider search is rare.
 const LARGEST_HOLD: usize = 128;

@@ -5,7 +5,9 @@ mod evidence;
 mod follower;
 mod footage;
 mod lineup;
+mod rates;
 mod signature;
+mod signer;
 mod timing;
 mod window;
 
@@ -21,6 +23,8 @@ use crate::source::Source;
 
 /// Inputs are given up as unrelated once this many pairs have been judged, or else at their end.
 const JUDGED_PAIRS: usize = 384;
+/// Unlike pairs must outnumber alike ones this many times, so that a partly ruined encode is still scored.
+const UNRELATED_RATIO: usize = 10;
 
 /// How many pairs show the same scene, and how many do not.
 #[derive(Clone, Copy, Default)]
@@ -31,8 +35,8 @@ struct Likeness {
 
 impl Likeness {
     fn add(&mut self, a: &Signature, b: &Signature) {
-        // The verdict is settled, and an aligned encode need not pay for it again.
-        if self.alike * 10 > JUDGED_PAIRS {
+        // With this many alike pairs the inputs count as related, so later pairs are not examined.
+        if self.alike * UNRELATED_RATIO > JUDGED_PAIRS {
             return;
         }
         match a.resembles(b) {
@@ -43,11 +47,11 @@ impl Likeness {
     }
 
     fn is_unrelated(self) -> bool {
-        self.alike * 10 < self.unlike
+        self.alike * UNRELATED_RATIO < self.unlike
     }
 }
 
-enum Search {
+enum SearchState {
     /// The user has chosen the pairing, or it has been found.
     Over,
     /// The inputs have different rates, and their first frames will decide.
@@ -58,7 +62,7 @@ enum Search {
 /// The pairing of one encode with its reference, which is settled a frame at a time.
 pub struct Aligner {
     pairing: Pairing,
-    search: Search,
+    search: SearchState,
     was_given: bool,
     likeness: Likeness,
     /// These frames of B fall in holes in A's timestamps.
@@ -73,9 +77,9 @@ impl Aligner {
         Ok(Self {
             pairing: Pairing { is_by_time, offset: offset.unwrap_or(0), ..Pairing::default() },
             search: match () {
-                _ if was_given => Search::Over,
-                _ if is_by_time => Search::BetweenRates,
-                _ => Search::Following(Follower::new(by == PairBy::Auto)),
+                _ if was_given => SearchState::Over,
+                _ if is_by_time => SearchState::BetweenRates,
+                _ => SearchState::Following(Follower::new(by == PairBy::Auto)),
             },
             was_given,
             likeness: Likeness::default(),
@@ -83,7 +87,7 @@ impl Aligner {
         })
     }
 
-    /// It is right for the frames that have been asked about, and carries on from them.
+    /// The pairing is settled up to the last frame that was asked about. Later frames keep the offset found there.
     pub fn pairing(&self) -> &Pairing {
         &self.pairing
     }
@@ -96,9 +100,9 @@ impl Aligner {
     /// Whether it will search, and has not begun to.
     pub fn has_yet_to_search(&self) -> bool {
         match &self.search {
-            Search::Over => false,
-            Search::BetweenRates => true,
-            Search::Following(follower) => follower.is_at_start(),
+            SearchState::Over => false,
+            SearchState::BetweenRates => true,
+            SearchState::Following(follower) => follower.is_at_start(),
         }
     }
 
@@ -123,12 +127,13 @@ impl Aligner {
 
     /// `frame` must be on A's timeline.
     fn partner(&mut self, frame: usize, a: &mut Footage, b: &mut Footage) -> Result<Partner> {
-        if matches!(self.search, Search::BetweenRates) {
-            let found = timing::pairing_by_time(a, b, &mut self.likeness)?;
-            self.search = if found.is_some() { Search::Over } else { Search::Following(Follower::new(false)) };
+        if matches!(self.search, SearchState::BetweenRates) {
+            let found = rates::pairing_by_time(a, b, &mut self.likeness)?;
+            self.search =
+                if found.is_some() { SearchState::Over } else { SearchState::Following(Follower::new(false)) };
             self.pairing = found.unwrap_or_default();
         }
-        if let Search::Following(follower) = &mut self.search {
+        if let SearchState::Following(follower) = &mut self.search {
             // The follower adds to the gaps in place, unless they are shared.
             self.pairing = Pairing::default();
             let settled = follower.settle(frame, a, b);
@@ -142,18 +147,21 @@ impl Aligner {
         }
     }
 
-    /// By time, whether B only holds its last frame where `frame` should be. It notes the like among B's frames.
+    /// Whether `frame` of A falls in a hole in B's timestamps. It also records B's frames that fall in a hole in A's.
     fn is_held_over_hole(&mut self, frame: usize, own: usize, a: &mut Footage, b: &mut Footage) -> Result<bool> {
         let Some(before) = self.pairing.await_partner(frame - 1, a.source(), b.source())?.frame() else {
             return Ok(false);
         };
-        // An offset moves B's frames from under their timestamps.
-        let Some(unmoved) = own.checked_add_signed(-self.pairing.offset) else { return Ok(false) };
-        for skipped in (before + 1..own).filter(|_| self.pairing.offset == 0) {
-            if timing::is_lost(b, skipped, a.source(), frame - 1)? {
+        // An offset moves B's frames, but not the timestamps that they are paired by.
+        let offset = self.pairing.offset;
+        let unmoved = |own: usize| own.saturating_add_signed(-offset);
+        for skipped in before + 1..own {
+            let time = b.source().timeline().time_of(unmoved(skipped));
+            if timing::falls_in_hole(b, skipped, time, a.source(), frame - 1)? {
                 self.extra_by_time.push(skipped..skipped + 1);
             }
         }
-        Ok(before == own && timing::is_lost(a, frame, b.source(), unmoved)?)
+        let time = a.source().timeline().time_of(frame);
+        Ok(before == own && timing::falls_in_hole(a, frame, time, b.source(), unmoved(own))?)
     }
 }

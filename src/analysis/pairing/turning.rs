@@ -25,7 +25,7 @@ pub enum Turning {
     /// Each input is rotated by its own orientation.
     #[default]
     Own,
-    /// One input is a dump of the other's stored frames, and is turned with it.
+    /// One input is a dump of the other's stored frames, so both take the first input's orientation.
     Together,
     Off,
 }
@@ -48,7 +48,7 @@ impl Turning {
     pub fn orientations(self, [a, b]: [Orientation; 2]) -> [Orientation; 2] {
         match self {
             Self::Own => [a, b],
-            Self::Together => [if a == Orientation::default() { b } else { a }; 2],
+            Self::Together => [a; 2],
             Self::Off => Default::default(),
         }
     }

@@ -110,7 +110,7 @@ impl ScoreArguments {
 #[derive(clap::Args)]
 #[group(id = "pairs")]
 pub struct PairArguments {
-    /// Pair frame n of A with frame n + N of B, and search for no other alignment
+    /// Take B's frame N further on, and search for no other alignment; different rates are still paired by time
     #[arg(long, value_name = "N", allow_negative_numbers = true, help_heading = "Comparing")]
     frame_offset: Option<i32>,
     /// What paired frames share; auto finds an offset, and dropped or repeated frames

@@ -157,6 +157,18 @@ impl Comparison {
     /// Call after a change to B's offset, or to what its frames are paired by.
     pub fn pair_anew(&mut self, engine: &mut Engine) {
         self.b_mut().pair_anew(engine.source());
+        self.apply_pairing(engine);
+    }
+
+    /// Pairing stays by number or by time, since the search may have found that B's stated rate is wrong.
+    pub fn set_offset(&mut self, offset: isize, engine: &mut Engine) {
+        let b = self.b_mut();
+        b.against.offset = Some(offset);
+        b.pairing = Pairing { offset, gaps: Default::default(), ..b.pairing };
+        self.apply_pairing(engine);
+    }
+
+    fn apply_pairing(&mut self, engine: &mut Engine) {
         self.forget_results();
         engine.set_pairing(Instant::now(), INPUT_B, self.b().pairing.clone());
     }

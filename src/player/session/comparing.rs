@@ -37,7 +37,12 @@ impl Session {
             }
             None => (first.path().to_owned(), self.settings.source.clone()),
         };
-        self.compare_with(vec![Against { path, source, ..Against::default() }])
+        let mut against = Against { path, source, ..Against::default() };
+        if let Some(replaced) = self.comparison.as_ref().map(|comparison| &comparison.b().against) {
+            against.pair_by = replaced.pair_by;
+            against.matching.filter = replaced.matching.filter;
+        }
+        self.compare_with(vec![against])
     }
 
     pub(super) fn follow_comparison(&mut self, screen: &Screen) {
@@ -80,8 +85,7 @@ impl Session {
                     Change::Previous => present - 1,
                 };
                 reply = Some(format!("Offset of B: {offset:+} frame(s)"));
-                comparison.b_mut().against.offset = Some(offset);
-                comparison.pair_anew(&mut self.engine);
+                comparison.set_offset(offset, &mut self.engine);
             }
             CompareCommand::PairBy(by) => {
                 let against = &mut comparison.b_mut().against;
