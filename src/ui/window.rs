@@ -262,9 +262,12 @@ impl WindowFrontend<'_> {
             }
             _ => {}
         }
-        // The overlay sees only the sum of the events between two of its runs. So that a quick drag is not lost,
-        // nor a key that follows the end of a dialog, it runs around each button and key.
-        let is_a_press = matches!(event, WindowEvent::MouseInput { .. } | WindowEvent::KeyboardInput { .. });
+        // The overlay sees only the sum of the events between two of its runs, and finds what they hit in its last
+        // layout. It runs around each button, key and notch, so that each keeps its own place and modifiers.
+        let is_a_press = matches!(
+            event,
+            WindowEvent::MouseInput { .. } | WindowEvent::MouseWheel { .. } | WindowEvent::KeyboardInput { .. }
+        );
         if is_a_press {
             self.run_overlay();
         }

@@ -46,16 +46,31 @@ fn the_mouse_can_be_rebound() {
     let folder = with_count(25);
     folder.write(
         "lumaplay/config.toml",
-        "[keys]\nWheelDown = \"volume-down\"\nMouseRight = \"step-forward\"\n\"Ctrl+WheelDown\" = \"last-frame\"",
+        "[keys]\nWheelDown = \"volume-down\"\nMouseRight = \"step-forward\"\n\"Ctrl+WheelDown\" = \"last-frame\"\n\
+         \"Super+MouseRight\" = \"first-frame\"",
     );
     let window = Window::open(&folder, "count.mp4 --paused");
     window.point_at(300, 150);
     window.xdotool("click 5 click 3");
     window.wait_for_frame(1);
     assert!(window.remote().get("volume").as_f64() < Some(100.0));
-    window.xdotool("keydown ctrl click 5");
+    window.xdotool("keydown ctrl click 5 keyup ctrl");
     window.wait_for_frame(99);
-    window.xdotool("keyup ctrl");
+    window.xdotool("keydown super click 3 keyup super");
+    window.wait_for_frame(0);
+    window.quit();
+}
+
+#[test]
+fn the_thumbnail_is_not_turned_when_the_picture_is_not() {
+    let folder = Folder::new();
+    folder.make("color=red:s=320x360:d=4,pad=640:360:color=blue", "plain.mp4");
+    folder.ffmpeg("-i plain.mp4 -c copy -metadata:s:v rotate=180 a.mp4");
+    assert_ne!(folder.json("info a.mp4")["orientation"], "upright");
+    let window = Window::open(&folder, "a.mp4 --paused --no-rotate");
+    window.point_at(475, 327);
+    // The picture is blue here, and the left half of the thumbnail lies over it.
+    window.wait_for(|screen| screen.crop(435, 240, 8, 8).is_all([255, 0, 0], 8));
     window.quit();
 }
 
