@@ -71,7 +71,7 @@ fn a_long_line_is_found_by_the_index_in_a_file_too_large_to_read_back() {
 #[test]
 fn reverse_play_and_a_delay_keep_the_lines_with_their_frames() {
     let folder = with_clip();
-    let (_player, mut client) = Client::start(&folder, "a.mp4 --sub-file lines.srt --sub-delay 1.5 --paused");
+    let (_player, mut client) = Client::start(&folder, "a.mp4 --sub-file lines.srt --sub-delay 1.5 --paused --untimed");
     assert_eq!([1.2, 3.2].map(|seconds| text_at(&mut client, seconds)), ["", "Café, one"]);
     client.run(json!(["set_property", "sub-delay", 0]));
     assert_eq!(text_at(&mut client, 3.2), "A long line\nin two rows");
@@ -171,6 +171,20 @@ fn the_default_track_comes_first_and_then_a_forced_one() {
     let last = &client.get("track-list")[2];
     assert!(last["type"] == "sub" && last["id"] == 2 && last["lang"] == "fre" && last["selected"] == true, "{last}");
     assert_eq!(folder.json("info b.mkv")["streams"][2]["kind"], "subtitle");
+}
+
+#[test]
+fn forced_subtitles_follow_the_language_of_the_sound_that_is_heard() {
+    let folder = with_clip();
+    folder.ffmpeg(
+        "-i a.mp4 -f lavfi -i anullsrc=d=1 -i lines.srt -map 0 -map 1 -map 1 -map 2 -map 2 -c copy -c:a flac \
+         -default_mode passthrough -disposition:s forced -metadata:s:1 language=eng -metadata:s:2 language=deu \
+         -metadata:s:3 language=eng -metadata:s:4 language=ger b.mkv",
+    );
+    folder.write("alsa.conf", "pcm.!default { type null }");
+    for stream in [1, 2] {
+        assert_eq!(Client::start(&folder, &format!("b.mkv --paused --audio-stream {stream}")).1.get("sid"), stream);
+    }
 }
 
 #[test]

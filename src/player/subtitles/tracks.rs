@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use crate::base::printable;
-use crate::player::track_traits::TrackTraits;
+use crate::player::track_traits::{TrackTraits, is_same_language};
 use crate::source::Source;
 use crate::sys::ffmpeg::{Track, TrackKind};
 
@@ -140,7 +140,7 @@ pub fn usual(tracks: &[SubtitleTrack], language: Option<&str>, failed: Option<us
     let find = |suits: &dyn Fn(&Track) -> bool| tracks.iter().position(|track| track.embedded().is_some_and(suits));
     ((0..tracks.len()).find(|&place| tracks[place].file().is_some() && Some(place) > failed))
         .or_else(|| find(&|track| track.is_default))
-        .or_else(|| find(&|track| track.is_forced && track.language.as_deref() == language))
+        .or_else(|| find(&|track| track.is_forced && is_same_language(track.language.as_deref(), language)))
         .or_else(|| find(&|track| track.is_forced))
 }
 
