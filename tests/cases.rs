@@ -118,7 +118,9 @@ fn going_back_from_the_end_gives_no_stale_frame() {
     assert_eq!(numbers(&folder, "short-groups.mp4 --frames 98,20,96-99,21"), [98, 20, 96, 97, 98, 99, 21]);
     let window = Window::open(&folder, "short-groups.mp4 --paused --frame 98");
     window.wait_for_frame(98);
-    window.follow(&[("space", 99), ("g 2 0 Return", 20)]);
+    window.follow(&[("space", 99)]);
+    window.wait_until(|| require(window.remote().get("pause") == true, "it is still playing"));
+    window.follow(&[("g 2 0 Return", 20)]);
     window.quit();
 }
 

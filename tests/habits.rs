@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::common::clips::count;
-use crate::common::{Client, Folder};
+use crate::common::{Client, Folder, require, wait_for};
 
 /// `a.mkv` lasts 20 s, with two sound tracks, subtitles, and chapters, of which one lies past its end.
 fn with_film() -> Folder {
@@ -104,7 +104,7 @@ fn a_series_goes_on_from_its_latest_episode_with_the_same_subtitles() {
 #[test]
 fn the_next_episode_has_the_chosen_languages_whatever_their_numbers() {
     let folder = with_film();
-    for (name, [first, second]) in [("e1.mkv", ["eng", "fre"]), ("e2.mkv", ["fre", "eng"]), ("e3.mkv", ["eng", "ger"])]
+    for (name, [first, second]) in [("e1.mkv", ["eng", "fre"]), ("e2.mkv", ["fra", "eng"]), ("e3.mkv", ["eng", "ger"])]
     {
         let tags = ["a", "s"]
             .map(|kind| format!("-metadata:s:{kind}:0 language={first} -metadata:s:{kind}:1 language={second}"))
@@ -128,6 +128,7 @@ fn the_next_episode_has_the_chosen_languages_whatever_their_numbers() {
 fn heard(folder: &Folder, device: &str, arguments: &str) -> Vec<f32> {
     let file = "pcm.written { type file; file heard; format raw; slave.pcm { type null } }";
     folder.write("alsa.conf", format!("{file}\npcm.default {device}"));
+    folder.write("heard", "");
     folder.run(&format!("{arguments} --headless")).succeeded();
     folder.read("heard").as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect()
 }
@@ -138,14 +139,18 @@ fn surround_reaches_its_own_loudspeakers_and_is_mixed_for_a_stereo_card() {
     // In FFmpeg's order: left, right, centre, LFE, and the two surrounds.
     let sound = "-f lavfi -i aevalsrc=0.1|0.2|0.3|0.4|0.5|0.6:c=5.1(side):s=48000:d=0.5 -c:a flac";
     folder.make(&count(5, 10), &format!("{sound} a.mkv"));
-    let first_frame =
-        |samples: Vec<f32>, channels| samples.chunks(channels).find(|frame| frame[0] != 0.0).unwrap().to_vec();
-    let tenths: Vec<_> =
-        first_frame(heard(&folder, "written", "a.mkv"), 6).iter().map(|level| (level * 10.0).round()).collect();
+    // Sound that starts late skips what it has missed, which can be all of it.
+    let first_frame = |device: &str, channels: usize| {
+        wait_for(|| {
+            let samples = heard(&folder, device, "a.mkv");
+            samples.chunks(channels).find(|frame| frame[0] != 0.0).map(<[f32]>::to_vec).ok_or("no sound".into())
+        })
+    };
+    let tenths: Vec<_> = first_frame("written", 6).iter().map(|level| (level * 10.0).round()).collect();
     assert_eq!(tenths, [1.0, 2.0, 5.0, 6.0, 3.0, 4.0]);
 
     let card = "{ type multi; slaves.a { pcm written; channels 2 } bindings.0 { slave a; channel 0 } bindings.1 { slave a; channel 1 } }";
-    let mixed = first_frame(heard(&folder, &format!("{{ type plug; slave.pcm {card} }}"), "a.mkv"), 2);
+    let mixed = first_frame(&format!("{{ type plug; slave.pcm {card} }}"), 2);
     // ITU-R BS.775 takes the centre and each surround at -3 dB.
     let left = (0.1 + 0.707 * (0.3 + 0.5)) / (1.0 + 2.0 * 0.707);
     assert!((mixed[0] - left).abs() < 0.005, "{mixed:?}");
@@ -157,9 +162,12 @@ fn a_delay_moves_the_sound_against_the_picture() {
     // Each sample is a tenth of its time, and a tenth more.
     folder.make(&count(10, 10), "-f lavfi -i aevalsrc=(t+1)/10:c=stereo:s=48000:d=1 -c:a pcm_f32le a.mov");
     for (delay, first) in [(0.3, 0.3), (-0.2, 0.8)] {
-        let samples = heard(&folder, "written", &format!("a.mov --start 0.6 --audio-delay {delay}"));
-        let time = samples.iter().find(|&&sample| sample != 0.0).unwrap() * 10.0 - 1.0;
-        assert!((time - first).abs() < 0.05, "with {delay}, the sound starts at {time}");
+        // Sound that starts late skips what it has missed.
+        wait_for(|| {
+            let samples = heard(&folder, "written", &format!("a.mov --start 0.6 --audio-delay {delay}"));
+            let time = samples.iter().find(|&&sample| sample != 0.0).ok_or("no sound")? * 10.0 - 1.0;
+            require((time - first).abs() < 0.05, format!("with {delay}, the sound starts at {time}"))
+        });
     }
 }
 

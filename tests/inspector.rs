@@ -345,7 +345,8 @@ fn a_double_click_in_the_dialog_opens_the_file() {
     window.wait_for(|screen| require(screen.centre() != [0; 3], "there is no dialog"));
     // On a busy machine two clicks may be too far apart, and the folder is read in the background.
     crate::common::wait_for(|| {
-        window.xdotool("mousemove --window WINDOW 300 130 click --repeat 2 --delay 20 1");
+        // Any sooner after the last try, egui would count a triple click.
+        window.xdotool("mousemove --window WINDOW 300 130 sleep 0.7 click --repeat 2 --delay 1 1");
         require(!window.title().starts_with('z'), "no other file was opened")
     });
     window.quit();

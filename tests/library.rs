@@ -1,10 +1,10 @@
 //! The library's file reader, as another program uses it.
 
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::time::Duration;
 
 use crate::common::clips::{X265, count, flat, moving, number_of_rgb};
-use crate::common::{Folder, Run, worst_difference};
+use crate::common::{Folder, Run, require, wait_for, worst_difference};
 use lumaplay::{
     Backend, ChromaFilter, DecoderChoice, DevicePixels, Error, Matrix, PixelFormat, Range, RgbFormat, RgbFrame, Size,
     Video, VideoBuilder,
@@ -92,6 +92,18 @@ fn errors_are_grouped_by_what_the_caller_can_do() {
 }
 
 #[test]
+fn an_interrupted_read_fails_and_leaves_the_video_usable() {
+    let mut video = on_cpu(RgbFormat::Rgb24).open("pattern:bars").unwrap();
+    video.interrupt_when(|| true);
+    let in_turn = video.frames().next().unwrap();
+    for result in [in_turn, video.frames_at(&[0]).next().unwrap()] {
+        assert!(matches!(result, Err(Error::Io { source, .. }) if source.kind() == ErrorKind::Interrupted));
+    }
+    video.interrupt_when(|| false);
+    assert_eq!(video.frames().map(Result::unwrap).count(), 1);
+}
+
+#[test]
 fn scattered_frames_come_in_the_order_given() {
     let folder = Folder::new();
     folder.make(&count(60, 20), "-c:v libx264 -qp 1 -g 12 a.mp4");
@@ -123,8 +135,7 @@ fn a_dropped_video_leaves_no_thread_and_no_descriptor() {
         assert_ne!(held(), before);
         drop(video);
         // The kernel lists a thread for a moment after it has been joined.
-        std::thread::sleep(Duration::from_millis(20));
-        assert_eq!(held(), before, "{name}");
+        wait_for(|| require(held() == before, format!("{name}: {:?}, not {before:?}", held())));
     }
     assert!(rayon::ThreadPoolBuilder::new().build_global().is_ok(), "the library has started rayon's global pool");
 }

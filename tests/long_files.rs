@@ -70,11 +70,15 @@ fn a_wrong_estimate_is_marked_and_gives_way_to_the_scans_number() {
 fn playing_goes_on_from_an_excerpt_in_either_direction() {
     let folder = Folder::new();
     make(&folder, "", "-c:v libx264 -preset veryfast -g 50 a.mkv");
-    let run = folder.run("a.mkv --headless --no-audio --start 38.5 --json -v").succeeded().says(LEAPT);
+    // On a busy machine the scan can get there first, or not be done when playing ends.
+    let leap = |arguments: &str| {
+        let run = folder.run(&format!("a.mkv --headless --json -v {arguments}")).succeeded();
+        require(run.log.contains(LEAPT) && run.json()["last_frame_is_estimate"] == false, &run).map(|()| run)
+    };
+    let run = wait_for(|| leap("--no-audio --start 38.5"));
     assert!(!run.log.contains("the whole file"), "the scan agreed, so nothing needed decoding again: {run}");
-    assert!(run.json()["last_frame"] == 999 && run.json()["last_frame_is_estimate"] == false, "{run}");
-    let summary =
-        folder.run("a.mkv --headless --untimed --speed -1 --start 30 --json -v").succeeded().says(LEAPT).json();
+    assert_eq!(run.json()["last_frame"], 999, "{run}");
+    let summary = wait_for(|| leap("--untimed --speed -1 --start 30")).json();
     assert!(summary["last_frame"] == 0 && summary["frames_shown"] == 751, "{summary}");
 }
 

@@ -34,6 +34,15 @@ fn a_loop_passes_a_broken_file_and_counts_it_once() {
 }
 
 #[test]
+fn a_broken_file_and_an_empty_folder_are_each_counted_once_wherever_they_stand() {
+    let folder = with_clips();
+    fs::create_dir(folder.path("empty")).unwrap();
+    for list in ["empty broken.mp4 broken.mp4 a.y4m", "a.y4m broken.mp4 empty broken.mp4"] {
+        folder.run(&format!("{list} --headless --untimed")).refused("2 file(s)");
+    }
+}
+
+#[test]
 fn a_broken_file_that_was_not_on_the_command_line_is_only_a_warning() {
     let folder = with_clips();
     let (mut player, mut client) = Client::start(&folder, "b.y4m --paused");

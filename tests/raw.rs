@@ -100,10 +100,30 @@ fn raw_options_leave_a_container_as_it_is() {
     folder.ffmpeg("-i a.mp4 a.yuv");
     let run = folder.run("compare a.mp4 a.yuv --size 96x80 --format yuv420p --json").succeeded();
     assert_eq!(run.says("a.mp4: this is not a raw file").json()["identical"], true);
-    for (name, options) in [("a.wmv", ""), ("a.nut", ""), ("a.gif", ""), ("a.obu", "-c:v libaom-av1 -cpu-used 8")] {
+    for (name, options) in [
+        ("a.wmv", ""),
+        ("a.nut", ""),
+        ("a.gif", ""),
+        ("a.webp", "-frames:v 1"),
+        ("a.obu", "-c:v libaom-av1 -cpu-used 8"),
+    ] {
         folder.ffmpeg(&format!("-i a.mp4 {options} {name}"));
         assert_eq!(folder.json(&format!("info {name} --size 96x80 --format yuv420p"))["width"], 192, "{name}");
     }
+}
+
+/// They spell a temporal delimiter, a sequence header and a frame, each with its size (AV1, 5.3).
+#[test]
+fn dark_pixels_that_begin_like_av1_are_pixels() {
+    let folder = Folder::new();
+    let mut pixels = vec![0x12, 0, 0x0a, 1, 16, 0x32, 1];
+    pixels.resize(64 * 48, 16);
+    for name in ["a.bin", "a.yuv"] {
+        folder.write(name, &pixels);
+        assert!(folder.convert(&format!("{name} --size 64x48 --format gray --to source")) == pixels, "{name}");
+    }
+    folder.write("a_64x48.gray", &pixels);
+    assert!(folder.convert("a_64x48.gray --to source") == pixels);
 }
 
 #[test]

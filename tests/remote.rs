@@ -144,10 +144,9 @@ fn clients_that_flood_stall_or_never_read_hold_nobody_up() {
     let mut stalled = Client::connect(&folder.path("s"));
     stalled.write(r#"{"command": ["get_pro"#);
     let mut deaf = Client::connect(&folder.path("s")).socket.into_inner();
-    let flood = std::thread::spawn(move || {
-        let line = b"{\"command\": [\"observe_property\", 1, \"time-pos\"]}\n";
-        (0..).take_while(|_| deaf.write_all(line).is_ok()).count()
-    });
+    let line = b"{\"command\": [\"observe_property\", 1, \"time-pos\"]}\n";
+    deaf.write_all(&line.repeat(1000)).unwrap();
+    let flood = std::thread::spawn(move || (0..).take_while(|_| deaf.write_all(line).is_ok()).count());
     // One that has finished writing still gets its reply.
     let mut brief = Client::connect(&folder.path("s"));
     brief.write("{\"command\": [\"get_property\", \"pause\"]}\n");
@@ -156,7 +155,7 @@ fn clients_that_flood_stall_or_never_read_hold_nobody_up() {
 
     client.run(json!(["set_property", "pause", false]));
     assert_eq!(player.wait().succeeded().json()["last_frame"], 99);
-    assert!((1000..200_000).contains(&flood.join().unwrap()), "what it does not read must not pile up");
+    assert!(flood.join().unwrap() < 200_000, "what it does not read must not pile up");
 }
 
 #[test]

@@ -42,3 +42,22 @@ fn padding_does_not_become_alpha() {
 fn a_pattern_keeps_the_format_that_is_given() {
     Folder::new().run("convert pattern:bars --size 16x16 --format yuv444p --to nv12 -o -").refused("yuv444p");
 }
+
+#[test]
+fn a_patterns_name_has_any_case_and_a_wrong_one_lists_them() {
+    let folder = Folder::new();
+    assert!(
+        folder.convert("pattern:BARS --size 64x48 --to source")
+            == folder.convert("pattern:bars --size 64x48 --to source")
+    );
+    folder.run("info pattern:bar").refused("bars, ramps, siting, diagnostic");
+}
+
+#[test]
+fn bench_takes_the_route_that_is_named() {
+    let folder = Folder::new();
+    folder.make("color=red:s=32x32:d=0.2", "a.y4m");
+    let stages = folder.json("bench a.y4m --route upload")["stages"].to_string();
+    assert!(stages.contains("to the texture by upload"), "{stages}");
+    folder.run("bench a.y4m --route interop").refused("NVIDIA");
+}

@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import lumaplay
 import numpy as np
 import pytest
-from support import PATIENCE, Remote, bt709, ffmpeg, random_nv12
+from support import PATIENCE, Remote, bt709, ffmpeg, random_nv12, wait_for
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -159,10 +159,12 @@ def test_the_remote_clients_drive_the_player(start, tmp_path):
     player = start(*serve.removesuffix("&").split(), "--headless")
     remote = Remote(socket)
     succeed(seek)
-    assert remote("get_property", "time-pos") == 1.5
+    # socat waits only half a second for its reply.
+    wait_for(lambda: remote("get_property", "time-pos") == 1.5)
     remote("set_property", "speed", 0.0625)
+    remote("seek", 0, "absolute")
     succeed(toggle)
-    assert remote("get_property", "pause") is False
+    wait_for(lambda: remote("get_property", "pause") is False)
     (client,) = blocks(page, "python")
     subprocess.run([sys.executable, "-c", client.replace("/tmp/lumaplay.socket", socket)], check=True, timeout=PATIENCE)
     assert len(list(tmp_path.glob("*.png"))) == 1

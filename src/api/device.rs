@@ -8,7 +8,9 @@ use std::sync::Arc;
 use super::convert::blaming_no_one;
 use crate::base::{Error, Result};
 use crate::frame::{DeviceView, Scan};
-use crate::media::color::{ChromaFilter, ColorSettings, ColorTags, Matrix, Origin, Primaries, Range, Siting, Transfer};
+use crate::media::color::{
+    ChromaFilter, ColorSettings, ColorTags, Light, Matrix, Origin, Primaries, Range, Siting, Transfer,
+};
 use crate::media::format::{PixelFormat, Size};
 pub use crate::process::convert::RgbFormat;
 use crate::process::convert::{Conversion, Kernels};
@@ -154,7 +156,7 @@ impl DeviceConverterBuilder {
     /// # Safety
     /// The context must outlive the converter.
     pub unsafe fn build(&self, context: *mut c_void) -> Result<DeviceConverter> {
-        if self.settings.overrides.light.content_peak.is_some_and(|peak| !(100.0..=10_000.0).contains(&peak)) {
+        if self.settings.overrides.light.content_peak.is_some_and(|peak| !Light::PEAKS.contains(&peak.into())) {
             return Err(Error::Invalid("the peak luminance must be from 100 to 10,000 cd/m²".into()));
         }
         // SAFETY: the caller's promise.

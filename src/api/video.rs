@@ -119,14 +119,6 @@ impl Video {
         Ok(self.pipeline.insert(pipeline))
     }
 
-    fn retreat(&mut self, error: Error, number: usize) -> Result<()> {
-        if let Some(notice) = self.device.retreat(error, number)? {
-            log::warn!("{notice}");
-        }
-        self.pipeline = None;
-        Ok(())
-    }
-
     /// Forgets the frames that were decoded ahead, and keeps the decoders.
     pub(crate) fn empty_cache(&self) {
         if let Some(pipeline) = &self.pipeline {
@@ -298,10 +290,14 @@ impl Video {
     /// Tries again for as long as the device can retreat.
     fn retreating<T>(&mut self, number: usize, mut attempt: impl FnMut(&mut Self) -> Result<T>) -> Result<T> {
         loop {
-            match attempt(self) {
+            let error = match attempt(self) {
                 Ok(result) => return Ok(result),
-                Err(error) => self.retreat(error, number)?,
+                Err(error) => error,
+            };
+            if let Some(notice) = self.device.retreat(error, number)? {
+                log::warn!("{notice}");
             }
+            self.pipeline = None;
         }
     }
 

@@ -28,18 +28,21 @@ impl Playlist {
         first_of: impl FnOnce(&[PathBuf]) -> Option<usize>,
         mut skipped: impl FnMut(Error),
     ) -> Result<(Self, Source)> {
-        let (mut files, mut failures) = (Vec::new(), Vec::new());
+        let (mut files, mut failed, mut failures) = (Vec::new(), HashSet::new(), Vec::new());
         for path in paths {
-            match folder::expand(path) {
+            match folder::expand(path.clone()) {
                 Ok(found) => files.extend(found),
-                Err(error) => failures.push(error),
+                Err(error) => {
+                    failed.insert(path);
+                    failures.push(error);
+                }
             }
         }
         let last_failure = if files.is_empty() { failures.pop() } else { None };
         failures.into_iter().for_each(&mut skipped);
         last_failure.map_or(Ok(()), Err)?;
         let first = first_of(&files).unwrap_or(0);
-        let mut playlist = Self { files, wraps, ..Self::default() };
+        let mut playlist = Self { files, wraps, failed, ..Self::default() };
         let source = playlist.open_first_of((first..playlist.len()).chain(0..first).collect(), options, skipped)?;
         Ok((playlist, source.expect("there is at least one file")))
     }
@@ -66,8 +69,9 @@ impl Playlist {
         Ok(source)
     }
 
-    pub fn has_failed_to_open(&self, file: &Path) -> bool {
-        self.failed.contains(file)
+    /// The files and folders that have failed to open.
+    pub fn failed(&self) -> &HashSet<PathBuf> {
+        &self.failed
     }
 
     pub fn files(&self) -> &[PathBuf] {

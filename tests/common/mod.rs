@@ -41,9 +41,16 @@ fn wait_within<T>(patience: Duration, mut attempt: impl FnMut() -> Result<T, Str
     }
 }
 
-/// Every fourth case of a long sweep, or all of them if `LUMAPLAY_ALL_CASES` is set, as it is in CI.
+/// A quarter of the cases of a long sweep, or all of them if `LUMAPLAY_ALL_CASES` is set, as it is in CI.
 pub fn sampled<T>(cases: impl IntoIterator<Item = T>) -> Vec<T> {
-    cases.into_iter().step_by(if std::env::var_os("LUMAPLAY_ALL_CASES").is_some() { 1 } else { 4 }).collect()
+    let takes_all = std::env::var_os("LUMAPLAY_ALL_CASES").is_some();
+    // The pick moves on by one in each four, or a matrix with four columns would lose three of them.
+    cases
+        .into_iter()
+        .enumerate()
+        .filter(move |(at, _)| takes_all || at % 4 == at / 4 % 4)
+        .map(|(_, case)| case)
+        .collect()
 }
 
 /// For [`wait_for`]: the complaint, unless `is_met`.

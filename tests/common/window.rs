@@ -32,7 +32,8 @@ impl Server {
         if let Some(display) = env::var("DISPLAY").ok().filter(|_| folder.has_gpu) {
             return (Self::Users { _turn: USERS_DISPLAY.lock().unwrap_or_else(PoisonError::into_inner) }, display);
         }
-        let arguments = "-displayfd 1 -screen 0 1600x1000x24 -nolisten tcp -noreset";
+        // A key would repeat if xdotool stalled between pressing and releasing it.
+        let arguments = "-displayfd 1 -screen 0 1600x1000x24 -nolisten tcp -noreset -ardelay 60000";
         let server = Process::start(&mut folder.program("Xvfb", arguments));
         let number = wait_for(|| {
             let said = String::from_utf8(server.stdout()).unwrap();

@@ -43,10 +43,12 @@ fn pause_holds_the_frame_and_resuming_plays_to_the_last() {
     window.keys("space");
     window.wait_until(|| require(window.remote().get("pause") == true, "it has not paused"));
     let held = window.frame();
+    window.wait_for_pixels_of(held);
     window.wait_until_idle();
     assert_eq!(number_of_rgb(window.screenshot().centre()), held);
 
     window.follow(&[("L End Left Right Right shift+Left", 74), ("p", 99)]);
+    window.wait_for_pixels_of(99);
     window.wait_until_idle();
     assert_eq!(number_of_rgb(window.screenshot().centre()), 99);
     window.quit();
@@ -233,6 +235,7 @@ fn a_held_knob_keeps_its_frame_and_playing_goes_on_when_it_is_let_go() {
     window.wait_for_frame(5);
     window.point_at(bar_x(70), BAR_Y);
     window.xdotool("key space mousedown 1");
+    window.wait_for_pixels_of(70);
     window.wait_until_idle();
     assert_eq!(number_of_rgb(window.screenshot().centre()), 70);
     window.xdotool("key L mouseup 1");

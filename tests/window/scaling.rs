@@ -83,7 +83,7 @@ fn fine_stripes_shrink_to_the_grey_that_gives_as_much_light() {
 fn keeps_the_levels_between_codes(machine: Machine) {
     let folder = machine.folder();
     // Eight bands of 10-bit grey, each one code above the last.
-    let luma = (0..640 * 360).map(|at| 300 + at % 640 / 80).chain([512; 640 * 180]);
+    let luma = (0..640 * 360).map(|at| 300 + at % 640 / 80).chain(std::iter::repeat_n(512, 640 * 180));
     folder
         .write("a_640x360_yuv420p10le.yuv", luma.flat_map(|code: u32| (code as u16).to_le_bytes()).collect::<Vec<_>>());
     let window = Window::open(&folder, "a_640x360_yuv420p10le.yuv");

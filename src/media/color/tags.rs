@@ -1,5 +1,7 @@
 //! Resolves a file's colour tags, the user's overrides and the defaults into a complete colour description.
 
+use std::ops::RangeInclusive;
+
 use serde::Serialize;
 
 use super::{ChromaFilter, Levels, Matrix, Primaries, Range, Siting, Transfer};
@@ -58,6 +60,9 @@ pub struct Light {
 }
 
 impl Light {
+    /// A real peak lies between that of SDR's reference display and the top of PQ.
+    pub const PEAKS: RangeInclusive<f64> = 100.0..=10_000.0;
+
     /// A peak of zero is ignored, because files write zero for an unknown peak.
     pub fn set_mastering(&mut self, black: f32, peak: f32) {
         self.mastering_black = Some(black).filter(|nits| nits.is_finite() && *nits >= 0.0);

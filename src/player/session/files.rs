@@ -18,7 +18,7 @@ type PlaylistStep = fn(&mut Playlist, bool, &SourceOptions, &mut dyn FnMut(Error
 impl Session {
     /// Only the files of the command line are counted, each once.
     pub(super) fn note_skipped(&mut self, errors: Vec<Error>) {
-        let failed = self.given_files.extract_if(|file| self.playlist.has_failed_to_open(file));
+        let failed = self.given_files.extract_if(|file| self.playlist.failed().contains(file));
         self.statistics.summary.files_skipped += failed.count() as u64;
         for error in errors {
             self.warn(error);

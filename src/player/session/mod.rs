@@ -96,7 +96,7 @@ pub struct Session {
     settings: Settings,
     engine: Engine,
     playlist: Playlist,
-    /// The command line named these, and they have not failed to open.
+    /// The command line named these, and they have not been counted as skipped.
     given_files: HashSet<PathBuf>,
     subtitles: Subtitles,
     /// The files that follow get the likest tracks. A file of subtitles that is dropped or resumed sets this but leaves
@@ -180,7 +180,7 @@ impl Session {
                 is_muted: options.is_muted,
             },
             engine: Engine::new(&source, player, &device, wake.clone()),
-            given_files: playlist.files().iter().filter(|file| !playlist.has_failed_to_open(file)).cloned().collect(),
+            given_files: playlist.files().iter().chain(playlist.failed()).cloned().collect(),
             playlist,
             subtitles: Subtitles::default(),
             chosen_subtitles: None,
@@ -209,7 +209,6 @@ impl Session {
             has_quit: false,
             options,
         };
-        session.statistics.summary.files_skipped = skipped.len() as u64;
         session.note_skipped(skipped);
         session.apply_loop_option();
         session.prepare_engine(session.options.audio_track);

@@ -32,10 +32,12 @@ const TEXT_ART: [&str; 5] = ["tty", "bin", "xbin", "adf", "idf"];
 const PLAYLISTS: [&str; 2] = ["hls", "dash"];
 
 /// These formats have signatures so long or so regular that raw pixels are never mistaken for them.
-const UNMISTAKABLE: [&str; 17] = [
-    "mov", "matroska", "avi", "asf", "nut", "mpeg", "ivf", "h264", "hevc", "obu", "flv", "ogg", "wav", "png", "gif",
-    "webp", "mxf",
+const UNMISTAKABLE: [&str; 16] = [
+    "mov", "matroska", "avi", "asf", "nut", "mpeg", "ivf", "h264", "hevc", "flv", "ogg", "wav", "png", "gif", "webp",
+    "mxf",
 ];
+/// Dark pixels can match the few bytes that begin a bare AV1 stream, so it must also have one of these extensions.
+const OBU_EXTENSIONS: [&str; 2] = ["obu", "av1"];
 const SIGNATURE_BYTES: u64 = 64 << 10;
 
 /// These containers have at most an index after their last packet, and it takes less than a tenth of the file.
@@ -147,7 +149,7 @@ impl Demuxer {
         Ok(demuxer)
     }
 
-    /// Whether the file starts with an unmistakable container or bitstream signature. Its name is ignored.
+    /// Whether the file starts with an unmistakable container or bitstream signature.
     pub fn is_sure_of(path: &Path) -> bool {
         let mut start = Vec::new();
         if File::open(path).and_then(|file| file.take(SIGNATURE_BYTES).read_to_end(&mut start)).is_err() {
@@ -165,9 +167,10 @@ impl Demuxer {
         // SAFETY: the buffer has the zeroed padding that probes may read.
         let format = unsafe { ffi::av_probe_input_format3(&data, 1, &mut score).as_ref() };
         // SAFETY: a format's name is static.
-        let name = format.and_then(|format| unsafe { text(format.name) });
-        score > ffi::AVPROBE_SCORE_EXTENSION
-            && name.is_some_and(|name| UNMISTAKABLE.iter().any(|known| name.starts_with(known)))
+        let name = format.and_then(|format| unsafe { text(format.name) }).unwrap_or_default();
+        let extension = path.extension().unwrap_or_default();
+        let is_obu = name == "obu" && OBU_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known));
+        score > ffi::AVPROBE_SCORE_EXTENSION && (is_obu || UNMISTAKABLE.iter().any(|known| name.starts_with(known)))
     }
 
     pub(super) fn raw(&self) -> &ffi::AVFormatContext {

@@ -28,7 +28,7 @@ const MOST_OBSERVED: usize = 256;
 /// Clients get this long between two updates of the picture, or one message each if that takes longer.
 const TIME_SLICE: Duration = Duration::from_millis(2);
 /// When the player ends, clients have this long to take their last messages.
-const FAREWELL: Duration = Duration::from_millis(200);
+const FAREWELL: Duration = Duration::from_secs(2);
 /// Accepting fails while the process has no descriptor to spare.
 const ACCEPT_RETRY: Duration = Duration::from_millis(100);
 

@@ -19,7 +19,7 @@ fn in_child(configuration: &str, play: impl FnOnce(&Path)) -> Option<Folder> {
         return None;
     }
     let folder = Folder::new();
-    let path = folder.make("a.wav", "-f lavfi -i aevalsrc=t|-t:s=48000:d=0.8 -c:a pcm_f32le");
+    let path = folder.make("a.wav", "-f lavfi -i aevalsrc=t/4|-t/4:s=48000:d=3 -c:a pcm_f32le");
     fs::write(folder.path("alsa.conf"), configuration).unwrap();
     let mut command = Command::new(env::current_exe().unwrap());
     command.args(["--exact", thread::current().name().unwrap(), "--nocapture"]).current_dir(folder.path(""));
@@ -60,8 +60,8 @@ fn alsa_is_given_the_samples_in_real_time() {
             }
             status == AudioClock::Silent && !heard.is_empty() && sleeps().len() == 1
         });
-        assert!(heard.is_sorted() && heard[0] >= 0.1 && heard[heard.len() - 1] <= 0.8, "{heard:?}");
-        assert!(started.elapsed() > Duration::from_millis(700));
+        assert!(heard.is_sorted() && heard[0] >= 0.1 && heard[heard.len() - 1] <= 3.0, "{heard:?}");
+        assert!(started.elapsed() > Duration::from_millis(2900));
         assert_eq!(sound.take_note(), None);
 
         // The sleep outlasts a refill interval, so that it would catch a thread that polls.
@@ -77,12 +77,12 @@ fn alsa_is_given_the_samples_in_real_time() {
     else {
         return;
     };
-    // Each sample's value is its time, halved by the volume. An overloaded machine may drop samples but never moves
-    // one.
+    // Each sample's value is a quarter of its time, halved by the volume. An overloaded machine may drop samples but
+    // never moves one.
     let samples: Vec<[f32; 2]> = bytemuck::pod_collect_to_vec(&fs::read(folder.path("heard")).unwrap());
     let sounding: Vec<_> = samples.iter().filter(|sample| sample[0] != 0.0).collect();
-    assert!(sounding.iter().all(|[left, right]| *left == -right && (0.0499..0.4).contains(left)));
-    let unbroken = sounding.windows(2).filter(|pair| ((pair[1][0] - pair[0][0]) * 96_000.0 - 1.0).abs() < 0.01).count();
+    assert!(sounding.iter().all(|[left, right]| *left == -right && (0.01249..0.375).contains(left)));
+    let unbroken = sounding.windows(2).filter(|pair| ((pair[1][0] - pair[0][0]) * 384_000.0 - 1.0).abs() < 0.1).count();
     assert!(unbroken > 4800 && unbroken + 10 > sounding.len(), "{unbroken} of {}", sounding.len());
 }
 

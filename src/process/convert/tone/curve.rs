@@ -34,7 +34,7 @@ impl Curve {
         let plausible = |value: Option<f32>, range: std::ops::RangeInclusive<f64>| {
             value.map(f64::from).filter(|value| range.contains(value))
         };
-        let peak = |value| plausible(value, 100.0..=PQ_PEAK).unwrap_or(PQ_PEAK);
+        let peak = |value| plausible(value, Light::PEAKS).unwrap_or(PQ_PEAK);
         let (black, peak) = match transfer {
             Transfer::Pq => (
                 plausible(light.mastering_black, 0.0..=0.1).unwrap_or(0.0),
