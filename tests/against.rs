@@ -429,4 +429,9 @@ fn an_offset_keeps_pairing_by_number_when_bs_rate_is_only_stated_wrongly() {
     wait_for(|| require(client.get("against-frame-number") == 80, "the search has not ended"));
     client.run(json!(["action", "offset-up"]));
     wait_for(|| require(client.get("against-frame-number") == 81, client.get("against-frame-number")));
+    // Nor does reloading A change it.
+    folder.make(&moving("192x108", 110), "-pix_fmt yuv420p longer.y4m");
+    fs::rename(folder.path("longer.y4m"), folder.path("a.y4m")).unwrap();
+    wait_for(|| require(client.get("estimated-frame-count") == 110, "A has not been reloaded"));
+    assert_eq!(client.get_settled("against-frame-number"), 81);
 }

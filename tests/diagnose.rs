@@ -70,7 +70,9 @@ fn a_piped_source_keeps_its_stride() {
     folder.write("tight.nv12", &folder.read("padded.nv12")[..128 * 96 * 3 / 2]);
     folder.ffmpeg("-f rawvideo -s 128x96 -pix_fmt nv12 -i tight.nv12 -pix_fmt rgb24 theirs.rgb");
     let mut piped = folder.command("diagnose - theirs.rgb --size 128x96 --format nv12 --stride 160");
-    Run::of(piped.stdin(File::open(folder.path("padded.nv12")).unwrap())).ended_with(1).says("160");
+    Run::of(piped.stdin(File::open(folder.path("padded.nv12")).unwrap()))
+        .ended_with(1)
+        .says("stride of 128 bytes instead of 160");
 }
 
 #[test]

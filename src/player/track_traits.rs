@@ -23,7 +23,10 @@ pub fn is_same_language(a: Option<&str>, b: Option<&str>) -> bool {
     let code = |tag: &str| {
         let primary = tag.split('-').next().unwrap_or(tag).to_lowercase();
         let has_it = |it: &&LanguageCode| {
-            [it.code, it.code_2b, it.code_2t, it.name].iter().any(|known| known.eq_ignore_ascii_case(&primary))
+            [it.code, it.code_2b, it.code_2t]
+                .into_iter()
+                .chain(it.name.split(", "))
+                .any(|known| known.eq_ignore_ascii_case(&primary))
         };
         ALL_1.iter().find(has_it).map_or(primary.clone(), |it| it.code.into())
     };
@@ -64,6 +67,7 @@ mod tests {
         for tag in ["ger", "deu", "de", "de-at", "german"] {
             assert_eq!(find("ger", ["eng", tag, "dut"]), Some(1), "{tag}");
         }
+        assert_eq!(find("spanish", ["eng", "spa", "dut"]), Some(1));
         assert_eq!(find("pt-br", ["pt", "por", "pt-br"]), Some(2));
         assert_eq!(find("chs", ["cht", "eng", "und"]), None);
     }

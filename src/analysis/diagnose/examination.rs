@@ -199,7 +199,7 @@ impl<'a> Examination<'a> {
         let text = words(
             if alpha < 1.0 { "alpha left at zero".into() } else { format!("alpha of {alpha}") },
             format!("has an alpha of {alpha} where opaque is {max}, so it is invisible wherever alpha counts"),
-            "Make it opaque. If the fourth channel is only padding, give its format as rgb0 or the like.",
+            "Make it opaque. If the fourth byte of a pixel is only padding, give its format as rgb0 or the like.",
         );
         Some(Finding::new(Cause::Alpha, true, text, 0.0))
     }

@@ -59,7 +59,12 @@ impl SecondInput {
     /// Call when A or this input has been replaced.
     pub(super) fn attach_to(&mut self, first: &Source, rotates: bool) {
         self.turning = Turning::suited_to(first, &self.source, rotates);
+        let was_by_time = self.pairing.is_by_time;
         self.pair_anew(first);
+        // An offset that was set in the window keeps the kind of pairing that it was set on.
+        if self.against.offset.is_some() && self.against.offset != self.first_offset {
+            self.pairing.is_by_time = was_by_time;
+        }
     }
 
     /// Forgets what the search has found. An input that cannot be scanned will fail in the engine too.
