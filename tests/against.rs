@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::json;
 
 use crate::common::clips::{AS_BT601, AS_BT709, ORANGE, count, flat, moving, number_of_rgb};
-use crate::common::{Client, Folder, Image, Window, require, wait_for};
+use crate::common::{Folder, Image, Window, require, wait_for};
 
 /// Clear of the names above and the plot below, on a picture of 640x360.
 const ROW: usize = 170;
@@ -425,7 +425,8 @@ fn an_offset_keeps_pairing_by_number_when_bs_rate_is_only_stated_wrongly() {
     let folder = Folder::new();
     folder.make(&moving("192x108", 100), "-pix_fmt yuv420p a.y4m");
     folder.ffmpeg("-r 20 -i a.y4m b.y4m");
-    let (_player, mut client) = Client::start(&folder, "a.y4m --against b.y4m --paused --frame 80");
+    let window = Window::open(&folder, "a.y4m --against b.y4m --paused --frame 80");
+    let mut client = window.remote();
     wait_for(|| require(client.get("against-frame-number") == 80, "the search has not ended"));
     client.run(json!(["action", "offset-up"]));
     wait_for(|| require(client.get("against-frame-number") == 81, client.get("against-frame-number")));
@@ -434,4 +435,5 @@ fn an_offset_keeps_pairing_by_number_when_bs_rate_is_only_stated_wrongly() {
     fs::rename(folder.path("longer.y4m"), folder.path("a.y4m")).unwrap();
     wait_for(|| require(client.get("estimated-frame-count") == 110, "A has not been reloaded"));
     assert_eq!(client.get_settled("against-frame-number"), 81);
+    window.quit();
 }

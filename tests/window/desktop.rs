@@ -98,8 +98,7 @@ fn the_window_fits_a_screen_that_is_scaled_by_two() {
 }
 
 fn start_weston(folder: &Folder, options: &str) -> Process {
-    // Only in debug mode may a client take a screenshot.
-    let options = format!("--backend=headless-backend.so --use-pixman --debug --socket=wayland {options}");
+    let options = format!("--backend=headless-backend.so --socket=wayland {options}");
     let compositor = Process::start(&mut folder.program("weston", &options));
     wait_for(|| require(folder.path("wayland").exists(), compositor.log()));
     compositor
@@ -117,6 +116,7 @@ fn wayland_screenshot(folder: &Folder) -> Image {
 fn on_wayland_scaled_by_two_a_pixel_of_the_video_is_one_of_the_screen() {
     let folder = Folder::new();
     folder.make(&flat("1400x800", ORANGE), "-frames:v 1 a.y4m");
+    // It draws nothing, because Weston 10's Pixman renderer can crash when a window's frame changes its scale.
     let _compositor = start_weston(&folder, "--width=960 --height=540 --scale=2");
     let player = Process::start(folder.command("a.y4m").env("WAYLAND_DISPLAY", "wayland").env("WAYLAND_DEBUG", "1"));
     // The compositor is told the size of each buffer, in pixels of the screen.
@@ -130,7 +130,8 @@ fn on_wayland_scaled_by_two_a_pixel_of_the_video_is_one_of_the_screen() {
 #[test]
 fn it_plays_on_wayland() {
     let folder = with_count(25);
-    let _compositor = start_weston(&folder, "");
+    // Only in debug mode may a client take a screenshot.
+    let _compositor = start_weston(&folder, "--use-pixman --debug");
     let player = Process::start(folder.command("count.mp4 --frame 80 --fullscreen").env("WAYLAND_DISPLAY", "wayland"));
     wait_for(|| {
         assert!(!player.has_exited(), "{}", player.log());
