@@ -2,7 +2,7 @@
 
 use std::fs::File;
 
-use crate::common::{Folder, Run};
+use crate::common::{Folder, Run, sampled};
 
 /// Three frames of BT.601 as `a.y4m`, and whatever the other ffmpeg arguments make of them.
 fn clips(others: &[&str]) -> Folder {
@@ -62,6 +62,24 @@ fn padded_rows_are_a_wrong_stride_unless_stated() {
     folder.run("diagnose a.y4m theirs.rgb --b-stride 432").succeeded();
     folder.write("out_128x96_stride432.rgb", folder.read("theirs.rgb"));
     folder.run("diagnose a.y4m out_128x96_stride432.rgb").succeeded();
+}
+
+#[test]
+fn a_pitch_that_is_ignored_is_named_however_much_of_it_is_padding() {
+    let folder = Folder::new();
+    let cases = [(176, 144, 512), (320, 240, 512), (352, 288, 512), (720, 480, 1024)];
+    for ((width, height, pitch), format) in sampled(cases.into_iter().flat_map(|it| [(it, "nv12"), (it, "yuv420p")])) {
+        let size = format!("{width}x{height}");
+        let padded = format!("-frames:v 1 -vf pad={pitch}:{height} -pix_fmt {format} -f rawvideo -");
+        let bytes = folder.make(&format!("mandelbrot=s={size}"), &padded);
+        folder.write("tight.raw", &bytes[..width * height * 3 / 2]);
+        folder.write("padded.raw", bytes);
+        folder.ffmpeg(&format!("-y -f rawvideo -s {size} -pix_fmt {format} -i tight.raw -pix_fmt rgb24 theirs.rgb"));
+        let source = format!("padded.raw --size {size} --format {format} --stride {pitch} --matrix bt601");
+        let found = folder.run(&format!("diagnose {source} theirs.rgb --range limited --json")).ended_with(1).json();
+        assert_eq!(found["headline"], "Wrong: wrong stride", "{size} {format}");
+        assert_eq!(found["best"]["stride"], width, "{size} {format}");
+    }
 }
 
 #[test]

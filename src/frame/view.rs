@@ -61,6 +61,11 @@ impl<'a> HostView<'a> {
         self.planes.iter().map(|plane| plane.0.len()).sum()
     }
 
+    /// The bytes of one plane with whatever padding the view holds, and their pitch.
+    pub fn plane(&self, plane: usize) -> (&'a [u8], usize) {
+        self.planes[plane]
+    }
+
     /// One row of one plane, without padding.
     #[inline]
     pub fn row(&self, plane: usize, y: usize) -> &'a [u8] {

@@ -6,13 +6,11 @@ use super::guesses::Guesses;
 use super::memory::{NOT_FINITE, RgbBuffer};
 use super::normalization::Normalization;
 use super::problem::Problem;
-use super::recipe::Recipe;
 use super::registration::{self, Edges, Registration};
 use super::report::{BestMatch, CorrectConversion, Diagnosis};
 use super::subset::PixelSubset;
 use super::verdict::{Finding, Judge, Judgement, Verdict};
-use super::wording::{self, words};
-use super::{Subject, Theirs, ambiguities, search};
+use super::{Subject, Theirs, alpha, ambiguities, search, wording};
 use crate::base::{Error, Result};
 use crate::frame::HostView;
 use crate::media::format::Model;
@@ -130,10 +128,36 @@ impl<'a> Examination<'a> {
     }
 
     fn of_frame(&self, frame: HostView<'_>, registrations: &[Registration], guesses: &Guesses) -> Diagnosis {
-        let (problem, normalization) = self.problem(frame, registrations);
-        let (best, mut subset, tally) = search::search(&problem, registrations);
+        let (mut problem, normalization) = self.problem(frame, registrations);
+        let has = |diagnosis: &Diagnosis, cause| diagnosis.findings.iter().any(|finding| finding.cause == cause);
+        let mut diagnosis = self.solve(&problem, normalization, registrations, guesses);
+        let is_users_memory = self.subject.source.info.user_layout.is_some();
+        // Their code may have met other padding, so it is left out at first. That can leave too few pixels to judge.
+        if diagnosis.verdict == Verdict::Unexplained && is_users_memory && problem.source.has_padding() {
+            problem.source.assume_padding(frame);
+            let with_padding = self.solve(&problem, normalization, registrations, guesses);
+            if has(&with_padding, Cause::Stride) {
+                diagnosis = with_padding;
+            }
+        }
+        // Nothing said how the picture is arranged, and a fault has misled the registration's guess.
+        if matches!(self.theirs, Theirs::Unlabelled(_)) && has(&diagnosis, Cause::OutputPlanes) {
+            problem.correct.writing.is_planar ^= true;
+            diagnosis = self.solve(&problem, normalization, registrations, guesses);
+        }
+        diagnosis
+    }
+
+    fn solve(
+        &self,
+        problem: &Problem,
+        normalization: Option<Normalization>,
+        registrations: &[Registration],
+        guesses: &Guesses,
+    ) -> Diagnosis {
+        let (best, mut subset, tally) = search::search(problem, registrations);
         let Judgement { mut verdict, mut findings, mut dependences, leftover, error_with_own_filter } =
-            Judge { problem: &problem, guesses, tolerance: self.subject.tolerance }.judge(best, &tally);
+            Judge { problem, guesses, tolerance: self.subject.tolerance }.judge(best, &tally);
         let flat = problem.output.flat_color();
         // Many mistakes end in the same flat colour, so it points to none of them.
         if verdict == Verdict::Wrong && flat.is_some() && !problem.source.is_flat() {
@@ -149,7 +173,7 @@ impl<'a> Examination<'a> {
         if verdict == Verdict::Depends && dependences.is_empty() {
             verdict = Verdict::Correct;
         }
-        if let Some(finding) = self.alpha_finding(&problem, &best).filter(|_| is_explained) {
+        if let Some(finding) = alpha::finding(problem, best.writing).filter(|_| is_explained) {
             findings.push(finding);
             verdict = Verdict::Wrong;
         }
@@ -170,37 +194,21 @@ impl<'a> Examination<'a> {
             max_error_with_own_filter: error_with_own_filter.min(max_error).ceil() as u32,
             tolerance: self.subject.tolerance,
             explained: 1.0 - missed as f64 / tally.judged.max(1) as f64,
-            mean_error: PixelSubset::random(&problem, MEAN_ERROR_PIXELS).mean_error(&best),
+            mean_error: PixelSubset::random(problem, MEAN_ERROR_PIXELS).mean_error(&best),
             not_judged: 1.0 - tally.judged as f64 / problem.size.pixels() as f64,
             leftover,
             flat: flat
                 .filter(|codes| !is_explained && !codes.contains(&NOT_FINITE))
                 .map(|codes| codes.map(|code| code as u32)),
             not_finite: problem.output.samples.iter().filter(|&&sample| sample == NOT_FINITE).count(),
-            best: BestMatch::new(&problem, &best, normalization, !matches!(self.theirs, Theirs::Decoded(_))),
+            best: BestMatch::new(problem, &best, normalization, !matches!(self.theirs, Theirs::Decoded(_))),
             closest: findings.iter().map(|finding| finding.words.label.clone()).collect(),
             findings: if is_explained { findings } else { Vec::new() },
             depends_on: dependences,
             cannot_tell,
-            right: CorrectConversion::new(&problem, self.subject.color),
+            right: CorrectConversion::new(problem, self.subject.color),
             fitted_formula: best.arithmetic.fitted.filter(|_| is_explained).as_ref().map(wording::formula_lines),
             guesses: guesses.clone(),
         }
-    }
-
-    /// A source that has alpha of its own may be transparent.
-    fn alpha_finding(&self, problem: &Problem, best: &Recipe) -> Option<Finding> {
-        let has_alpha = problem.output.format.has_alpha() && !self.source.format().has_alpha();
-        // Opaque is 1 in floats and 255 in bytes, and either may be stored in a deeper type by mistake.
-        let shallower_opaque = if problem.depths.output == 16 { 255.0 } else { 1.0 };
-        let alpha =
-            problem.output.highest_alpha(best.writing).filter(|&alpha| has_alpha && alpha <= shallower_opaque)?;
-        let max = problem.depths.output_max();
-        let text = words(
-            if alpha < 1.0 { "alpha left at zero".into() } else { format!("alpha of {alpha}") },
-            format!("has an alpha of {alpha} where opaque is {max}, so it is invisible wherever alpha counts"),
-            "Make it opaque. If the fourth byte of a pixel is only padding, give its format as rgb0 or the like.",
-        );
-        Some(Finding::new(Cause::Alpha, true, text, 0.0))
     }
 }

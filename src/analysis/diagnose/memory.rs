@@ -127,6 +127,27 @@ impl YuvBuffer {
         Self { samples, format, layouts, rows }
     }
 
+    pub fn has_padding(&self) -> bool {
+        self.samples.iter().any(|sample| sample.is_nan())
+    }
+
+    /// Takes the padding to be what `view` holds there. Where a copy has lost it, it is zero, as new memory mostly is.
+    pub fn assume_padding(&mut self, view: HostView<'_>) {
+        let word = self.format.word.bytes();
+        for (component, layout) in self.layouts.iter().enumerate().take(self.format.component_count()) {
+            let (bytes, pitch) = view.plane(self.format.plane_of(component));
+            let rows = bytes.chunks(pitch).enumerate().filter(|_| pitch == layout.pitch * word);
+            for (y, row) in rows {
+                for x in 0..row.len() / (layout.step * word) {
+                    if let Some(sample) = self.samples.get_mut(layout.index(x, y)).filter(|sample| sample.is_nan()) {
+                        *sample = self.format.read(row, component, x).into();
+                    }
+                }
+            }
+        }
+        self.samples.iter_mut().filter(|sample| sample.is_nan()).for_each(|sample| *sample = 0.0);
+    }
+
     pub fn has_strides(&self) -> bool {
         has_whole_words(self.format)
     }
@@ -233,10 +254,8 @@ impl RgbBuffer {
         for (layout, component) in output.layouts(declared).into_iter().zip(RED_GREEN_BLUE) {
             layout.fill(&mut output.samples, view, component);
         }
-        if slot_count == 4 {
-            // The four slot numbers add up to 6.
-            let spare = 6 - declared.slots.iter().sum::<usize>();
-            output.layouts(WriteMode { slots: [spare; 3], ..declared })[0].fill(&mut output.samples, view, 3);
+        if let Some(layout) = output.alpha_layout(declared) {
+            layout.fill(&mut output.samples, view, 3);
         }
         output
     }
@@ -281,12 +300,10 @@ impl RgbBuffer {
         if self.format.is_float() { self.format.word.bytes() } else { self.format.depth().div_ceil(8).into() }
     }
 
-    /// The highest value of the fourth slot, if there is one.
-    pub fn highest_alpha(&self, writing: WriteMode) -> Option<f32> {
+    /// Returns where the fourth slot is, if there is one.
+    pub fn alpha_layout(&self, writing: WriteMode) -> Option<ComponentLayout> {
         let spare = (0..self.slot_count).find(|slot| !writing.slots.contains(slot))?;
-        let [alpha, ..] = self.layouts(WriteMode { slots: [spare; 3], ..writing });
-        let rows = (0..self.height).map(|y| (0..self.width).map(move |x| alpha.read(&self.samples, x, y)));
-        rows.flatten().reduce(f32::max)
+        Some(self.layouts(WriteMode { slots: [spare; 3], ..writing })[0])
     }
 
     /// Replaces each sample by `change(slot, sample)`.

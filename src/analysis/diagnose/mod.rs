@@ -4,6 +4,7 @@
 //! right or wrong. The search finds the simplest recipe that reproduces their picture. The report lists where that
 //! recipe departs from the correct one, by the table of `causes`, and what the `remainder` comes to.
 
+mod alpha;
 mod ambiguities;
 mod arithmetic;
 mod causes;

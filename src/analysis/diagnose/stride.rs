@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use super::chroma::FilterKernel;
 use super::geometry::Point;
 use super::memory::ReadMode;
 use super::problem::{Evaluator, Problem};
@@ -109,7 +110,12 @@ pub fn likely(problem: &Problem) -> Vec<Recipe> {
     let mut scored: Vec<_> = (layouts.flat_map(|layout| row_strides(problem, layout)))
         .map(|recipe| (luma_correlation(problem, &problem.evaluator(&recipe), &points), recipe))
         .collect();
-    let mut best = Vec::new();
+    // Padding that is ignored is the commonest of these mistakes, so it is tried however it correlates.
+    let tight = problem.width() * problem.source.layouts(ReadMode::default())[0].step;
+    let is_tight = |recipe: &Recipe| recipe.reading.stride == Some(tight) && !recipe.geometry.flip;
+    // It makes noise of chroma, in which one filter is nothing like another.
+    let with_filters = |recipe: Recipe| [recipe, recipe.with(|it| it.chroma.kernels = [FilterKernel::Nearest; 2])];
+    let mut best: Vec<_> = scored.iter().map(|&(_, recipe)| recipe).filter(is_tight).flat_map(with_filters).collect();
     for measure in 0..2 {
         scored.sort_by(|a, b| b.0[measure].total_cmp(&a.0[measure]));
         for &(_, recipe) in scored.iter().take(STRIDES_KEPT) {

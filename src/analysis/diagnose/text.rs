@@ -83,7 +83,10 @@ impl Diagnosis {
         }
         if self.not_judged > 0.0 {
             let share = self.not_judged * 100.0;
-            writeln!(f, "That leaves out {share:.1}% of the picture, for which the memory is in neither file.")?;
+            writeln!(
+                f,
+                "That leaves out {share:.1}% of the picture, which came from padding or from memory in neither file."
+            )?;
         }
         Ok(())
     }

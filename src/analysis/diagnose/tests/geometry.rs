@@ -64,17 +64,21 @@ fn a_neighbouring_frame_is_named() {
 }
 
 #[test]
-fn alpha_left_at_zero_is_a_fault_unless_it_is_padding() {
+fn alpha_that_is_not_written_is_a_fault_unless_it_is_padding() {
     let source = scene(PixelFormat::YUV420P, size("96x64"), 25);
-    let mut bytes = bytes_of(&Faulty { order: "rgba", ..Faulty::default() }.convert(&bytes_of(&source), source.size()));
-    bytes.iter_mut().skip(3).step_by(4).for_each(|alpha| *alpha = 0);
-    let headline = |format: &str| {
-        let format = format.parse().unwrap();
-        explain(
-            &source,
-            &Frame::from_bytes(Layout::tight(format, source.size()), bytes.clone(), FrameInfo::plain(format)).unwrap(),
-        )
-        .headline()
+    let right = bytes_of(&Faulty { order: "rgba", ..Faulty::default() }.convert(&bytes_of(&source), source.size()));
+    let headlines = |alpha_of: fn(usize) -> u8| {
+        let mut bytes = right.clone();
+        bytes.iter_mut().skip(3).step_by(4).enumerate().for_each(|(pixel, alpha)| *alpha = alpha_of(pixel));
+        ["rgba", "rgb0"].map(|format| {
+            let format = format.parse().unwrap();
+            let output =
+                Frame::from_bytes(Layout::tight(format, source.size()), bytes.clone(), FrameInfo::plain(format));
+            explain(&source, &output.unwrap()).headline()
+        })
     };
-    assert_eq!([headline("rgba"), headline("rgb0")], ["Wrong: alpha left at zero", "Correct"]);
+    assert_eq!(headlines(|_| 0), ["Wrong: alpha left at zero", "Correct"]);
+    assert_eq!(headlines(|pixel| if pixel == 0 { 255 } else { 0 }), ["Wrong: alpha left at zero", "Correct"]);
+    assert_eq!(headlines(|pixel| (pixel * 37) as u8), ["Wrong: uneven alpha", "Correct"]);
+    assert_eq!(headlines(|_| 128), ["Correct", "Correct"]);
 }

@@ -285,6 +285,19 @@ fn padding_that_their_code_ignores_is_a_wrong_stride() {
 }
 
 #[test]
+fn an_ignored_pitch_is_found_in_a_copy_that_has_lost_its_padding() {
+    let tight = scene(PixelFormat::NV12, size("176x144"), 7);
+    let layout = Layout::padded(tight.format(), tight.size(), &[512], None).unwrap();
+    let mut bytes = vec![0; layout.frame_bytes()];
+    tight.host().unwrap().copy_into(&layout, &mut bytes);
+    let theirs = Faulty { reads_pairs: true, ..Faulty::default() }.convert(&bytes, tight.size());
+    let info = FrameInfo { user_layout: Some(layout), ..tight.info };
+    let copy = Frame::from_bytes(Layout::tight(tight.format(), tight.size()), bytes_of(&tight), info).unwrap();
+    let found = explain(&copy, &theirs);
+    assert_eq!((causes(&found), found.best.stride), (vec![Cause::Stride], Some(176)), "{found}");
+}
+
+#[test]
 fn the_picture_shows_expected_theirs_and_the_difference() {
     let source = Frame::from_fn(PixelFormat::YUV420P, size("4x2"), |component, _, _| [120, 90, 170][component]);
     let theirs = Faulty { weights: BT601, ..Faulty::default() }.convert(&bytes_of(&source), source.size());
