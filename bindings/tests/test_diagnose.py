@@ -92,3 +92,15 @@ def test_the_function_gets_its_pattern_on_the_gpu():
 def test_a_tensor_that_is_not_whole_rows_comes_whole_from_the_gpu():
     on_host, on_gpu = (lumaplay.Tensor(lumaplay._native.pattern("yuv411p", (642, 362), [], gpu)) for gpu in (None, 0))
     assert np.array_equal(host(on_gpu), np.asarray(on_host))
+
+
+@pytest.mark.parametrize("format", ["yuv411p", "yuv410p", "yuv440p"])
+def test_formats_with_coarse_chroma_are_tested_at_sizes_that_an_array_holds(format):
+    lumaplay.assert_converts(lambda it: lumaplay.convert(it, format), format)
+    with pytest.raises(AssertionError, match="BT.709 for BT.601"):
+        lumaplay.assert_converts(lambda it: lumaplay.convert(it, format, matrix="bt709"), format, matrix="bt601")
+
+
+def test_a_size_that_no_array_holds_is_named():
+    with pytest.raises(ValueError, match="641x361 nv12"):
+        lumaplay.assert_converts(lambda it: it, "nv12", sizes=[(641, 361)])

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 # No side is a multiple of four, and all are small enough for an unstated matrix to be guessed alike.
 _SIZES: tuple[tuple[int, int], ...] = ((642, 362), (1026, 570), (254, 146))
+# With one chroma sample for four pixels across, those do not make whole rows.
+_COARSE_CHROMA_SIZES: tuple[tuple[int, int], ...] = ((648, 360), (1032, 568), (248, 152))
 # A fitted mean or deviation may be this far from the one that was asked for, as a share of white.
 _NORMALIZATION_SLACK: float = 0.01
 
@@ -75,7 +77,7 @@ def assert_converts(
     *,
     device: object = "cpu",
     tolerance: int = 3,
-    sizes: Sequence[tuple[int, int]] = _SIZES,
+    sizes: Sequence[tuple[int, int]] | None = None,
     **options: Unpack[ConvertOptions],
 ) -> None:
     """Tests a converter on patterns of awkward sizes, and raises AssertionError with the diagnosis if it is wrong.
@@ -89,7 +91,11 @@ def assert_converts(
         raise ValueError("a converter that resizes cannot be diagnosed; test it at the source's size")
     color: Options = split(options)[0]
     gpu: int | None = gpu_of(device)
+    if sizes is None:
+        sizes = _SIZES if _has_whole_rows(format, _SIZES[-1]) else _COARSE_CHROMA_SIZES
     for size in sizes:
+        if not _has_whole_rows(format, size):
+            raise ValueError(f"no array of whole rows holds {size[0]}x{size[1]} {format}; give other sizes")
         drawn_with: Options = [option for option in color if option[0] != "interlaced"]
         # The function gets a pattern of its own, which it may overwrite.
         source, given = (Tensor(_native.pattern(format, size, drawn_with, place)) for place in (None, gpu))
@@ -102,6 +108,10 @@ def assert_converts(
             complaint = _unlike_in_scale(found, options) if found else found.report
         if complaint is not None:
             raise AssertionError(f"on {size[0]}x{size[1]} {format}: {complaint}")
+
+
+def _has_whole_rows(format: str, size: tuple[int, int]) -> bool:
+    return len(Tensor(_native.pattern(format, size, [], None)).shape) > 1
 
 
 def _unlike_in_kind(result: Picture, expected: Tensor, options: ConvertOptions) -> str | None:
