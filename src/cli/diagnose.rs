@@ -109,8 +109,7 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
         let (name, size, format) = (reading.source.name(), reading.frame.size(), reading.frame.format());
         let planes = if diagnosis.best.planar && format.plane_count() == 1 { ", in planes" } else { "" };
         text += &format!("\n{name} was read as {size} {format}{planes}.");
-        let is_layout = |cause| matches!(cause, Cause::Order | Cause::OutputPlanes | Cause::OutputStride);
-        if diagnosis.findings.iter().any(|finding| is_layout(finding.cause)) {
+        if [Cause::Order, Cause::OutputPlanes, Cause::OutputStride].into_iter().any(|it| diagnosis.has_cause(it)) {
             text += " If its layout is meant to differ, say so with --b-format or --b-stride.";
         }
     }
@@ -137,7 +136,7 @@ pub fn run(arguments: &Arguments, report: Report) -> Result<Outcome> {
 /// A headerless source does not state its padding, so the fault may be in its description and not in their code.
 fn source_padding_hint(source: &Source, diagnosis: &Diagnosis) -> Option<String> {
     let pitch = source.raw().filter(|_| source.is_headerless())?.layout.pitches()[0];
-    let has_stride_fault = diagnosis.findings.iter().any(|finding| finding.cause == Cause::Stride);
+    let has_stride_fault = diagnosis.has_cause(Cause::Stride);
     let is_unexplained = diagnosis.verdict == Verdict::Unexplained && diagnosis.flat.is_none();
     let advice = match diagnosis.best.stride {
         Some(used) if has_stride_fault && used > pitch => {

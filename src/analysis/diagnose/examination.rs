@@ -129,19 +129,18 @@ impl<'a> Examination<'a> {
 
     fn of_frame(&self, frame: HostView<'_>, registrations: &[Registration], guesses: &Guesses) -> Diagnosis {
         let (mut problem, normalization) = self.problem(frame, registrations);
-        let has = |diagnosis: &Diagnosis, cause| diagnosis.findings.iter().any(|finding| finding.cause == cause);
         let mut diagnosis = self.solve(&problem, normalization, registrations, guesses);
         let is_users_memory = self.subject.source.info.user_layout.is_some();
         // Their code may have met other padding, so it is left out at first. That can leave too few pixels to judge.
         if diagnosis.verdict == Verdict::Unexplained && is_users_memory && problem.source.has_padding() {
             problem.source.assume_padding(frame);
             let with_padding = self.solve(&problem, normalization, registrations, guesses);
-            if has(&with_padding, Cause::Stride) {
+            if with_padding.has_cause(Cause::Stride) {
                 diagnosis = with_padding;
             }
         }
         // Nothing said how the picture is arranged, and a fault has misled the registration's guess.
-        if matches!(self.theirs, Theirs::Unlabelled(_)) && has(&diagnosis, Cause::OutputPlanes) {
+        if matches!(self.theirs, Theirs::Unlabelled(_)) && diagnosis.has_cause(Cause::OutputPlanes) {
             problem.correct.writing.is_planar ^= true;
             diagnosis = self.solve(&problem, normalization, registrations, guesses);
         }

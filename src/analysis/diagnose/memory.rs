@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::sample_fault::SampleFault;
 use crate::frame::{AnyView, HostView};
-use crate::media::format::{Layout, Model, Packing, PixelFormat, Word};
+use crate::media::format::{Layout, Model, Packing, PixelFormat, RED_GREEN_BLUE, Word};
 
 /// A float that is NaN or infinite gets this code, which no conversion comes near.
 pub const NOT_FINITE: f32 = -1024.0;
@@ -238,7 +238,6 @@ pub struct RgbBuffer {
 impl RgbBuffer {
     /// An image file's decoder chooses the order in memory, so all but raw pictures are put in the order R, G, B, A.
     pub fn new(view: HostView<'_>, is_raw: bool) -> Self {
-        const RED_GREEN_BLUE: [usize; 3] = [2, 0, 1];
         let format = view.format();
         let is_as_stored = is_raw && has_whole_words(format) && format.model == Model::Rgb;
         let is_planar = is_as_stored && format.plane_count() > 1;

@@ -12,7 +12,7 @@ use super::memory::{ComponentLayout, PairIndex, ReadMode, RgbBuffer, YuvBuffer};
 use super::recipe::Recipe;
 use crate::frame::{FrameInfo, HostView, Scan};
 use crate::media::color::{ChromaFilter, Color, Matrix, Origin, Range};
-use crate::media::format::{Model, Size};
+use crate::media::format::{Model, RED_GREEN_BLUE, Size};
 use crate::process::convert::Reference;
 
 /// A pixel is far off beyond this many codes of the shallower picture, which no difference in rounding reaches.
@@ -70,8 +70,7 @@ impl Problem {
         };
         let output_depth = if output.format.is_float() { 8 } else { output.format.depth() };
         let depths = Depths { source: source.format().depth(), output: output_depth };
-        // The format lists G first.
-        let steps = [2, 0, 1].map(|index| (depths.output_max() / output.format.max_stored(index) as f32).floor());
+        let steps = RED_GREEN_BLUE.map(|index| (depths.output_max() / output.format.max_stored(index) as f32).floor());
         let rgb =
             Color { matrix: Origin::Default.says(Matrix::Rgb), range: Origin::Default.says(Range::Full), ..*color };
         let tone =

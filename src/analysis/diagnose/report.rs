@@ -175,6 +175,10 @@ pub struct Diagnosis {
 }
 
 impl Diagnosis {
+    pub fn has_cause(&self, cause: Cause) -> bool {
+        self.findings.iter().any(|finding| finding.cause == cause)
+    }
+
     /// Turns the diagnosis of the frame that is `distance` from the source into one of the source. The errors are
     /// against the source's correct conversion.
     pub(super) fn for_other_frame(mut self, distance: isize, max_error: f32, mean_error: f32) -> Self {

@@ -16,7 +16,7 @@ pub use score::{Extreme, FrameScore, PlaneScore, PlaneTotals, Totals};
 use super::planes::{Promotion, component_names};
 use crate::base::{Error, Result};
 use crate::frame::{DeviceFrames, Frame};
-use crate::media::format::{Model, Size};
+use crate::media::format::{Model, RED_GREEN_BLUE, Size};
 use crate::sys::cuda::{Counter, Stream};
 
 /// Each window's SSIM is added as an integer of this unit, so that the order of adding does not matter.
@@ -105,7 +105,7 @@ impl Meter {
                     .then(|| sums.similarity as f64 / f64::from(SIMILARITY_UNIT) / (across * down)),
             }
         };
-        let order = if is_rgb(a) { [2, 0, 1] } else { [0, 1, 2] };
+        let order = if is_rgb(a) { RED_GREEN_BLUE } else { [0, 1, 2] };
         Ok(FrameScore { planes: order.into_iter().take(geometry.components).map(plane).collect() })
     }
 }

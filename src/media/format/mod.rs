@@ -13,6 +13,6 @@ pub(crate) use array::{ArrayReadings, shape_text};
 pub(crate) use layout::{Layout, MAX_PLANES};
 pub(crate) use orientation::Orientation;
 pub use pixel_format::PixelFormat;
-pub(crate) use pixel_format::{Component, Model, Packing};
+pub(crate) use pixel_format::{Component, Model, Packing, RED_GREEN_BLUE};
 pub use size::Size;
 pub(crate) use word::Word;

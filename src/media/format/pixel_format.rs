@@ -18,6 +18,9 @@ pub(crate) enum Model {
     Bayer,
 }
 
+/// The components of [`Model::Rgb`] that hold R, G and B.
+pub(crate) const RED_GREEN_BLUE: [usize; 3] = [2, 0, 1];
+
 /// How the samples of a row follow each other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Packing {

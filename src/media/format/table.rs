@@ -1,7 +1,7 @@
 //! The table of pixel formats. Supporting another format takes one more row.
 
 use super::Word::{F16Be, F16Le, F32Be, F32Le, F64Le, U8, U16Be, U16Le, U32Le};
-use super::{Component, Model, Packing, PixelFormat, Word};
+use super::{Component, Model, Packing, PixelFormat, RED_GREEN_BLUE, Word};
 
 const S444: [u8; 2] = [0, 0];
 const S440: [u8; 2] = [0, 1];
@@ -204,7 +204,7 @@ impl PixelFormat {
         let is_whole = self.packing == Packing::Regular && self.depth == whole_depth(self.word) && self.word != U32Le;
         let place =
             |index: usize| self.components[index].plane + self.components[index].offset / self.word.bytes() as u8;
-        (self.model == Model::Rgb && is_whole).then(|| [2, 0, 1].map(place))
+        (self.model == Model::Rgb && is_whole).then(|| RED_GREEN_BLUE.map(place))
     }
 
     /// 8-bit planar 4:2:0, also called I420.

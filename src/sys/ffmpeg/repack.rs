@@ -7,10 +7,7 @@ use ffmpeg_next::format::Pixel;
 use ffmpeg_next::frame::Video;
 use ffmpeg_next::software::scaling;
 
-use crate::media::format::PixelFormat;
-
-/// The planes of `gbrp` that hold R, G and B.
-const RGB_PLANES: [usize; 3] = [2, 0, 1];
+use crate::media::format::{PixelFormat, RED_GREEN_BLUE};
 
 /// Returns `None` if FFmpeg cannot convert the format either.
 pub(super) fn to_known_format(picture: &Video) -> Option<Video> {
@@ -67,7 +64,7 @@ fn map_to_gbrp(
 ) -> Video {
     let mut mapped = Video::new(Pixel::GBRP, picture.width(), picture.height());
     let mut samples = vec![0u16; picture.width() as usize];
-    for ((plane, component), table) in RGB_PLANES.into_iter().zip(components).zip(tables) {
+    for ((plane, component), table) in RED_GREEN_BLUE.into_iter().zip(components).zip(tables) {
         let pitch = mapped.stride(plane);
         for (y, row) in mapped.data_mut(plane).chunks_mut(pitch).enumerate() {
             // SAFETY: the descriptor is the picture's, `y` is one of its rows, and `samples` is as long as a row.

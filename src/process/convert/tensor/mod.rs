@@ -12,7 +12,7 @@ use super::{Conversion, RgbFormat};
 use crate::base::Result;
 use crate::frame::{Frame, FrameInfo, HostView};
 use crate::media::color::ColorSettings;
-use crate::media::format::{Layout, Orientation, PixelFormat, Size};
+use crate::media::format::{Layout, Orientation, PixelFormat, RED_GREEN_BLUE, Size};
 
 /// How pictures of one format, size and colour become a tensor. It is cheap enough to make for every frame.
 #[derive(Clone, Debug)]
@@ -97,7 +97,7 @@ impl TensorPlan {
     /// Reads R, G and B of a pixel of the result, and undoes their scale and normalisation.
     pub fn read_back(&self, result: HostView<'_>, x: usize, y: usize) -> [f64; 3] {
         [0, 1, 2].map(|channel| {
-            let value = f64::from(result.value([2, 0, 1][channel], x, y)) / f64::from(result.format().white(0));
+            let value = f64::from(result.value(RED_GREEN_BLUE[channel], x, y)) / f64::from(result.format().white(0));
             value * f64::from(self.std[channel]) + f64::from(self.mean[channel])
         })
     }
