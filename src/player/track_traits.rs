@@ -4,6 +4,9 @@ use rust_iso639::{ALL_1, LanguageCode};
 
 use crate::sys::ffmpeg::Track;
 
+/// Subtitle files go by these names, which the crate's table lacks.
+const COMMON_NAMES: [(&str, &str); 4] = [("ro", "Romanian"), ("km", "Khmer"), ("fa", "Farsi"), ("sl", "Slovene")];
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TrackTraits {
     pub language: Option<String>,
@@ -26,6 +29,7 @@ pub fn is_same_language(a: Option<&str>, b: Option<&str>) -> bool {
             [it.code, it.code_2b, it.code_2t]
                 .into_iter()
                 .chain(it.name.split(", "))
+                .chain(COMMON_NAMES.into_iter().filter(|(code, _)| *code == it.code).map(|(_, name)| name))
                 .any(|known| known.eq_ignore_ascii_case(&primary))
         };
         ALL_1.iter().find(has_it).map_or(primary.clone(), |it| it.code.into())
@@ -67,7 +71,9 @@ mod tests {
         for tag in ["ger", "deu", "de", "de-at", "german"] {
             assert_eq!(find("ger", ["eng", tag, "dut"]), Some(1), "{tag}");
         }
-        assert_eq!(find("spanish", ["eng", "spa", "dut"]), Some(1));
+        for (name, code) in [("spanish", "spa"), ("romanian", "rum"), ("khmer", "khm"), ("farsi", "per")] {
+            assert_eq!(find(name, ["eng", code, "dut"]), Some(1), "{name}");
+        }
         assert_eq!(find("pt-br", ["pt", "por", "pt-br"]), Some(2));
         assert_eq!(find("chs", ["cht", "eng", "und"]), None);
     }
