@@ -65,6 +65,20 @@ fn padded_rows_are_a_wrong_stride_unless_stated() {
 }
 
 #[test]
+fn padding_that_gives_a_row_another_formats_length_is_a_wrong_stride() {
+    let folder = clips(&[]);
+    for (format, row, stride) in [("rgb24", 384, 768), ("rgb24", 384, 1024), ("rgb48le", 768, 1024)] {
+        folder.run(&format!("convert a.y4m --frames 0 --to {format} --force -o tight.raw")).succeeded();
+        let padding = vec![0; stride - row];
+        let rows: Vec<_> = folder.read("tight.raw").chunks(row).map(|row| [row, &padding].concat()).collect();
+        folder.write("theirs.raw", rows.concat());
+        let found = folder.run("diagnose a.y4m theirs.raw --json").ended_with(1).json();
+        assert_eq!([&found["headline"], &found["read_as"]], ["Wrong: wrong output stride", format], "{stride}");
+        assert_eq!(found["best"]["output_stride"], stride);
+    }
+}
+
+#[test]
 fn a_pitch_that_is_ignored_is_named_however_much_of_it_is_padding() {
     let folder = Folder::new();
     let cases = [(176, 144, 512), (320, 240, 512), (352, 288, 512), (720, 480, 1024)];

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::stride::widest_stride;
 use super::{Diagnosis, Subject, Theirs, Verdict};
 use crate::base::{Error, Result};
 use crate::decode::{Choices, Device, FrameReader};
@@ -90,7 +91,9 @@ impl TheirFile<'_> {
             }
         }
         if readings.len() > 1 {
-            let likenesses = readings.iter().map(|reading| subject.likeness(reading.theirs()).unwrap_or(0.0));
+            let likeness = |reading: &Reading| subject.likeness(reading.theirs()).unwrap_or(0.0);
+            let padded = |reading| self.with_padded_rows(reading, orientation).map_or(0.0, |it| likeness(&it));
+            let likenesses = readings.iter().map(|reading| likeness(reading).max(padded(reading)));
             let likest =
                 likenesses.enumerate().reduce(|best, next| if next.1 > best.1 + LIKENESS_MARGIN { next } else { best });
             if let Some((index, _)) = likest.filter(|&(_, likeness)| likeness > CLEAR_LIKENESS) {
@@ -106,6 +109,24 @@ impl TheirFile<'_> {
             likeliest.get_or_insert((diagnosis, reading));
         }
         Ok(likeliest.expect("there is at least one reading"))
+    }
+
+    /// Reads the whole file as one picture. Padding can give a row the length that it has in another format, and only
+    /// this reading then shows which format it is.
+    fn with_padded_rows(&self, reading: &Reading, orientation: Orientation) -> Option<Reading> {
+        let layout = &reading.source.raw()?.layout;
+        let (row, height) = (layout.pitches()[0], layout.size().height() as usize);
+        let length = self.path.metadata().ok()?.len() as usize;
+        if !length.is_multiple_of(height) || !(row + 1..=widest_stride(row)).contains(&(length / height)) {
+            return None;
+        }
+        let mut options = self.options.clone();
+        options.raw.size = Some(layout.size());
+        options.raw.format = Some(layout.format());
+        options.raw.strides = vec![length / height];
+        let source = Source::open(self.path, &options).ok()?;
+        let frame = FrameReader::new(&source, &Device::for_one_frame(Choices::default())).frame(0).ok()?;
+        Some(Reading { source, frame: frame.stored_like(orientation), is_unlabelled: reading.is_unlabelled })
     }
 
     /// Returns the ways to open the file, likeliest first, each with whether its arrangement is unlabelled. Only a raw

@@ -36,6 +36,12 @@ fn candidates(length: usize, actual: usize, near: usize) -> Vec<usize> {
     strides
 }
 
+/// The widest stride that is tried for rows of `length`.
+#[cfg(feature = "player")]
+pub fn widest_stride(length: usize) -> usize {
+    candidates(length, length, NEAR_SAMPLES).last().copied().unwrap_or(length)
+}
+
 /// Lists the ways in which a converter may have derived the chroma planes from a luma stride.
 fn readings(problem: &Problem, is_repacked: bool, stride: Option<usize>) -> Vec<ReadMode> {
     let plain = ReadMode { is_repacked, stride, ..ReadMode::default() };
