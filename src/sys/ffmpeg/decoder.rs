@@ -12,7 +12,7 @@ use ffmpeg_next::frame::Video;
 use ffmpeg_next::packet::Mut as _;
 
 use super::log::{Complaint, DecoderLog, ORDINAL_BITS};
-use super::{Packet, Picture, Track, check, coding, nvdec};
+use super::{Packet, Picture, Track, check, coding, describe, nvdec};
 use crate::base::{Error, GPU_MEMORY_FULL, Result};
 use crate::sys::cuda::{Stream, nvdec_decoder_bytes};
 use crate::sys::fault::Fault;
@@ -73,8 +73,7 @@ impl Decoder {
 
     pub fn open(track: &Track, mode: DecoderMode) -> Result<Self> {
         let name = track.codec.clone();
-        let failed =
-            |error: ffmpeg_next::Error| Error::Invalid(format!("the {name} decoder would not start ({error})"));
+        let failed = |error| Error::Invalid(format!("the {name} decoder would not start ({})", describe(error)));
         let implementation = match mode {
             DecoderMode::Nvdec(_) => nvdec::find_decoder(track.raw().codec_id).ok_or_else(|| {
                 Error::Gpu(format!("NVDEC does not decode {name}, or this FFmpeg was built without it"))
@@ -252,10 +251,10 @@ impl Decoder {
         match check(status) {
             Ok(_) | Err(ffmpeg_next::Error::Eof) => Ok(()),
             Err(error) if self.is_nvdec() && error != ffmpeg_next::Error::InvalidData && status != -1 => {
-                Err(self.nvdec_failure(format!("NVDEC failed on this {} stream ({error})", self.name)))
+                Err(self.nvdec_failure(format!("NVDEC failed on this {} stream ({})", self.name, describe(error))))
             }
             Err(error) => {
-                log::debug!("the {} decoder skipped damaged data ({error})", self.name);
+                log::debug!("the {} decoder skipped damaged data ({})", self.name, describe(error));
                 Ok(())
             }
         }

@@ -61,6 +61,16 @@ fn check(status: c_int) -> Result<c_int, ffmpeg_next::Error> {
     if status < 0 { Err(status.into()) } else { Ok(status) }
 }
 
+/// FFmpeg's words for an error. The crate's own are empty for most errors, unless its global table has been filled.
+fn describe(error: ffmpeg_next::Error) -> String {
+    let mut words = [0; ffi::AV_ERROR_MAX_STRING_SIZE];
+    // SAFETY: it writes a terminated string of at most this length.
+    unsafe {
+        ffi::av_strerror(error.into(), words.as_mut_ptr(), words.len());
+        text(words.as_ptr()).unwrap_or_default()
+    }
+}
+
 /// # Safety
 /// `pointer` must be null or a terminated string.
 unsafe fn text(pointer: *const c_char) -> Option<String> {
@@ -76,4 +86,17 @@ unsafe fn metadata(dictionary: *const ffi::AVDictionary, key: &CStr) -> Option<S
     // SAFETY: the caller's promise, and an entry's value is a terminated string.
     let value = unsafe { text(ffi::av_dict_get(dictionary, key.as_ptr(), std::ptr::null(), 0).as_ref()?.value) };
     value.map(|value| printable(&value))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ffmpegs_own_errors_have_words_as_the_systems_do() {
+        let words = |status| describe(check(status).unwrap_err());
+        assert_eq!(words(ffi::AVERROR_EXTERNAL), "Generic error in an external library");
+        assert_eq!(words(ffi::AVERROR_INVALIDDATA), "Invalid data found when processing input");
+        assert_eq!(words(-libc::ENOMEM), "Cannot allocate memory");
+    }
 }

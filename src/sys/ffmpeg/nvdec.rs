@@ -5,7 +5,7 @@ use std::ptr;
 use cudarc::driver::sys::{CUcontext, CUstream};
 use ffmpeg_next::ffi::{self, AVHWDeviceType::AV_HWDEVICE_TYPE_CUDA};
 
-use super::check;
+use super::{check, describe};
 use crate::base::{Error, Result};
 use crate::sys::cuda::Stream;
 
@@ -50,7 +50,7 @@ pub(super) fn share_device(stream: &Stream) -> Result<*mut ffi::AVBufferRef> {
         cuda.write(CudaDevice { context: stream.context().raw(), stream: stream.raw() });
         check(ffi::av_hwdevice_ctx_init(device)).map(|_| device).map_err(|error| {
             ffi::av_buffer_unref(&mut device);
-            Error::Gpu(format!("FFmpeg could not use the CUDA context ({error})"))
+            Error::Gpu(format!("FFmpeg could not use the CUDA context ({})", describe(error)))
         })
     }
 }
