@@ -12,6 +12,8 @@ use crate::source::Placement;
 use crate::sys::ffmpeg::{HostPicture, Picture};
 
 const DOLBY_VISION_IPT: &str = "the IPT of Dolby Vision profile 5";
+/// FFmpeg gives NVDEC this many surfaces for its caller to hold. On a busy GPU the copies fall further behind than that.
+const SPARE_SURFACES: usize = 2;
 
 impl HostPixels for HostPicture {
     fn view(&self) -> HostView<'_> {
@@ -50,6 +52,7 @@ pub fn frame_of(
             let view = unsafe { DeviceView::new(surface.format, surface.size, &surface.planes) }?;
             let frame = frames.copy(stream, view, describe(surface.source_format));
             stream.keep_until_done(picture)?;
+            stream.wait_until_holding::<Picture>(SPARE_SURFACES)?;
             frame?
         }
         _ => {

@@ -188,3 +188,40 @@ impl DecodeRun {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::frame::DeviceFrames;
+    use crate::source::Decoding;
+    use crate::sys::cuda::{stall, test_stream};
+
+    #[test]
+    #[ignore = "needs an NVIDIA GPU"]
+    fn gpu_that_is_busy_does_not_run_nvdec_out_of_surfaces() {
+        let folder = tempfile::tempdir().unwrap();
+        let gpu = Some((test_stream().context().clone(), DeviceFrames::default()));
+        let decoding = Decoding { gpu, keeps_on_device: true, ..Decoding::on_cpu(1) };
+        for encoder in ["mpeg2video -bf 2", "libx264 -bf 0 -refs 1", "libx264", "libx265", "libvpx-vp9"] {
+            let (path, frames) = (folder.path().join("clip.mkv"), 50);
+            let options = format!("-v error -y -f lavfi -i testsrc2=s=192x160 -frames:v {frames} -c:v {encoder}");
+            let made = std::process::Command::new("ffmpeg").args(options.split(' ')).arg(&path).output().unwrap();
+            assert!(made.status.success(), "{made:?}");
+            let (video, _scan) = VideoStream::open(&path, None).unwrap();
+            drop(video.timeline.wait_until(|timeline| timeline.is_complete()));
+
+            let placement = Placement::new(&decoding).unwrap();
+            let stream = placement.stream().unwrap();
+            let mut run = DecodeRun::open(&video, DecoderMode::Nvdec(stream.clone()), None).unwrap();
+            run.restart(&video, 0).unwrap();
+            for frame in 0..frames {
+                let fetched = run.fetch(&video, &placement, frame, &|| false);
+                let fetched = fetched.unwrap_or_else(|error| panic!("{encoder}, frame {frame}: {error}"));
+                assert!(matches!(fetched, Some(Fetched::Intact(_))), "{encoder}, frame {frame}");
+                if frame == 0 {
+                    stall(stream);
+                }
+            }
+        }
+    }
+}

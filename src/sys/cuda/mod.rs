@@ -64,3 +64,14 @@ pub fn nvdec_decoder_bytes(frame_bytes: usize) -> usize {
 pub fn test_stream() -> Stream {
     Stream::new(&Context::open(0, Waiting::Unchanged).expect("this test needs an NVIDIA GPU")).unwrap()
 }
+
+/// Holds up `stream` for a while, as other programs' work on the GPU does.
+#[cfg(all(test, feature = "video"))]
+pub fn stall(stream: &Stream) {
+    unsafe extern "C" fn sleep(_: *mut std::ffi::c_void) {
+        std::thread::sleep(std::time::Duration::from_millis(500));
+    }
+    // SAFETY: the stream is alive, and the function makes no CUDA call.
+    let queue = || unsafe { cudarc::driver::sys::cuLaunchHostFunc(stream.raw(), Some(sleep), std::ptr::null_mut()) };
+    stream.context().call("stall a stream", queue).unwrap();
+}

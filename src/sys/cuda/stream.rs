@@ -1,5 +1,6 @@
 //! Queues of GPU work, the events that order them, and every copy.
 
+use std::any::Any;
 use std::collections::VecDeque;
 use std::ptr;
 use std::sync::atomic::Ordering;
@@ -71,7 +72,7 @@ pub struct Stream {
     context: Arc<Context>,
     raw: sys::CUstream,
     is_ours: bool,
-    in_use: Mutex<VecDeque<(Event, Box<dyn Send>)>>,
+    in_use: Mutex<VecDeque<(Event, Box<dyn Any + Send>)>>,
 }
 
 // SAFETY: the driver API allows a stream to be used from any thread.
@@ -148,6 +149,17 @@ impl Stream {
         self.release_finished();
         let done = self.record()?;
         self.in_use.lock().expect("no holder panics").push_back((done, Box::new(resource)));
+        Ok(())
+    }
+
+    /// Waits until the queued work holds no more than `most` resources of type `T`.
+    #[cfg(feature = "video")]
+    pub fn wait_until_holding<T: Any>(&self, most: usize) -> Result<()> {
+        let mut in_use = self.in_use.lock().expect("no holder panics");
+        while in_use.iter().filter(|(_, resource)| resource.is::<T>()).count() > most {
+            in_use[0].0.wait()?;
+            in_use.pop_front();
+        }
         Ok(())
     }
 
