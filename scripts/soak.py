@@ -48,6 +48,7 @@ CASES: dict[str, Callable[[Setup], Case]] = {
 
 def soak(case: Case, actions: int, seconds: float) -> list[Sample]:
     samples: list[Sample] = []
+    case.warm_up()
     started: float = time.monotonic()
     for part in range(1, SAMPLES + 1):
         deadline: float = started + seconds * part / SAMPLES

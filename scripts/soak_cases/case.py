@@ -56,7 +56,14 @@ class Case(ABC):
 
     def act(self) -> None:
         shares: dict[Callable[[], None], int] = self.shares()
-        (action,) = self.random.choices(list(shares), list(shares.values()))
+        self.do(*self.random.choices(list(shares), list(shares.values())))
+
+    def warm_up(self) -> None:
+        """A rare action's first use may start a thread pool, which late in a short run would pass for a leak."""
+        for action in self.shares():
+            self.do(action)
+
+    def do(self, action: Callable[[], None]) -> None:
         action()
         self.done[action.__name__.replace("_", " ")] += 1
 
