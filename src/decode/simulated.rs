@@ -12,6 +12,7 @@ use crate::frame::{Frame, HostPixels, HostView};
 use crate::process::convert::Converter;
 use crate::source::{Decoded, DecoderKind, Decoding, Nvdec, Reader, Source};
 use crate::sys::cuda::Context;
+use crate::sys::programs::{ffmpeg, output_of};
 
 /// Memory is counted in frames.
 pub struct Card {
@@ -141,8 +142,8 @@ pub fn counting_clip(frames: usize, gop: usize) -> (tempfile::TempDir, Source) {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("count.mp4");
     let graph = format!("color=s=32x32,trim=end_frame={frames},format=yuv420p,geq=lum='mod(N,200)':cb=128:cr=128");
-    let options = format!("-v error -f lavfi -i {graph} -c:v libx264 -qp 0 -g {gop} -sc_threshold 0");
-    assert!(std::process::Command::new("ffmpeg").args(options.split(' ')).arg(&path).status().unwrap().success());
+    let options = format!("-f lavfi -i {graph} -c:v libx264 -qp 0 -g {gop} -sc_threshold 0");
+    output_of(ffmpeg().args(options.split(' ')).arg(&path));
     let source = Source::open(&path, &Default::default()).unwrap();
     assert_eq!(source.frame_count().unwrap(), frames);
     (folder, source)

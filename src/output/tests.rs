@@ -14,6 +14,7 @@ use crate::frame::{FrameInfo, Scan};
 use crate::media::color::{ColorSettings, ColorTags};
 use crate::media::format::{Layout, PixelFormat};
 use crate::media::time::Ratio;
+use crate::sys::programs::output_of;
 
 fn save(path: &Path, overwrite: bool, inputs: &[&Path], bytes: &[u8]) -> Result<()> {
     let mut file = Destination::create(path, overwrite, &Inputs::new(inputs))?;
@@ -50,9 +51,7 @@ fn write_frames(path: &Path, format: PixelFormat, frames: &[(usize, &str)]) -> R
 }
 
 fn run(program: &str, before: &str, path: &Path, after: &str) -> Vec<u8> {
-    let output = Command::new(program).args(before.split(' ')).arg(path).args(after.split(' ')).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    output.stdout
+    output_of(Command::new(program).args(before.split(' ')).arg(path).args(after.split(' '))).stdout
 }
 
 #[test]
@@ -118,7 +117,7 @@ fn devices_and_pipes_are_written_directly() {
     save(Path::new("/dev/null"), false, &[], b"gone").unwrap();
     let folder = TempDir::new().unwrap();
     let pipe = folder.path().join("pipe");
-    assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    output_of(Command::new("mkfifo").arg(&pipe));
     std::thread::scope(|scope| {
         scope.spawn(|| save(&pipe, false, &[], b"through").unwrap());
         assert_eq!(fs::read(&pipe).unwrap(), b"through");

@@ -18,6 +18,8 @@ pub mod ipc;
 pub mod libvmaf;
 pub mod process;
 mod process_local;
+#[cfg(test)]
+pub mod programs;
 #[cfg(feature = "player")]
 pub mod signals;
 #[cfg(feature = "player")]

@@ -1,4 +1,3 @@
-use std::process::Command;
 use std::time::Instant;
 
 use super::*;
@@ -7,6 +6,7 @@ use crate::frame::FrameInfo;
 use crate::media::format::{Layout, PixelFormat};
 use crate::process::convert::repack;
 use crate::sys::cuda::test_stream;
+use crate::sys::programs::{ffmpeg, output_of};
 
 fn frame(format: &str, size: &str, seed: u64) -> Frame {
     test_frame(format.parse().unwrap(), size, seed)
@@ -27,15 +27,15 @@ fn totals_agree_with_ffmpegs_filters() {
         ("gray", "70x9"),
     ] {
         let clips = [[1, 2, 3], [1, 4, 5]].map(|seeds| seeds.map(|seed| frame(format, size, seed)));
-        let mut ffmpeg = Command::new("ffmpeg");
+        let mut command = ffmpeg();
         // Its x86 code sums past the end of rows of some widths.
-        ffmpeg.args(["-nostdin", "-cpuflags", "0"]);
+        command.args(["-cpuflags", "0", "-v", "info"]);
         for (name, clip) in ["a", "b"].into_iter().zip(&clips) {
             let bytes = clip.each_ref().map(|frame| repack(frame.host().unwrap(), frame.format()).unwrap()).concat();
             std::fs::write(folder.path().join(name), bytes).unwrap();
-            ffmpeg.args(["-f", "rawvideo", "-pix_fmt", format, "-s", size, "-i"]).arg(folder.path().join(name));
+            command.args(["-f", "rawvideo", "-pix_fmt", format, "-s", size, "-i"]).arg(folder.path().join(name));
         }
-        let log = ffmpeg.args(["-lavfi", "[0][1]psnr;[0][1]ssim", "-f", "null", "-"]).output().unwrap().stderr;
+        let log = output_of(command.args(["-lavfi", "[0][1]psnr;[0][1]ssim", "-f", "null", "-"])).stderr;
         let log = String::from_utf8(log).unwrap().to_lowercase();
         let figure = |filter: &str, plane: &str| -> f64 {
             let line = log.split_once(&format!("] {filter}")).unwrap().1;

@@ -1,10 +1,10 @@
 use std::path::Path;
-use std::process::Command;
 
 use super::{Deinterlacer, Field, NEIGHBOURS, Plan, film, gpu};
 use crate::frame::{DeviceFrames, Frame, FrameInfo, Scan};
 use crate::media::format::{Layout, PixelFormat, Size};
 use crate::sys::cuda::{Stream, test_stream};
+use crate::sys::programs::{ffmpeg, output_of};
 
 const FIELDS: [Field; 2] = [Field::First, Field::Second];
 const SIZES: [(u32, u32); 7] = [(1, 1), (2, 2), (5, 3), (3, 4), (7, 5), (49, 10), (131, 19)];
@@ -119,10 +119,8 @@ fn neighbours_of_another_shape_are_ignored() {
 fn filtered(input: &[&str], filters: &str) -> Vec<Frame> {
     let layout = Layout::tight(PixelFormat::YUV420P, size(320, 176));
     let filters = format!("trim=end_frame=16,scale=320:176,format=yuv420p{filters}");
-    let mut command = Command::new("ffmpeg");
-    command.args(["-nostdin", "-v", "error"]).args(input).args(["-vf", &filters, "-fps_mode", "passthrough"]);
-    let output = command.args(["-f", "rawvideo", "-"]).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let output =
+        output_of(ffmpeg().args(input).args(["-vf", &filters, "-fps_mode", "passthrough", "-f", "rawvideo", "-"]));
     output.stdout.chunks(layout.frame_bytes()).map(|bytes| frame(layout, bytes.to_vec())).collect()
 }
 

@@ -195,6 +195,7 @@ mod tests {
     use crate::frame::DeviceFrames;
     use crate::source::Decoding;
     use crate::sys::cuda::{stall, test_stream};
+    use crate::sys::programs::{ffmpeg, output_of};
 
     #[test]
     #[ignore = "needs an NVIDIA GPU"]
@@ -204,9 +205,8 @@ mod tests {
         let decoding = Decoding { gpu, keeps_on_device: true, ..Decoding::on_cpu(1) };
         for encoder in ["mpeg2video -bf 2", "libx264 -bf 0 -refs 1", "libx264", "libx265", "libvpx-vp9"] {
             let (path, frames) = (folder.path().join("clip.mkv"), 50);
-            let options = format!("-v error -y -f lavfi -i testsrc2=s=192x160 -frames:v {frames} -c:v {encoder}");
-            let made = std::process::Command::new("ffmpeg").args(options.split(' ')).arg(&path).output().unwrap();
-            assert!(made.status.success(), "{made:?}");
+            let options = format!("-f lavfi -i testsrc2=s=192x160 -frames:v {frames} -c:v {encoder}");
+            output_of(ffmpeg().args(options.split(' ')).arg(&path));
             let (video, _scan) = VideoStream::open(&path, None).unwrap();
             drop(video.timeline.wait_until(|timeline| timeline.is_complete()));
 

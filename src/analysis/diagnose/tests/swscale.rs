@@ -1,15 +1,14 @@
 //! Tests the diagnosis on pictures that FFmpeg's swscale converted.
 
-use std::process::Command;
-
 use super::*;
+use crate::sys::programs::{ffmpeg, output_of};
 
 /// Returns one frame of a lavfi `source` in `format`, and swscale's conversion of it with these scale filter options.
 fn through_swscale(source: &str, format: &str, options: &str, output: &str) -> (Frame, Frame) {
     let frame = |filters: String, format: &str| {
         let graph = format!("{source}=s=192x108,format={filters}");
-        let arguments = ["-v", "error", "-f", "lavfi", "-i", &graph, "-frames:v", "1", "-f", "rawvideo", "-"];
-        let bytes = Command::new("ffmpeg").args(arguments).output().expect("ffmpeg is installed").stdout;
+        let bytes =
+            output_of(ffmpeg().args(["-f", "lavfi", "-i", &graph, "-frames:v", "1", "-f", "rawvideo", "-"])).stdout;
         let format = format.parse().unwrap();
         Frame::from_bytes(Layout::tight(format, size("192x108")), bytes, FrameInfo::plain(format)).unwrap()
     };

@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -16,6 +15,7 @@ use crate::player::audio::{Sound, StartPoint};
 use crate::player::playback::AudioClock;
 use crate::sys::ffmpeg::audio::OutputFormat;
 use crate::sys::ffmpeg::{self, Demuxer, Probing, TrackKind};
+use crate::sys::programs::{ffmpeg, output_of};
 
 pub const RATE: u32 = 48_000;
 const CALLBACK_RATE: u32 = 40;
@@ -39,10 +39,7 @@ impl Folder {
 
     /// Runs `ffmpeg ARGUMENTS NAME` in the folder.
     pub fn make(&self, name: &str, arguments: &str) -> PathBuf {
-        let mut command = Command::new("ffmpeg");
-        command.current_dir(self.0.path()).stdin(Stdio::null()).args(["-v", "error", "-y"]);
-        let output = command.args(arguments.split_whitespace()).arg(name).output().unwrap();
-        assert!(output.status.success(), "{name}: {}", String::from_utf8_lossy(&output.stderr));
+        output_of(ffmpeg().current_dir(self.0.path()).args(arguments.split_whitespace()).arg(name));
         self.path(name)
     }
 

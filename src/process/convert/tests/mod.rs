@@ -3,7 +3,6 @@ mod inspection;
 mod layouts;
 
 use std::io::{Seek, Write};
-use std::process::Command;
 
 use strum::VariantArray;
 
@@ -12,6 +11,7 @@ use crate::frame::{Frame, Scan};
 use crate::media::color::{ChromaFilter, ColorSettings, Matrix, Origin, Primaries, Range, Siting, Sourced, Transfer};
 use crate::media::format::{Layout, Model, PixelFormat, Size};
 use crate::sys::cuda::test_stream;
+use crate::sys::programs::{ffmpeg, output_of};
 
 fn tag<T>(value: T) -> Option<Sourced<T>> {
     Some(Origin::Stream.says(value))
@@ -36,20 +36,13 @@ fn pixels(plan: &Conversion, frame: &Frame) -> Vec<[u16; 3]> {
     (0..frame.size().pixels()).map(|pixel| plan.output().read(&bytes, pixel)).collect()
 }
 
-/// Runs the `ffmpeg` program on `input` and returns its standard output.
-fn ffmpeg(arguments: &str, input: &[u8]) -> Vec<u8> {
-    let mut file = tempfile::tempfile().unwrap();
-    file.write_all(input).and_then(|()| file.rewind()).unwrap();
-    let output = Command::new("ffmpeg").args(["-v", "error"]).args(arguments.split(' ')).stdin(file).output().unwrap();
-    assert!(output.status.success(), "ffmpeg {arguments}: {}", String::from_utf8_lossy(&output.stderr));
-    output.stdout
-}
-
 /// Passes the frame through FFmpeg as raw video, with these output options.
 fn through_ffmpeg(frame: &Frame, options: &str) -> Vec<u8> {
     let (format, size) = (frame.format(), frame.size());
-    let bytes = repack(frame.host().unwrap(), format).unwrap();
-    ffmpeg(&format!("-f rawvideo -pix_fmt {format} -s {size} -i - {options} -f rawvideo -"), &bytes)
+    let mut file = tempfile::tempfile().unwrap();
+    file.write_all(&repack(frame.host().unwrap(), format).unwrap()).and_then(|()| file.rewind()).unwrap();
+    let arguments = format!("-f rawvideo -pix_fmt {format} -s {size} -i - {options} -f rawvideo -");
+    output_of(ffmpeg().args(arguments.split(' ')).stdin(file)).stdout
 }
 
 #[test]

@@ -3,13 +3,13 @@
 mod corpus;
 
 use std::fs::File;
-use std::process::Command;
 
 use proptest::prelude::*;
 
 use crate::media::color::Origin;
 use crate::source::raw::tests::{given, open, saved, seeded};
 use crate::source::raw::{RawDescription, RawFile, RawOptions};
+use crate::sys::programs::{ffmpeg, output_of};
 
 /// Soft shapes in muted colours with added grain imitate a photograph.
 const SCENE: &str = "color=gray:s=24x16,format=yuv444p,noise=c0s=100:c1s=30:c2s=30,scale=@,noise=c0s=6:c0f=t";
@@ -17,13 +17,9 @@ const DRAWING: &str = "testsrc2=s=@";
 
 /// Returns raw frames from FFmpeg's `input` arguments, passed through `filter`.
 fn encode(input: &[&str], filter: &str, format: &str, frames: u32) -> Vec<u8> {
-    let mut ffmpeg = Command::new("ffmpeg");
-    ffmpeg.args(["-nostdin", "-v", "error"]).args(input).args(["-vf", filter, "-frames:v", &frames.to_string()]);
-    let output =
-        ffmpeg.args([if format == "v210" { "-c:v" } else { "-pix_fmt" }, format, "-f", "rawvideo", "-"]).output();
-    let output = output.expect("ffmpeg is installed");
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    output.stdout
+    let format_flag = if format == "v210" { "-c:v" } else { "-pix_fmt" };
+    let options = ["-vf", filter, "-frames:v", &frames.to_string(), format_flag, format, "-f", "rawvideo", "-"];
+    output_of(ffmpeg().args(input).args(options)).stdout
 }
 
 /// `@` in `source` stands for the size.
