@@ -14,6 +14,8 @@ from .case import Case, Setup, expect
 from .clips import ASSORTED, FRAMES, STRIPES, code_in, code_of, make_clips
 
 MOST_OPEN: int = 3
+# The number of mallopt's parameter, from malloc.h.
+M_TRIM_THRESHOLD: int = -1
 
 
 class Videos(Case):
@@ -21,6 +23,9 @@ class Videos(Case):
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
+        # glibc raises this threshold as frames are freed, and then each thread's arena keeps megabytes that malloc_trim
+        # does not return. With many cores, their sum rises for minutes and would pass for a leak.
+        ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, 128 << 10)
         make_clips(setup.folder, ASSORTED)
         self.device: str = "cuda:0" if setup.on_gpu else "cpu"
         self.videos: list[tuple[int, lumaplay.Video]] = []
