@@ -3,12 +3,12 @@
 use std::io::Write;
 use std::net::Shutdown;
 use std::os::unix::fs::PermissionsExt;
-use std::os::unix::net::UnixListener;
+use std::os::unix::net::{UnixListener, UnixStream};
 
 use serde_json::json;
 
 use crate::common::clips::{count, number_of_rgb};
-use crate::common::{Client, Folder, Run, Window, wait_for};
+use crate::common::{Client, Folder, Run, Window, require, wait_for};
 
 /// `a.mp4` has 100 frames at 25 a second, and `b.mp4` has 10.
 fn with_clips() -> Folder {
@@ -163,6 +163,7 @@ fn the_socket_is_its_owners_alone_and_replaces_only_a_dead_one() {
     let folder = with_clips();
     folder.run("a.mp4 --headless --input-ipc-server b.mp4").refused("not a socket");
     drop(UnixListener::bind(folder.path("s")).unwrap());
+    wait_for(|| require(UnixStream::connect(folder.path("s")).is_err(), "the socket still listens"));
     let (_player, mut client) = Client::start(&folder, "b.mp4 --paused");
     assert_eq!(folder.path("s").metadata().unwrap().permissions().mode() & 0o777, 0o600);
     folder.run("a.mp4 --headless --input-ipc-server s").refused("another program is listening");

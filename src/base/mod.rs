@@ -2,6 +2,8 @@
 
 mod error;
 mod ordered;
+#[cfg(test)]
+pub mod polling;
 mod pool;
 mod thread;
 mod watched;

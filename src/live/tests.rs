@@ -1,14 +1,19 @@
 //! The protocol within one process. `bindings/tests/test_live.py` has it between programs.
 
+use std::sync::atomic::{AtomicU32, Ordering};
+
 use super::link::Link;
 use super::ring::{Message, Ring};
 use super::*;
+use crate::base::polling::poll_until;
 use crate::frame::{AnyView, Frame};
 use crate::media::format::{PixelFormat, Size};
 use crate::sys::ipc::{Connection, SharedMemory};
 
+/// No name is used twice, because a child of another test may still hold the last listener.
 fn unique(name: &str) -> String {
-    format!("{name} {}", std::process::id())
+    static COUNT: AtomicU32 = AtomicU32::new(0);
+    format!("{name} {} {}", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed))
 }
 
 /// Every sample is the call's number.
@@ -35,6 +40,7 @@ fn the_newest_picture_wins_and_outlives_its_writer() {
     assert_eq!(take(receivers), [[0; 3]; 0]);
     send(&mut link, 20);
     drop(link);
+    poll_until(|| receivers[0].receive().is_ok() && receivers[0].is_deserted());
     assert_eq!(take(receivers), [[20, 20, 0]]);
     assert!(receivers[0].is_deserted());
 }
@@ -49,7 +55,7 @@ fn an_earlier_writer_stays_connected_and_is_heard_when_the_later_has_gone() {
     assert_eq!(take(receivers), [[50, 50, 0]]);
     assert!(!earlier.is_closed());
     drop(later);
-    assert_eq!(take(receivers), [[0, 0, 0]]);
+    poll_until(|| take(receivers) == [[0, 0, 0]]);
     assert!(!receivers[0].is_deserted());
 }
 
@@ -86,7 +92,6 @@ fn write_by_hand(name: &str, message: Message, call: u64, description: &str) -> 
     connection
 }
 
-#[cfg(feature = "video")]
 proptest::proptest! {
     #![proptest_config(crate::source::raw::tests::seeded(256))]
 
@@ -138,7 +143,7 @@ fn a_writer_that_lies_is_refused_and_the_next_is_heard() {
         let connection =
             write_by_hand(&name, Message { slot, bytes: stated_bytes, ..Message::default() }, 0, &description);
         assert_eq!(take(receivers).len(), usize::from(is_true), "{description} in {stated_bytes} bytes");
-        assert_eq!(connection.is_readable(), !is_true);
+        poll_until(|| connection.is_readable() != is_true);
     }
 }
 

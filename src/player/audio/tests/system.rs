@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
 use super::rig::{Folder, point};
+use crate::base::polling::poll_until;
 use crate::player::audio::Sound;
 use crate::player::playback::AudioClock;
 
@@ -29,14 +30,6 @@ fn in_child(configuration: &str, play: impl FnOnce(&Path)) -> Option<Folder> {
     Some(folder)
 }
 
-fn wait_until(mut is_done: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(20);
-    while !is_done() {
-        assert!(Instant::now() < deadline);
-        thread::sleep(Duration::from_millis(5));
-    }
-}
-
 /// Returns the count of voluntary context switches of each audio thread.
 fn sleeps() -> Vec<String> {
     let threads = fs::read_dir("/proc/self/task").unwrap();
@@ -53,7 +46,7 @@ fn alsa_is_given_the_samples_in_real_time() {
         sound.set_volume(0.5);
         sound.play(point(path, 0.1), 1.0);
         let mut heard = Vec::new();
-        wait_until(|| {
+        poll_until(|| {
             let status = sound.status(Instant::now());
             if let AudioClock::Heard(time) = status {
                 heard.push(time.seconds());
@@ -65,13 +58,13 @@ fn alsa_is_given_the_samples_in_real_time() {
         assert_eq!(sound.take_note(), None);
 
         // The sleep outlasts a refill interval, so that it would catch a thread that polls.
-        wait_until(|| {
+        poll_until(|| {
             let before = sleeps();
             thread::sleep(Duration::from_millis(250));
             before == sleeps()
         });
         drop(sound);
-        wait_until(|| sleeps().is_empty());
+        poll_until(|| sleeps().is_empty());
     };
     let Some(folder) = in_child("pcm.default { type file; file heard; format raw; slave.pcm { type null } }", play)
     else {
@@ -90,12 +83,12 @@ fn expect_note(path: &Path, start: &str) {
     let mut sound = Sound::open(path, None);
     sound.play(point(path, 0.0), 0.5);
     let mut note = None;
-    wait_until(|| {
+    poll_until(|| {
         note = sound.take_note();
         note.is_some()
     });
     assert!(note.as_ref().unwrap().starts_with(start), "{note:?}");
-    wait_until(|| sound.status(Instant::now()) == AudioClock::Silent && sleeps().len() == 1);
+    poll_until(|| sound.status(Instant::now()) == AudioClock::Silent && sleeps().len() == 1);
 }
 
 #[test]
