@@ -1,6 +1,6 @@
 //! `lumaplay compare`, through the binary.
 
-use crate::common::{Folder, sampled};
+use crate::common::{Folder, Run, sampled};
 use serde_json::{Value, json};
 
 /// Ten frames at 30 a second as `a.y4m`, and whatever the other ffmpeg arguments make of them.
@@ -91,10 +91,17 @@ fn damaged_frames_are_reported() {
 #[test]
 fn the_scores_of_forty_thousand_frames_are_listed_in_linear_time() {
     let folder = Folder::new();
-    folder.write("a.raw", vec![7; 64 * 40_000]);
-    let started = std::time::Instant::now();
-    let run = folder.run("compare a.raw a.raw --size 8x8 --format gray --b-format gray --per-frame").succeeded();
-    assert!(run.text().lines().count() > 40_000 && started.elapsed().as_secs() < 25, "{:?}", started.elapsed());
+    // It is CPU time that is measured, because a busy machine stretches the time on the clock.
+    let [few, many] = [2_500, 40_000].map(|frames| {
+        folder.write("a.raw", vec![7; 64 * frames]);
+        let compare = folder.command("compare a.raw a.raw --size 8x8 --format gray --b-format gray --per-frame");
+        let mut timed = folder.program("bash", "-c");
+        timed.arg(r#"LC_ALL=C TIMEFORMAT=%U; time "$0" "$@""#).arg(compare.get_program()).args(compare.get_args());
+        let run = Run::of(&mut timed).succeeded();
+        assert!(run.text().lines().count() > frames);
+        run.log.lines().last().unwrap().parse::<f64>().unwrap() / frames as f64
+    });
+    assert!(many < 3.0 * few, "a frame takes {many} s among many, and {few} s among few");
 }
 
 /// Makes `turned.mp4`, with a rotation of this many degrees, and its frames in files that have no such tag.
