@@ -40,7 +40,10 @@ fn the_newest_picture_wins_and_outlives_its_writer() {
     assert_eq!(take(receivers), [[0; 3]; 0]);
     send(&mut link, 20);
     drop(link);
-    poll_until(|| receivers[0].receive().is_ok() && receivers[0].is_deserted());
+    poll_until(|| {
+        receivers[0].receive().unwrap();
+        receivers[0].is_deserted()
+    });
     assert_eq!(take(receivers), [[20, 20, 0]]);
     assert!(receivers[0].is_deserted());
 }
@@ -55,7 +58,11 @@ fn an_earlier_writer_stays_connected_and_is_heard_when_the_later_has_gone() {
     assert_eq!(take(receivers), [[50, 50, 0]]);
     assert!(!earlier.is_closed());
     drop(later);
-    poll_until(|| take(receivers) == [[0, 0, 0]]);
+    poll_until(|| {
+        receivers[0].receive().unwrap();
+        !receivers[0].waiting().is_empty()
+    });
+    assert_eq!(take(receivers), [[0, 0, 0]]);
     assert!(!receivers[0].is_deserted());
 }
 
